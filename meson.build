@@ -1,0 +1,39 @@
+project('gpushim', 'c', 'cpp',
+  version: '0.1.0',
+  meson_version: '>=0.61',
+  default_options: ['cpp_std=c++20', 'c_std=c99', 'buildtype=release', 'warning_level=3'])
+
+cpp = meson.get_compiler('cpp')
+windows = host_machine.system() == 'windows'
+root_include = include_directories('.')
+public_include = include_directories('api')
+
+# Only the headers of these are used, so that nothing but the C and C++ runtimes is needed at run time.
+fmt_dep = declare_dependency(compile_args: '-DFMT_HEADER_ONLY')
+foreach header, package : {'fmt/format.h': 'libfmt-dev', 'CL/cl_icd.h': 'opencl-c-headers', 'xxhash.h': 'libxxhash-dev'}
+  if not cpp.has_header(header)
+    error('@0@ is missing: install @1@, or run scripts/demo, which does'.format(header, package))
+  endif
+endforeach
+system_deps = [dependency('threads'), cpp.find_library('dl', required: false)]
+
+library_sources = []
+subdir('support')
+subdir('loader')
+subdir('kernels')
+subdir('backends')
+subdir('runtime')
+subdir('api')
+
+if get_option('cli')
+  subdir('cli')
+endif
+if get_option('examples')
+  subdir('examples')
+endif
+if get_option('benchmarks')
+  subdir('bench')
+endif
+if get_option('tests')
+  subdir('tests')
+endif
