@@ -1,0 +1,22 @@
+import pytest
+import rigs
+
+
+@pytest.fixture
+def pocl(tmp_path):
+    """An environment whose one device is PoCL's."""
+    return rigs.only_vendors(tmp_path, rigs.POCL)
+
+
+@pytest.fixture
+def no_driver(tmp_path):
+    return rigs.only_vendors(tmp_path)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_unconfigure(config):
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    if reporter is None or hasattr(config, "workerinput"):
+        return
+    passed, failed, errors, skipped = (len(reporter.stats.get(k, [])) for k in ("passed", "failed", "error", "skipped"))
+    reporter.write_line(f"{passed} passed, {failed + errors} failed" + (f", {skipped} skipped" if skipped else ""))

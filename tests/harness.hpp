@@ -1,0 +1,37 @@
+// What every doctest program here shares. harness.cpp holds their main().
+#pragma once
+
+#include <doctest/doctest.h>
+
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <string_view>
+
+namespace harness {
+
+// Says that the running case cannot be run here; the case then returns. It is counted as skipped, not as passed.
+void skip(std::string_view reason);
+
+// If set before main() starts, it is given the function that runs the chosen cases, and may call it several times.
+using Rounds = void (*)(const std::function<void(const std::string& label)>& run_cases);
+extern Rounds rounds;
+
+// A folder that is removed with all that it holds.
+class Folder {
+ public:
+  Folder();
+  Folder(const Folder&) = delete;
+  Folder& operator=(const Folder&) = delete;
+  ~Folder();
+  const std::filesystem::path& path() const { return path_; }
+  // Writes a file, and the folders above it.
+  std::filesystem::path write(const std::filesystem::path& name, std::string_view bytes) const;
+
+ private:
+  std::filesystem::path path_;
+};
+
+std::string read(const std::filesystem::path& path);
+
+}  // namespace harness

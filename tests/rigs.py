@@ -1,0 +1,69 @@
+"""Where the build is, the environments that tests run it in, and how a doctest case becomes a pytest case."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("GPUSHIM_TEST_BUILD", ROOT / "build-test")).resolve()
+COMMAND = BUILD / "cli" / "gpushim"
+SAMPLES = ROOT / "examples" / "kernels"
+KERNELS = ROOT / "tests" / "kernels"
+POCL = "libpocl.so.2"
+OCLGRIND = "/usr/lib/oclgrind/liboclgrind-rt-icd.so"
+
+# Rigs named here must run: a test that lacks one fails, where it would otherwise be skipped.
+REQUIRED = set(os.environ.get("GPUSHIM_TEST_REQUIRE", "").split(","))
+
+# What a doctest program exits with when its case could not be run here.
+SKIPPED = 77
+
+
+def missing(rig, why):
+    """Ends a test that needs something this machine lacks."""
+    if rig in REQUIRED:
+        pytest.fail(f"{rig} is required, but {why}")
+    pytest.skip(f"{rig}: {why}")
+
+
+def environment(**settings):
+    """This process's environment without what would steer gpushim or a driver, and with `settings`."""
+    steering = ("GPUSHIM_", "OCL_ICD_", "OCLGRIND_")
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(steering)}
+    return kept | {name: str(value) for name, value in settings.items()}
+
+
+def only_vendors(folder, *libraries, **settings):
+    """An environment with no CUDA driver, whose OpenCL vendors are exactly `libraries`, listed in `folder`."""
+    vendors = folder / "vendors"
+    vendors.mkdir(exist_ok=True)
+    for number, library in enumerate(libraries):
+        (vendors / f"{number}.icd").write_text(f"{library}\n")
+    return environment(**{"OCL_ICD_VENDORS": vendors, "GPUSHIM_CUDA_LIBRARY": folder / "libcuda.so.1", **settings})
+
+
+def run(*command, env, cwd=ROOT, timeout=300, **options):
+    words = [str(word) for word in command]
+    return subprocess.run(
+        words, env=env, cwd=cwd, timeout=timeout, capture_output=True, encoding="utf-8", errors="replace", **options
+    )
+
+
+def cases(program):
+    """The names of a doctest program's cases."""
+    listing = run(program, "--list-test-cases", env=environment(), check=True).stdout.splitlines()
+    names = [line for line in listing if line and not line.startswith(("[doctest]", "====="))]
+    assert names, f"{program} has no cases"
+    return names
+
+
+def run_case(program, name, env, cwd=ROOT):
+    """Runs one doctest case in a process of its own, since drivers are opened once a process."""
+    pattern = name.replace("\\", "\\\\").replace(",", "\\,")
+    done = run(program, f"--test-case={pattern}", env=env, cwd=cwd)
+    if done.returncode == SKIPPED:
+        pytest.skip("; ".join(line for line in done.stdout.splitlines() if line.startswith("SKIPPED")))
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done
