@@ -1,0 +1,135 @@
+// One entry of a driver's function table: resolved by name, and traced when called.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <initializer_list>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include "support/trace.hpp"
+
+namespace shim::loader {
+
+static_assert(sizeof(void*) == 8, "the function lists describe the 64-bit ABIs");
+
+// Marks a parameter that the driver writes one value through. A trace shows that value, not the pointer.
+template <class T>
+using Out = T*;
+
+// What the trace needs to know of an API.
+struct Api {
+  const char* source;                        // the label of its trace lines
+  std::string (*status_name)(int32_t code);  // success is 0 in each of them
+};
+
+// An argument or a result, with as much of its type as the trace needs.
+struct Traced {
+  enum class Kind : uint8_t { opaque, signed_number, unsigned_number, real, address, text };
+
+  template <class T>
+  static constexpr Kind kind_of() {
+    // CUdeviceptr is unsigned long long; on Windows so is size_t, and there addresses show as numbers.
+    constexpr bool kDeviceAddress = std::is_same_v<T, unsigned long long> && !std::is_same_v<T, size_t>;
+    if constexpr (std::is_same_v<T, const char*>) return Kind::text;
+    if constexpr (std::is_pointer_v<T> || kDeviceAddress) return Kind::address;
+    if constexpr (std::is_same_v<T, float>) return Kind::real;
+    if constexpr (std::is_enum_v<T> || std::is_signed_v<T>) return Kind::signed_number;
+    return std::is_unsigned_v<T> ? Kind::unsigned_number : Kind::opaque;
+  }
+
+  template <class T>
+  explicit Traced(T value) : bits((uint64_t)value), kind(kind_of<T>()) {
+    using Target = std::remove_pointer_t<T>;
+    if constexpr (std::is_pointer_v<T> && std::is_scalar_v<Target>) {
+      target_kind = kind_of<Target>();
+      target_size = sizeof(Target);  // NOLINT(bugprone-sizeof-expression): a handle is a pointer to a struct
+    }
+  }
+
+  uint64_t bits;
+  Kind kind;
+  Kind target_kind = Kind::opaque;
+  uint8_t target_size = 0;
+};
+
+class Entry {
+ public:
+  explicit operator bool() const { return address_ != nullptr; }
+  // The name that it was found under; the newest one if it is missing.
+  const std::string& symbol() const { return symbol_; }
+
+ protected:
+  using Clock = std::chrono::steady_clock;
+  void trace_call(std::initializer_list<Traced> arguments, Traced result, Clock::time_point start) const noexcept;
+
+  void* address_ = nullptr;
+
+ private:
+  friend class Resolver;
+  const Api* api_ = nullptr;
+  const char* parameters_ = "";
+  std::string symbol_;
+};
+
+template <class Signature>
+class Function;
+
+template <class Result, class... Parameters>
+class Function<Result(Parameters...)> : public Entry {
+ public:
+  using Pointer = Result (*)(Parameters...);
+  Pointer pointer() const { return reinterpret_cast<Pointer>(address_); }
+
+  Result operator()(Parameters... arguments) const {
+    if (trace::maybe_on.load(std::memory_order_relaxed)) [[unlikely]] {
+      return traced(arguments...);
+    }
+    return pointer()(arguments...);
+  }
+
+ private:
+  [[gnu::cold, gnu::noinline]] Result traced(Parameters... arguments) const {
+    const auto start = Clock::now();
+    const Result result = pointer()(arguments...);
+    trace_call({Traced(arguments)...}, Traced(result), start);
+    return result;
+  }
+};
+
+// Which exported names a function may be found under. An older name is listed only where it has the same ABI and
+// meaning: the bare cuMemAlloc, for one, takes 32-bit sizes.
+enum class Names { bare, v2, v2_or_bare };
+
+// A driver without a required function is of no use. Without an optional one it loses one feature.
+enum class Need { required, optional };
+
+class Resolver {
+ public:
+  using Lookup = std::function<void*(const char* symbol)>;
+  Resolver(const Api& api, Lookup lookup) : api_(api), lookup_(std::move(lookup)) {}
+
+  // `parameters` is the function's parameter list as text, which gives the trace its names.
+  void resolve(Entry& entry, const char* name, Names names, Need need, const char* parameters);
+
+  bool complete() const { return missing_required_.empty(); }
+  // Names what is missing, as "lacks ..." or "; without ..."; "" if nothing is.
+  std::string shortfall() const;
+
+ private:
+  const Api& api_;
+  Lookup lookup_;
+  std::vector<std::string> missing_required_, missing_optional_;
+};
+
+}  // namespace shim::loader
+
+// The two uses of a function list, whose rows are X(result, name, names, need, (parameters)).
+#define GPUSHIM_DECLARE_FUNCTION(result, name, names, need, parameters) \
+  ::shim::loader::Function<result parameters> name;
+#define GPUSHIM_EXPANDED_TEXT(parameters) #parameters
+#define GPUSHIM_RESOLVE_FUNCTION(result, name, names, need, parameters)                         \
+  resolver.resolve(table.name, #name, ::shim::loader::Names::names, ::shim::loader::Need::need, \
+                   GPUSHIM_EXPANDED_TEXT(parameters));

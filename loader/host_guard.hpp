@@ -1,0 +1,19 @@
+// Undoes what an OpenCL driver does to the process that loads it.
+#pragma once
+
+namespace shim::loader {
+
+// PoCL and LLVM take over fifteen signals as they start, after which Java's 7/0 gives 7, and PoCL sets a variable of
+// the environment. When a guard ends, those are as they were when it began. Guards may overlap in several threads.
+//
+// One change stays. PoCL relies on its SIGFPE handler to survive a kernel's division by zero, so a handler of ours
+// sends faults in PoCL's kernels there, and all others to the host's handler.
+class HostGuard {
+ public:
+  HostGuard();
+  HostGuard(const HostGuard&) = delete;
+  HostGuard& operator=(const HostGuard&) = delete;
+  ~HostGuard();
+};
+
+}  // namespace shim::loader

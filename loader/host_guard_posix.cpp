@@ -1,0 +1,133 @@
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+#include <cstdlib>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "loader/host_guard.hpp"
+#include "support/text.hpp"
+
+namespace shim::loader {
+namespace {
+
+using Action = struct sigaction;
+
+constexpr int kSignals = 32;  // drivers leave the real-time signals alone
+constexpr const char* kPoclVariable = "HWLOC_PLUGINS_PATH";
+
+struct Saved {
+  std::mutex mutex;
+  int guards = 0;
+  std::array<Action, kSignals> actions{};
+  std::optional<std::string> variable;
+};
+
+Saved& saved() {
+  static auto& instance = *new Saved;
+  return instance;
+}
+
+thread_local stack_t signal_stack;
+
+// Written once, before route_division() is installed.
+Action hosts_division, pocls_division;
+bool routing = false;
+
+std::string_view file_at(const void* address) {
+  Dl_info info{};
+  return dladdr(address, &info) != 0 && info.dli_fname != nullptr ? info.dli_fname : "";
+}
+
+std::string_view take_last_part(std::string_view& path) {
+  const size_t slash = path.rfind('/');
+  const std::string_view last = path.substr(slash + 1);
+  path = path.substr(0, slash == std::string_view::npos ? 0 : slash);
+  return last;
+}
+
+std::string_view library_of(const Action& action) {
+  std::string_view path = file_at(reinterpret_cast<const void*>(action.sa_handler));
+  return take_last_part(path);
+}
+
+// PoCL compiles each kernel to .../KERNEL/SIZES/KERNEL.so. Functions that it did not inline there have no symbol, so
+// the file is what tells.
+bool is_in_pocl_kernel(const void* address) {
+  std::string_view path = file_at(address);
+  const std::string_view file = take_last_part(path);
+  take_last_part(path);
+  const std::string_view kernel = take_last_part(path);
+  return file.size() == kernel.size() + 3 && file.starts_with(kernel) && file.ends_with(".so");
+}
+
+void route_division(int signal, siginfo_t* info, void* context) {
+  const bool fault = info->si_code > 0;  // and not kill(), so the thread holds no lock of the linker's half-taken
+  const Action& next = fault && is_in_pocl_kernel(info->si_addr) ? pocls_division : hosts_division;
+  if (next.sa_handler == SIG_IGN && !fault) return;
+  if (next.sa_handler == SIG_DFL || next.sa_handler == SIG_IGN) {
+    std::signal(signal, SIG_DFL);
+    std::raise(signal);
+  } else if ((next.sa_flags & SA_SIGINFO) != 0) {
+    next.sa_sigaction(signal, info, context);
+  } else {
+    next.sa_handler(signal);
+  }
+}
+
+// A handler that the host set in the meantime, on another thread, must stay.
+bool is_drivers(std::string_view library) {
+  const std::string name = lower(library);
+  constexpr std::array kMarks{"llvm", "pocl", "clang", "ocl", "opencl", "igc", "comgr"};
+  return std::any_of(kMarks.begin(), kMarks.end(), [&](const char* mark) { return contains(name, mark); });
+}
+
+void restore(int signal, Action& before) {
+  Action now{};
+  if (sigaction(signal, nullptr, &now) != 0 || now.sa_handler == before.sa_handler) return;
+  const std::string_view library = library_of(now);
+  if (!is_drivers(library)) {
+    before = now;
+    return;
+  }
+  if (signal == SIGFPE && contains(library, "pocl") && !routing) {
+    routing = true;
+    hosts_division = before;
+    pocls_division = now;
+    before.sa_sigaction = route_division;
+    before.sa_flags = int((unsigned(before.sa_flags) | SA_SIGINFO) & ~unsigned(SA_RESETHAND));
+  }
+  sigaction(signal, &before, nullptr);
+}
+
+}  // namespace
+
+HostGuard::HostGuard() {
+  sigaltstack(nullptr, &signal_stack);
+  const std::lock_guard lock(saved().mutex);
+  if (saved().guards == 0) {
+    for (int signal = 1; signal < kSignals; ++signal) sigaction(signal, nullptr, &saved().actions[size_t(signal)]);
+    const char* value = std::getenv(kPoclVariable);
+    saved().variable = value != nullptr ? std::optional<std::string>(value) : std::nullopt;
+  }
+  ++saved().guards;
+}
+
+HostGuard::~HostGuard() {
+  sigaltstack(&signal_stack, nullptr);
+  const std::lock_guard lock(saved().mutex);
+  --saved().guards;
+  for (int signal = 1; signal < kSignals; ++signal) restore(signal, saved().actions[size_t(signal)]);
+  const char* value = std::getenv(kPoclVariable);
+  if (value != nullptr && !saved().variable) {
+    unsetenv(kPoclVariable);
+  } else if (value != nullptr && *saved().variable != value) {
+    setenv(kPoclVariable, saved().variable->c_str(), 1);
+  }
+}
+
+}  // namespace shim::loader

@@ -1,0 +1,9 @@
+// No driver is known to take over a Windows process's handlers.
+#include "loader/host_guard.hpp"
+
+namespace shim::loader {
+
+HostGuard::HostGuard() = default;
+HostGuard::~HostGuard() = default;
+
+}  // namespace shim::loader

@@ -1,0 +1,33 @@
+// The system's dynamic linker.
+#pragma once
+
+#include <string>
+
+#include "support/files.hpp"
+
+namespace shim::loader {
+
+// A library stays loaded for good unless close() is called, which is only for one that turned out to be no driver.
+class Library {
+ public:
+  // Opens a path, or a bare name by the system's search. On failure the result is false, and `error` says why.
+  static Library open(const Path& name, std::string& error);
+
+  // The library of that bare name if the process has it already.
+  static Library already_open(const Path& name);
+
+  // Whether the system's search for that bare name could end in the current folder.
+  static bool shadowed(const Path& name);
+
+  explicit operator bool() const { return handle_ != nullptr; }
+  void* symbol(const char* name) const;
+  // The file that was opened.
+  const Path& path() const { return path_; }
+  void close();
+
+ private:
+  void* handle_ = nullptr;
+  Path path_;
+};
+
+}  // namespace shim::loader

@@ -1,0 +1,63 @@
+#include <dlfcn.h>
+
+#ifdef __linux__
+#include <link.h>
+#endif
+
+#include "loader/library.hpp"
+#include "support/process.hpp"
+#include "support/text.hpp"
+
+namespace shim::loader {
+namespace {
+
+Path file_of([[maybe_unused]] void* handle, const Path& name) {
+#ifdef __linux__
+  const link_map* map = nullptr;
+  if (handle != nullptr && dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0) return map->l_name;
+#endif
+  return name;
+}
+
+}  // namespace
+
+Library Library::open(const Path& name, std::string& error) {
+  Library library;
+  library.handle_ = dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (!library) {
+    const char* message = dlerror();
+    error = message != nullptr ? message : "dlopen failed";
+  }
+  library.path_ = file_of(library.handle_, name);
+  return library;
+}
+
+Library Library::already_open(const Path& name) {
+  Library library;
+  library.handle_ = dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL | RTLD_NOLOAD);
+  library.path_ = file_of(library.handle_, name);
+  return library;
+}
+
+bool Library::shadowed(const Path& name) {
+#ifdef __linux__
+  // An empty entry, as `export LD_LIBRARY_PATH=$LD_LIBRARY_PATH:/more` leaves, stands for the current folder.
+  const std::string folders = environment_variable("LD_LIBRARY_PATH");
+  if (folders.empty()) return false;
+  for (const auto folder : split(folders, ':')) {
+    if (path_of(folder).lexically_normal().filename() == "." || folder.empty()) return is_file(name);
+  }
+  return false;
+#else
+  return is_file(name);
+#endif
+}
+
+void* Library::symbol(const char* name) const { return dlsym(handle_, name); }
+
+void Library::close() {
+  dlclose(handle_);
+  handle_ = nullptr;
+}
+
+}  // namespace shim::loader

@@ -1,0 +1,57 @@
+#include "loader/locations.hpp"
+#include "support/error.hpp"
+#include "support/process.hpp"
+
+namespace shim::loader::locations {
+namespace {
+
+// dlopen takes the first match in the linker's cache and hides the rest. Every format of the cache holds its paths as
+// plain zero-ended strings.
+void add_cached(const Path& name, std::vector<Path>& paths) try {
+  const std::string cache = read_file("/etc/ld.so.cache", uint64_t{64} << 20), ending = "/" + text_of(name) + '\0';
+  for (size_t at = 0; (at = cache.find(ending, at)) != std::string::npos; at += ending.size()) {
+    paths.emplace_back(&cache[cache.rfind('\0', at) + 1]);
+  }
+} catch (const Error&) {
+  // NixOS and musl have no cache.
+}
+
+}  // namespace
+
+std::vector<Path> cuda_names() { return {"libcuda.so.1", "libcuda.so"}; }
+
+std::vector<Path> opencl_names() { return {"libOpenCL.so.1", "libOpenCL.so"}; }
+
+std::vector<Path> nvrtc_names(int major) {
+  return {major == 11 ? "libnvrtc.so.11.2" : sprint("libnvrtc.so.{}", major)};
+}
+
+Path nvrtc_builtins_name(int major, int minor) { return sprint("libnvrtc-builtins.so.{}.{}", major, minor); }
+
+std::vector<Path> places(const Path& name) {
+  std::vector<Path> paths;
+  const std::string library_path = environment_variable("LD_LIBRARY_PATH");
+  for (const auto folder : split(library_path, ':')) paths.push_back(path_of(folder) / name);
+  add_cached(name, paths);
+  for (const char* folder : {"/usr/lib/wsl/lib", "/run/opengl-driver/lib", "/usr/local/nvidia/lib64",
+                             "/usr/local/nvidia/lib", "/usr/lib/x86_64-linux-gnu", "/usr/lib/aarch64-linux-gnu",
+                             "/usr/lib64", "/usr/lib", "/usr/local/cuda/lib64", "/opt/cuda/lib64", "/opt/rocm/lib"}) {
+    paths.push_back(folder / name);
+  }
+  for (const char* variable : {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"}) {
+    for (const char* folder : {"lib64", "lib"})
+      paths.push_back(path_of(environment_variable(variable)) / folder / name);
+  }
+  std::erase_if(paths, [](const Path& path) { return !path.is_absolute(); });
+  return paths;
+}
+
+Path icd_folder() { return "/etc/OpenCL/vendors"; }
+
+std::vector<Path> registered_vendors() { return {}; }
+
+std::vector<Path> usual_vendors() {
+  return {"libnvidia-opencl.so.1", "libamdocl64.so", "libigdrcl.so", "libpocl.so.2"};
+}
+
+}  // namespace shim::loader::locations

@@ -1,0 +1,15 @@
+// Never run on macOS. It has no CUDA and no OpenCL vendors: its one framework is both loader and driver.
+#include "loader/locations.hpp"
+
+namespace shim::loader::locations {
+
+std::vector<Path> cuda_names() { return {}; }
+std::vector<Path> opencl_names() { return {"/System/Library/Frameworks/OpenCL.framework/OpenCL"}; }
+std::vector<Path> nvrtc_names(int /*major*/) { return {}; }
+Path nvrtc_builtins_name(int /*major*/, int /*minor*/) { return {}; }
+std::vector<Path> places(const Path& /*name*/) { return {}; }
+Path icd_folder() { return {}; }
+std::vector<Path> registered_vendors() { return {}; }
+std::vector<Path> usual_vendors() { return {}; }
+
+}  // namespace shim::loader::locations

@@ -1,0 +1,37 @@
+// OpenCL vendors' own libraries, used without libOpenCL, as the cl_khr_icd extension describes.
+#pragma once
+
+#include <optional>
+
+#include "loader/library.hpp"
+#include "loader/opencl.hpp"
+
+namespace shim::opencl {
+
+inline constexpr loader::Api kApi{"OpenCL", status_name};
+
+// A platform whose functions have not been looked up yet.
+struct Offer {
+  cl_platform_id id;
+  std::string path;
+  loader::Resolver::Lookup lookup;
+};
+
+struct VendorList {
+  struct Entry {
+    Path library;
+    std::string listed_in;
+  };
+  std::vector<Entry> entries;
+  bool exclusive = false;  // OCL_ICD_VENDORS is set, so no other vendor may be used
+};
+
+VendorList listed_vendors(loader::Report& report);
+
+// Adds the library's platforms to `offers`. False if it is no vendor library.
+bool offer_vendor(const loader::Library& library, std::vector<Offer>& offers, loader::Report& report);
+
+// The same for libOpenCL, or any library that exports the whole API.
+bool offer_loader(const loader::Library& library, std::vector<Offer>& offers, loader::Report& report);
+
+}  // namespace shim::opencl

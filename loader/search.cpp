@@ -1,0 +1,116 @@
+#include "loader/search.hpp"
+
+#include <set>
+
+#include "loader/locations.hpp"
+#include "support/text.hpp"
+#include "support/trace.hpp"
+
+namespace shim::loader {
+namespace {
+
+class Search {
+ public:
+  Search(const char* source, Report& report, const Examine& examine)
+      : source_(source), report_(report), examine_(examine) {}
+
+  bool offer_loaded(const Path& name) {
+    if (name.has_parent_path()) return false;
+    const Library library = Library::already_open(name);
+    if (library) trace::line(source_, sprint("dlopen({}) = already in the process", literal(text_of(name), 4096)));
+    return library && offer(library);
+  }
+
+  bool offer_by_name(const Path& name) {
+    if (name.has_parent_path() || !Library::shadowed(name)) return offer_file(name);
+    report_.attempts.push_back({"./" + text_of(name), false, "passed over: nothing is loaded from the current folder"});
+    return false;
+  }
+
+  bool offer_elsewhere(const Path& name) {
+    if (name.has_parent_path()) return false;
+    std::vector<std::string> empty_folders;
+    for (const Path& path : locations::places(name)) {
+      if (!is_file(path)) {
+        empty_folders.push_back(text_of(path.parent_path()));
+      } else if (!tried_.contains(real_path(path)) && offer_file(path)) {
+        return true;
+      }
+    }
+    if (!empty_folders.empty())
+      report_.attempts.push_back({text_of(name), false, "not in " + join(empty_folders, ", ")});
+    return false;
+  }
+
+ private:
+  bool offer_file(const Path& name) {
+    std::string error;
+    const Library library = open_traced(source_, name, error);
+    if (library) return offer(library);
+    const bool exists = name.has_parent_path() && is_file(name);
+    if (exists) tried_.insert(real_path(name));
+    report_.attempts.push_back(
+        {text_of(name), false, error,
+         exists ? "the file is damaged, is for another architecture or lacks a library that it needs: reinstall it"
+                : ""});
+    return false;
+  }
+
+  bool offer(Library library) {
+    if (tried_.insert(real_path(library.path())).second && examine_(library)) return true;
+    library.close();
+    return false;
+  }
+
+  const char* source_;
+  Report& report_;
+  const Examine& examine_;
+  std::set<Path> tried_;
+};
+
+}  // namespace
+
+bool search(const char* source, const std::vector<Path>& names, Report& report, const Examine& examine) {
+  Search search(source, report, examine);
+  for (const Path& name : names) {
+    if (search.offer_loaded(name)) return true;
+  }
+  for (const Path& name : names) {
+    if (search.offer_by_name(name) || search.offer_elsewhere(name)) return true;
+  }
+  return false;
+}
+
+bool search(const char* source, Setting setting, const std::vector<Path>& names, Report& report,
+            const Examine& examine) {
+  const std::string& value = settings::fix(setting);
+  if (value.empty() || settings::is_on(value)) return search(source, names, report, examine);
+  if (settings::is_off(value)) {
+    report.attempts.push_back({name_of(setting), false, "it is " + value, "unset it to search for the library"});
+    return false;
+  }
+  if (Search(source, report, examine).offer_by_name(path_of(value))) return true;
+  std::string& advice = report.attempts.back().advice;
+  advice += sprint("{}{} names this file, so no other was tried", advice.empty() ? "" : "; ", name_of(setting));
+  return false;
+}
+
+Library open_traced(const char* source, const Path& name, std::string& error) {
+  Library library = Library::open(name, error);
+  trace::line(source, sprint("dlopen({}) = {}", literal(text_of(name), 4096),
+                             library ? literal(text_of(library.path()), 4096) : "failed: " + literal(error, 4096)));
+  return library;
+}
+
+void* find_traced(const char* source, const Library& library, const char* name) {
+  void* address = library.symbol(name);
+  trace_lookup(source, "dlsym", name, address);
+  return address;
+}
+
+void trace_lookup(const char* source, const char* how, const char* name, const void* address) {
+  if (!trace::enabled()) return;
+  trace::line(source, sprint("{}(\"{}\") = {}", how, name, address != nullptr ? sprint("{}", address) : "not found"));
+}
+
+}  // namespace shim::loader

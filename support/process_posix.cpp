@@ -1,0 +1,37 @@
+#include <pthread.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+#ifdef __linux__
+#include <sys/auxv.h>
+#endif
+
+#include "support/process.hpp"
+
+namespace shim {
+
+bool is_privileged() {
+#ifdef __linux__
+  return getauxval(AT_SECURE) != 0;
+#else
+  return issetugid() != 0;
+#endif
+}
+
+std::string environment_variable(const char* name) {
+  const char* value = is_privileged() ? nullptr : std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+uint64_t process_id() { return uint64_t(getpid()); }
+
+std::FILE* open_file(const Path& path, const char* mode) {
+  return std::fopen(path.c_str(), (std::string(mode) + "e").c_str());
+}
+
+ForkMark::ForkMark() {
+  [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, [] { ++forks; });
+}
+
+}  // namespace shim

@@ -1,0 +1,23 @@
+#include <windows.h>
+
+#include "support/process.hpp"
+
+namespace shim {
+
+bool is_privileged() { return false; }
+
+std::string environment_variable(const char* name) {
+  std::wstring value(32768, L'\0');  // the most that a variable can hold
+  value.resize(GetEnvironmentVariableW(path_of(name).c_str(), value.data(), DWORD(value.size())));
+  return text_of(value);
+}
+
+uint64_t process_id() { return GetCurrentProcessId(); }
+
+std::FILE* open_file(const Path& path, const char* mode) {
+  return _wfopen(path.c_str(), path_of(std::string(mode) + "N").c_str());
+}
+
+ForkMark::ForkMark() = default;
+
+}  // namespace shim

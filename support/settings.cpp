@@ -1,0 +1,77 @@
+#include "support/settings.hpp"
+
+#include <mutex>
+#include <set>
+
+#include "support/error.hpp"
+#include "support/process.hpp"
+
+namespace shim::settings {
+namespace {
+
+struct Store {
+  const std::string* keep(std::string_view value) { return &*values.emplace(trim(value)).first; }
+  const std::string* from_environment(Setting setting) { return keep(environment_variable(name_of(setting))); }
+  const std::string* current(Setting setting) {
+    const std::string* value = given[size_t(setting)];
+    return value != nullptr ? value : from_environment(setting);
+  }
+
+  std::mutex mutex;
+  std::set<std::string> values;
+  std::array<const std::string*, kSettingNames.size()> given{};
+  std::array<bool, kSettingNames.size()> fixed{};
+};
+
+Store& store() {
+  static auto& instance = *new Store;  // never destroyed: finalizers may call in after main
+  return instance;
+}
+
+}  // namespace
+
+Setting named(std::string_view name) {
+  const std::string wanted = lower(name);
+  for (size_t index = 0; index < kSettingNames.size(); ++index) {
+    const std::string known = lower(kSettingNames[index]);
+    if (known == wanted || known == "gpushim_" + wanted) return Setting(index);
+  }
+  fail(Status::not_found, "there is no setting {}; there are {}", literal(name),
+       nearest(name, {kSettingNames.begin(), kSettingNames.end()}, kSettingNames.size()));
+}
+
+const std::string& get(Setting setting) {
+  const std::lock_guard lock(store().mutex);
+  return *store().current(setting);
+}
+
+const std::string& fix(Setting setting) {
+  const std::lock_guard lock(store().mutex);
+  const std::string* value = store().current(setting);
+  store().given[size_t(setting)] = value;
+  store().fixed[size_t(setting)] = true;
+  return *value;
+}
+
+void set(Setting setting, std::optional<std::string_view> value) {
+  const std::lock_guard lock(store().mutex);
+  const std::string*& given = store().given[size_t(setting)];
+  if (!store().fixed[size_t(setting)]) {
+    given = value ? store().keep(*value) : nullptr;
+  } else if (given != (value ? store().keep(*value) : store().from_environment(setting))) {
+    fail(Status::too_late, "it is too late to change {}: its value {} has taken effect; set it before the first call",
+         name_of(setting), literal(*given));
+  }
+}
+
+bool is_on(std::string_view value) {
+  const std::string word = lower(value);
+  return word == "1" || word == "on" || word == "true";
+}
+
+bool is_off(std::string_view value) {
+  const std::string word = lower(value);
+  return word == "0" || word == "off" || word == "false";
+}
+
+}  // namespace shim::settings

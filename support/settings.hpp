@@ -1,0 +1,38 @@
+// The settings: each is an environment variable, unless the API has given it a value.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace shim {
+
+enum class Setting { device, backends, trace, cuda_library, opencl_library, nvrtc_library, real };
+
+// In the order of Setting.
+inline constexpr std::array kSettingNames{"GPUSHIM_DEVICE",       "GPUSHIM_BACKENDS",       "GPUSHIM_TRACE",
+                                          "GPUSHIM_CUDA_LIBRARY", "GPUSHIM_OPENCL_LIBRARY", "GPUSHIM_NVRTC_LIBRARY",
+                                          "GPUSHIM_REAL"};
+
+inline const char* name_of(Setting setting) { return kSettingNames[size_t(setting)]; }
+
+namespace settings {
+
+// Takes "GPUSHIM_TRACE" or "trace", in any case. Fails with not_found.
+Setting named(std::string_view name);
+
+// The value now in force, without blanks around it. The text is never freed.
+const std::string& get(Setting setting);
+
+// The same, for a caller that acts on it for good. The value can no longer be changed.
+const std::string& fix(Setting setting);
+
+// With no value, goes back to the environment. Fails with too_late.
+void set(Setting setting, std::optional<std::string_view> value);
+
+bool is_on(std::string_view value);
+bool is_off(std::string_view value);
+
+}  // namespace settings
+}  // namespace shim

@@ -1,0 +1,48 @@
+// Formatting and comparing text. None of it depends on the locale.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <charconv>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace shim {
+
+std::string format_packed(fmt::string_view pattern, fmt::format_args arguments);
+
+// fmt::format, with fmt's body compiled in one file only.
+template <class... Arguments>
+std::string sprint(fmt::format_string<const Arguments&...> pattern, const Arguments&... arguments) {
+  return format_packed(pattern, fmt::make_format_args(arguments...));
+}
+
+std::string_view trim(std::string_view text);
+std::string_view without_bom(std::string_view text);
+std::string lower(std::string_view text);
+std::vector<std::string_view> split(std::string_view text, char separator);
+std::string join(const std::vector<std::string>& parts, std::string_view separator);
+
+inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
+
+// A C string literal of the text's beginning, for messages and traces.
+std::string literal(std::string_view text, size_t longest = 200);
+
+// Such as "3221225472 bytes (3.0 GiB)".
+std::string byte_count(uint64_t size);
+
+// Up to `most` of the names, joined by commas, those most like `wrong` first.
+std::string nearest(std::string_view wrong, const std::vector<std::string>& names, size_t most);
+
+// The number that the whole text spells.
+inline std::optional<uint64_t> whole_number(std::string_view text, int base = 10) {
+  uint64_t value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, base);
+  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
+  return value;
+}
+
+}  // namespace shim
