@@ -1,0 +1,19 @@
+foreach header, package : {'CLI/CLI.hpp': 'libcli11-dev', 'nlohmann/json.hpp': 'nlohmann-json3-dev'}
+  if not cpp.has_header(header)
+    error('@0@ is missing: install @1@, or leave the command out with -Dcli=false'.format(header, package))
+  endif
+endforeach
+
+# Optimising CLI11 and nlohmann-json would take most of the build's time, and neither is on a hot path.
+command_parsers = static_library('command_parsers', 'json.cpp', 'usage.cpp',
+  include_directories: [root_include, public_include],
+  override_options: ['optimization=0'])
+
+executable('gpushim',
+  'arguments.cpp', 'info.cpp', 'kernels.cpp', 'main.cpp', 'npy.cpp', 'numbers.cpp', 'output.cpp', 'run.cpp',
+  include_directories: root_include,
+  link_with: command_parsers,
+  dependencies: gpushim_static_dep,
+  link_args: windows and cpp.get_argument_syntax() == 'gcc' ? ['-municode', '-static'] : [],
+  override_options: ['optimization=1'],
+  install: true)

@@ -1,0 +1,152 @@
+// The grammar of the command line.
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <map>
+
+#include "cli/commands.hpp"
+#include "cli/numbers.hpp"
+#include "cli/output.hpp"
+
+namespace gpushim::cli {
+namespace {
+
+// Each use takes one value. Left alone, CLI11 lets a list swallow the arguments that follow it.
+void add_repeatable(CLI::App& app, const char* name, std::vector<std::string>& values, const char* form,
+                    const char* help) {
+  app.add_option(name, values, help)->type_name(form)->allow_extra_args(false);
+}
+
+template <class Value>
+void add_choice(CLI::App& app, const char* name, Value& value, const std::map<std::string, Value>& choices,
+                const char* help) {
+  std::string form;
+  for (const auto& choice : choices) form += (form.empty() ? "" : "|") + choice.first;
+  const auto choose = [&value, choices, form, name](const std::string& word) {
+    if (!choices.contains(word)) throw UsageError(std::string(name) + " takes " + form + ", not " + quote(word));
+    value = choices.at(word);
+  };
+  app.add_option_function<std::string>(name, choose, help)->type_name(form);
+}
+
+void add_device(CLI::App& app, std::string& selector, const char* help) {
+  app.add_option("--device", selector, help)->type_name("SELECTOR");
+}
+
+void add_json(CLI::App& app, bool& json) { app.add_flag("--json", json, "Print JSON"); }
+
+void add_source(CLI::App& app, Source& source) {
+  app.add_option("FILE", source.file, "OpenCL C, CUDA C++, PTX, a cubin or a fatbin")->type_name("")->required();
+  add_device(app, source.device, "The devices to choose from, such as cuda:1 or gpu,fp64|cpu");
+  add_repeatable(app, "-D", source.defines, "X=Y", "Define a macro");
+  add_repeatable(app, "-I", source.include_folders, "DIR", "Search a folder for included files");
+  add_choice(app, "--kind", source.kind,
+             {{"ptx", GPUSHIM_CODE_PTX},
+              {"cubin", GPUSHIM_CODE_CUBIN},
+              {"fatbin", GPUSHIM_CODE_FATBIN},
+              {"opencl-c", GPUSHIM_CODE_OPENCL_C},
+              {"cuda-cpp", GPUSHIM_CODE_CUDA_CPP}},
+             "What FILE holds, if its content does not tell");
+}
+
+// CLI11 knows that -3 is a number, but takes -inf and -.5 for options. A space in front hides them until they are read.
+std::string hide_number(const std::string& word) { return word.starts_with('-') && is_real(word) ? ' ' + word : word; }
+std::string reveal_number(const std::string& word) {
+  return word.starts_with(" -") && is_real(word.substr(1)) ? word.substr(1) : word;
+}
+
+void declare(CLI::App& app, InfoRequest& request) {
+  add_device(app, request.device, "List only the devices that fit, with all their properties");
+  add_json(app, request.json);
+}
+
+void declare(CLI::App& app, KernelsRequest& request) {
+  add_source(app, request.source);
+  add_json(app, request.json);
+}
+
+void declare(CLI::App& app, RunRequest& request) {
+  add_source(app, request.source);
+  app.add_option("KERNEL", request.kernel, "The kernel's name")->type_name("")->required();
+  app.add_option("ARGUMENT", request.arguments, "One for each parameter")->type_name("");
+  app.add_option("--global", request.global, "How many items run")->type_name("N[,N[,N]]")->required();
+  app.add_option("--local", request.local, "The items in a group; chosen if left out")->type_name("N[,N[,N]]");
+  app.add_flag("--round-up", request.round_up, "Raise the global size to a multiple of the local size");
+  app.add_option("--shared", request.shared, "CUDA's dynamic shared memory")->type_name("BYTES");
+  add_choice(app, "--math", request.source.math, {{"strict", GPUSHIM_MATH_STRICT}, {"fast", GPUSHIM_MATH_FAST}},
+             "Fuse nothing, or trade accuracy for speed");
+  add_repeatable(app, "--save", request.saves, "PARAMETER=FILE.npy", "Save a buffer, by name or position from 0");
+  add_json(app, request.json);
+  app.footer(
+      "Arguments:\n"
+      "  2.5, -3           a number of the parameter's type\n"
+      "  f32:2.5           a number of that type: i8 to i64, u8 to u64, f32 or f64\n"
+      "  buf:f32:1,2,3     a buffer of those values\n"
+      "  zeros:i32:1024    a buffer of 1024 zeros\n"
+      "  range:f32:1024    a buffer of 0 to 1023\n"
+      "  FILE.npy          a buffer of a NumPy array\n"
+      "  local:BYTES       local memory\n"
+      "  bytes:HEX         a struct or a vector, as it lies in memory\n"
+      "\n"
+      "Example:\n"
+      "  gpushim run saxpy.cl saxpy --global 3 2 buf:f32:1,2,3 buf:f32:10,20,30");
+}
+
+// False if the words asked for help or the version, which has then been printed.
+bool parse(CLI::App& app, std::vector<std::string> words) {
+  std::transform(words.begin(), words.end(), words.begin(), hide_number);
+  std::reverse(words.begin(), words.end());  // CLI11 reads from the back
+  try {
+    app.parse(words);
+    return true;
+  } catch (const CLI::CallForVersion& version) {
+    print(std::string(version.what()) + '\n');
+  } catch (const CLI::CallForHelp&) {
+    print(app.help());
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(error.what());
+  }
+  return false;
+}
+
+template <class Request, void (*perform)(const Request&)>
+void parse_and_perform(CLI::App& app, std::vector<std::string> words) {
+  Request request;
+  declare(app, request);
+  for (CLI::Option* option : app.get_options()) option->transform(reveal_number);
+  if (parse(app, std::move(words))) perform(request);
+}
+
+struct Subcommand {
+  const char* name;
+  const char* summary;
+  void (*start)(CLI::App&, std::vector<std::string>);
+};
+
+constexpr Subcommand kSubcommands[] = {
+    {"info", "List the drivers and devices, and say why any is missing", parse_and_perform<InfoRequest, info>},
+    {"run", "Run a kernel and print its buffers", parse_and_perform<RunRequest, run>},
+    {"kernels", "Print the signature of each kernel in a file", parse_and_perform<KernelsRequest, kernels>},
+};
+
+}  // namespace
+
+// A subcommand is parsed as a program of its own, because CLI11 ends a nested one at `--`.
+void dispatch(std::vector<std::string> words) {
+  CLI::App overview("Runs kernels on whatever device is present", "gpushim");
+  overview.set_version_flag("--version", std::string("gpushim ") + gpushim_version());
+  std::string names;
+  for (const Subcommand& subcommand : kSubcommands) {
+    if (!words.empty() && words.front() == subcommand.name) {
+      CLI::App app(subcommand.summary, "gpushim " + words.front());
+      return subcommand.start(app, {words.begin() + 1, words.end()});
+    }
+    overview.add_subcommand(subcommand.name, subcommand.summary);
+    names += (names.empty() ? "" : ", ") + std::string(subcommand.name);
+  }
+  if (words.empty()) throw UsageError("a subcommand is needed: " + names);
+  if (!words.front().starts_with('-') || parse(overview, {words.front()})) {
+    throw UsageError(quote(words.front()) + " is not a subcommand; there are " + names);
+  }
+}
+
+}  // namespace gpushim::cli
