@@ -1,0 +1,34 @@
+#include "checks.hpp"
+
+#include <cctype>
+#include <random>
+
+namespace conformance {
+
+bool mentions(const std::string& text, const std::string& word) {
+  const auto joins = [&](size_t at) { return at < text.size() && std::isalnum(uint8_t(text[at])) != 0; };
+  for (size_t at = text.find(word); at != std::string::npos; at = text.find(word, at + 1)) {
+    if (!joins(at - 1) && !joins(at + word.size())) return true;
+  }
+  return false;
+}
+
+std::string misfit_with_words(const Outcome& outcome, const Statuses& statuses, const std::vector<Word>& words) {
+  if (std::count(statuses.any_of.begin(), statuses.any_of.end(), outcome.status) == 0) {
+    return std::string("expected ") + gpushim_status_name(statuses.any_of.front()) + ", got " +
+           gpushim_status_name(outcome.status) + ": " + outcome.message;
+  }
+  for (const auto& word : words) {
+    if (!mentions(outcome.message, word.text)) return "\"" + word.text + "\" is not in: " + outcome.message;
+  }
+  return outcome.message.empty() ? "the message is empty" : "";
+}
+
+Bytes noise(size_t size, uint32_t seed) {
+  std::minstd_rand random(seed);
+  Bytes bytes(size);
+  for (auto& byte : bytes) byte = uint8_t(random() >> 8);
+  return bytes;
+}
+
+}  // namespace conformance

@@ -1,0 +1,150 @@
+#include "probes.hpp"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <clocale>
+#include <csetjmp>
+#include <csignal>
+#include <iostream>
+#include <map>
+
+#include "checks.hpp"
+#include "subject.hpp"
+#include "tour.hpp"
+
+namespace conformance {
+namespace {
+
+using State = std::map<std::string, std::string>;
+
+void host_handler(int /*signal*/) { _exit(99); }
+
+sigjmp_buf after_division;
+void host_division_handler(int /*signal*/, siginfo_t* /*info*/, void* /*context*/) { siglongjmp(after_division, 1); }
+
+State process_state() {
+  State state{{"the locale", std::setlocale(LC_ALL, nullptr)}, {"the C++ locale", std::locale().name()}};
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string text = *entry;
+    state["the variable " + text.substr(0, text.find('='))] = text;
+  }
+  for (int number = 1; number < NSIG; ++number) {
+    struct sigaction action {};
+    if (number == SIGFPE || sigaction(number, nullptr, &action) != 0) continue;
+    const auto flags = action.sa_flags & (SA_SIGINFO | SA_RESTART | SA_ONSTACK | SA_NODEFER | SA_RESETHAND);
+    state["the handler of signal " + std::to_string(number)] =
+        std::to_string(reinterpret_cast<uintptr_t>(action.sa_handler)) + " " + std::to_string(flags);
+  }
+  return state;
+}
+
+void watch_process_state(const std::function<void()>& select_device) {
+  for (const int number : {SIGHUP, SIGINT, SIGILL, SIGBUS, SIGSEGV, SIGTERM, SIGUSR1, SIGUSR2, SIGPIPE, SIGXFSZ}) {
+    std::signal(number, host_handler);
+  }
+  // The host stays in the "C" locale, so this shows a library that takes the locale from the environment.
+  setenv("LC_ALL", "C.UTF-8", 1);
+  const auto watched = [](const std::string& name, const std::function<void()>& step) {
+    auto before = process_state();
+    step();
+    auto after = process_state(), both = after;
+    both.insert(before.begin(), before.end());
+    for (const auto& entry : both) {
+      if (before[entry.first] != after[entry.first]) std::cout << name << " changed " << entry.first << '\n';
+    }
+  };
+  watched("select a device", select_device);
+  tour(watched);
+  watched("compile source", [] {
+    // A text that no driver's cache has seen, so that the compiler really runs.
+    const std::string unique = "VALUE=" + std::to_string(std::chrono::system_clock::now().time_since_epoch().count());
+    const auto outcome = outcome_of([&] {
+      const auto program = device().load_file(kKernels / ("macros" + source_ending()), {.defines = {unique}});
+      program.kernel("value").launch({1}, device().allocate<float>(1));
+      device().queue().wait();
+    });
+    if (outcome.status != GPUSHIM_OK && outcome.status != GPUSHIM_UNSUPPORTED) std::cout << outcome.message << '\n';
+  });
+}
+
+__attribute__((no_sanitize("undefined"))) void divide_on_host() {
+  if (sigsetjmp(after_division, 1) != 0) {
+    std::cout << "the host's handler ran" << std::endl;
+    return;
+  }
+#if defined(__x86_64__)
+  volatile int seven = 7, zero = 0;
+  seven = seven / zero;  // NOLINT(clang-analyzer-core.DivideZero)
+#else
+  std::raise(SIGFPE);  // other processors do not trap
+#endif
+}
+
+void divide_by_zero(const std::function<void()>& select_device) {
+  struct sigaction action {};
+  action.sa_sigaction = host_division_handler;
+  action.sa_flags = SA_SIGINFO;
+  sigaction(SIGFPE, &action, nullptr);
+  select_device();
+  divide_on_host();
+  const auto values = device().upload<int>({7, 8, 9});
+  portable_kernel("divide").launch({3}, values, 0);
+  device().queue().wait();
+  std::cout << "the kernel finished" << std::endl;
+  divide_on_host();
+}
+
+void exit_with_work_queued(const std::function<void()>& select_device) {
+  static gpushim_kernel* kernel = nullptr;
+  static gpushim_buffer* buffer = nullptr;
+  // Registered first, so it runs after whatever gpushim and the drivers register.
+  std::atexit([] {
+    gpushim_release(buffer);
+    gpushim_release(kernel);
+    std::cout << "released at exit" << std::endl;
+  });
+  select_device();
+  const auto advance = portable_kernel("advance");
+  const auto state = device().upload(counting<uint32_t>(64));
+  gpushim_retain(kernel = advance.get());
+  gpushim_retain(buffer = state.get());
+  for (int round = 0; round < 50; ++round) advance.launch({64}, state, 1U);
+}
+
+}  // namespace
+
+std::string probe(const std::string& name) {
+  const harness::Folder folder;
+  const auto output = folder.path() / "output";
+  std::vector<std::string> variables{"CONFORMANCE_PROBE=" + name, "CONFORMANCE_DEVICES=" + device().id()};
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    if (!std::string_view(*entry).starts_with("CONFORMANCE_")) variables.emplace_back(*entry);
+  }
+  std::vector<char*> environment(variables.size() + 1);
+  std::transform(variables.begin(), variables.end(), environment.begin(), [](auto& text) { return text.data(); });
+  std::string program = std::filesystem::read_symlink("/proc/self/exe");
+  char* const arguments[] = {program.data(), nullptr};
+
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, output.c_str(), O_WRONLY | O_CREAT, 0600);
+  pid_t child = 0;
+  int status = posix_spawn(&child, program.c_str(), &actions, nullptr, arguments, environment.data());
+  posix_spawn_file_actions_destroy(&actions);
+  if (status != 0 || waitpid(child, &status, 0) != child) throw std::runtime_error("cannot run " + program);
+  return harness::read(output) + (WIFEXITED(status) ? "exit " + std::to_string(WEXITSTATUS(status))
+                                                    : "signal " + std::to_string(WTERMSIG(status)));
+}
+
+void run_probe_and_exit(const std::string& name, const std::function<void()>& select_device) {
+  alarm(60);  // a hang ends as a signal
+  const std::map<std::string, void (*)(const std::function<void()>&)> probes{
+      {"state", watch_process_state}, {"division", divide_by_zero}, {"exit", exit_with_work_queued}};
+  probes.at(name)(select_device);
+  std::exit(0);
+}
+
+}  // namespace conformance

@@ -1,0 +1,206 @@
+// Queues and events: order, polling, time limits and timing.
+#include <ctime>
+
+#include "checks.hpp"
+#include "hold.hpp"
+#include "subject.hpp"
+
+namespace conformance {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+// A kernel that has run once, and a state of zero. After launches with a and b the state is 31 a + b.
+struct Advancer {
+  Advancer() {
+    launch(device().queue(), 0);
+    device().queue().wait();
+  }
+  void launch(const gpushim::Queue& queue, uint32_t term) const { kernel.launch_on(queue, {1}, state, term); }
+
+  gpushim::Kernel kernel = portable_kernel("advance");
+  gpushim::Array<uint32_t> state = device().upload<uint32_t>({0});
+};
+
+std::chrono::nanoseconds processor_time_of_thread() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
+
+TEST_SUITE("portable") {
+  TEST_CASE("work on one queue runs in order") {
+    const Advancer advancer;
+    const auto copy = device().allocate<uint32_t>(1);
+    CHECK(device().queue() == device().queue());
+    CHECK(device().new_queue() != device().queue());
+    for (const auto& queue : {gpushim::Queue(), device().new_queue()}) {
+      uint32_t expected = 3;
+      advancer.state.fill(3, queue);
+      for (uint32_t term = 0; term < 100; ++term) {
+        advancer.launch(queue, term);
+        expected = expected * 31 + term;
+      }
+      copy.copy_from(advancer.state, queue);
+      advancer.launch(queue, 1);
+      advancer.state.upload({5}, queue);
+      advancer.launch(queue, 2);
+      CHECK_SAME(copy.download(queue), {expected});
+      CHECK_SAME(advancer.state.download(queue), {157});
+    }
+  }
+
+  TEST_CASE("polling alone sees work through to its end") {
+    const Advancer advancer;
+    const auto queue = device().new_queue();
+    CHECK(queue.wait_for(0ns));
+    const auto poll = [](const auto& waited_for) {
+      const auto deadline = Clock::now() + 60s;
+      while (!waited_for.wait_for(0ns) && Clock::now() < deadline) std::this_thread::sleep_for(1ms);
+      return waited_for.wait_for(0ns);
+    };
+    advancer.launch(queue, 1);
+    CHECK(poll(queue));
+    CHECK_SAME(advancer.state.download(), {1});
+    advancer.launch(queue, 2);
+    const auto event = queue.record();
+    CHECK(poll(event));
+    CHECK_SAME(advancer.state.download(), {33});
+    advancer.launch(queue, 3);
+    CHECK(gpushim_queue_wait(queue.get(), GPUSHIM_FOREVER - 1) == GPUSHIM_OK);
+  }
+
+  TEST_CASE("an event orders the work of two queues") {
+    const Advancer advancer;
+    const auto first = device().new_queue(), second = device().new_queue();
+    const Hold hold(first, Hold::kBriefly);
+    advancer.launch(first, 1);
+    second.after(first.record());
+    advancer.launch(second, 2);
+    first.after(second.record());
+    advancer.launch(first, 3);
+    first.after(first.record());
+    CHECK_SAME(advancer.state.download(first), {(1 * 31 + 2) * 31 + 3});
+  }
+
+  TEST_CASE("a queue waits for an event of another device") {
+    const Advancer advancer;
+    for (const auto& other : other_devices()) {
+      const Hold hold(device().queue(), Hold::kBriefly);
+      advancer.launch({}, 1);
+      const auto event = device().queue().record();
+      other.queue().after(event);
+      CHECK_FALSE(hold.holding());
+      CHECK(event.wait_for(0ns));
+      CHECK_REFUSED(other.queue().record().seconds_since(event), GPUSHIM_INVALID_ARGUMENT);
+    }
+  }
+
+  TEST_CASE("a copy between devices waits for the work on any queue that uses its buffers") {
+    const Advancer advancer;
+    const auto queue = device().new_queue();
+    for (const auto& other : other_devices()) {
+      const auto far = other.upload<uint32_t>({0});
+      advancer.state.upload({1});
+      const Hold before_reading(queue, Hold::kBriefly);
+      advancer.launch(queue, 2);
+      far.copy_from(advancer.state);
+      CHECK_SAME(far.download(), {33});
+
+      const Hold before_writing(queue, Hold::kBriefly);
+      advancer.launch(queue, 2);
+      advancer.state.copy_from(far);
+      CHECK_SAME(advancer.state.download(queue), {33});
+    }
+  }
+
+  TEST_CASE("a queue of another device is refused") {
+    const Advancer advancer;
+    for (const auto& other : other_devices()) {
+      const auto queue = other.queue();
+      CHECK_REFUSED(advancer.launch(queue, 1), GPUSHIM_INVALID_ARGUMENT, other.id(), device().id());
+      CHECK_REFUSED(advancer.state.upload({1}, queue), GPUSHIM_INVALID_ARGUMENT, other.id(), device().id());
+      CHECK_REFUSED(advancer.state.download(queue), GPUSHIM_INVALID_ARGUMENT);
+      CHECK_REFUSED(advancer.state.fill(1, queue), GPUSHIM_INVALID_ARGUMENT);
+      CHECK_REFUSED(advancer.state.copy_from(device().upload<int>({1}), queue), GPUSHIM_INVALID_ARGUMENT);
+    }
+    CHECK_SAME(advancer.state.download(), {0});
+  }
+
+  TEST_CASE("the times between events are in seconds and add up") {
+    const Advancer advancer;
+    const auto queue = device().new_queue();
+    const auto began = Clock::now();
+    const auto start = queue.record();
+    start.wait();
+    std::this_thread::sleep_for(50ms);
+    advancer.launch(queue, 1);
+    const auto middle = queue.record();
+    advancer.launch(queue, 2);
+    const auto end = queue.record();
+    const double whole = end.seconds_since(start);
+    // The bounds are loose, since two clocks are compared. A wrong unit is out by a factor of 1000.
+    CHECK(whole > 0.025);
+    CHECK(whole < 2 * std::chrono::duration<double>(Clock::now() - began).count());
+    CHECK(end.seconds_since(middle) >= 0);
+    CHECK(middle.seconds_since(start) + end.seconds_since(middle) == doctest::Approx(whole).epsilon(1e-4));
+    CHECK(end.seconds_since(end) == 0);
+  }
+}
+
+TEST_SUITE("asynchronous") {
+  TEST_CASE("polls and waits with a limit give a timeout while work is pending") {
+    const Advancer advancer;
+    const auto queue = device().new_queue();
+    const auto earlier = queue.record();
+    earlier.wait();
+    Hold hold(queue);
+    advancer.launch(queue, 7);
+    const auto event = queue.record();
+    CHECK_REFUSED(gpushim_queue_wait(queue.get(), 0), GPUSHIM_TIMEOUT);
+    CHECK_REFUSED(gpushim_event_wait(event.get(), 0), GPUSHIM_TIMEOUT);
+    CHECK(earlier.wait_for(0ns));
+    const auto began = Clock::now();
+    CHECK_FALSE(queue.wait_for(20ms));
+    CHECK_FALSE(event.wait_for(20ms));
+    CHECK((Clock::now() - began) / 1ms >= 40);
+    CHECK(hold.holding());
+    hold.let_go();
+    CHECK(event.wait_for(60s));
+    CHECK(queue.wait_for(60s));
+    CHECK_SAME(advancer.state.download(), {7});
+  }
+
+  TEST_CASE("a queue is held back by an event without the caller waiting") {
+    const Advancer advancer;
+    const auto first = device().new_queue(), second = device().new_queue();
+    Hold hold(first);
+    advancer.launch(first, 1);
+    second.after(first.record());
+    advancer.launch(second, 2);
+    CHECK_FALSE(second.wait_for(20ms));
+    CHECK(hold.holding());
+    hold.let_go();
+    CHECK_SAME(advancer.state.download(second), {33});
+  }
+
+  TEST_CASE("a long wait sleeps") {
+    const Advancer advancer;
+    const auto queue = device().queue();
+    const std::function<void()> waits[] = {[&] { queue.wait(); }, [&] { queue.record().wait(); },
+                                           [&] { queue.wait_for(60s); }};
+    for (const auto& wait : waits) {
+      CAPTURE(&wait - waits);
+      const Hold hold(queue, 300ms);
+      advancer.launch(queue, 1);
+      const auto before = processor_time_of_thread();
+      wait();
+      CHECK_FALSE(hold.holding());
+      CHECK((processor_time_of_thread() - before) / 1ms < 150);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace conformance

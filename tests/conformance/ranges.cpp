@@ -1,0 +1,195 @@
+// The sizes of a launch, and local memory.
+#include "checks.hpp"
+#include "subject.hpp"
+
+namespace conformance {
+namespace {
+
+using gpushim::Range;
+using Sizes = std::vector<uint32_t>;
+
+// Checks that a range runs each item of `global` once and no other, and returns the local size that the kernel saw.
+Sizes census(const gpushim::Kernel& kernel, const Range& range, const Sizes& global) {
+  const size_t items = size_t{global[0]} * global[1] * global[2];
+  CAPTURE(items);
+  Sizes expected(items + 2048);
+  const auto visits = device().upload(expected), sizes = device().upload(Sizes(6));
+  kernel.launch(range, visits, sizes);
+  std::fill_n(expected.begin(), items, 1);
+  CHECK_SAME(visits.download(), expected);
+  CHECK_SAME(slice(sizes.download(), 0, 3), global);
+  return slice(sizes.download(), 3, 3);
+}
+
+// Launches the census with no buffers, for a range that must be refused.
+gpushim_status attempt(const gpushim::Kernel& kernel, const Range& range) {
+  const gpushim_argument arguments[] = {gpushim_arg_buffer(nullptr), gpushim_arg_buffer(nullptr)};
+  return gpushim_launch(nullptr, kernel.get(), range.get(), arguments, 2);
+}
+
+TEST_SUITE("portable") {
+  TEST_CASE("exactly the global size runs in one to three dimensions") {
+    const auto kernel = portable_kernel("census");
+    census(kernel, {1}, {1, 1, 1});
+    census(kernel, {4099}, {4099, 1, 1});
+    census(kernel, {37, 41}, {37, 41, 1});
+    census(kernel, {3, 5, 67}, {3, 5, 67});
+  }
+
+  TEST_CASE("a round global size gets a local size of more than one item") {
+    const auto kernel = portable_kernel("census");
+    const auto local = census(kernel, {8192}, {8192, 1, 1});
+    // Oclgrind gains nothing from groups.
+    if (is_asynchronous()) CHECK(local[0] > 1);
+    CHECK(local[0] <= kernel.property<int64_t>("max_local_items"));
+  }
+
+  TEST_CASE("a local size or a grid is used as it is given") {
+    const auto kernel = portable_kernel("census");
+    CHECK_SAME(census(kernel, Range{21}.local({7}), {21, 1, 1}), {7, 1, 1});
+    CHECK_SAME(census(kernel, Range{8, 6, 4}.local({4, 3, 2}), {8, 6, 4}), {4, 3, 2});
+    CHECK_SAME(census(kernel, Range::grid({5}, {7}), {35, 1, 1}), {7, 1, 1});
+    CHECK_SAME(census(kernel, Range::grid({3, 1, 5}, {4, 3, 2}), {12, 3, 10}), {4, 3, 2});
+
+    auto raw = *Range{21}.local({7}).get();
+    raw.global[1] = raw.local[2] = raw.offset[1] = 99;  // past the dimensions
+    raw.global[2] = raw.local[1] = 0;
+    CHECK_SAME(census(kernel, Range(raw), {21, 1, 1}), {7, 1, 1});
+  }
+
+  TEST_CASE("a local size that does not divide the global size is refused unless rounding up is asked for") {
+    const auto kernel = portable_kernel("census");
+    CHECK_REFUSED(attempt(kernel, Range{100}.local({7})), GPUSHIM_INVALID_ARGUMENT, 100, 7);
+    CHECK_REFUSED(attempt(kernel, Range{8, 10}.local({4, 3})), GPUSHIM_INVALID_ARGUMENT, 10, 3);
+    census(kernel, Range{100}.local({7}).round_up(), {105, 1, 1});
+    census(kernel, Range{21}.local({7}).round_up(), {21, 1, 1});
+    census(kernel, Range{5, 4, 1}.local({4, 3, 2}).round_up(), {8, 6, 2});
+
+    const auto visits = device().upload(Sizes(8192)), sizes = device().upload(Sizes(6));
+    kernel.launch(Range{1031}.round_up(), visits, sizes);
+    const auto seen = sizes.download();
+    CHECK(seen[0] >= 1031);
+    CHECK(seen[0] < 1031 + seen[3]);
+  }
+
+  TEST_CASE("a required local size is known and used and no other is taken") {
+    const auto kernel = portable_program("required").kernel("required");
+    const auto signature = kernel.signature();
+    CHECK_SAME(std::vector<uint64_t>(signature.required_local, signature.required_local + 3), {4, 2, 1});
+    CHECK_SAME(kernel.property<std::vector<int64_t>>("required_local"), {4, 2, 1});
+    const auto sizes = device().upload(Sizes(2));
+    for (const auto& range : {Range{16, 16}, Range{8, 2}.local({4, 2}), Range{5, 3}.round_up()}) {
+      sizes.fill(0);
+      kernel.launch(range, sizes);
+      CHECK_SAME(sizes.download(), {4, 2});
+    }
+    CHECK_REFUSED(kernel.launch(Range{16, 16}.local({8, 1}), sizes), GPUSHIM_INVALID_ARGUMENT);
+    CHECK_REFUSED(kernel.launch({7, 2}, sizes), GPUSHIM_INVALID_ARGUMENT, 7, 4);
+    CHECK_REFUSED(kernel.launch({8}, sizes), GPUSHIM_INVALID_ARGUMENT);
+  }
+
+  TEST_CASE("a local size above a limit is refused with both numbers and later work goes on") {
+    const auto kernel = portable_kernel("census");
+    const auto most = kernel.property<int64_t>("max_local_items");
+    const auto depth = device().property<std::vector<int64_t>>("max_local_size")[2];
+    CHECK_REFUSED(attempt(kernel, Range::grid({1, 1}, {most, 2})), GPUSHIM_LIMIT_EXCEEDED, 2 * most, most);
+    CHECK_REFUSED(attempt(kernel, Range::grid({1, 1, 1}, {1, 1, depth + 1})), GPUSHIM_LIMIT_EXCEEDED, depth + 1, depth);
+    CHECK_REFUSED(attempt(kernel, Range::grid({1}, {(1ULL << 32) + 1})), GPUSHIM_LIMIT_EXCEEDED, (1ULL << 32) + 1);
+    census(kernel, Range::grid({1}, {most}), {uint32_t(most), 1, 1});
+  }
+
+  TEST_CASE("a range that is malformed or overflows is refused") {
+    const auto kernel = portable_kernel("census");
+    const auto changed = [](const std::function<void(gpushim_range&)>& change) {
+      auto raw = gpushim_range_2d(4, 4);
+      change(raw);
+      return Range(raw);
+    };
+    const std::vector<Range> malformed{
+        changed([](auto& raw) { raw.dimensions = 0; }),  changed([](auto& raw) { raw.dimensions = 4; }),
+        changed([](auto& raw) { raw.struct_size = 0; }), changed([](auto& raw) { raw.flags = 0x80; }),
+        changed([](auto& raw) { raw.local[0] = 2; }),    changed([](auto& raw) { raw.flags = GPUSHIM_RANGE_GRID; })};
+    for (const auto& range : malformed) {
+      CAPTURE(&range - malformed.data());
+      CHECK_REFUSED(attempt(kernel, range), GPUSHIM_INVALID_ARGUMENT);
+    }
+    const std::vector<Range> overflowing{Range{1ULL << 32, 1ULL << 32}, Range::grid({1ULL << 63}, {2}),
+                                         Range{UINT64_MAX}.local({2}).round_up()};
+    for (const auto& range : overflowing) {
+      CAPTURE(&range - overflowing.data());
+      CHECK_REFUSED(attempt(kernel, range), {GPUSHIM_LIMIT_EXCEEDED, GPUSHIM_INVALID_ARGUMENT});
+    }
+  }
+}
+
+TEST_SUITE("opencl c") {
+  TEST_CASE("an offset is added to each global id") {
+    const auto kernel = device().load_file(kKernels / "opencl_only.cl").kernel("ids");
+    const auto found = device().upload(Sizes(8));
+    kernel.launch(Range{2, 2}.offset({5, 70}), found);
+    CHECK_SAME(found.download(), {5, 70, 6, 70, 5, 71, 6, 71});
+    kernel.launch({2, 2}, found);
+    CHECK_SAME(found.download(), {0, 0, 1, 0, 0, 1, 1, 1});
+    CHECK_REFUSED(kernel.launch(Range{2}.offset({UINT64_MAX}), found),
+                  {GPUSHIM_LIMIT_EXCEEDED, GPUSHIM_INVALID_ARGUMENT});
+    CHECK_REFUSED(kernel.launch(Range{2}.shared_bytes(16), found), {GPUSHIM_INVALID_ARGUMENT, GPUSHIM_UNSUPPORTED});
+  }
+
+  TEST_CASE("local arguments get memory of their own up to the device's limit") {
+    using gpushim::Local;
+    const auto kernel = device().load_file(kKernels / "opencl_only.cl").kernel("two_scratches");
+    const auto values = device().upload<int64_t>({0, 100, 200, 300});
+    const auto range = Range::grid({1}, {3});
+    const auto most = uint64_t(device().property<int64_t>("local_memory"));
+    CHECK_REFUSED(kernel.launch(range, Local{8}, values, Local{most}), GPUSHIM_LIMIT_EXCEEDED, most);
+    CHECK_REFUSED(kernel.launch(range, Local{UINT64_MAX}, values, Local{24}), GPUSHIM_LIMIT_EXCEEDED, most);
+    CHECK_REFUSED(kernel.launch(range, values, values, Local{24}), GPUSHIM_INVALID_ARGUMENT, "small");
+    CHECK_REFUSED(kernel.launch(range, Local{3}, values, uint64_t{24}), GPUSHIM_INVALID_ARGUMENT, "wide");
+    kernel.launch(range, Local{3}, values, Local{24});
+    CHECK_SAME(values.download(), {202, 101, 0, 300});
+    kernel.launch(range, Local{3}, values.view(1, 3), Local{most / 2});
+    CHECK_SAME(values.download(), {202, 302, 1, 101});
+  }
+}
+
+TEST_SUITE("cuda") {
+  TEST_CASE("dynamic shared memory goes above 48 KiB up to the device's limit") {
+    const auto kernel = portable_program("cuda_only").kernel("reverse_through_shared");
+    const auto most = device().property<int64_t>("local_memory");
+    if (most <= 48 << 10) return harness::skip("this card has only 48 KiB of shared memory");
+    const auto block = Range::grid({1}, {128});
+    CHECK_REFUSED(kernel.launch(block.shared_bytes(most + 4), nullptr, 0U), GPUSHIM_LIMIT_EXCEEDED, most + 4, most);
+    CHECK_REFUSED(kernel.launch(block.shared_bytes(1ULL << 32), nullptr, 0U), GPUSHIM_LIMIT_EXCEEDED, 1ULL << 32, most);
+    for (const int64_t size : {int64_t{1024}, int64_t{49'156}, most, int64_t{1024}, int64_t{60'000}}) {
+      CAPTURE(size);
+      auto expected = counting<int>(size / 4);
+      const auto values = device().upload(expected);
+      kernel.launch(block.shared_bytes(size), values, uint32_t(size / 4));
+      std::reverse(expected.begin(), expected.end());
+      CHECK_SAME(values.download(), expected);
+    }
+  }
+
+  TEST_CASE("launch bounds limit the local size that is given and the one that is chosen") {
+    const auto kernel = portable_program("cuda_only").kernel("bounded");
+    const auto visits = device().upload(Sizes(4096));
+    CHECK(kernel.property<int64_t>("max_local_items") == 96);
+    CHECK_REFUSED(kernel.launch(Range{4096}.local({128}), visits), GPUSHIM_LIMIT_EXCEEDED, 128, 96);
+    kernel.launch({4096}, visits);
+    CHECK_SAME(visits.download(), Sizes(4096, 1));
+  }
+
+  TEST_CASE("a grid above the card's limit and an offset for PTX are refused") {
+    const auto kernel = portable_kernel("census");
+    const auto most = device().property<std::vector<int64_t>>("maxGridSize");
+    CHECK_REFUSED(attempt(kernel, Range::grid({most[0] + 1}, {1})), GPUSHIM_LIMIT_EXCEEDED, most[0] + 1, most[0]);
+    CHECK_REFUSED(attempt(kernel, Range::grid({1, most[1] + 1}, {1, 1})), GPUSHIM_LIMIT_EXCEEDED, most[1] + 1, most[1]);
+    CHECK_REFUSED(attempt(kernel, Range{4}.offset({1})), {GPUSHIM_INVALID_ARGUMENT, GPUSHIM_UNSUPPORTED}, "offset");
+    // These fit only if the chosen block is tall enough.
+    census(kernel, {1, 1 << 17}, {1, 1 << 17, 1});
+    census(kernel, {256, 1 << 16}, {256, 1 << 16, 1});
+  }
+}
+
+}  // namespace
+}  // namespace conformance

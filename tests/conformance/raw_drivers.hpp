@@ -1,0 +1,75 @@
+// The drivers as another library in the process would call them, past gpushim.
+#pragma once
+
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl_icd.h>
+#include <dlfcn.h>
+#include <gpushim.hpp>
+
+#include <stdexcept>
+#include <string>
+
+namespace conformance {
+
+// The handle behind a gpushim object, as the driver's type.
+template <class Native, class Object>
+Native handle_of(const Object& object) {
+  return reinterpret_cast<Native>(object.native().handle);
+}
+
+inline uint64_t as_integer(const void* handle) { return reinterpret_cast<uint64_t>(handle); }
+
+// Calls a function of libcuda, and throws if it fails. Each argument must have exactly its parameter's size.
+template <class... Arguments>
+void cuda(const std::string& name, Arguments... arguments) {
+  const char* chosen = nullptr;
+  gpushim::check(gpushim_setting_get("GPUSHIM_CUDA_LIBRARY", &chosen));
+  void* library = dlopen(*chosen != '\0' ? chosen : "libcuda.so.1", RTLD_NOW);
+  void* function = library == nullptr ? nullptr : dlsym(library, name.c_str());
+  if (function == nullptr) throw std::runtime_error(dlerror());
+  const int result = reinterpret_cast<int (*)(Arguments...)>(function)(arguments...);
+  if (result != 0) throw std::runtime_error(name + " gave " + std::to_string(result));
+}
+
+// Makes a device's primary context current for a scope.
+class InContext {
+ public:
+  explicit InContext(const gpushim::Device& device) {
+    cuda("cuCtxGetCurrent", &previous_);
+    cuda("cuCtxSetCurrent", reinterpret_cast<void*>(device.native().context));
+  }
+  InContext(const InContext&) = delete;
+  ~InContext() noexcept(false) { cuda("cuCtxSetCurrent", previous_); }  // NOLINT(bugprone-exception-escape)
+
+ private:
+  void* previous_ = nullptr;
+};
+
+// Every OpenCL object begins with its vendor's functions, so these work whether or not libOpenCL loaded the vendor.
+inline const cl_icd_dispatch& opencl(const gpushim::Device& device) { return **handle_of<cl_icd_dispatch**>(device); }
+
+inline cl_context opencl_context(const gpushim::Device& device) {
+  return reinterpret_cast<cl_context>(device.native().context);
+}
+
+inline void succeed(cl_int result) {
+  if (result != CL_SUCCESS) throw std::runtime_error("an OpenCL call of the test gave " + std::to_string(result));
+}
+
+// Calls an OpenCL function that returns an object, and whose last parameter receives the status.
+template <class Function, class... Arguments>
+auto created(Function function, Arguments... arguments) {
+  cl_int result = CL_SUCCESS;
+  const auto object = function(arguments..., &result);
+  succeed(result);
+  return object;
+}
+
+template <class T>
+T opencl_device_info(const gpushim::Device& device, cl_device_info name) {
+  T value{};
+  succeed(opencl(device).clGetDeviceInfo(handle_of<cl_device_id>(device), name, sizeof value, &value, nullptr));
+  return value;
+}
+
+}  // namespace conformance

@@ -1,0 +1,215 @@
+// Building source in the device's own language: OpenCL C, or CUDA C++.
+#include <clocale>
+#include <cmath>
+#include <locale>
+#include <random>
+
+#include "checks.hpp"
+#include "raw_drivers.hpp"
+#include "subject.hpp"
+
+namespace conformance {
+namespace {
+
+using Options = gpushim::BuildOptions;
+
+std::string macros_source() { return harness::read(kKernels / ("macros" + source_ending())); }
+
+// Saves the kernels that hand macros back, after some other lines.
+std::filesystem::path save(const harness::Folder& folder, const std::string& name, const std::string& first_lines) {
+  return folder.write(name + source_ending(), first_lines + macros_source());
+}
+
+float value_of(const gpushim::Program& program) {
+  const auto echo = device().allocate<float>(1);
+  program.kernel("value").launch({1}, echo);
+  return echo.download()[0];
+}
+
+std::string text_of(const gpushim::Program& program) {
+  const auto echo = device().upload(Bytes(100));
+  program.kernel("text").launch({1}, gpushim::Buffer(echo));
+  return reinterpret_cast<const char*>(echo.download().data());
+}
+
+// Headers 1 to `depth`, each of which includes the next. The last defines VALUE.
+void save_chain(const harness::Folder& folder, int depth) {
+  for (int level = 1; level < depth; ++level) {
+    folder.write(std::to_string(level) + ".h", "#include \"" + std::to_string(level + 1) + ".h\"\n");
+  }
+  folder.write(std::to_string(depth) + ".h", "#define VALUE " + std::to_string(depth) + "\n");
+}
+
+// The text as an editor on Windows saves it.
+std::string with_mark_and_crlf(const std::string& text) {
+  std::string saved = "\xef\xbb\xbf";
+  for (const char letter : text) saved += letter == '\n' ? std::string("\r\n") : std::string(1, letter);
+  return saved;
+}
+
+std::string comment_lines(int count) {
+  std::string lines;
+  for (int line = 0; line < count; ++line) lines += "// Größe, café, 行\n";
+  return lines;
+}
+
+bool divides_correctly() {
+  if (device().backend() != "opencl") return true;
+  const auto abilities = opencl_device_info<cl_device_fp_config>(device(), CL_DEVICE_SINGLE_FP_CONFIG);
+  return (abilities & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
+}
+
+TEST_SUITE("portable") {
+  TEST_CASE("defines keep their spaces and quotes") {
+    if (!has_compiler()) return;
+    const auto program = device().load(macros_source(), {.defines = {"BARE", "VALUE=(BARE + 2 == 3 ? 7 : 0)",
+                                                                     R"(TEXT="two  words, \"quoted\" -D 'x' \\ $y")"}});
+    CHECK(value_of(program) == 7);
+    CHECK(text_of(program) == R"(two  words, "quoted" -D 'x' \ $y)");
+    for (const char* define : {"", "=1", "TWO WORDS=1", "VALUE=1\n#error injected"}) {
+      CAPTURE(std::string(define));
+      CHECK_REFUSED(device().load(macros_source(), {.defines = {define}}), GPUSHIM_INVALID_ARGUMENT);
+    }
+  }
+
+  TEST_CASE("0.5 stays 0.5 under a locale with a decimal comma") {
+    if (!has_compiler()) return;
+    if (std::setlocale(LC_ALL, "de_DE.UTF-8") == nullptr) return harness::skip("the locale de_DE.UTF-8 is missing");
+    struct Restore {
+      ~Restore() { std::locale::global(std::locale::classic()); }
+    } restore;
+    std::locale::global(std::locale("de_DE.UTF-8"));
+    // Past line 1000 a line number would get a separator, if the locale had a say in it.
+    const auto source = std::string(1200, '\n') + "#include \"empty.h\"\n" + macros_source();
+    CHECK(value_of(device().load(source, {.defines = {"VALUE=0.5"}, .headers = {{"empty.h", ""}}})) == 0.5F);
+    CHECK(std::string(std::localeconv()->decimal_point) == ",");
+  }
+
+  TEST_CASE("flags reach the compiler of their own backend only") {
+    if (!has_compiler()) return;
+    const Options options{.cuda_flags = {"-DVALUE=1"}, .opencl_flags = {"-DVALUE=2"}};
+    CHECK(value_of(device().load(macros_source(), options)) == (source_ending() == ".cu" ? 1 : 2));
+  }
+
+  TEST_CASE("headers are found beside the file and in folders with spaces and accents") {
+    if (!has_compiler()) return;
+    const harness::Folder folder;
+    folder.write("my kernels/beside.h", "#define BESIDE 1\n");
+    folder.write("en-têtes à moi/deep/outer.h", "#pragma once\n#include \"inner.h\"\nenum { kOuter = 20 };\n");
+    folder.write("en-têtes à moi/deep/inner.h", "#define INNER 300");
+    folder.write("second \"one\"/angled.h", "#define VALUE (BESIDE + kOuter + INNER)\n");
+    const auto file = save(folder, "my kernels/café",
+                           "#include \"beside.h\"\n#include \"deep/outer.h\"\n#include \"deep/outer.h\"\n"
+                           "  #  include <angled.h>\n#if 0\n#include \"absent.h\"\n#endif\n// #include \"absent.h\"\n");
+    const Options options{.include_folders = {folder.path() / "en-têtes à moi", folder.path() / "second \"one\""}};
+    CHECK(value_of(device().load_file(file, options)) == 321);
+    CHECK_REFUSED(device().load_file(file), GPUSHIM_BUILD_FAILED, "deep/outer.h");
+  }
+
+  TEST_CASE("headers in memory are found before files") {
+    if (!has_compiler()) return;
+    const harness::Folder folder;
+    folder.write("value.h", "#define VALUE 1\n");
+    const auto file = save(folder, "main", "#include \"value.h\"\n");
+    const Options options{
+        .headers = {{"value.h", "#include <lib/two.h>\n#define VALUE TWO"}, {"lib/two.h", "#define TWO 2"}}};
+    CHECK(value_of(device().load_file(file, options)) == 2);
+  }
+
+  TEST_CASE("a header that changes between builds is read again") {
+    if (!has_compiler()) return;
+    const harness::Folder folder;
+    const auto file = save(folder, "main", "#include \"value.h\"\n");
+    const auto header = folder.write("value.h", "#define VALUE 1\n");
+    const auto written = std::filesystem::last_write_time(header);
+    const auto before = device().load_file(file);
+    std::filesystem::last_write_time(folder.write("value.h", "#define VALUE 2\n"), written);
+    CHECK(value_of(device().load_file(file)) == 2);
+    CHECK(value_of(before) == 1);
+  }
+
+  TEST_CASE("includes nest deeply but not past 200 or without end") {
+    if (!has_compiler()) return;
+    const harness::Folder folder;
+    const auto file = save(folder, "main", "#include \"1.h\"\n");
+    save_chain(folder, 150);
+    CHECK(value_of(device().load_file(file)) == 150);
+    save_chain(folder, 250);
+    CHECK_REFUSED(device().load_file(file), GPUSHIM_LIMIT_EXCEEDED, 200);
+    folder.write("1.h", "#ifndef VALUE\n#define VALUE 4\n#include \"1.h\"\n#endif\n");
+    CHECK(value_of(device().load_file(file)) == 4);
+    folder.write("1.h", "#define VALUE 4\n#include \"1.h\"\n#include \"1.h\"\n");
+    CHECK_REFUSED(device().load_file(file), {GPUSHIM_LIMIT_EXCEEDED, GPUSHIM_BUILD_FAILED}, "1.h");
+  }
+
+  TEST_CASE("source with a BOM and CRLF and accents builds as the clean file does") {
+    if (!has_compiler()) return;
+    const harness::Folder folder;
+    folder.write("value.h", with_mark_and_crlf("#define VALUE \\\n  6 // déjà vu\n"));
+    const auto text = "#include \"value.h\"\n" + comment_lines(2) + "// Latin-1: caf\xe9\n" + macros_source();
+    CHECK(value_of(device().load_file(folder.write("saved" + source_ending(), with_mark_and_crlf(text)))) == 6);
+  }
+
+  TEST_CASE("a compile error names its file and its true line") {
+    if (!has_compiler()) return;
+    const harness::Folder folder;
+    const Options options{.defines = {"VALUE=1", "OTHER=2"}, .math = GPUSHIM_MATH_STRICT};
+    const std::string name = "brisé" + source_ending(), broken = "undeclared_type broken;\n";
+    const auto file = folder.write(
+        name, with_mark_and_crlf("#include \"header.h\"\n" + comment_lines(135) + broken + macros_source()));
+    folder.write("header.h", comment_lines(10));
+    CHECK_REFUSED(device().load_file(file, options), GPUSHIM_BUILD_FAILED, name, 137, "undeclared_type");
+    CHECK(gpushim_last_driver_code() != 0);
+    folder.write("header.h", with_mark_and_crlf(comment_lines(172) + broken));
+    CHECK_REFUSED(device().load_file(file, options), GPUSHIM_BUILD_FAILED, "header.h", 173);
+    CHECK_REFUSED(device().build(gpushim::Code::from_bytes(broken + macros_source(), "from memory"), options),
+                  GPUSHIM_BUILD_FAILED, "from memory", "undeclared_type");
+  }
+
+  TEST_CASE("the log of a build that succeeds is kept") {
+    if (!has_compiler()) return;
+    // A driver may keep no log with what it has cached, so the text is new each time.
+    const auto warning = "mind_the_gap_" + std::to_string(std::random_device()());
+    const auto program = device().load("#warning " + warning + "\n" + macros_source(), {.defines = {"VALUE=1"}});
+    CAPTURE(program.log());
+    CHECK(mentions(program.log(), warning));
+  }
+
+  TEST_CASE("strict maths fuses nothing and rounds as the host does") {
+    if (!has_compiler()) return;
+    // The first three give 2^-24 when fused, and zero when not.
+    std::vector<float> numbers{1 + 0x1p-12F, 1 + 0x1p-12F, -1 - 0x1p-11F};
+    for (const uint8_t byte : noise(3 * 99)) numbers.push_back(float(byte + 1) / 37);
+    const auto run = [&](uint32_t math) {
+      const auto buffer = device().upload(numbers);
+      const auto program = device().load_file(kKernels / ("rounding" + source_ending()), {.math = math});
+      program.kernel("rounding").launch({100}, buffer);
+      return buffer.download();
+    };
+    const auto strict = run(GPUSHIM_MATH_STRICT), fast = run(GPUSHIM_MATH_FAST);
+    CHECK(strict[0] == 0);
+    for (size_t i = 0; i < numbers.size(); i += 3) {
+      const volatile float product = numbers[i] * numbers[i + 1];
+      const std::vector<float> expected{product + numbers[i + 2], numbers[i] / numbers[i + 2],
+                                        std::sqrt(numbers[i + 1])};
+      const size_t exact = divides_correctly() ? 3 : 1;
+      CHECK_SAME(slice(strict, i, exact), slice(expected, 0, exact));
+      for (size_t k = 0; k < 3; ++k) CHECK(fast[i + k] == doctest::Approx(expected[k]).epsilon(1e-3));
+    }
+    CHECK_REFUSED(run(3), GPUSHIM_INVALID_ARGUMENT);
+  }
+}
+
+TEST_SUITE("cuda") {
+  TEST_CASE("PTX with a BOM and CRLF and accents loads and its errors have true lines") {
+    const auto clean = harness::read(kGenerated / "saxpy.ptx");
+    check_saxpy(device().load(with_mark_and_crlf(comment_lines(3) + clean + "/* é\n */")));
+    const auto lines = std::count(clean.begin(), clean.end(), '\n');
+    const auto broken = comment_lines(400) + clean + "this is no PTX;\n";
+    CHECK_REFUSED(device().build(gpushim::Code::from_bytes(with_mark_and_crlf(broken), "brisé.ptx")),
+                  GPUSHIM_BUILD_FAILED, "brisé.ptx", 400 + lines + 1);
+  }
+}
+
+}  // namespace
+}  // namespace conformance

@@ -1,0 +1,110 @@
+#include "subject.hpp"
+
+#include <cstdlib>
+#include <set>
+#include <sstream>
+
+#include "checks.hpp"
+#include "probes.hpp"
+
+// doctest's filters cannot be changed between rounds, so the cases themselves are marked.
+namespace doctest::detail {
+std::set<TestCase>& getRegisteredTests();
+}
+
+namespace conformance {
+namespace {
+
+gpushim::Device current;
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+bool is_simulator() { return current.name().starts_with("Oclgrind"); }
+
+bool applies(const std::string& suite) {
+  if (suite == "portable") return true;
+  if (suite == "opencl c") return takes_opencl_c();
+  if (suite == "cuda" || suite == "opencl") return current.backend() == suite;
+  if (suite == "asynchronous") return is_asynchronous();
+  if (suite == "large") return !is_simulator();
+  const bool is_gpu = current.property<std::string>("type") == "gpu";
+  if (suite == "gpu") return is_gpu;
+  if (suite == "fault") return is_gpu && !variable("CONFORMANCE_FAULT").empty();
+  throw std::logic_error("a case is in the unknown suite \"" + suite + '"');
+}
+
+void run_on_each_device(const std::function<void(const std::string&)>& run_cases) {
+  const std::string selector = variable("CONFORMANCE_DEVICES");
+  const auto select = [&] { current = gpushim::device(selector); };
+  if (const auto probe = variable("CONFORMANCE_PROBE"); !probe.empty()) run_probe_and_exit(probe, select);
+
+  // Selecting throws, with the reason, where listing would only find nothing.
+  std::istringstream required(variable("CONFORMANCE_REQUIRE"));
+  for (std::string one; std::getline(required, one, ';');) gpushim::device(one);
+  const auto chosen = gpushim::devices(selector);
+  if (chosen.empty()) select();
+
+  for (const auto& one : chosen) {
+    current = one;
+    for (const auto& test : doctest::detail::getRegisteredTests()) {
+      const_cast<doctest::detail::TestCase&>(test).m_skip = !applies(test.m_test_suite);
+    }
+    run_cases(one.id() + " (" + one.name() + ")");
+  }
+}
+
+[[maybe_unused]] const auto kInstalled = harness::rounds = run_on_each_device;
+
+}  // namespace
+
+const gpushim::Device& device() { return current; }
+
+std::vector<gpushim::Device> other_devices() {
+  auto others = gpushim::devices();
+  std::erase(others, current);
+  if (others.empty()) harness::skip("there is no second device");
+  return others;
+}
+
+bool takes_opencl_c(const gpushim::Device& which) { return which.backend() == "opencl"; }
+bool takes_ptx(const gpushim::Device& which) { return which.backend() == "cuda"; }
+
+// Oclgrind and PoCL's single-threaded device run queued work inside the calls that flush it.
+bool is_asynchronous() {
+  return !is_simulator() && !current.name().starts_with("basic") && !current.name().starts_with("cpu-minimal");
+}
+
+gpushim::Program portable_program(const std::string& name, const gpushim::Device& which) {
+  if (!takes_ptx(which)) return which.load_file(kKernels / (name + ".cl"));
+  const auto written = kKernels / (name + ".ptx");
+  return which.load_file(std::filesystem::exists(written) ? written : kGenerated / (name + ".ptx"));
+}
+
+gpushim::Kernel portable_kernel(const std::string& name) { return portable_program().kernel(name); }
+
+bool portable_is_ptx() { return takes_ptx(); }
+
+std::string parameter_name(const std::string& kernel, int position, const std::string& name) {
+  return portable_is_ptx() ? kernel + "_param_" + std::to_string(position) : name;
+}
+
+std::string source_ending() { return takes_ptx() ? ".cu" : ".cl"; }
+
+bool has_compiler() {
+  if (!takes_ptx()) return true;
+  auto report = gpushim::sized<gpushim_report>();
+  gpushim::check(gpushim_driver_report("nvrtc", &report));
+  if (report.ok == 0) harness::skip(report.reason);
+  return report.ok != 0;
+}
+
+void check_saxpy(const gpushim::Program& program) {
+  const auto x = program.device().upload<float>({1, 2, 3}), y = program.device().upload<float>({10, 20, 30});
+  program.kernel("saxpy").launch({3}, 2.0F, x, y);
+  CHECK_SAME(y.download(), {12, 24, 36});
+}
+
+}  // namespace conformance

@@ -1,0 +1,98 @@
+"""Runs each case of the conformance program in a process of its own, on each rig that its suite applies to.
+
+The program can also be run whole, from the repository's root. It then runs on every device that it finds:
+  CONFORMANCE_DEVICES   a selector that narrows the devices
+  CONFORMANCE_REQUIRE   selectors separated by ";", each of which must match a device
+  CONFORMANCE_FAULT     if set, the case in which a kernel faults runs too; name it alone, as it ruins the process
+"""
+
+import functools
+import json
+import os
+from pathlib import Path
+
+import pytest
+import rigs
+
+PROGRAM = rigs.BUILD / "tests" / "conformance" / "conformance"
+
+# For each rig, the devices under test and the suites that apply to them. subject.hpp says what each suite means.
+RIGS = {
+    "pocl": ("name=pthread", "portable,opencl c,opencl,asynchronous,large"),
+    "oclgrind": ("name=oclgrind", "portable,opencl c,opencl"),
+    "cuda": ("cuda", "portable,cuda,asynchronous,large,gpu"),
+    "opencl-gpu": ("opencl,gpu", "portable,opencl c,opencl,asynchronous,large,gpu"),
+}
+
+
+def cases_in(suites):
+    listing = rigs.run(PROGRAM, "--list-test-cases", f"--test-suite={suites}", env=rigs.environment(), check=True)
+    return [name for name in rigs.cases(PROGRAM) if name in listing.stdout.splitlines()]
+
+
+def bare_environment(rig, folder):
+    if rig == "pocl":
+        return rigs.only_vendors(folder, rigs.POCL, POCL_DEVICES="basic pthread")
+    if rig == "oclgrind":
+        checks = {"OCLGRIND_DATA_RACES": 1, "OCLGRIND_CHECK_API": 1, "OCLGRIND_LOG": folder / "oclgrind.log"}
+        return rigs.only_vendors(folder, rigs.OCLGRIND, rigs.POCL, **checks)
+    return rigs.environment()
+
+
+@pytest.fixture(scope="session")
+def environment(tmp_path_factory):
+    """Gives a rig's environment, or ends the test if the machine lacks the rig."""
+    locales = tmp_path_factory.mktemp("locales")
+
+    @functools.cache
+    def is_present(rig):
+        env = bare_environment(rig, tmp_path_factory.mktemp(rig))
+        done = rigs.run(rigs.COMMAND, "info", "--json", "--device", RIGS[rig][0], env=env)
+        return done.returncode == 0 and bool(json.loads(done.stdout)["devices"])
+
+    def of(rig, folder):
+        selector = RIGS[rig][0]
+        if not is_present(rig):
+            rigs.missing(rig, f"no device matches {selector}")
+        return bare_environment(rig, folder) | {"CONFORMANCE_DEVICES": selector, "LOCPATH": str(locales)}
+
+    return of
+
+
+@pytest.mark.parametrize(("rig", "case"), [(rig, case) for rig in RIGS for case in cases_in(RIGS[rig][1])])
+def test_case(rig, case, environment, tmp_path):
+    env = environment(rig, tmp_path)
+    german = Path(env["LOCPATH"]) / "de_DE.UTF-8"
+    if "decimal comma" in case and not german.exists():
+        made = rigs.run("localedef", "-i", "de_DE", "-f", "UTF-8", german, env=os.environ)
+        if made.returncode != 0:
+            rigs.missing("locales", made.stderr)
+    done = rigs.run_case(PROGRAM, case, env)
+    if rig == "oclgrind":
+        log = tmp_path / "oclgrind.log"
+        assert not log.exists() or log.read_text() == ""
+        assert "OpenCL runtime error" not in done.stderr
+
+
+@pytest.mark.parametrize("rig", ["cuda", "opencl-gpu"])
+@pytest.mark.parametrize("case", cases_in("fault"))
+def test_fault(rig, case, environment, tmp_path):
+    done = rigs.run_case(PROGRAM, case, environment(rig, tmp_path) | {"CONFORMANCE_FAULT": "1"})
+    assert done.stderr == ""
+
+
+def test_every_case_is_run_on_some_rig():
+    suites = ",".join(["fault", *(suites for _, suites in RIGS.values())])
+    assert cases_in(suites) == rigs.cases(PROGRAM)
+
+
+def test_the_program_runs_on_every_device_and_fails_without_a_required_one(environment, tmp_path):
+    env = environment("pocl", tmp_path) | {"CONFORMANCE_DEVICES": ""}
+    case = "every device has the portable properties"
+    done = rigs.run_case(PROGRAM, case, env | {"CONFORMANCE_REQUIRE": "name=basic;opencl,cpu"})
+    assert done.stdout.count("1 passed, 0 failed") == 2
+
+    done = rigs.run(PROGRAM, f"--test-case={case}", env=env | {"CONFORMANCE_REQUIRE": "cpu;cuda"})
+    assert done.returncode == 1
+    assert "cuda" in done.stdout
+    assert "passed" not in done.stdout

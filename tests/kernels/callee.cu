@@ -1,0 +1,1 @@
+extern "C" __device__ int tripled(int value) { return 3 * value; }
