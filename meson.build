@@ -1,10 +1,14 @@
 project('gpushim', 'c', 'cpp',
   version: '0.1.0',
   meson_version: '>=0.61',
-  default_options: ['cpp_std=c++20', 'c_std=c99', 'buildtype=release', 'warning_level=3'])
+  default_options: ['cpp_std=c++20', 'c_std=c99', 'debug=false', 'optimization=2', 'warning_level=3'])
 
 cpp = meson.get_compiler('cpp')
 windows = host_machine.system() == 'windows'
+if cpp.get_id() == 'gcc' and cpp.version().version_compare('<13')
+  # GCC 12 gives these falsely inside std::string and fmt.
+  add_project_arguments('-Wno-restrict', '-Wno-stringop-overflow', language: 'cpp')
+endif
 root_include = include_directories('.')
 public_include = include_directories('api')
 

@@ -1,0 +1,107 @@
+// Settings, drivers, devices and properties.
+#include "api/boundary.hpp"
+#include "runtime/drivers.hpp"
+#include "runtime/properties.hpp"
+#include "runtime/selector.hpp"
+#include "support/settings.hpp"
+#include "support/trace.hpp"
+
+using namespace shim;
+using namespace shim::api;
+using namespace shim::runtime;
+
+gpushim_status gpushim_setting_set(const char* name, const char* value) {
+  return guarded([&] {
+    const Setting setting = settings::named(required(name, "name"));
+    if (setting == Setting::device) Selector{text_or_empty(value)};
+    if (setting == Setting::backends) check_backend_list(text_or_empty(value));
+    if (setting == Setting::real) check_real_setting(text_or_empty(value));
+    if (setting == Setting::trace) trace::configure(value != nullptr ? value : environment_variable(name_of(setting)));
+    settings::set(setting, value != nullptr ? std::optional<std::string_view>(value) : std::nullopt);
+  });
+}
+
+gpushim_status gpushim_setting_get(const char* name, const char** value) {
+  return guarded([&] { *required(value, "value") = settings::get(settings::named(required(name, "name"))).c_str(); });
+}
+
+const char* gpushim_setting_name(uint32_t index) {
+  return index < kSettingNames.size() ? kSettingNames[index] : nullptr;
+}
+
+const char* gpushim_driver_name(uint32_t index) { return index < kDriverNames.size() ? kDriverNames[index] : nullptr; }
+
+gpushim_status gpushim_driver_report(const char* name, gpushim_report* report) {
+  return guarded([&] {
+    gpushim_report& result = output(report, "report");
+    const loader::Report& found = report_of(required(name, "name"));
+    result.is_backend = is_backend_name(lower(trim(name)));
+    result.ok = found.ok();
+    result.attempt_count = uint32_t(found.attempts.size());
+    result.version = found.ok() ? found.version.c_str() : "";
+    result.reason = found.reason.c_str();
+  });
+}
+
+gpushim_status gpushim_driver_attempt(const char* name, uint32_t index, gpushim_attempt* attempt) {
+  return guarded([&] {
+    gpushim_attempt& result = output(attempt, "attempt");
+    const auto& attempts = report_of(required(name, "name")).attempts;
+    if (index >= attempts.size())
+      fail(Status::invalid_argument, "{} has {} attempts, so none is number {}", name, attempts.size(), index);
+    result.ok = attempts[index].ok;
+    result.path = attempts[index].path.c_str();
+    result.outcome = attempts[index].outcome.c_str();
+    result.advice = attempts[index].advice.c_str();
+  });
+}
+
+gpushim_status gpushim_device_select(const char* selector, gpushim_device** device) {
+  return making(device, [&]() -> Device& { return Selector::or_default(text_or_empty(selector)).best(); });
+}
+
+gpushim_status gpushim_device_list(const char* selector, uint32_t flags, gpushim_device** devices, uint32_t capacity,
+                                   uint32_t* count) {
+  return guarded([&] {
+    *required(count, "count") = 0;
+    check_flags(flags, GPUSHIM_LIST_EACH_CARD_ONCE, "flags");
+    const auto slots = span_of(devices, capacity, "devices");
+    std::vector<Device*> found;
+    Selector(text_or_empty(selector)).find([&](Device& device) {
+      const bool listed = std::any_of(found.begin(), found.end(),
+                                      [&](const Device* other) { return other->info.uuid == device.info.uuid; });
+      if (!listed || (flags & GPUSHIM_LIST_EACH_CARD_ONCE) == 0) found.push_back(&device);
+      return false;
+    });
+    for (size_t index = 0; index < std::min(found.size(), slots.size()); ++index) {
+      found[index]->retain();
+      slots[index] = handle_of<gpushim_device>(*found[index]);
+    }
+    *count = uint32_t(found.size());
+  });
+}
+
+gpushim_status gpushim_property_get(void* object, const char* name, gpushim_value* value) {
+  return guarded([&] {
+    gpushim_value& result = output(value, "value");
+    backend::Value fresh;
+    const backend::Value& found = property(any_object(object), required(name, "name"), fresh);
+    if (const auto* text = std::get_if<std::string>(&found)) {
+      result.kind = GPUSHIM_VALUE_TEXT;
+      result.text = text->c_str();
+    } else if (const auto* list = std::get_if<std::vector<int64_t>>(&found)) {
+      result.kind = GPUSHIM_VALUE_LIST;
+      result.count = list->size();
+      std::copy(list->begin(), list->end(), result.integers);
+    } else {
+      const bool* flag = std::get_if<bool>(&found);
+      result.kind = flag != nullptr ? GPUSHIM_VALUE_BOOLEAN : GPUSHIM_VALUE_INTEGER;
+      result.count = 1;
+      result.integers[0] = flag != nullptr ? *flag : std::get<int64_t>(found);
+    }
+  });
+}
+
+gpushim_status gpushim_property_name(void* object, uint32_t index, const char** name) {
+  return guarded([&] { *required(name, "name") = property_name(any_object(object), index); });
+}

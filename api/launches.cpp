@@ -1,0 +1,72 @@
+// Launches and the packed call.
+#include "api/boundary.hpp"
+#include "runtime/packed_call.hpp"
+#include "support/scratch.hpp"
+
+using namespace shim;
+using namespace shim::api;
+using namespace shim::runtime;
+
+namespace {
+
+static_assert(int(Type::i8) == GPUSHIM_I8 && int(Type::u8) == GPUSHIM_U8 && int(Type::f16) == GPUSHIM_F16 &&
+              int(Type::bytes) == GPUSHIM_BYTES && int(Type::buffer) == GPUSHIM_BUFFER &&
+              int(Type::local) == GPUSHIM_LOCAL && int(Type::native) == GPUSHIM_NATIVE &&
+              int(Type::any_integer) == GPUSHIM_ANY_INTEGER && int(Type::any_real) == GPUSHIM_ANY_REAL);
+static_assert(sizeof(Reference) == sizeof(gpushim_reference));
+
+Range range_of(const gpushim_range* pointer) {
+  const gpushim_range& given = input(pointer, "range");
+  check_flags(given.flags, GPUSHIM_RANGE_ROUND_UP | GPUSHIM_RANGE_GRID, "the range's flags");
+  return {given.dimensions,
+          (given.flags & GPUSHIM_RANGE_ROUND_UP) != 0,
+          (given.flags & GPUSHIM_RANGE_GRID) != 0,
+          std::to_array(given.global),
+          std::to_array(given.local),
+          std::to_array(given.offset),
+          given.shared_bytes};
+}
+
+// The objects lie as far apart as the first says that it is long.
+std::vector<CallObject> objects_of(const gpushim_packed_call& call) {
+  std::vector<CallObject> objects;
+  const auto* next = reinterpret_cast<const char*>(span_of(call.objects, call.object_count, "objects").data());
+  for (uint64_t index = 0; index < call.object_count; ++index, next += call.objects->struct_size) {
+    const gpushim_object& given = input(reinterpret_cast<const gpushim_object*>(next), "objects");
+    check_flags(given.access, GPUSHIM_READ | GPUSHIM_WRITE, "an object's access");
+    objects.push_back({given.offset, optional_object<Buffer>(given.buffer, "an object's buffer"),
+                       (given.access & GPUSHIM_READ) != 0, (given.access & GPUSHIM_WRITE) != 0, given.memory,
+                       given.size, given.acquire, given.release, given.user});
+  }
+  return objects;
+}
+
+}  // namespace
+
+gpushim_status gpushim_launch(gpushim_queue* queue, gpushim_kernel* kernel, const gpushim_range* range,
+                              const gpushim_argument* arguments, uint32_t count) {
+  return guarded([&] {
+    const Kernel& launched = object<Kernel>(kernel, "kernel");
+    const auto given = span_of(arguments, count, "arguments");
+    Scratch<Argument> converted(count);
+    for (size_t position = 0; position < count; ++position) {
+      const gpushim_argument& from = given[position];
+      Argument& to = converted[position];
+      to = {Type(from.type), Type(from.element), from.size, {from.value.u64}};
+      if (from.type == GPUSHIM_BUFFER) to.buffer = optional_object<Buffer>(from.value.buffer, "a buffer argument");
+    }
+    launched.launch(optional_object<Queue>(queue, "queue"), range_of(range), converted.span());
+  });
+}
+
+gpushim_status gpushim_call(const gpushim_packed_call* call) {
+  return guarded([&] {
+    const gpushim_packed_call& given = input(call, "call");
+    check_flags(given.flags, GPUSHIM_CALL_RETURNS_POINTER, "the call's flags");
+    runtime::call({object<Kernel>(given.kernel, "kernel"), optional_object<Queue>(given.queue, "queue"),
+                   range_of(given.range),
+                   span_of(static_cast<const std::byte*>(given.parameters), given.parameters_size, "parameters"),
+                   objects_of(given), span_of(static_cast<std::byte*>(given.result), given.result_size, "result"),
+                   (given.flags & GPUSHIM_CALL_RETURNS_POINTER) != 0});
+  });
+}

@@ -1,0 +1,32 @@
+library_sources += files('boundary.cpp', 'buffers.cpp', 'devices.cpp', 'launches.cpp', 'natives.cpp', 'programs.cpp',
+  'queues.cpp', 'signatures.cpp')
+
+library_args = ['-DGPUSHIM_VERSION="@0@"'.format(meson.project_version())]
+link_args = []
+if windows
+  library_args += ['-DGPUSHIM_EXPORT', '-DNOMINMAX', '-DWIN32_LEAN_AND_MEAN']
+elif host_machine.system() == 'darwin'
+  link_args += '-Wl,-exported_symbol,_gpushim_*'
+else
+  # The script hides the standard library's templates too. Unloading would strand the handlers that gpushim installs.
+  link_args += ['-Wl,--version-script=' + meson.current_source_dir() / 'exports.map', '-Wl,-z,nodelete']
+endif
+
+libraries = both_libraries('gpushim', library_sources,
+  include_directories: [root_include, public_include],
+  cpp_args: library_args,
+  cpp_pch: 'pch/standard.hpp',
+  link_args: link_args,
+  link_depends: 'exports.map',
+  dependencies: system_deps,
+  gnu_symbol_visibility: 'inlineshidden',
+  install: true)
+
+gpushim_dep = declare_dependency(include_directories: public_include, link_with: libraries.get_shared_lib())
+gpushim_static_dep = declare_dependency(include_directories: public_include, link_with: libraries.get_static_lib(),
+  dependencies: system_deps)
+meson.override_dependency('gpushim', gpushim_dep)
+
+install_headers('gpushim.h', 'gpushim.hpp')
+import('pkgconfig').generate(libraries.get_shared_lib(), name: 'gpushim',
+  description: 'Runs GPU kernels on whatever device is present, and links against no GPU library')

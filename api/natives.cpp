@@ -1,0 +1,55 @@
+// Native handles, out and in.
+#include "api/boundary.hpp"
+#include "runtime/kernel.hpp"
+
+using namespace shim;
+using namespace shim::api;
+using namespace shim::runtime;
+
+namespace {
+
+void describe(Object& object, gpushim_native& native) {
+  if (object.kind == Kind::device) {
+    native.handle = object.device().native.handle;
+  } else if (object.kind == Kind::queue) {
+    Timeline& timeline = *static_cast<Queue&>(object).timeline;
+    timeline.expose();
+    native.handle = timeline.queue().handle;
+  } else if (object.kind == Kind::event) {
+    native.handle = static_cast<Event&>(object).native->handle;
+  } else if (object.kind == Kind::buffer) {
+    const auto& buffer = static_cast<Buffer&>(object);
+    buffer.allocation->expose();
+    native.offset = object.device().info.has_addresses || buffer.address() == 0 ? 0 : buffer.offset;
+    native.handle = buffer.address() - native.offset;
+  } else if (object.kind == Kind::program) {
+    Module& module = *static_cast<Program&>(object).module;
+    module.expose();
+    native.handle = module.native->handle;
+  } else {
+    const auto& kernel = static_cast<Kernel&>(object);
+    kernel.module->expose();
+    native.handle = kernel.native.handle;
+  }
+}
+
+}  // namespace
+
+gpushim_status gpushim_native_get(void* object, gpushim_native* native) {
+  return guarded([&] {
+    gpushim_native& result = output(native, "native");
+    Object& found = any_object(object);
+    if (!found.has_device()) fail(Status::invalid_argument, "code has no native handle until it is built");
+    result.context = found.device().run([&] { return found.device().native.context_handle(); });
+    describe(found, result);
+  });
+}
+
+gpushim_status gpushim_queue_wrap(gpushim_device* device, uint64_t handle, gpushim_queue** queue) {
+  return making(queue, [&] { return Queue::wrap(object<Device>(device, "device"), handle); });
+}
+
+gpushim_status gpushim_buffer_wrap(gpushim_device* device, uint64_t handle, uint64_t size, void (*deleter)(void* user),
+                                   void* user, gpushim_buffer** buffer) {
+  return making(buffer, [&] { return Buffer::wrap(object<Device>(device, "device"), handle, size, deleter, user); });
+}

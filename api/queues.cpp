@@ -1,0 +1,54 @@
+// Queues and events.
+#include "api/boundary.hpp"
+#include "runtime/queue.hpp"
+
+using namespace shim;
+using namespace shim::api;
+using namespace shim::runtime;
+
+namespace {
+
+static_assert(GPUSHIM_FOREVER == backend::kForever);
+
+// A poll fails often, so this throws nothing.
+template <class T>
+gpushim_status wait_for(void* handle, const char* name, uint64_t nanoseconds) {
+  bool done = false;
+  const gpushim_status status = guarded([&] { done = object<T>(handle, name).wait(nanoseconds); });
+  return status != GPUSHIM_OK || done ? status
+                                      : remember(Status::timeout, "the work did not finish in the time given", 0);
+}
+
+}  // namespace
+
+gpushim_status gpushim_queue_create(gpushim_device* device, gpushim_queue** queue) {
+  return making(queue, [&] { return Queue::create(object<Device>(device, "device")); });
+}
+
+gpushim_status gpushim_queue_default(gpushim_device* device, gpushim_queue** queue) {
+  return making(queue, [&]() -> Queue& { return object<Device>(device, "device").default_queue(); });
+}
+
+gpushim_status gpushim_queue_wait(gpushim_queue* queue, uint64_t nanoseconds) {
+  return wait_for<Queue>(queue, "queue", nanoseconds);
+}
+
+gpushim_status gpushim_queue_after(gpushim_queue* queue, gpushim_event* event) {
+  return guarded([&] {
+    Event& awaited = object<Event>(event, "event");
+    (queue != nullptr ? object<Queue>(queue, "queue") : awaited.device().default_queue()).after(awaited);
+  });
+}
+
+gpushim_status gpushim_event_record(gpushim_queue* queue, gpushim_event** event) {
+  return making(event, [&] { return object<Queue>(queue, "queue").record(); });
+}
+
+gpushim_status gpushim_event_wait(gpushim_event* event, uint64_t nanoseconds) {
+  return wait_for<Event>(event, "event", nanoseconds);
+}
+
+gpushim_status gpushim_event_elapsed(gpushim_event* start, gpushim_event* end, double* seconds) {
+  return guarded(
+      [&] { *required(seconds, "seconds") = object<Event>(end, "end").seconds_since(object<Event>(start, "start")); });
+}

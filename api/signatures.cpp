@@ -1,0 +1,63 @@
+// Signatures of kernels.
+#include "api/boundary.hpp"
+#include "runtime/kernel.hpp"
+
+using namespace shim;
+using namespace shim::api;
+using namespace shim::runtime;
+
+namespace {
+
+std::span<const Signature> signatures_of(void* handle) {
+  if (const auto* kernel = object_or_null<Kernel>(handle)) return {&kernel->signature, 1};
+  if (const auto* found = object_or_null<CodeObject>(handle)) {
+    const Code& code = *found->code;
+    if (code.kind == CodeKind::ptx) return code.ptx.signatures;
+    fail(Status::unsupported, "{} is {}, whose signatures are known once it is built", code.name, name_of(code.kind));
+  }
+  return object<Program>(handle, "object").module->native->signatures;
+}
+
+const Signature& signature_of(void* handle, uint32_t index) {
+  const auto all = signatures_of(handle);
+  if (index >= all.size())
+    fail(Status::invalid_argument, "there are {} signatures, so none is number {}", all.size(), index);
+  return all[index];
+}
+
+}  // namespace
+
+gpushim_status gpushim_signature_count(void* object, uint32_t* count) {
+  return guarded([&] { *required(count, "count") = uint32_t(signatures_of(object).size()); });
+}
+
+gpushim_status gpushim_signature_get(void* object, uint32_t index, gpushim_signature* signature) {
+  return guarded([&] {
+    gpushim_signature& result = output(signature, "signature");
+    const Signature& found = signature_of(object, index);
+    result.parameter_count = found.known ? int32_t(found.parameters.size()) : -1;
+    result.name = found.name.c_str();
+    result.symbol = found.symbol.c_str();
+    std::copy(found.required_local.begin(), found.required_local.end(), result.required_local);
+  });
+}
+
+gpushim_status gpushim_signature_parameter(void* object, uint32_t index, uint32_t position,
+                                           gpushim_parameter* parameter) {
+  return guarded([&] {
+    gpushim_parameter& result = output(parameter, "parameter");
+    const Signature& signature = signature_of(object, index);
+    if (position >= signature.parameters.size()) {
+      fail(Status::invalid_argument, "{} has {} known parameters, so none is at position {}", signature.name,
+           signature.parameters.size(), position);
+    }
+    const Parameter& found = signature.parameters[position];
+    result.type = gpushim_type(found.type);
+    result.element = gpushim_type(found.element);
+    result.read_only = found.read_only;
+    result.size = found.size;
+    result.offset = found.offset;
+    result.name = found.name.c_str();
+    result.type_name = found.type_name.c_str();
+  });
+}

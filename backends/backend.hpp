@@ -1,0 +1,178 @@
+// What a backend provides. A backend only translates: runtime/ has checked every size and argument that it is given,
+// sends it no empty work, and destroys nothing that queued work still uses.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "kernels/source.hpp"
+#include "loader/report.hpp"
+#include "support/process.hpp"
+
+namespace shim::backend {
+
+inline constexpr uint64_t kForever = UINT64_MAX;
+
+// An object of a driver's.
+class Native {
+ public:
+  Native() = default;
+  Native(const Native&) = delete;
+  Native& operator=(const Native&) = delete;
+  virtual ~Native() = default;
+
+  uint64_t handle = 0;
+};
+
+class Memory : public Native {
+ public:
+  std::byte* host = nullptr;  // of pinned memory
+};
+
+// A position in device memory.
+struct Place {
+  const Memory* memory;
+  uint64_t offset;
+};
+
+class Event : public Native {
+ public:
+  // False if it has not happened within that many nanoseconds.
+  virtual bool wait(uint64_t nanoseconds) = 0;
+  // Both have happened.
+  virtual double seconds_since(const Event& start) = 0;
+};
+
+class Queue : public Native {
+ public:
+  // With `wait` these return when the copy is done. Without it the host memory is pinned, and they return at once.
+  virtual void write(Place to, const void* from, uint64_t size, bool wait) = 0;
+  virtual void read(void* to, Place from, uint64_t size, bool wait) = 0;
+  // The ranges do not overlap.
+  virtual void copy(Place to, Place from, uint64_t size) = 0;
+  // False if the driver cannot fill with this pattern at this place.
+  virtual bool fill(Place to, uint64_t size, std::span<const std::byte> pattern) = 0;
+  virtual std::unique_ptr<Event> record() = 0;
+  virtual void after(const Event& event) = 0;
+  virtual void finish() = 0;
+};
+
+struct Shape {
+  uint32_t dimensions = 1;
+  Size3 global{1, 1, 1};
+  Size3 local{};   // zeros, only where the driver chooses local sizes
+  Size3 groups{};  // likewise
+  Size3 offset{};
+  uint64_t shared_bytes = 0;
+};
+
+struct Argument {
+  const void* data() const { return type == Type::bytes ? bytes : &word; }
+
+  Type type;
+  uint64_t size;
+  uint64_t word;  // a number's bits, a native handle, or the offset into `memory`
+  union {
+    const void* bytes;
+    const Memory* memory;  // null for a null pointer
+  };
+};
+
+class Kernel : public Native {
+ public:
+  // It may change the arguments.
+  virtual void launch(Queue& queue, const Shape& shape, std::span<Argument> arguments) = 0;
+
+  const Signature* signature = nullptr;
+  bool is_opencl_c = false;
+  uint64_t max_local_items = 1;
+  uint64_t local_multiple = 1;
+  uint64_t local_memory = 0;
+  uint64_t private_memory = 0;
+  int64_t registers = -1;
+};
+
+class Program : public Native {
+ public:
+  struct Global {
+    std::unique_ptr<Memory> memory;
+    uint64_t size;
+  };
+
+  // The program owns its kernels.
+  virtual Kernel& kernel(size_t signature) = 0;
+  // A kernel under a name that is not among the signatures, such as a template's; null if there is none.
+  virtual Kernel* other_kernel(const std::string& /*name*/) { return nullptr; }
+  virtual Global global(const std::string& name) = 0;
+
+  std::vector<Signature> signatures;
+  std::string log;
+};
+
+using Value = std::variant<int64_t, bool, std::string, std::vector<int64_t>>;
+using Properties = std::vector<std::pair<const char*, Value>>;
+
+enum class DeviceType { gpu, accelerator, cpu };
+
+// docs/properties.md says what most of these mean.
+struct DeviceInfo {
+  std::string name, vendor, uuid, architecture, driver_version;
+  DeviceType type = DeviceType::gpu;
+  bool fp64 = false;
+  bool unified_memory = false;
+  bool has_addresses = false;  // a Memory's handle is the address that kernels see
+  bool chooses_local = false;  // the driver picks a local size that divides the global one
+  uint64_t memory = 0, max_allocation = 0, local_memory = 0, constant_memory = 0;
+  uint64_t compute_units = 0, total_cores = 0, clock_mhz = 0;
+  uint64_t max_local_items = 1;
+  Size3 max_local_size{1, 1, 1};
+  Size3 max_groups{};
+  uint64_t max_total_groups = UINT64_MAX;
+  Properties own_properties;
+};
+
+// Lower is better: a discrete GPU, an integrated one, an accelerator, a CPU.
+inline int rank_of(const DeviceInfo& info) { return 2 * int(info.type) + int(info.unified_memory); }
+
+class Device : public Native {
+ public:
+  virtual std::unique_ptr<Memory> allocate(uint64_t size) = 0;
+  virtual std::unique_ptr<Memory> allocate_pinned(uint64_t size) = 0;
+  virtual std::unique_ptr<Memory> wrap_memory(uint64_t handle, uint64_t size) = 0;
+  virtual std::unique_ptr<Queue> new_queue() = 0;
+  virtual std::unique_ptr<Queue> wrap_queue(uint64_t handle) = 0;
+  // Fails with unsupported where another device might succeed, and before making a context if the kind is the reason.
+  virtual std::unique_ptr<Program> build(const std::shared_ptr<const Code>& code, const BuildOptions& options) = 0;
+  virtual uint64_t free_memory() = 0;
+  virtual uint64_t context_handle() = 0;
+
+  DeviceInfo info;
+};
+
+struct Opened {
+  loader::Report report;
+  std::vector<std::unique_ptr<Device>> devices;  // in the order of their ids; null for one that failed
+  ForkMark mark;
+};
+
+// For backends to share.
+
+// What the message of a build says when that is why it is unsupported.
+inline constexpr const char* kNoFp64 = "uses double, and this device has no fp64";
+
+// Asks `done` until it says yes or the time is up: without pause at first if `spin`, and then between sleeps.
+bool poll(const std::function<bool()>& done, uint64_t nanoseconds, bool spin);
+
+// How long poll() spins. Waking from a sleep costs tens of microseconds, which beyond this is a small share.
+inline constexpr uint64_t kSpinNanoseconds = 2'000'000;
+
+// An architecture newer than any known is taken to be like the newest.
+uint64_t nvidia_cores_per_unit(int major, int minor);
+
+std::string uuid_text(std::span<const unsigned char, 16> bytes);
+
+}  // namespace shim::backend

@@ -1,0 +1,73 @@
+// The fields of cudaDeviceProp that are device attributes, which is all but name and totalGlobalMem. Each row is
+// X(field, A(attribute, number)...), where the attribute's full name starts with CU_DEVICE_ATTRIBUTE_.
+#pragma once
+
+// clang-format off
+#define GPUSHIM_CUDA_PROPERTIES(X, A) \
+  X(sharedMemPerBlock, A(MAX_SHARED_MEMORY_PER_BLOCK, 8)) \
+  X(regsPerBlock, A(MAX_REGISTERS_PER_BLOCK, 12)) \
+  X(warpSize, A(WARP_SIZE, 10)) \
+  X(memPitch, A(MAX_PITCH, 11)) \
+  X(maxThreadsPerBlock, A(MAX_THREADS_PER_BLOCK, 1)) \
+  X(maxThreadsDim, A(MAX_BLOCK_DIM_X, 2) A(MAX_BLOCK_DIM_Y, 3) A(MAX_BLOCK_DIM_Z, 4)) \
+  X(maxGridSize, A(MAX_GRID_DIM_X, 5) A(MAX_GRID_DIM_Y, 6) A(MAX_GRID_DIM_Z, 7)) \
+  X(clockRate, A(CLOCK_RATE, 13)) \
+  X(totalConstMem, A(TOTAL_CONSTANT_MEMORY, 9)) \
+  X(major, A(COMPUTE_CAPABILITY_MAJOR, 75)) \
+  X(minor, A(COMPUTE_CAPABILITY_MINOR, 76)) \
+  X(textureAlignment, A(TEXTURE_ALIGNMENT, 14)) \
+  X(texturePitchAlignment, A(TEXTURE_PITCH_ALIGNMENT, 51)) \
+  X(deviceOverlap, A(GPU_OVERLAP, 15)) \
+  X(multiProcessorCount, A(MULTIPROCESSOR_COUNT, 16)) \
+  X(kernelExecTimeoutEnabled, A(KERNEL_EXEC_TIMEOUT, 17)) \
+  X(integrated, A(INTEGRATED, 18)) \
+  X(canMapHostMemory, A(CAN_MAP_HOST_MEMORY, 19)) \
+  X(computeMode, A(COMPUTE_MODE, 20)) \
+  X(maxTexture1D, A(MAXIMUM_TEXTURE1D_WIDTH, 21)) \
+  X(maxTexture1DMipmap, A(MAXIMUM_TEXTURE1D_MIPMAPPED_WIDTH, 77)) \
+  X(maxTexture1DLinear, A(MAXIMUM_TEXTURE1D_LINEAR_WIDTH, 69)) \
+  X(maxTexture2D, A(MAXIMUM_TEXTURE2D_WIDTH, 22) A(MAXIMUM_TEXTURE2D_HEIGHT, 23)) \
+  X(maxTexture2DMipmap, A(MAXIMUM_TEXTURE2D_MIPMAPPED_WIDTH, 73) A(MAXIMUM_TEXTURE2D_MIPMAPPED_HEIGHT, 74)) \
+  X(maxTexture2DLinear, A(MAXIMUM_TEXTURE2D_LINEAR_WIDTH, 70) A(MAXIMUM_TEXTURE2D_LINEAR_HEIGHT, 71) \
+    A(MAXIMUM_TEXTURE2D_LINEAR_PITCH, 72)) \
+  X(maxTexture2DGather, A(MAXIMUM_TEXTURE2D_GATHER_WIDTH, 45) A(MAXIMUM_TEXTURE2D_GATHER_HEIGHT, 46)) \
+  X(maxTexture3D, A(MAXIMUM_TEXTURE3D_WIDTH, 24) A(MAXIMUM_TEXTURE3D_HEIGHT, 25) A(MAXIMUM_TEXTURE3D_DEPTH, 26)) \
+  X(maxTextureCubemap, A(MAXIMUM_TEXTURECUBEMAP_WIDTH, 52)) \
+  X(maxTexture1DLayered, A(MAXIMUM_TEXTURE1D_LAYERED_WIDTH, 42) A(MAXIMUM_TEXTURE1D_LAYERED_LAYERS, 43)) \
+  X(maxTexture2DLayered, A(MAXIMUM_TEXTURE2D_LAYERED_WIDTH, 27) A(MAXIMUM_TEXTURE2D_LAYERED_HEIGHT, 28) \
+    A(MAXIMUM_TEXTURE2D_LAYERED_LAYERS, 29)) \
+  X(maxTextureCubemapLayered, A(MAXIMUM_TEXTURECUBEMAP_LAYERED_WIDTH, 53) \
+    A(MAXIMUM_TEXTURECUBEMAP_LAYERED_LAYERS, 54)) \
+  X(maxSurface1D, A(MAXIMUM_SURFACE1D_WIDTH, 55)) \
+  X(maxSurface2D, A(MAXIMUM_SURFACE2D_WIDTH, 56) A(MAXIMUM_SURFACE2D_HEIGHT, 57)) \
+  X(maxSurface3D, A(MAXIMUM_SURFACE3D_WIDTH, 58) A(MAXIMUM_SURFACE3D_HEIGHT, 59) A(MAXIMUM_SURFACE3D_DEPTH, 60)) \
+  X(maxSurface1DLayered, A(MAXIMUM_SURFACE1D_LAYERED_WIDTH, 61) A(MAXIMUM_SURFACE1D_LAYERED_LAYERS, 62)) \
+  X(maxSurface2DLayered, A(MAXIMUM_SURFACE2D_LAYERED_WIDTH, 63) A(MAXIMUM_SURFACE2D_LAYERED_HEIGHT, 64) \
+    A(MAXIMUM_SURFACE2D_LAYERED_LAYERS, 65)) \
+  X(maxSurfaceCubemap, A(MAXIMUM_SURFACECUBEMAP_WIDTH, 66)) \
+  X(maxSurfaceCubemapLayered, A(MAXIMUM_SURFACECUBEMAP_LAYERED_WIDTH, 67) \
+    A(MAXIMUM_SURFACECUBEMAP_LAYERED_LAYERS, 68)) \
+  X(surfaceAlignment, A(SURFACE_ALIGNMENT, 30)) \
+  X(concurrentKernels, A(CONCURRENT_KERNELS, 31)) \
+  X(ECCEnabled, A(ECC_ENABLED, 32)) \
+  X(pciBusID, A(PCI_BUS_ID, 33)) \
+  X(pciDeviceID, A(PCI_DEVICE_ID, 34)) \
+  X(pciDomainID, A(PCI_DOMAIN_ID, 50)) \
+  X(tccDriver, A(TCC_DRIVER, 35)) \
+  X(asyncEngineCount, A(ASYNC_ENGINE_COUNT, 40)) \
+  X(unifiedAddressing, A(UNIFIED_ADDRESSING, 41)) \
+  X(memoryClockRate, A(MEMORY_CLOCK_RATE, 36)) \
+  X(memoryBusWidth, A(GLOBAL_MEMORY_BUS_WIDTH, 37)) \
+  X(l2CacheSize, A(L2_CACHE_SIZE, 38)) \
+  X(maxThreadsPerMultiProcessor, A(MAX_THREADS_PER_MULTIPROCESSOR, 39))
+// clang-format on
+
+namespace shim::cuda::attribute {
+
+#define GPUSHIM_EACH_ATTRIBUTE(field, attributes) attributes
+#define GPUSHIM_DEFINE_ATTRIBUTE(name, number) inline constexpr int name = number;
+GPUSHIM_CUDA_PROPERTIES(GPUSHIM_EACH_ATTRIBUTE, GPUSHIM_DEFINE_ATTRIBUTE)
+#undef GPUSHIM_DEFINE_ATTRIBUTE
+#undef GPUSHIM_EACH_ATTRIBUTE
+
+}  // namespace shim::cuda::attribute

@@ -1,0 +1,81 @@
+#include "backends/opencl/build.hpp"
+
+#include "loader/host_guard.hpp"
+
+namespace shim::opencl {
+
+Builder::Builder(const Context& context, const Code& code, const BuildOptions& options)
+    : context(context), source(gather(code, options)) {
+  std::vector<std::string> flags = options.opencl_flags;
+  // With none given, PoCL compiles as 3.0 and the rest as 1.2.
+  if (!contains(join(flags, " "), "-cl-std=")) flags.emplace_back("-cl-std=CL1.2");
+  flags.emplace_back("-cl-kernel-arg-info");
+  if (options.math == Math::strict && context.rounds_correctly)
+    flags.emplace_back("-cl-fp32-correctly-rounded-divide-sqrt");
+  if (options.math == Math::fast) flags.emplace_back("-cl-fast-relaxed-math");
+  for (const Path& folder : source.folders) {
+    const std::string name = text_of(folder);
+    if (contains(name, "\""))
+      fail(Status::unsupported, "an OpenCL compiler cannot be given the folder {}", literal(name));
+    flags.push_back(contains(name, " ") ? sprint("-I \"{}\"", name) : "-I " + name);
+  }
+  flags_ = join(flags, " ");
+}
+
+Builder::Built Builder::build(const std::string& appendix) const {
+  const Platform& cl = context.cl;
+  const loader::HostGuard guard;
+  Built built{from_text(source.text + appendix), {}};
+  cl_int status = CL_SUCCESS;
+  const char* step = "clBuildProgram";
+  if (source.headers.empty()) {
+    status = cl.clBuildProgram(built.program.get(), 1, &context.device, flags_.c_str(), nullptr, nullptr);
+    built.log = log_of(built.program.get());
+  } else {
+    std::vector<Owned<cl_program>> owners;
+    std::vector<cl_program> headers;
+    std::vector<const char*> names;
+    for (const auto& header : source.headers) {
+      headers.push_back(owners.emplace_back(from_text(header.text)).get());
+      names.push_back(header.name.c_str());
+    }
+    cl_program object = built.program.get();
+    step = "clCompileProgram";
+    status = present(cl.clCompileProgram)(object, 1, &context.device, flags_.c_str(), cl_uint(headers.size()),
+                                          headers.data(), names.data(), nullptr, nullptr);
+    built.log = log_of(object);
+    if (status == CL_SUCCESS) {
+      step = "clLinkProgram";
+      auto linked = own(present(cl.clLinkProgram)(context.get(), 1, &context.device, link_flags_.c_str(), 1, &object,
+                                                  nullptr, nullptr, &status),
+                        cl.clReleaseProgram);
+      if (linked && status != CL_SUCCESS) built.log += '\n' + log_of(linked.get());
+      built.program = std::move(linked);
+    }
+  }
+  if (status == CL_SUCCESS) return built;
+
+  const Error error = error_of(status, step);
+  if (error.status != Status::driver_error) throw Error(error);
+  const bool needs_fp64 =
+      !context.info.fp64 &&
+      (contains(built.log, "'double") || contains(built.log, "cl_khr_fp64 ") || contains(built.log, "__opencl_c_fp64"));
+  throw Error(
+      needs_fp64 ? Status::unsupported : Status::build_failed,
+      sprint("{} {}; {}\n{}", source.name, needs_fp64 ? backend::kNoFp64 : "did not compile", error.what(), built.log),
+      status);
+}
+
+Owned<cl_program> Builder::from_text(const std::string& text) const {
+  const char* start = text.c_str();
+  const size_t size = text.size();
+  return own(create(context.cl.clCreateProgramWithSource, context.get(), 1U, &start, &size),
+             context.cl.clReleaseProgram);
+}
+
+std::string Builder::log_of(cl_program program) const {
+  return std::string(
+      trim(query_text(context.cl.clGetProgramBuildInfo, program, context.device, cl_uint{CL_PROGRAM_BUILD_LOG})));
+}
+
+}  // namespace shim::opencl

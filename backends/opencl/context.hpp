@@ -1,0 +1,89 @@
+// A device's context, references to OpenCL objects, and the checking of statuses.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+
+#include "backends/backend.hpp"
+#include "loader/opencl.hpp"
+#include "support/error.hpp"
+
+namespace shim::opencl {
+
+// `call` is what gave the status. One that came from `waiting` tells of earlier work.
+Error error_of(cl_int status, std::string_view call, bool waiting = false);
+
+template <class Function>
+const Function& present(const Function& function) {
+  if (!function) fail(Status::unsupported, "this needs {}, which the driver lacks: update it", function.symbol());
+  return function;
+}
+
+template <class Function, class... Arguments>
+void call(const Function& function, Arguments... arguments) {
+  if (const cl_int status = function(arguments...); status != CL_SUCCESS) [[unlikely]] {
+    throw error_of(status, function.symbol());
+  }
+}
+
+// For a function that returns what it makes, and gives its status through a last parameter.
+template <class Function, class... Arguments>
+auto create(const Function& function, Arguments... arguments) {
+  cl_int status = CL_SUCCESS;
+  const auto made = function(arguments..., &status);
+  if (status != CL_SUCCESS) throw error_of(status, function.symbol());
+  return made;
+}
+
+// Reads a value through one of the clGet...Info functions, given its leading arguments.
+template <class T, class Function, class... Arguments>
+T query(const Function& function, Arguments... arguments) {
+  T value{};
+  call(function, arguments..., sizeof(T), &value, nullptr);  // NOLINT(bugprone-sizeof-expression): T may be a handle
+  return value;
+}
+
+template <class Handle>
+struct Releaser {
+  void operator()(Handle handle) const { (*release)(handle); }
+  const loader::Function<cl_int(Handle)>* release = nullptr;
+};
+
+template <class Handle>
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Releaser<Handle>>;
+
+template <class Handle>
+Owned<Handle> own(Handle handle, const loader::Function<cl_int(Handle)>& release) {
+  return Owned<Handle>(handle, {&release});
+}
+
+inline cl_mem mem_of(const backend::Memory* memory) { return reinterpret_cast<cl_mem>(memory->handle); }
+inline cl_command_queue queue_of(const backend::Queue& queue) {
+  return reinterpret_cast<cl_command_queue>(queue.handle);
+}
+
+class Context {
+ public:
+  Context(const Platform& cl, cl_device_id device, const backend::DeviceInfo& info)
+      : cl(cl), device(device), info(info) {}
+
+  // Made on first use, and never released.
+  cl_context get() const;
+
+  // A queue for gpushim's own needs, on which no work of the caller's waits.
+  cl_command_queue own_queue() const;
+
+  const Platform& cl;
+  cl_device_id device;
+  const backend::DeviceInfo& info;
+  uint64_t sub_buffer_alignment = 1;
+  bool rounds_correctly = false;
+
+ private:
+  mutable std::mutex mutex_;
+  mutable cl_context context_ = nullptr;
+  mutable cl_command_queue queue_ = nullptr;
+};
+
+}  // namespace shim::opencl

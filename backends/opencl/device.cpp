@@ -1,0 +1,173 @@
+#include <algorithm>
+
+#include "backends/opencl/backend.hpp"
+#include "backends/opencl/program.hpp"
+#include "backends/opencl/queue.hpp"
+
+namespace shim::opencl {
+namespace {
+
+class Buffer final : public backend::Memory {
+ public:
+  // `held`, if any, counts this buffer's `size` until it is destroyed.
+  Buffer(const Context& context, std::atomic<uint64_t>* held, uint64_t size)
+      : context_(context), held_(held), size_(size) {}
+  ~Buffer() override {
+    if (host != nullptr) {
+      context_.cl.clEnqueueUnmapMemObject(context_.own_queue(), memory_.get(), host, 0, nullptr, nullptr);
+      context_.cl.clFinish(context_.own_queue());
+    }
+    if (held_ != nullptr) *held_ -= size_;
+  }
+
+  void adopt(cl_mem memory) {
+    memory_ = own(memory, context_.cl.clReleaseMemObject);
+    handle = reinterpret_cast<uint64_t>(memory);
+  }
+
+ private:
+  const Context& context_;
+  std::atomic<uint64_t>* held_;
+  uint64_t size_;
+  Owned<cl_mem> memory_;
+};
+
+class Device final : public backend::Device {
+ public:
+  Device(const Platform& cl, cl_device_id device) : cl_(cl), context_(cl, device, info) {
+    handle = reinterpret_cast<uint64_t>(device);
+    info.name = text(CL_DEVICE_NAME);
+    info.vendor = text(CL_DEVICE_VENDOR);
+    info.architecture = text(CL_DEVICE_VERSION);
+    info.driver_version = text(CL_DRIVER_VERSION);
+    const auto type = read<cl_device_type>(CL_DEVICE_TYPE);
+    // Oclgrind claims every type at once, and runs on the CPU.
+    info.type = (type & CL_DEVICE_TYPE_CPU) != 0   ? backend::DeviceType::cpu
+                : (type & CL_DEVICE_TYPE_GPU) != 0 ? backend::DeviceType::gpu
+                                                   : backend::DeviceType::accelerator;
+    info.fp64 = read_or_zero<cl_device_fp_config>(CL_DEVICE_DOUBLE_FP_CONFIG) != 0;
+    info.unified_memory = read_or_zero<cl_bool>(CL_DEVICE_HOST_UNIFIED_MEMORY) != 0;
+    info.chooses_local = true;
+    info.memory = read<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE);
+    info.max_allocation = read<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+    info.local_memory = read<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE);
+    info.constant_memory = read<cl_ulong>(CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE);
+    info.total_cores = info.compute_units = read<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS);
+    info.clock_mhz = read_or_zero<cl_uint>(CL_DEVICE_MAX_CLOCK_FREQUENCY);
+    info.max_local_items = read<size_t>(CL_DEVICE_MAX_WORK_GROUP_SIZE);
+    const auto sizes = read<std::array<size_t, 16>>(CL_DEVICE_MAX_WORK_ITEM_SIZES);
+    info.max_local_size = {sizes[0], sizes[1], sizes[2]};
+    // OpenCL states no limit, but PoCL counts groups in 32 bits, and silently drops the rest.
+    info.max_groups = {UINT32_MAX, UINT32_MAX, UINT32_MAX};
+    info.max_total_groups = UINT32_MAX;
+    context_.sub_buffer_alignment = std::max<uint64_t>(read<cl_uint>(CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8, 1);
+    context_.rounds_correctly =
+        (read_or_zero<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
+
+    const std::string extensions = text(CL_DEVICE_EXTENSIONS);
+    if (contains(extensions, "cl_khr_device_uuid")) {
+      const auto uuid = read_or_zero<std::array<unsigned char, 16>>(CL_DEVICE_UUID_KHR);
+      if (uuid != decltype(uuid){}) info.uuid = backend::uuid_text(uuid);
+    }
+    if (contains(extensions, "cl_nv_device_attribute_query")) {
+      info.total_cores *=
+          backend::nvidia_cores_per_unit(int(read_or_zero<cl_uint>(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV)),
+                                         int(read_or_zero<cl_uint>(CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV)));
+    }
+  }
+
+  std::unique_ptr<backend::Memory> allocate(uint64_t size) override {
+    // Drivers allocate lazily, and would agree to any amount. PoCL then takes the host down when it is used.
+    auto buffer = std::make_unique<Buffer>(context_, &held_, size);
+    if (const uint64_t before = held_.fetch_add(size); before + size > info.memory) {
+      fail(Status::out_of_memory, "gpushim already holds {} of the device's {}", byte_count(before),
+           byte_count(info.memory));
+    }
+    buffer->adopt(create(cl_.clCreateBuffer, context_.get(), cl_mem_flags{CL_MEM_READ_WRITE}, size, nullptr));
+    return buffer;
+  }
+
+  std::unique_ptr<backend::Memory> allocate_pinned(uint64_t size) override {
+    auto buffer = std::make_unique<Buffer>(context_, nullptr, size);
+    buffer->adopt(create(cl_.clCreateBuffer, context_.get(), cl_mem_flags{CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR},
+                         size, nullptr));
+    buffer->host = static_cast<std::byte*>(create(cl_.clEnqueueMapBuffer, context_.own_queue(), mem_of(buffer.get()),
+                                                  cl_bool{CL_TRUE}, cl_map_flags{CL_MAP_READ | CL_MAP_WRITE}, size_t{0},
+                                                  size, 0U, nullptr, nullptr));
+    return buffer;
+  }
+
+  std::unique_ptr<backend::Memory> wrap_memory(uint64_t native, uint64_t size) override {
+    auto* memory = reinterpret_cast<cl_mem>(native);
+    if (query<cl_context>(cl_.clGetMemObjectInfo, memory, cl_uint{CL_MEM_CONTEXT}) != context_.get()) {
+      fail(Status::invalid_argument,
+           "the cl_mem is of another context; make it in the one that gpushim_native_get gives");
+    }
+    if (query<cl_mem_object_type>(cl_.clGetMemObjectInfo, memory, cl_uint{CL_MEM_TYPE}) != CL_MEM_OBJECT_BUFFER) {
+      fail(Status::invalid_argument, "the cl_mem is no buffer; pass an image to a launch as a GPUSHIM_NATIVE argument");
+    }
+    if (const auto held = query<size_t>(cl_.clGetMemObjectInfo, memory, cl_uint{CL_MEM_SIZE}); size > held) {
+      fail(Status::invalid_argument, "the cl_mem has {} bytes, not {}", held, size);
+    }
+    auto buffer = std::make_unique<Buffer>(context_, nullptr, size);
+    call(cl_.clRetainMemObject, memory);
+    buffer->adopt(memory);
+    return buffer;
+  }
+
+  std::unique_ptr<backend::Queue> new_queue() override { return opencl::new_queue(context_); }
+
+  std::unique_ptr<backend::Queue> wrap_queue(uint64_t queue) override {
+    return opencl::wrap_queue(context_, reinterpret_cast<cl_command_queue>(queue));
+  }
+
+  std::unique_ptr<backend::Program> build(const std::shared_ptr<const Code>& code,
+                                          const BuildOptions& options) override {
+    return build_program(context_, *code, options);
+  }
+
+  uint64_t free_memory() override { return info.memory - std::min(info.memory, held_.load()); }
+
+  uint64_t context_handle() override { return reinterpret_cast<uint64_t>(context_.get()); }
+
+ private:
+  std::string text(cl_device_info name) const {
+    return std::string(trim(query_text(cl_.clGetDeviceInfo, context_.device, name)));
+  }
+
+  template <class T>
+  T read(cl_device_info name) const {
+    return query<T>(cl_.clGetDeviceInfo, context_.device, name);
+  }
+
+  template <class T>
+  T read_or_zero(cl_device_info name) const {
+    T value{};
+    return cl_.clGetDeviceInfo(context_.device, name, sizeof value, &value, nullptr) == CL_SUCCESS ? value : T{};
+  }
+
+  const Platform& cl_;
+  Context context_;
+  std::atomic<uint64_t> held_{0};
+};
+
+}  // namespace
+
+backend::Opened open_backend() {
+  backend::Opened opened{driver().report, {}, driver().opened};
+  for (const Platform& platform : driver().platforms) {
+    for (cl_device_id device : platform.devices) {
+      try {
+        opened.devices.push_back(std::make_unique<Device>(platform, device));
+      } catch (const Error& error) {
+        opened.report.attempts.push_back({"a device of " + platform.name, false, error.what(), "update that driver"});
+      }
+    }
+  }
+  if (opened.devices.empty() && opened.report.ok()) opened.report.conclude("no device could be read");
+  std::stable_sort(opened.devices.begin(), opened.devices.end(),
+                   [](const auto& a, const auto& b) { return backend::rank_of(a->info) < backend::rank_of(b->info); });
+  return opened;
+}
+
+}  // namespace shim::opencl

@@ -1,0 +1,183 @@
+#include "backends/opencl/program.hpp"
+
+#include <algorithm>
+#include <deque>
+
+#include "backends/opencl/signatures.hpp"
+
+namespace shim::opencl {
+namespace {
+
+// A kernel that takes an offset for each buffer after the other parameters, and calls the given one with the pointers
+// moved on. OpenCL can only pass the start of a buffer, or of a sub-buffer at a multiple of 128 bytes or more.
+std::string shifting_entry(const Signature& signature, const std::vector<std::string>& value_types) {
+  std::vector<std::string> parameters, offsets, arguments;
+  for (const Parameter& parameter : signature.parameters) {
+    const std::string name = sprint("__gpushim_{}", parameters.size());
+    if (parameter.type == Type::buffer) {
+      const char* space = parameter.constant ? "__constant" : "__global";
+      parameters.push_back(sprint("{} char* {}", space, name));
+      offsets.push_back(sprint("unsigned long {}_offset", name));
+      arguments.push_back(sprint("({0} void*)({1} + {1}_offset)", space, name));
+    } else if (parameter.type == Type::local) {
+      parameters.push_back("__local long16* " + name);  // for the widest alignment
+      arguments.push_back("(__local void*)" + name);
+    } else {
+      parameters.push_back(value_types[parameters.size()] + " " + name);
+      arguments.push_back(name);
+    }
+  }
+  return sprint("__kernel void gpushim_shifted({}, {}) {{ ({})({}); }}\n", join(parameters, ", "), join(offsets, ", "),
+                signature.symbol, join(arguments, ", "));
+}
+
+class Kernel final : public backend::Kernel {
+ public:
+  Kernel(const Builder& builder, const Signature& described, Described parts)
+      : builder_(builder),
+        context_(builder.context),
+        cl_(context_.cl),
+        kernel_(std::move(parts.kernel)),
+        value_types_(std::move(parts.value_types)) {
+    signature = &described;
+    is_opencl_c = true;
+    handle = reinterpret_cast<uint64_t>(kernel_.get());
+    max_local_items = read<size_t>(kernel_.get(), CL_KERNEL_WORK_GROUP_SIZE);
+    local_multiple = std::max<size_t>(read<size_t>(kernel_.get(), CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE), 1);
+    local_memory = read<cl_ulong>(kernel_.get(), CL_KERNEL_LOCAL_MEM_SIZE);
+    private_memory = read<cl_ulong>(kernel_.get(), CL_KERNEL_PRIVATE_MEM_SIZE);
+  }
+
+  void launch(backend::Queue& queue, const backend::Shape& shape, std::span<backend::Argument> arguments) override {
+    // A kernel holds its arguments until the enqueue, so threads take turns.
+    const std::lock_guard lock(mutex_);
+    const bool shift = needs_shifting(arguments);
+    cl_kernel kernel = shift ? shifted() : kernel_.get();
+    std::vector<Owned<cl_mem>> sub_buffers;
+    auto next_offset = cl_uint(arguments.size());
+    for (cl_uint position = 0; position < arguments.size(); ++position) {
+      const backend::Argument& argument = arguments[position];
+      if (argument.type == Type::buffer) {
+        cl_mem memory = argument.memory != nullptr ? mem_of(argument.memory) : nullptr;
+        if (shift) {
+          set(kernel, next_offset++, sizeof argument.word, &argument.word);
+        } else if (argument.word != 0) {
+          memory = sub_buffers.emplace_back(sub_buffer(memory, argument.word)).get();
+        }
+        set(kernel, position, sizeof(void*), &memory);
+      } else if (argument.type == Type::local) {
+        set(kernel, position, std::max<uint64_t>(argument.size, 1), nullptr);
+      } else {
+        set(kernel, position, argument.size, argument.data());
+      }
+    }
+    const auto sizes = [](const Size3& three) { return reinterpret_cast<const size_t*>(three.data()); };
+    call(cl_.clEnqueueNDRangeKernel, queue_of(queue), kernel, shape.dimensions,
+         shape.offset != Size3{} ? sizes(shape.offset) : nullptr, sizes(shape.global),
+         shape.local[0] != 0 ? sizes(shape.local) : nullptr, 0U, nullptr, nullptr);
+  }
+
+ private:
+  template <class T>
+  T read(cl_kernel kernel, cl_kernel_work_group_info name) const {
+    return query<T>(cl_.clGetKernelWorkGroupInfo, kernel, context_.device, name);
+  }
+
+  void set(cl_kernel kernel, cl_uint position, size_t size, const void* value) const {
+    if (const cl_int status = cl_.clSetKernelArg(kernel, position, size, value); status != CL_SUCCESS) [[unlikely]] {
+      const Error error = error_of(status, sprint("clSetKernelArg for parameter {} of {}", position, signature->name));
+      throw Error(error.status == Status::driver_error ? Status::invalid_argument : error.status, error.what(), status);
+    }
+  }
+
+  bool needs_shifting(std::span<const backend::Argument> arguments) const {
+    return std::any_of(arguments.begin(), arguments.end(), [&](const backend::Argument& argument) {
+      return argument.type == Type::buffer && argument.word != 0 && argument.word % context_.sub_buffer_alignment != 0;
+    });
+  }
+
+  // From the offset to the end. A wrapped cl_mem may be a sub-buffer itself, and those do not nest.
+  Owned<cl_mem> sub_buffer(cl_mem memory, uint64_t offset) const {
+    const auto& info = cl_.clGetMemObjectInfo;
+    cl_mem parent = query<cl_mem>(info, memory, cl_uint{CL_MEM_ASSOCIATED_MEMOBJECT});
+    const cl_buffer_region region{offset + query<size_t>(info, memory, cl_uint{CL_MEM_OFFSET}),
+                                  query<size_t>(info, memory, cl_uint{CL_MEM_SIZE}) - offset};
+    return own(create(cl_.clCreateSubBuffer, parent != nullptr ? parent : memory, cl_mem_flags{0},
+                      cl_uint{CL_BUFFER_CREATE_TYPE_REGION}, &region),
+               cl_.clReleaseMemObject);
+  }
+
+  cl_kernel shifted() {
+    if (!shifted_ && why_not_shifted_.empty()) {
+      try {
+        shifted_program_ = builder_.build(shifting_entry(*signature, value_types_)).program;
+        auto kernel = own(create(cl_.clCreateKernel, shifted_program_.get(), "gpushim_shifted"), cl_.clReleaseKernel);
+        // What becomes of a called kernel's local variables is up to the driver. PoCL shares them between groups.
+        if (read<cl_ulong>(kernel.get(), CL_KERNEL_LOCAL_MEM_SIZE) < local_memory) {
+          why_not_shifted_ = "it declares local variables";
+        } else {
+          shifted_ = std::move(kernel);
+        }
+      } catch (const Error& error) {
+        if (error.status != Status::build_failed) throw;
+        why_not_shifted_ = error.what();
+      }
+    }
+    if (!shifted_) {
+      fail(Status::unsupported, "{} takes a view here only at a multiple of {} bytes, since {}", signature->name,
+           context_.sub_buffer_alignment, why_not_shifted_);
+    }
+    return shifted_.get();
+  }
+
+  const Builder& builder_;
+  const Context& context_;
+  const Platform& cl_;
+  const Owned<cl_kernel> kernel_;
+  const std::vector<std::string> value_types_;
+
+  std::mutex mutex_;
+  Owned<cl_program> shifted_program_;
+  Owned<cl_kernel> shifted_;
+  std::string why_not_shifted_;
+};
+
+class Program final : public backend::Program {
+ public:
+  Program(const Context& context, const Code& code, const BuildOptions& options) : builder_(context, code, options) {
+    Builder::Built built = builder_.build("");
+    program_ = std::move(built.program);
+    log = std::move(built.log);
+    handle = reinterpret_cast<uint64_t>(program_.get());
+    std::vector<Described> described = describe_kernels(builder_, program_.get());
+    signatures.reserve(described.size());  // the kernels point into it
+    for (Described& parts : described) {
+      const Signature& signature = signatures.emplace_back(std::move(parts.signature));
+      kernels_.emplace_back(builder_, signature, std::move(parts));
+    }
+  }
+
+  backend::Kernel& kernel(size_t index) override { return kernels_[index]; }
+
+  Global global(const std::string& name) override {
+    fail(Status::unsupported, "OpenCL gives the host no access to a program's variables: pass {} as a buffer",
+         literal(name));
+  }
+
+ private:
+  const Builder builder_;
+  Owned<cl_program> program_;
+  std::deque<Kernel> kernels_;
+};
+
+}  // namespace
+
+std::unique_ptr<backend::Program> build_program(const Context& context, const Code& code, const BuildOptions& options) {
+  if (code.kind != CodeKind::opencl_c) {
+    fail(Status::unsupported, "{} is {}, which only CUDA can run", code.name, name_of(code.kind));
+  }
+  if (!options.link.empty()) fail(Status::unsupported, "OpenCL C cannot be linked with other code: #include that");
+  return std::make_unique<Program>(context, code, options);
+}
+
+}  // namespace shim::opencl

@@ -1,0 +1,123 @@
+#include "backends/opencl/signatures.hpp"
+
+#include <map>
+
+#include "backends/type_probe.cl.hpp"
+
+namespace shim::opencl {
+namespace {
+
+using opencl_types::Declaration;
+using opencl_types::Shape;
+using opencl_types::Space;
+
+// Returns false if the driver keeps no such information.
+bool read_declaration(const Platform& cl, cl_kernel kernel, cl_uint position, Declaration& declaration,
+                      std::string& value_type) {
+  const auto& info = cl.clGetKernelArgInfo;
+  cl_kernel_arg_address_qualifier space = 0;
+  if (!info || info(kernel, position, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof space, &space, nullptr) != CL_SUCCESS) {
+    return false;
+  }
+  declaration.name = query_text(info, kernel, position, cl_uint{CL_KERNEL_ARG_NAME});
+  declaration.type = query_text(info, kernel, position, cl_uint{CL_KERNEL_ARG_TYPE_NAME});
+  declaration.space = space == CL_KERNEL_ARG_ADDRESS_GLOBAL     ? Space::global
+                      : space == CL_KERNEL_ARG_ADDRESS_CONSTANT ? Space::constant
+                      : space == CL_KERNEL_ARG_ADDRESS_LOCAL    ? Space::local
+                                                                : Space::by_value;
+  declaration.is_const = (query<cl_bitfield>(info, kernel, position, cl_uint{CL_KERNEL_ARG_TYPE_QUALIFIER}) &
+                          CL_KERNEL_ARG_TYPE_CONST) != 0;
+  const auto access = query<cl_uint>(info, kernel, position, cl_uint{CL_KERNEL_ARG_ACCESS_QUALIFIER});
+  declaration.is_image = access != CL_KERNEL_ARG_ACCESS_NONE && !declaration.type.ends_with('*');
+  value_type = (!declaration.is_image                       ? ""
+                : access == CL_KERNEL_ARG_ACCESS_READ_ONLY  ? "__read_only "
+                : access == CL_KERNEL_ARG_ACCESS_WRITE_ONLY ? "__write_only "
+                                                            : "__read_write ") +
+               declaration.type;
+  return true;
+}
+
+// `types` says of each whether it is passed by value. A compiler that cannot build the probe leaves them unknown, and
+// their sizes to the driver's own check.
+std::map<std::string, Shape> ask_compiler(const Builder& builder, const std::map<std::string, bool>& types) {
+  if (types.empty()) return {};
+  std::string probe = sprint("{}__GPUSHIM_PROBE {{\n", kTypeProbe);
+  size_t index = 0;
+  for (const auto& [type, by_value] : types) {
+    probe += sprint("__GPUSHIM_{}({}, {})\n", by_value ? "VALUE" : "POINTEE", index++, type);
+  }
+  Builder::Built built;
+  try {
+    built = builder.build(probe + "}\n");
+  } catch (const Error& error) {
+    if (error.status != Status::build_failed) throw;
+    return {};
+  }
+
+  const Context& context = builder.context;
+  const Platform& cl = context.cl;
+  std::vector<cl_ulong> answers(3 * types.size());
+  const size_t size = answers.size() * sizeof(cl_ulong), one = 1;
+  const auto kernel = own(create(cl.clCreateKernel, built.program.get(), "gpushim_type_probe"), cl.clReleaseKernel);
+  cl_mem memory = create(cl.clCreateBuffer, context.get(), cl_mem_flags{CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR}, size,
+                         answers.data());
+  const auto owner = own(memory, cl.clReleaseMemObject);
+  call(cl.clSetKernelArg, kernel.get(), 0U, sizeof(void*), &memory);
+  call(cl.clEnqueueNDRangeKernel, context.own_queue(), kernel.get(), 1U, nullptr, &one, nullptr, 0U, nullptr, nullptr);
+  call(cl.clEnqueueReadBuffer, context.own_queue(), memory, cl_bool{CL_TRUE}, size_t{0}, size, answers.data(), 0U,
+       nullptr, nullptr);
+
+  std::map<std::string, Shape> shapes;
+  const cl_ulong* answer = answers.data();
+  for (const auto& entry : types) {
+    shapes[entry.first] = {Type(answer[0] / 32), answer[0] % 32, answer[1], std::max<uint64_t>(answer[2], 1)};
+    answer += 3;
+  }
+  return shapes;
+}
+
+}  // namespace
+
+std::vector<Described> describe_kernels(const Builder& builder, cl_program program) {
+  const Platform& cl = builder.context.cl;
+  std::vector<Described> kernels;
+  std::vector<std::vector<Declaration>> declarations;
+  std::map<std::string, bool> unresolved;
+
+  const std::string names = query_text(cl.clGetProgramInfo, program, cl_uint{CL_PROGRAM_KERNEL_NAMES});
+  for (const std::string_view name : split(names, ';')) {
+    if (trim(name).empty()) continue;
+    Described& described = kernels.emplace_back();
+    Signature& signature = described.signature;
+    signature.name = signature.symbol = trim(name);
+    cl_kernel kernel = create(cl.clCreateKernel, program, signature.symbol.c_str());
+    described.kernel = own(kernel, cl.clReleaseKernel);
+    const auto required = query<std::array<size_t, 3>>(cl.clGetKernelWorkGroupInfo, kernel, builder.context.device,
+                                                       cl_uint{CL_KERNEL_COMPILE_WORK_GROUP_SIZE});
+    signature.required_local = {required[0], required[1], required[2]};
+
+    auto& list = declarations.emplace_back(query<cl_uint>(cl.clGetKernelInfo, kernel, cl_uint{CL_KERNEL_NUM_ARGS}));
+    signature.parameters.resize(list.size());
+    described.value_types.resize(list.size());
+    for (cl_uint position = 0; position < list.size(); ++position) {
+      if (!read_declaration(cl, kernel, position, list[position], described.value_types[position])) continue;
+      if (const std::string type = opencl_types::unresolved_type(list[position]); !type.empty()) {
+        unresolved[type] |= list[position].space == Space::by_value;
+      }
+    }
+  }
+
+  auto shapes = ask_compiler(builder, unresolved);
+  for (size_t index = 0; index < kernels.size(); ++index) {
+    Signature& signature = kernels[index].signature;
+    for (size_t position = 0; position < signature.parameters.size(); ++position) {
+      const Declaration& declaration = declarations[index][position];
+      signature.parameters[position] =
+          opencl_types::describe(declaration, shapes[opencl_types::unresolved_type(declaration)]);
+    }
+    signature.lay_out();
+  }
+  return kernels;
+}
+
+}  // namespace shim::opencl

@@ -1,0 +1,18 @@
+// The signatures of a program's kernels, from the driver.
+#pragma once
+
+#include "backends/opencl/build.hpp"
+#include "kernels/opencl_types.hpp"
+
+namespace shim::opencl {
+
+struct Described {
+  Owned<cl_kernel> kernel;
+  Signature signature;
+  std::vector<std::string> value_types;  // for each parameter, how to declare one like it if it is no pointer
+};
+
+// Where a parameter has a typedef's or a struct's name, this builds the source once more to ask the compiler about it.
+std::vector<Described> describe_kernels(const Builder& builder, cl_program program);
+
+}  // namespace shim::opencl

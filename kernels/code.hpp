@@ -1,0 +1,36 @@
+// Code as data: checked, cleaned, and told apart by kind.
+#pragma once
+
+#include <string>
+
+#include "kernels/ptx.hpp"
+#include "support/files.hpp"
+
+namespace shim {
+
+inline constexpr uint64_t kLargestCode = uint64_t{512} << 20;
+
+// The values are those of gpushim_code_kind.
+enum class CodeKind : int32_t { detect, ptx, cubin, fatbin, opencl_c, cuda_cpp };
+
+// Such as "OpenCL C".
+const char* name_of(CodeKind kind);
+
+struct Code {
+  // These fail with invalid_code or limit_exceeded.
+  static Code from_bytes(std::string_view bytes, std::string name, CodeKind kind);
+  static Code from_file(const Path& path, CodeKind kind);
+
+  bool is_source() const { return kind == CodeKind::opencl_c || kind == CodeKind::cuda_cpp; }
+
+  CodeKind kind = CodeKind::detect;
+  std::string name;
+  Path folder;  // absolute; empty unless it came from a file
+  std::string bytes;
+  ptx::Module ptx;  // of PTX only
+};
+
+// Drops a byte-order mark and final zeros, and ends every line with LF. Fails with invalid_code if it is not text.
+void clean_text(std::string& text, const std::string& name);
+
+}  // namespace shim

@@ -1,0 +1,47 @@
+// Build options, and source made whole with them for a compiler.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "kernels/code.hpp"
+
+namespace shim {
+
+enum class Math : uint32_t { usual, strict, fast };
+
+struct BuildOptions {
+  Math math = Math::usual;
+  std::vector<std::string> defines;
+  std::vector<Path> include_folders;
+  std::map<std::string, std::string> headers;
+  std::vector<std::string> cuda_flags;
+  std::vector<std::string> opencl_flags;
+  std::vector<std::shared_ptr<const Code>> link;
+  std::vector<std::string> instantiate;
+};
+
+// Compilers split their options at spaces, each in its own way, and some cache a build without looking at the files
+// that it includes. So defines become lines of the text, and included files become headers in memory under plain
+// names. #line keeps the true names and numbers in messages. The compiler still does all of the preprocessing.
+struct Source {
+  struct Header {
+    std::string name;
+    std::string text;
+  };
+
+  std::string name;
+  std::string text;
+  std::vector<Header> headers;
+  // Where an #include that is spelt by a macro, which only the compiler can follow, may lead. Empty if there is none.
+  std::vector<Path> folders;
+};
+
+inline constexpr int kDeepestInclude = 200;
+
+// Fails with invalid_argument for a malformed define, and with limit_exceeded.
+Source gather(const Code& code, const BuildOptions& options);
+
+}  // namespace shim

@@ -1,0 +1,235 @@
+#include "runtime/arguments.hpp"
+
+#include <bit>
+#include <cmath>
+
+namespace shim::runtime {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "a number is the low bytes of its word");
+
+constexpr uint64_t kLargestBytes = 1 << 16;  // above every driver's limit for all parameters together
+
+constexpr uint32_t bit(Type type) { return uint32_t{1} << int(type); }
+
+bool takes_as_it_is(const Parameter& parameter, Type type) {
+  const bool any_size = parameter.size == 0;
+  if (type == Type::buffer) {
+    const bool word = parameter.type == Type::unknown || (parameter.machine && parameter.type == Type::u64);
+    return parameter.type == Type::buffer || (word && (any_size || parameter.size == sizeof(uint64_t)));
+  }
+  if (!is_number(type)) return type == parameter.type || (parameter.type == Type::unknown && any_size);
+  if (!any_size && size_of(type) != parameter.size) return false;
+  // Compilers pass a half, which is a struct in CUDA C++, as two plain bytes.
+  const bool half = parameter.machine && parameter.type == Type::bytes && type == Type::f16;
+  return type == parameter.type || parameter.type == Type::unknown || half ||
+         (parameter.machine && is_integer(type) && is_integer(parameter.type));
+}
+
+std::string wanted_by(const Parameter& parameter) {
+  if (parameter.machine && parameter.type == Type::u64) return "a buffer or a 64-bit integer";
+  if (parameter.machine && is_integer(parameter.type)) return sprint("an integer of {} bits", 8 * parameter.size);
+  if (is_number(parameter.type)) return name_of(parameter.type);
+  if (parameter.type == Type::buffer) return "a buffer";
+  if (parameter.type == Type::local) return "a size of local memory";
+  if (parameter.type == Type::native) return "a native handle";
+  return sprint("{} bytes", parameter.size);
+}
+
+std::string given_as(const Argument& given) {
+  if (given.type == Type::bytes) return sprint("{} bytes", given.size);
+  if (given.type == Type::buffer) return "a buffer";
+  if (given.type == Type::any_integer || given.type == Type::any_real) return "a number";
+  return name_of(given.type);
+}
+
+// Rounds to the nearest, and a tie to even. The value's magnitude is below 65520, or it is not finite.
+uint64_t half_bits(double value) {
+  const uint64_t sign = std::signbit(value) ? 0x8000 : 0;
+  if (!std::isfinite(value)) return sign | (std::isnan(value) ? 0x7E00 : 0x7C00);
+  const int exponent = value == 0 ? -14 : std::max(std::ilogb(value), -14);
+  return sign |
+         ((uint64_t(exponent + 14) << 10) + uint64_t(std::nearbyint(std::ldexp(std::abs(value), 10 - exponent))));
+}
+
+// Any value of a 64-bit integer type of either sign.
+struct Integer {
+  static Integer of(Type type, uint64_t bits) {
+    const int unused = 64 - 8 * int(type == Type::any_integer ? 8 : size_of(type));
+    const bool is_negative = (is_signed(type) || type == Type::any_integer) && int64_t(bits << unused) < 0;
+    return {is_negative, is_negative ? uint64_t(int64_t(bits << unused) >> unused) : bits << unused >> unused};
+  }
+
+  bool fits(const Parameter& parameter) const {
+    const int width = 8 * int(parameter.size);
+    if (negative) return (is_signed(parameter.type) || parameter.machine) && int64_t(bits) >> (width - 1) == -1;
+    return bits >> (width - 1) <= (is_signed(parameter.type) ? 0U : 1U);
+  }
+
+  double real() const { return negative ? double(int64_t(bits)) : double(bits); }
+  std::string text() const { return negative ? sprint("{}", int64_t(bits)) : sprint("{}", bits); }
+
+  bool negative;
+  uint64_t bits;
+};
+
+}  // namespace
+
+ArgumentChecker::ArgumentChecker(const Device& device, const backend::Kernel& kernel)
+    : device_(device), kernel_(kernel), signature_(*kernel.signature) {
+  for (const Parameter& parameter : signature_.parameters) {
+    uint32_t& types = as_they_are_.emplace_back();
+    for (int type = int(Type::i8); type <= int(Type::native); ++type) {
+      if (Type(type) != Type::bytes && takes_as_it_is(parameter, Type(type))) types |= bit(Type(type));
+    }
+  }
+}
+
+const Parameter& ArgumentChecker::parameter(size_t position) const {
+  static const auto& anything = *new Parameter;
+  return signature_.known ? signature_.parameters[position] : anything;
+}
+
+std::string ArgumentChecker::title(size_t position) const {
+  const Parameter& which = parameter(position);
+  const std::string declaration(trim(which.type_name + " " + which.name));
+  return sprint("{}: parameter {}{}", signature_.name, position, declaration.empty() ? "" : ", `" + declaration + "`,");
+}
+
+void ArgumentChecker::check(std::span<const Argument> given, uint64_t shared_bytes,
+                            std::span<backend::Argument> checked) const {
+  const size_t count = signature_.parameters.size();
+  if (signature_.known && given.size() != count) [[unlikely]] {
+    if (given.size() < count) {
+      fail(Status::invalid_argument, "{} has no argument: the kernel takes {}, and was given {}", title(given.size()),
+           count, given.size());
+    }
+    fail(Status::invalid_argument, "{} takes {} arguments, and was given {}", signature_.name, count, given.size());
+  }
+
+  uint64_t local_memory = shared_bytes;
+  for (size_t position = 0; position < given.size(); ++position) {
+    const Argument& argument = given[position];
+    backend::Argument& result = checked[position];
+    result.type = argument.type;
+    result.word = argument.bits;
+    const bool plain =
+        position < count && uint32_t(argument.type) < 32 && (as_they_are_[position] & bit(argument.type)) != 0;
+    if (!plain) convert(position, argument, result);
+    if (is_number(result.type)) {
+      result.size = size_of(result.type);
+    } else if (result.type == Type::buffer) {
+      check_buffer(position, argument, result);
+    } else if (result.type == Type::local) {
+      result.size = argument.size;
+      if (__builtin_add_overflow(local_memory, argument.size, &local_memory)) local_memory = UINT64_MAX;
+    } else if (result.type == Type::native) {
+      if (argument.bits == 0) fail(Status::invalid_argument, "{} was given a null handle", title(position));
+      result.size = sizeof argument.bits;
+    }
+  }
+  const uint64_t limit = device_.info.local_memory;
+  if (local_memory > limit || kernel_.local_memory > limit - local_memory) [[unlikely]] {
+    fail(Status::limit_exceeded,
+         "{}: {} bytes of local (shared) memory, with the {} that the kernel declares, are above the {} "
+         "that {} has for a group",
+         signature_.name, local_memory, kernel_.local_memory, limit, device_.title());
+  }
+}
+
+void ArgumentChecker::check_buffer(size_t position, const Argument& given, backend::Argument& checked) const {
+  const Buffer* buffer = given.buffer;
+  checked.size = sizeof(uint64_t);
+  checked.memory = nullptr;
+  checked.word = 0;
+  if (buffer == nullptr) return;
+  if (&buffer->device() != &device_) {
+    fail(Status::invalid_argument, "{} was given a buffer of {}, and the kernel is of {}: copy it there first",
+         title(position), buffer->device().title(), device_.title());
+  }
+  if (buffer->pinned()) {
+    fail(Status::invalid_argument, "{} was given a pinned buffer, which is host memory: copy it to a device buffer",
+         title(position));
+  }
+  const Parameter& wanted = parameter(position);
+  // Signs are not compared, and a pointer to chars is often meant as raw bytes.
+  if (given.element != wanted.element && is_number(given.element) && size_of(wanted.element) > 1 &&
+      (size_of(given.element) != size_of(wanted.element) ||
+       (is_real(given.element) != is_real(wanted.element) && wanted.element != Type::f16))) {
+    fail(Status::invalid_argument, "{} takes a buffer of {}, and was given one of {}", title(position),
+         name_of(wanted.element), name_of(given.element));
+  }
+  if (wanted.constant && buffer->size > device_.info.constant_memory) {
+    fail(Status::limit_exceeded, "{} was given {} bytes, and constant memory on {} holds {}", title(position),
+         buffer->size, device_.title(), device_.info.constant_memory);
+  }
+  if (buffer->size == 0) return;
+  // A misaligned access would lose the device.
+  const uint64_t start = device_.info.has_addresses ? buffer->address() : buffer->offset;
+  const uint64_t alignment = std::max(wanted.pointee_alignment, size_of(given.element));
+  if ((start & (alignment - 1)) != 0) {
+    fail(Status::invalid_argument, "{} needs memory at a multiple of {} bytes, and was given a view at offset {}",
+         title(position), alignment, buffer->offset);
+  }
+  checked.memory = buffer->allocation->memory.get();
+  checked.word = buffer->offset;
+}
+
+void ArgumentChecker::convert(size_t position, const Argument& given, backend::Argument& checked) const {
+  const Parameter& wanted = parameter(position);
+  if (given.type <= Type::unknown || given.type > Type::any_real) {
+    fail(Status::invalid_argument, "{} was given an argument of type {}, which is no gpushim_type", title(position),
+         int(given.type));
+  }
+  const bool untyped = given.type == Type::any_integer || given.type == Type::any_real;
+  if (given.type == Type::bytes) {
+    const bool by_value = wanted.type <= Type::bytes;
+    if (by_value && given.size > 0 &&
+        (given.size == wanted.size || (wanted.size == 0 && given.size <= kLargestBytes))) {
+      if (given.bytes == nullptr)
+        fail(Status::invalid_argument, "{} was given bytes at a null pointer", title(position));
+      checked.bytes = given.bytes;
+      checked.size = given.size;
+      return;
+    }
+  } else if (untyped && wanted.type == Type::unknown) {
+    fail(Status::invalid_argument,
+         "{} has {} of no known type, so a plain number could be an integer or a float: state its type",
+         title(position), wanted.size != 0 ? wanted_by(wanted) : "a size");
+  } else if (untyped ? is_number(wanted.type)
+                     : is_integer(given.type) && is_integer(wanted.type) && size_of(given.type) == wanted.size) {
+    return convert_number(position, given, checked);
+  } else if (!signature_.known) {
+    return;
+  }
+  fail(Status::invalid_argument, "{} takes {}, and was given {}", title(position), wanted_by(wanted), given_as(given));
+}
+
+void ArgumentChecker::convert_number(size_t position, const Argument& given, backend::Argument& checked) const {
+  const Parameter& wanted = parameter(position);
+  const bool real = given.type == Type::any_real;
+  Integer integer = real ? Integer{} : Integer::of(given.type, given.bits);
+  const double value = real ? std::bit_cast<double>(given.bits) : integer.real();
+  bool fits = true;
+  checked.type = wanted.type;
+  if (is_integer(wanted.type)) {
+    if (real) {
+      fits = std::trunc(value) == value && value >= -0x1p63 && value < 0x1p64;
+      if (fits) integer = {value < 0, value < 0 ? uint64_t(int64_t(value)) : uint64_t(value)};
+    }
+    fits = fits && integer.fits(wanted);
+    checked.word = integer.bits;
+  } else if (wanted.type == Type::f64) {
+    checked.word = std::bit_cast<uint64_t>(value);
+  } else {
+    // From these on, a value would round to infinity.
+    fits = !std::isfinite(value) || std::abs(value) < (wanted.type == Type::f32 ? 0x1.ffffffp127 : 65520.0);
+    if (fits) checked.word = wanted.type == Type::f32 ? std::bit_cast<uint32_t>(float(value)) : half_bits(value);
+  }
+  if (!fits) {
+    fail(Status::invalid_argument, "{} takes {}, which cannot hold {}", title(position), wanted_by(wanted),
+         real ? sprint("{}", value) : integer.text());
+  }
+}
+
+}  // namespace shim::runtime

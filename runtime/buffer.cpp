@@ -1,0 +1,50 @@
+#include "runtime/buffer.hpp"
+
+namespace shim::runtime {
+
+Ref<Buffer> Buffer::create(Device& device, uint64_t size, bool pinned) {
+  if (size > device.info.max_allocation) {
+    fail(Status::limit_exceeded, "a buffer of {} is above the largest that {} allows, {}", byte_count(size),
+         device.title(), byte_count(device.info.max_allocation));
+  }
+  auto allocation = std::make_unique<Allocation>();
+  allocation->pinned = pinned;
+  device.run(
+      [&] {
+        device.retirement.reap(Retirement::Effort::oldest);
+        if (size > 0) allocation->memory = pinned ? device.native.allocate_pinned(size) : device.native.allocate(size);
+      },
+      size);
+  return of(device, std::move(allocation), size);
+}
+
+Ref<Buffer> Buffer::wrap(Device& device, uint64_t handle, uint64_t size, void (*deleter)(void*), void* user) {
+  if (handle == 0 && size > 0) fail(Status::invalid_argument, "the handle of {} bytes to wrap is null", size);
+  auto allocation = std::make_unique<Allocation>();
+  device.run([&] {
+    if (size > 0) allocation->memory = device.native.wrap_memory(handle, size);
+  });
+  Ref<Buffer> buffer = of(device, std::move(allocation), size);
+  // Only now, when nothing more can fail.
+  buffer->allocation->deleter = deleter;
+  buffer->allocation->user = user;
+  return buffer;
+}
+
+Ref<Buffer> Buffer::of(Device& device, std::unique_ptr<Allocation> allocation, uint64_t size) {
+  return Ref<Buffer>::make(device, device.retirement.manage(std::move(allocation)), uint64_t{0}, size);
+}
+
+Ref<Buffer> Buffer::view(uint64_t start, uint64_t length) const {
+  check_range("a view", start, length);
+  return Ref<Buffer>::make(device(), allocation, offset + start, length);
+}
+
+void Buffer::check_range(const char* what, uint64_t start, uint64_t length) const {
+  if (start > size || length > size - start) {
+    fail(Status::invalid_argument, "{} of {} bytes at offset {} does not fit in a buffer of {} bytes on {}", what,
+         length, start, size, device().id);
+  }
+}
+
+}  // namespace shim::runtime

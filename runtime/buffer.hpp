@@ -1,0 +1,50 @@
+// Buffers: ranges of an allocation, which views share.
+#pragma once
+
+#include "runtime/device.hpp"
+
+namespace shim::runtime {
+
+class Allocation final : public Resource {
+ public:
+  ~Allocation() override {
+    memory.reset();
+    if (deleter != nullptr) deleter(user);
+  }
+
+  std::unique_ptr<backend::Memory> memory;  // null if the size is zero
+  bool pinned = false;
+  std::shared_ptr<Resource> holder;  // the module, of a global
+  void (*deleter)(void*) = nullptr;
+  void* user = nullptr;
+};
+
+class Buffer final : public Object {
+ public:
+  static constexpr Kind kKind = Kind::buffer;
+  static Ref<Buffer> create(Device& device, uint64_t size, bool pinned);
+  static Ref<Buffer> wrap(Device& device, uint64_t handle, uint64_t size, void (*deleter)(void*), void* user);
+  static Ref<Buffer> of(Device& device, std::unique_ptr<Allocation> allocation, uint64_t size);
+  Buffer(Device& device, std::shared_ptr<Allocation> allocation, uint64_t offset, uint64_t size)
+      : Object(kKind, &device), allocation(std::move(allocation)), offset(offset), size(size) {}
+
+  Ref<Buffer> view(uint64_t start, uint64_t length) const;
+
+  // Fails unless the range lies within the buffer. `what` starts the message.
+  void check_range(const char* what, uint64_t start, uint64_t length) const;
+
+  bool pinned() const { return allocation->pinned; }
+  backend::Place place(uint64_t start) const { return {allocation->memory.get(), offset + start}; }
+  // Of a pinned buffer; null if it has no memory.
+  std::byte* host(uint64_t start) const {
+    return allocation->memory ? allocation->memory->host + offset + start : nullptr;
+  }
+  // Where kernels see it, on a device that has addresses.
+  uint64_t address() const { return allocation->memory ? allocation->memory->handle + offset : 0; }
+
+  const std::shared_ptr<Allocation> allocation;
+  const uint64_t offset;
+  const uint64_t size;
+};
+
+}  // namespace shim::runtime

@@ -1,0 +1,74 @@
+#include "runtime/device.hpp"
+
+#include "runtime/collectors.hpp"
+#include "runtime/queue.hpp"
+
+namespace shim::runtime {
+
+void Object::release() noexcept {
+  if (references_.fetch_sub(1, std::memory_order_acq_rel) != 1 || kind == Kind::device) return;
+  // In a forked child the driver's threads are gone, and even a release could hang.
+  if (device_ == nullptr || !device_->inherited()) delete this;
+}
+
+Device::Device(std::unique_ptr<backend::Device> native, std::string backend, size_t index, ForkMark opened)
+    : Object(kKind, this),
+      native(*native.release()),
+      info(this->native.info),
+      backend(std::move(backend)),
+      id(sprint("{}:{}", this->backend, index)),
+      opened_(opened) {}
+
+std::string Device::title() const { return sprint("{} ({})", id, info.name); }
+
+void Device::refuse() const {
+  if (!inherited()) throw Error(*first_cause_);
+  fail(Status::forked,
+       "{} was opened before this process was forked, and its driver does not work in a child: start a new process "
+       "in place of the fork, or fork before the first use of gpushim",
+       title());
+}
+
+void Device::rethrow(const Error& error, uint64_t memory_wanted) {
+  if (error.status == Status::device_lost) {
+    const std::lock_guard lock(mutex_);
+    if (!first_cause_) {
+      first_cause_.emplace(
+          Status::device_lost,
+          sprint("{} is lost: {}. A kernel has most likely gone outside its memory; only a new process "
+                 "can use the device again",
+                 title(), error.what()),
+          error.driver_code);
+      lost_ = true;
+    }
+    throw Error(*first_cause_);
+  }
+  if (error.status == Status::out_of_memory) {
+    throw Error(error.status,
+                sprint("{} is out of memory{}: {}; release some buffers", title(),
+                       memory_wanted != 0 ? " for " + byte_count(memory_wanted) : "", error.what()),
+                error.driver_code);
+  }
+  throw Error(error.status, sprint("{}: {}", title(), error.what()), error.driver_code);
+}
+
+void Device::make_room(int tries, uint64_t memory_wanted) {
+  if (tries > 1) collectors::run(*this, memory_wanted);
+  retirement.reap(Retirement::Effort::waiting);
+}
+
+Queue& Device::make_default_queue() {
+  Ref<Queue> made = Queue::create(*this);
+  Queue* first = nullptr;
+  return default_queue_.compare_exchange_strong(first, made.get()) ? *made.give() : *first;
+}
+
+Queue& Device::queue_or_default(Queue* queue, const char* user) {
+  if (queue == nullptr) return default_queue();
+  if (&queue->device() != this) {
+    fail(Status::invalid_argument, "the queue is of {}, and the {} is of {}", queue->device().title(), user, title());
+  }
+  return *queue;
+}
+
+}  // namespace shim::runtime

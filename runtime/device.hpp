@@ -1,0 +1,81 @@
+// A device, and the one gate through which calls reach its backend.
+#pragma once
+
+#include <optional>
+
+#include "backends/backend.hpp"
+#include "runtime/object.hpp"
+#include "runtime/retirement.hpp"
+#include "support/error.hpp"
+
+namespace shim::runtime {
+
+class Queue;
+
+class Device final : public Object {
+ public:
+  static constexpr Kind kKind = Kind::device;
+
+  Device(std::unique_ptr<backend::Device> native, std::string backend, size_t index, ForkMark opened);
+
+  // Runs `work`, which calls the backend. Fails at once if the device is lost or was inherited through fork(). When
+  // memory runs out it frees what it can and runs `work` again. Errors get the device's name. Hold no lock around it.
+  template <class Work>
+  auto run(const Work& work, uint64_t memory_wanted = 0) -> decltype(work()) {
+    for (int tries = 1;; ++tries) {
+      require_usable();
+      try {
+        return work();
+      } catch (const Error& error) {
+        if (error.status != Status::out_of_memory || tries == kTries) rethrow(error, memory_wanted);
+      }
+      make_room(tries, memory_wanted);
+    }
+  }
+
+  void require_usable() const {
+    if (lost_.load(std::memory_order_acquire) || inherited()) [[unlikely]] {
+      refuse();
+    }
+  }
+
+  Queue& default_queue() {
+    Queue* queue = default_queue_.load(std::memory_order_acquire);
+    return queue != nullptr ? *queue : make_default_queue();
+  }
+
+  // The queue that the caller named, which must be of this device, or else the default one.
+  Queue& queue_or_default(Queue* queue, const char* user);
+
+  bool inherited() const { return opened_.inherited(); }
+
+  // Such as "cuda:0 (NVIDIA H100)".
+  std::string title() const;
+
+  backend::Device& native;
+  const backend::DeviceInfo& info;
+  const std::string backend;
+  const std::string id;
+  Retirement retirement;
+
+  // Filled by properties.cpp on first use.
+  std::once_flag properties_read;
+  backend::Properties properties;
+
+ private:
+  // The second comes after freeing what waits to be freed, and the third after the hosts' collectors.
+  static constexpr int kTries = 3;
+
+  [[noreturn]] void refuse() const;
+  [[noreturn]] void rethrow(const Error& error, uint64_t memory_wanted);
+  void make_room(int tries, uint64_t memory_wanted);
+  Queue& make_default_queue();
+
+  const ForkMark opened_;
+  std::atomic<Queue*> default_queue_{nullptr};
+  std::atomic<bool> lost_{false};
+  std::mutex mutex_;
+  std::optional<Error> first_cause_;
+};
+
+}  // namespace shim::runtime

@@ -1,0 +1,292 @@
+#include "runtime/packed_call.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <deque>
+
+#include "runtime/transfers.hpp"
+
+namespace shim::runtime {
+namespace {
+
+constexpr uint64_t kPointer = sizeof(uint64_t);
+constexpr uint64_t kWidestAlignment = 128;
+
+bool can_be_pointer(const Parameter& parameter) {
+  return parameter.type == Type::buffer || (parameter.machine && parameter.size == kPointer &&
+                                            (parameter.type == Type::u64 || parameter.type == Type::unknown));
+}
+
+// Keeps a host object still while it lives.
+class Held {
+ public:
+  Held(const CallObject& object, size_t index) : object_(object) {
+    memory = object.acquire != nullptr ? object.acquire(object.user) : object.memory;
+    if (memory == nullptr) fail(Status::invalid_argument, "the packed call's object {} could not be acquired", index);
+  }
+  Held(const Held&) = delete;
+  Held& operator=(const Held&) = delete;
+  ~Held() {
+    if (object_.acquire != nullptr) object_.release(object_.user, memory, written);
+  }
+
+  void* memory;
+  bool written = false;
+
+ private:
+  const CallObject& object_;
+};
+
+class Call {
+ public:
+  explicit Call(const PackedCall& packed)
+      : packed_(packed),
+        objects_(packed.objects),
+        signature_(packed.kernel.signature),
+        device_(packed.kernel.device()),
+        queue_(device_.queue_or_default(packed.queue, "kernel")),
+        result_size_(packed.returns_pointer ? kPointer : packed.result.size()) {}
+
+  void run() {
+    check_layout();
+    for (size_t index = 0; index < objects_.size(); ++index) check_object(index);
+    make_views();
+    if (result_size_ > 0) result_ = Buffer::create(device_, result_size_, false);
+    const std::vector<Argument> arguments = make_arguments();
+
+    for (size_t index = 0; index < objects_.size(); ++index) {
+      if (is_on_host(index) && objects_[index].read) copy_in(index);
+    }
+    const std::byte zero{};
+    if (result_size_ > 0) fill(&queue_, *result_, 0, result_size_, {&zero, 1});
+    const bool ran = packed_.kernel.launch(&queue_, packed_.range, arguments);
+    queue_.wait(backend::kForever);
+    for (size_t index = 0; index < objects_.size() && ran; ++index) {
+      if (is_on_host(index) && objects_[index].written) copy_out(index);
+    }
+    if (packed_.returns_pointer) {
+      return_pointer();
+    } else if (result_size_ > 0) {
+      read(&queue_, *result_, 0, packed_.result.data(), result_size_);
+    }
+  }
+
+ private:
+  bool is_on_host(size_t index) const { return objects_[index].buffer == nullptr && objects_[index].size > 0; }
+  const Buffer* buffer_of(size_t index) const {
+    return is_on_host(index) ? views_[index].get() : objects_[index].buffer;
+  }
+
+  void check_layout() {
+    const auto& parameters = signature_.parameters;
+    if (packed_.returns_pointer && !device_.info.has_addresses) {
+      fail(Status::unsupported, "{} does not show the addresses of its buffers, so a kernel cannot return a pointer",
+           device_.title());
+    }
+    if (packed_.returns_pointer && packed_.result.size() != sizeof(Reference)) {
+      fail(Status::invalid_argument, "a returned pointer needs a gpushim_reference of {} bytes as the result, not {}",
+           sizeof(Reference), packed_.result.size());
+    }
+    if (!signature_.known ||
+        std::any_of(parameters.begin(), parameters.end(), [](const Parameter& one) { return one.size == 0; })) {
+      fail(Status::unsupported,
+           "{} does not say where the parameters of {} lie, which the packed call needs: load it as "
+           "PTX, or update the driver",
+           device_.title(), signature_.name);
+    }
+    result_position_ = parameters.size();
+    if (result_size_ > 0) {
+      const auto last = std::find_if(parameters.rbegin(), parameters.rend(), can_be_pointer);
+      if (last == parameters.rend())
+        fail(Status::invalid_argument, "{} has no pointer parameter to return a result through", signature_.name);
+      result_position_ = size_t(parameters.rend() - last) - 1;
+    }
+    uint64_t least = 0, end = 0, alignment = kPointer;
+    for (size_t position = 0; position < parameters.size(); ++position) {
+      end = parameters[position].offset + parameters[position].size;
+      if (position != result_position_) least = end;
+      // A cubin gives no alignments, and 16 is the most that CUDA's own types have.
+      alignment = std::max(
+          {alignment, parameters[position].alignment,
+           parameters[position].size % 16 == 0 && parameters[position].type == Type::unknown ? uint64_t{16} : 1});
+    }
+    if (packed_.parameters.size() < least || packed_.parameters.size() > round_up(end, alignment)) {
+      fail(Status::invalid_argument, "the parameters of {} take {} bytes, and the packed call has {}", signature_.name,
+           end, packed_.parameters.size());
+    }
+  }
+
+  // The parameter in which the object's pointer lies.
+  size_t position_of(size_t index) const {
+    const uint64_t offset = objects_[index].offset;
+    for (size_t position = 0; position < signature_.parameters.size(); ++position) {
+      const Parameter& parameter = signature_.parameters[position];
+      if (offset < parameter.offset || offset - parameter.offset >= parameter.size) continue;
+      const bool whole = offset == parameter.offset && can_be_pointer(parameter);
+      const bool in_struct = (parameter.type == Type::bytes || parameter.type == Type::unknown) &&
+                             device_.info.has_addresses && offset - parameter.offset + kPointer <= parameter.size;
+      if (position == result_position_ || (!whole && !in_struct)) {
+        fail(Status::invalid_argument, "{} {}, so the packed call's object {} cannot be at offset {}",
+             packed_.kernel.checker.title(position),
+             position == result_position_ ? "takes the result's address" : "holds no pointer there", index, offset);
+      }
+      return position;
+    }
+    fail(Status::invalid_argument, "the packed call's object {} is at offset {}, where {} has no parameter", index,
+         offset, signature_.name);
+  }
+
+  void check_object(size_t index) {
+    const CallObject& object = objects_[index];
+    positions_.push_back(position_of(index));
+    const char* fault = nullptr;
+    for (size_t earlier = 0; earlier < index; ++earlier) {
+      if (std::max(object.offset, objects_[earlier].offset) - std::min(object.offset, objects_[earlier].offset) <
+          kPointer) {
+        fault = "is at the offset of an earlier one";
+      }
+    }
+    if (object.buffer != nullptr) {
+      if (&object.buffer->device() != &device_) fault = "is a buffer of another device than the kernel's";
+      if (object.buffer->pinned()) fault = "is a pinned buffer; give its host pointer as the memory";
+    } else if (object.size > 0) {
+      if (!object.read && !object.written) fault = "has neither GPUSHIM_READ nor GPUSHIM_WRITE";
+      if ((object.acquire == nullptr) != (object.release == nullptr)) fault = "has only one of acquire and release";
+      if (object.acquire == nullptr && object.memory == nullptr) fault = "has a size but no memory";
+    }
+    if (fault != nullptr) {
+      fail(Status::invalid_argument, "{} cannot take the packed call's object {}, which {}",
+           packed_.kernel.checker.title(positions_.back()), index, fault);
+    }
+    if (object.buffer == nullptr && object.size > device_.info.max_allocation) {
+      fail(Status::limit_exceeded, "the packed call's object {} has {}, above the largest buffer of {}, {}", index,
+           byte_count(object.size), device_.title(), byte_count(device_.info.max_allocation));
+    }
+  }
+
+  // Each host object's address and index, in order of address. All are held at once to compare them, and a collector
+  // that moves two which overlap moves them together.
+  std::vector<std::pair<uintptr_t, size_t>> locate() const {
+    std::vector<std::pair<uintptr_t, size_t>> places;
+    for (size_t index = 0; index < objects_.size(); ++index) {
+      if (is_on_host(index)) places.emplace_back(0, index);
+    }
+    if (places.size() < 2) return places;
+    std::deque<Held> held;
+    for (auto& [address, index] : places)
+      address = reinterpret_cast<uintptr_t>(held.emplace_back(objects_[index], index).memory);
+    std::sort(places.begin(), places.end());
+    return places;
+  }
+
+  // Objects that overlap become views of one buffer.
+  void make_views() {
+    views_.resize(objects_.size());
+    const auto places = locate();
+    for (size_t first = 0, end = 0; first < places.size(); first = end) {
+      const uintptr_t start = places[first].first;
+      uint64_t size = objects_[places[first].second].size;
+      for (end = first + 1; end < places.size() && places[end].first - start < size; ++end) {
+        size = std::max(size, places[end].first - start + objects_[places[end].second].size);
+      }
+      // Where they start at different places, each keeps the alignment that it has on the host.
+      const uint64_t lead = places[end - 1].first == start ? 0 : start % kWidestAlignment;
+      const auto whole = Buffer::create(device_, lead + size, false);
+      for (size_t member = first; member < end; ++member) {
+        const size_t index = places[member].second;
+        views_[index] = whole->view(lead + places[member].first - start, objects_[index].size);
+      }
+    }
+  }
+
+  std::vector<Argument> make_arguments() {
+    const auto& parameters = signature_.parameters;
+    block_.assign(packed_.parameters.begin(), packed_.parameters.end());
+    if (!parameters.empty()) block_.resize(parameters.back().offset + parameters.back().size);
+
+    std::vector<Argument> arguments(parameters.size());
+    for (size_t index = 0; index < objects_.size(); ++index) {
+      const size_t position = positions_[index];
+      const Buffer* buffer = buffer_of(index);
+      if (can_be_pointer(parameters[position])) {
+        arguments[position].type = Type::buffer;
+        arguments[position].buffer = buffer;
+      } else {
+        const uint64_t address = buffer != nullptr ? buffer->address() : 0;
+        std::memcpy(&block_[objects_[index].offset], &address, kPointer);
+      }
+    }
+    for (size_t position = 0; position < parameters.size(); ++position) {
+      const Parameter& parameter = parameters[position];
+      Argument& argument = arguments[position];
+      if (argument.type == Type::buffer) continue;
+      uint64_t word = 0;
+      std::memcpy(&word, &block_[parameter.offset], std::min(parameter.size, kPointer));
+      if (position == result_position_) {
+        argument.type = Type::buffer;
+        argument.buffer = result_.get();
+      } else if (parameter.type <= Type::bytes) {
+        argument = {Type::bytes, Type::unknown, parameter.size, {}};
+        argument.bytes = &block_[parameter.offset];
+      } else if (parameter.type == Type::buffer && word != 0) {
+        fail(Status::invalid_argument, "{} is not null, and no object of the packed call is at its offset, {}",
+             packed_.kernel.checker.title(position), parameter.offset);
+      } else {
+        argument = {parameter.type, Type::unknown, word, {word}};
+      }
+    }
+    return arguments;
+  }
+
+  void copy_in(size_t index) {
+    queue_.perform([&](backend::Queue& queue) {
+      const Held held(objects_[index], index);
+      queue.write(views_[index]->place(0), held.memory, objects_[index].size, true);
+    });
+  }
+
+  void copy_out(size_t index) {
+    queue_.perform([&](backend::Queue& queue) {
+      Held held(objects_[index], index);
+      held.written = true;
+      queue.read(held.memory, views_[index]->place(0), objects_[index].size, true);
+    });
+  }
+
+  void return_pointer() const {
+    uint64_t address = 0;
+    read(&queue_, *result_, 0, &address, kPointer);
+    Reference reference{-1, 0};
+    // A pointer just past an object's end counts, unless it is inside another.
+    for (size_t index = 0; index < objects_.size() && address != 0; ++index) {
+      const Buffer* buffer = buffer_of(index);
+      if (buffer == nullptr || address < buffer->address() || address - buffer->address() > buffer->size) continue;
+      const uint64_t offset = address - buffer->address();
+      if (reference.object < 0 || offset < buffer->size) reference = {int64_t(index), offset};
+      if (offset < buffer->size) break;
+    }
+    if (address != 0 && reference.object < 0) {
+      fail(Status::invalid_argument, "{} returned the pointer {:#x}, which is in none of the call's objects",
+           signature_.name, address);
+    }
+    std::memcpy(packed_.result.data(), &reference, sizeof reference);
+  }
+
+  const PackedCall& packed_;
+  const std::vector<CallObject>& objects_;
+  const Signature& signature_;
+  Device& device_;
+  Queue& queue_;
+  const uint64_t result_size_;
+  size_t result_position_ = 0;  // past the last if there is no result
+  std::vector<size_t> positions_;
+  std::vector<Ref<Buffer>> views_;
+  Ref<Buffer> result_;
+  std::vector<std::byte> block_;
+};
+
+}  // namespace
+
+void call(const PackedCall& packed) { Call(packed).run(); }
+
+}  // namespace shim::runtime

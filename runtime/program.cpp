@@ -1,0 +1,127 @@
+#include "runtime/program.hpp"
+
+#include <algorithm>
+
+#include "runtime/kernel.hpp"
+#include "runtime/selector.hpp"
+
+namespace shim::runtime {
+namespace {
+
+// An option that cannot take effect is refused, since the caller would take the result for what was asked.
+void check_options(const Code& code, const BuildOptions& options) {
+  const bool any_source = code.is_source() || std::any_of(options.link.begin(), options.link.end(),
+                                                          [](const auto& more) { return more->is_source(); });
+  const char* useless = !options.defines.empty()      ? "defines"
+                        : options.math != Math::usual ? "strict or fast maths"
+                        : !options.cuda_flags.empty() ? "compiler flags"
+                                                      : nullptr;
+  if (!any_source && useless != nullptr) {
+    fail(Status::invalid_argument, "{} is {}, which is compiled already, so {} cannot apply", code.name,
+         name_of(code.kind), useless);
+  }
+  if (!options.instantiate.empty() && code.kind != CodeKind::cuda_cpp) {
+    fail(Status::invalid_argument, "{} is {}, and only CUDA C++ has templates to instantiate", code.name,
+         name_of(code.kind));
+  }
+}
+
+Ref<Program> build_on(Device& device, const std::shared_ptr<const Code>& code, const BuildOptions& options) {
+  return Ref<Program>::make(device, code->name, device.run([&] { return device.native.build(code, options); }));
+}
+
+// Goes before the compiler's log, which follows the message's first line.
+[[noreturn]] void point_to_fp64(const Error& error, const Device& lacking) {
+  const Device* other = Selector("fp64").find([&](const Device& device) { return device.backend == lacking.backend; });
+  std::string message = error.what();
+  message.insert(std::min(message.find('\n'), message.size()), other != nullptr
+                                                                   ? sprint("; {} has fp64", other->title())
+                                                                   : "; no other device has fp64, so use float");
+  throw Error(error.status, message, error.driver_code);
+}
+
+}  // namespace
+
+Ref<Program> Program::build(Device* device, std::string_view selector, const std::shared_ptr<const Code>& code,
+                            const BuildOptions& options) {
+  check_options(*code, options);
+  if (device != nullptr && !trim(selector).empty()) {
+    fail(Status::invalid_argument, "a build was given both the device {} and the selector {}", device->id,
+         literal(selector));
+  }
+  const auto attempt = [&](Device& candidate) {
+    try {
+      return build_on(candidate, code, options);
+    } catch (const Error& error) {
+      if (error.status == Status::unsupported && contains(error.what(), backend::kNoFp64))
+        point_to_fp64(error, candidate);
+      throw;
+    }
+  };
+  if (device != nullptr) return attempt(*device);
+
+  const Selector choice = Selector::or_default(selector);
+  Ref<Program> program;
+  std::string refusals;
+  bool all_forked = true;
+  choice.find([&](Device& candidate) {
+    try {
+      program = attempt(candidate);
+      return true;
+    } catch (const Error& error) {
+      if (error.status != Status::unsupported && error.status != Status::forked) throw;
+      all_forked &= error.status == Status::forked;
+      refusals += sprint("\n  {}", error.what());
+      return false;
+    }
+  });
+  if (program.get() != nullptr) return program;
+  if (refusals.empty()) fail(Status::no_device, "{}{}", choice.nothing_fits(), choice.survey(true));
+  fail(all_forked ? Status::forked : Status::no_device, "no device can run {}{}{}", code->name, choice.survey(false),
+       refusals);
+}
+
+Program::Program(Device& device, std::string name, std::unique_ptr<backend::Program> native)
+    : Object(kKind, &device),
+      module(device.retirement.manage(std::make_unique<Module>(std::move(native)))),
+      name_(std::move(name)) {
+  const auto& signatures = module->native->signatures;
+  for (size_t index = 0; index < signatures.size(); ++index) {
+    if (by_symbol_.contains(signatures[index].symbol)) continue;  // a weak symbol, in several linked inputs
+    by_symbol_.emplace(signatures[index].symbol, index);
+    by_name_.emplace(without_spaces(signatures[index].name), index);
+  }
+}
+
+Ref<Kernel> Program::kernel(const std::string& name) const {
+  backend::Program& native = *module->native;
+  auto [first, end] = by_symbol_.equal_range(name);
+  if (first == end) std::tie(first, end) = by_name_.equal_range(without_spaces(name));
+  if (std::distance(first, end) > 1) {
+    std::vector<std::string> symbols;
+    for (; first != end; ++first) symbols.push_back(native.signatures[first->second].symbol);
+    fail(Status::invalid_argument, "{} has several kernels named {}: give the symbol of one, {}", name_, literal(name),
+         join(symbols, " or "));
+  }
+  const size_t* index = first != end ? &first->second : nullptr;
+  backend::Kernel* found =
+      device().run([&] { return index != nullptr ? &native.kernel(*index) : native.other_kernel(name); });
+  if (found != nullptr) return Ref<Kernel>::make(device(), module, *found);
+
+  constexpr size_t kListed = 40;
+  std::vector<std::string> names;
+  for (const Signature& signature : native.signatures) names.push_back(signature.name);
+  fail(Status::not_found, "{} has no kernel {}; it has {}{}", name_, literal(name),
+       names.empty() ? "none that can be listed" : nearest(name, names, kListed),
+       names.size() > kListed ? sprint(" and {} more", names.size() - kListed) : "");
+}
+
+Ref<Buffer> Program::global(const std::string& name) const {
+  auto found = device().run([&] { return module->native->global(name); });
+  auto allocation = std::make_unique<Allocation>();
+  allocation->memory = std::move(found.memory);
+  allocation->holder = module;
+  return Buffer::of(device(), std::move(allocation), found.size);
+}
+
+}  // namespace shim::runtime

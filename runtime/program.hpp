@@ -1,0 +1,46 @@
+// Code as an object, and programs built from it.
+#pragma once
+
+#include <unordered_map>
+
+#include "runtime/buffer.hpp"
+
+namespace shim::runtime {
+
+class Kernel;
+
+class CodeObject final : public Object {
+ public:
+  static constexpr Kind kKind = Kind::code;
+  explicit CodeObject(Code code) : Object(kKind, nullptr), code(std::make_shared<const Code>(std::move(code))) {}
+
+  const std::shared_ptr<const Code> code;
+};
+
+// What a program, its kernels and its globals keep alive between them.
+class Module final : public Resource {
+ public:
+  explicit Module(std::unique_ptr<backend::Program> native) : native(std::move(native)) {}
+  const std::unique_ptr<backend::Program> native;
+};
+
+class Program final : public Object {
+ public:
+  static constexpr Kind kKind = Kind::program;
+
+  // With no device, builds for the first that fits the selector and can run the code.
+  static Ref<Program> build(Device* device, std::string_view selector, const std::shared_ptr<const Code>& code,
+                            const BuildOptions& options);
+  Program(Device& device, std::string name, std::unique_ptr<backend::Program> native);
+
+  Ref<Kernel> kernel(const std::string& name) const;
+  Ref<Buffer> global(const std::string& name) const;
+
+  const std::shared_ptr<Module> module;
+
+ private:
+  const std::string name_;
+  std::unordered_multimap<std::string, size_t> by_symbol_, by_name_;
+};
+
+}  // namespace shim::runtime

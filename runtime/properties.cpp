@@ -1,0 +1,102 @@
+#include "runtime/properties.hpp"
+
+#include "runtime/kernel.hpp"
+#include "runtime/selector.hpp"
+#include "support/settings.hpp"
+
+namespace shim::runtime {
+namespace {
+
+using backend::Properties;
+using backend::Value;
+
+Value list_of(const Size3& sizes) { return std::vector<int64_t>(sizes.begin(), sizes.end()); }
+
+Properties read_properties(Device& device) {
+  const backend::DeviceInfo& info = device.info;
+  Properties properties{{"id", device.id},
+                        {"name", info.name},
+                        {"vendor", info.vendor},
+                        {"backend", device.backend},
+                        {"type", std::string(name_of(info.type))},
+                        {"uuid", info.uuid},
+                        {"architecture", info.architecture},
+                        {"driver_version", info.driver_version},
+                        {"fp64", info.fp64},
+                        {"unified_memory", info.unified_memory},
+                        {"default_real", {}},
+                        {"memory", int64_t(info.memory)},
+                        {"free_memory", {}},
+                        {"max_allocation", int64_t(info.max_allocation)},
+                        {"local_memory", int64_t(info.local_memory)},
+                        {"constant_memory", int64_t(info.constant_memory)},
+                        {"compute_units", int64_t(info.compute_units)},
+                        {"total_cores", int64_t(info.total_cores)},
+                        {"clock_mhz", int64_t(info.clock_mhz)},
+                        {"max_local_items", int64_t(info.max_local_items)},
+                        {"max_local_size", list_of(info.max_local_size)}};
+  properties.insert(properties.end(), info.own_properties.begin(), info.own_properties.end());
+  return properties;
+}
+
+const Properties& properties_of(Object& object) {
+  if (object.kind == Kind::kernel) return static_cast<Kernel&>(object).properties;
+  if (object.kind != Kind::device) fail(Status::invalid_argument, "only devices and kernels have properties");
+  Device& device = object.device();
+  std::call_once(device.properties_read, [&] { device.properties = read_properties(device); });
+  return device.properties;
+}
+
+const Value& default_real(const Device& device) {
+  static const auto& types = *new std::array<Value, 2>{std::string("f32"), std::string("f64")};
+  check_real_setting(settings::get(Setting::real));
+  const std::string chosen = lower(settings::fix(Setting::real));
+  return types[chosen.empty() ? device.info.fp64 : chosen == "f64"];
+}
+
+}  // namespace
+
+Properties properties_of(const backend::Kernel& kernel, const backend::DeviceInfo& device) {
+  Properties properties{{"name", kernel.signature->name},
+                        {"symbol", kernel.signature->symbol},
+                        {"max_local_items", int64_t(std::min(kernel.max_local_items, device.max_local_items))},
+                        {"local_multiple", int64_t(kernel.local_multiple)},
+                        {"required_local", list_of(kernel.signature->required_local)},
+                        {"local_memory", int64_t(kernel.local_memory)},
+                        {"private_memory", int64_t(kernel.private_memory)}};
+  if (kernel.registers >= 0) properties.emplace_back("registers", kernel.registers);
+  return properties;
+}
+
+const char* property_name(Object& object, size_t index) {
+  const Properties& properties = properties_of(object);
+  return index < properties.size() ? properties[index].first : nullptr;
+}
+
+const Value& property(Object& object, std::string_view name, Value& fresh) {
+  const Properties& properties = properties_of(object);
+  Device& device = object.device();
+  if (object.kind == Kind::device && name == "default_real") return default_real(device);
+  if (object.kind == Kind::device && name == "free_memory") {
+    return fresh = int64_t(device.run([&] {
+             device.retirement.reap(Retirement::Effort::all);
+             return device.native.free_memory();
+           }));
+  }
+  for (const auto& [known, value] : properties) {
+    if (name == known) return value;
+  }
+  std::vector<std::string> names;
+  for (const auto& entry : properties) names.emplace_back(entry.first);
+  fail(Status::not_found, "{} has no property {}; the nearest are {}",
+       object.kind == Kind::device ? device.id : "a kernel of " + device.id, literal(name), nearest(name, names, 4));
+}
+
+void check_real_setting(std::string_view value) {
+  const std::string type = lower(trim(value));
+  if (!type.empty() && type != "f32" && type != "f64") {
+    fail(Status::invalid_argument, "GPUSHIM_REAL is {}, and must be f32 or f64", literal(value));
+  }
+}
+
+}  // namespace shim::runtime

@@ -1,0 +1,19 @@
+// Properties of devices and kernels, by name. docs/properties.md lists them.
+#pragma once
+
+#include "runtime/device.hpp"
+
+namespace shim::runtime {
+
+backend::Properties properties_of(const backend::Kernel& kernel, const backend::DeviceInfo& device);
+
+// The object is a device or a kernel. Null past the last.
+const char* property_name(Object& object, size_t index);
+
+// The value lasts as long as the object, unless it is one that changes, which is an integer and goes in `fresh`.
+const backend::Value& property(Object& object, std::string_view name, backend::Value& fresh);
+
+// Fails with invalid_argument unless this is a value for GPUSHIM_REAL.
+void check_real_setting(std::string_view value);
+
+}  // namespace shim::runtime

@@ -1,0 +1,52 @@
+#include "runtime/queue.hpp"
+
+namespace shim::runtime {
+
+bool Event::wait(uint64_t nanoseconds) {
+  if (!device().run([&] { return native->wait(nanoseconds); })) return false;
+  device().retirement.reap(Retirement::Effort::all);
+  return true;
+}
+
+double Event::seconds_since(Event& start) {
+  if (&start.device() != &device()) {
+    fail(Status::invalid_argument, "the events are of two devices, {} and {}, which share no clock",
+         start.device().title(), device().title());
+  }
+  start.wait(backend::kForever);
+  wait(backend::kForever);
+  return device().run([&] { return native->seconds_since(*start.native); });
+}
+
+Ref<Queue> Queue::create(Device& device) {
+  return Ref<Queue>::make(device, device.run([&] { return device.native.new_queue(); }));
+}
+
+Ref<Queue> Queue::wrap(Device& device, uint64_t handle) {
+  auto queue = Ref<Queue>::make(device, device.run([&] { return device.native.wrap_queue(handle); }));
+  queue->timeline->expose();
+  return queue;
+}
+
+Queue::Queue(Device& device, std::unique_ptr<backend::Queue> native)
+    : Object(kKind, &device), timeline(device.retirement.add_queue(std::move(native))) {}
+
+bool Queue::wait(uint64_t nanoseconds) {
+  if (!device().run([&] { return timeline->wait(nanoseconds); })) return false;
+  device().retirement.reap(Retirement::Effort::all);
+  return true;
+}
+
+Ref<Event> Queue::record() {
+  return Ref<Event>::make(device(), device().run([&] { return timeline->queue().record(); }));
+}
+
+void Queue::after(Event& event) {
+  if (&event.device() != &device()) {
+    event.wait(backend::kForever);
+  } else {
+    submit({}, [&](backend::Queue& queue) { queue.after(*event.native); });
+  }
+}
+
+}  // namespace shim::runtime

@@ -1,0 +1,53 @@
+// Queues and events.
+#pragma once
+
+#include <initializer_list>
+
+#include "runtime/device.hpp"
+
+namespace shim::runtime {
+
+class Event final : public Object {
+ public:
+  static constexpr Kind kKind = Kind::event;
+  Event(Device& device, std::unique_ptr<backend::Event> native) : Object(kKind, &device), native(std::move(native)) {}
+
+  bool wait(uint64_t nanoseconds);
+  double seconds_since(Event& start);
+
+  const std::unique_ptr<backend::Event> native;
+};
+
+class Queue final : public Object {
+ public:
+  static constexpr Kind kKind = Kind::queue;
+  static Ref<Queue> create(Device& device);
+  static Ref<Queue> wrap(Device& device, uint64_t handle);
+  Queue(Device& device, std::unique_ptr<backend::Queue> native);
+  ~Queue() override { timeline->close(); }
+
+  // Queues `work(backend::Queue&)`, and notes that it uses these resources.
+  template <class Work>
+  void submit(std::initializer_list<Resource*> used, const Work& work) {
+    device().run([&] { work(timeline->queue()); });
+    const Epoch epoch = timeline->stamp();
+    for (Resource* resource : used) resource->stamp(timeline->bit, epoch);
+  }
+
+  // Runs `work(backend::Queue&)`, which has finished when it returns, after all earlier work. That is waited for first,
+  // since a driver's blocking copy would spin meanwhile.
+  template <class Work>
+  void perform(const Work& work) {
+    wait(backend::kForever);
+    device().run([&] { work(timeline->queue()); });
+  }
+
+  // False if the time ran out.
+  bool wait(uint64_t nanoseconds);
+  Ref<Event> record();
+  void after(Event& event);
+
+  const std::shared_ptr<Timeline> timeline;
+};
+
+}  // namespace shim::runtime

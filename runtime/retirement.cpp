@@ -1,0 +1,125 @@
+#include "runtime/retirement.hpp"
+
+#include <algorithm>
+
+namespace shim::runtime {
+
+void Timeline::finish() {
+  const Epoch epoch = clock_++;
+  queue_->finish();
+  raise_to(finished_, epoch);
+}
+
+bool Timeline::wait(uint64_t nanoseconds) {
+  if (is_idle()) return true;
+  if (nanoseconds == backend::kForever) {
+    finish();
+    return true;
+  }
+  // Even on a queue that has run dry, a new event takes a moment to happen. A poll must not mistake that for work.
+  constexpr uint64_t kGrace = 1'000'000;
+  const Epoch before = clock_;
+  const auto last = fence(UINT64_MAX);
+  return !last || wait(*last, last->epoch >= before ? std::max(nanoseconds, kGrace) : nanoseconds);
+}
+
+std::shared_ptr<Timeline::Fence> Timeline::fence(Epoch epoch) {
+  epoch = std::min<Epoch>(epoch, last_used_);
+  if (finished_ >= epoch) return nullptr;
+  const std::lock_guard lock(mutex_);
+  if (queue_ && (!latest_ || latest_->epoch < epoch)) {
+    const Epoch ending = clock_++;
+    latest_ = std::make_shared<Fence>(Fence{queue_->record(), ending});
+  }
+  return latest_;
+}
+
+bool Timeline::wait(const Fence& fence, uint64_t nanoseconds) {
+  if (finished_ < fence.epoch && !fence.event->wait(nanoseconds)) return false;
+  raise_to(finished_, fence.epoch);
+  return true;
+}
+
+void Timeline::close() noexcept {
+  Epoch last = 0;
+  try {
+    if (const auto final = fence(UINT64_MAX)) last = final->epoch;
+  } catch (const std::exception&) {
+    // The device is lost, or the driver has shut down. Either way nothing more runs.
+  }
+  const std::lock_guard lock(mutex_);
+  last_used_ = last;
+  queue_.reset();
+}
+
+std::shared_ptr<Timeline> Retirement::add_queue(std::unique_ptr<backend::Queue> queue) {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(timelines_, [](const std::shared_ptr<Timeline>& timeline) {
+    std::unique_lock closing(timeline->mutex_);
+    if (timeline->queue_) return false;
+    closing.unlock();
+    const auto last = timeline->fence(UINT64_MAX);
+    return !last || have_passed({{timeline, last}}, 0);
+  });
+  const uint64_t bit = uint64_t{1} << (queues_made_++ % 64);
+  return timelines_.emplace_back(std::make_shared<Timeline>(std::move(queue), clock_, bit));
+}
+
+Retirement::Fences Retirement::fences_for(const Resource& resource) {
+  Fences fences;
+  if (resource.queues_ == 0) return fences;
+  const std::lock_guard lock(mutex_);
+  for (const auto& timeline : timelines_) {
+    if ((resource.queues_ & timeline->bit) == 0) continue;
+    if (auto fence = timeline->fence(resource.last_used_)) fences.emplace_back(timeline, std::move(fence));
+  }
+  return fences;
+}
+
+void Retirement::wait_for(const Resource& resource) {
+  for (const auto& [timeline, fence] : fences_for(resource)) timeline->wait(*fence, backend::kForever);
+}
+
+bool Retirement::have_passed(const Fences& fences, uint64_t nanoseconds) noexcept try {
+  return std::all_of(fences.begin(), fences.end(),
+                     [&](const auto& on) { return on.first->wait(*on.second, nanoseconds); });
+} catch (const std::exception&) {
+  return true;  // the work has failed, and whoever waits on its queue will hear of it
+}
+
+void Retirement::retire(Resource* resource) noexcept {
+  std::unique_ptr<Resource> owner(resource);
+  try {
+    Fences fences = fences_for(*resource);
+    if (!fences.empty() && !have_passed(fences, 0)) {
+      const std::lock_guard lock(mutex_);
+      retired_.emplace_back() = {std::move(owner), std::move(fences)};
+      ++retired_count_;
+    }
+  } catch (const std::exception&) {
+    // No event could be had, mostly because the device is lost. The drivers' own frees wait for what still runs.
+  }
+  owner.reset();
+  reap(Effort::oldest);
+}
+
+void Retirement::reap(Effort effort) noexcept {
+  if (retired_count_ == 0) return;
+  std::list<Retired> done;
+  {
+    const std::lock_guard lock(mutex_);
+    for (auto entry = retired_.begin(); entry != retired_.end();) {
+      if (effort == Effort::waiting || have_passed(entry->fences, 0)) {
+        done.splice(done.end(), retired_, entry++);
+      } else if (effort == Effort::oldest) {
+        break;  // so that a release costs the same however many are waiting
+      } else {
+        ++entry;
+      }
+    }
+    retired_count_ = retired_.size();
+  }
+  for (; !done.empty(); done.pop_front()) have_passed(done.front().fences, backend::kForever);
+}
+
+}  // namespace shim::runtime

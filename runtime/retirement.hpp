@@ -1,0 +1,133 @@
+// Keeps what was released alive until the queued work that uses it has finished.
+//
+// An event for each launch would be too dear. Instead each device counts epochs, and a new one begins whenever a
+// queue is waited for or has an event recorded. Work stamps its queue and what it uses with the epoch, read after the
+// work is enqueued. So a wait or an event that ends epoch N on a queue covers all work there that is stamped N or less,
+// and only a release that no wait has covered needs an event. Between waits, a launch writes no shared memory.
+#pragma once
+
+#include <atomic>
+#include <list>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "backends/backend.hpp"
+
+namespace shim::runtime {
+
+using Epoch = uint64_t;
+
+inline void raise_to(std::atomic<Epoch>& stamp, Epoch epoch) {
+  for (Epoch seen = stamp.load(std::memory_order_relaxed); seen < epoch && !stamp.compare_exchange_weak(seen, epoch);)
+    continue;
+}
+
+// Something that queued work can use.
+class Resource {
+ public:
+  Resource() = default;
+  Resource(const Resource&) = delete;
+  Resource& operator=(const Resource&) = delete;
+  virtual ~Resource() = default;
+
+  void stamp(uint64_t queue_bit, Epoch epoch) {
+    if ((queues_.load(std::memory_order_relaxed) & queue_bit) == 0) queues_ |= queue_bit;
+    raise_to(last_used_, epoch);
+  }
+
+  // Its native handle was given out, so work that gpushim has not seen may use it, on any queue.
+  void expose() {
+    queues_ = UINT64_MAX;
+    last_used_ = UINT64_MAX;
+  }
+
+ private:
+  friend class Retirement;
+  std::atomic<uint64_t> queues_{0};  // queues share bits when there are more than 64
+  std::atomic<Epoch> last_used_{0};
+};
+
+// A driver's queue, and how far it is known to have got.
+class Timeline {
+ public:
+  struct Fence {
+    std::unique_ptr<backend::Event> event;
+    Epoch epoch;
+  };
+
+  Timeline(std::unique_ptr<backend::Queue> queue, std::atomic<Epoch>& clock, uint64_t bit)
+      : bit(bit), queue_(std::move(queue)), clock_(clock) {}
+
+  backend::Queue& queue() const { return *queue_; }
+
+  // Call after enqueuing. Returns the epoch to stamp resources with.
+  Epoch stamp() {
+    const Epoch now = clock_.load();
+    raise_to(last_used_, now);
+    return now;
+  }
+
+  // Work that gpushim has not seen may be on it.
+  void expose() { last_used_ = UINT64_MAX; }
+  bool is_idle() const { return finished_ >= last_used_; }
+
+  void finish();
+  bool wait(uint64_t nanoseconds);
+
+  // An event after all work stamped `epoch` or less, or null if that has finished.
+  std::shared_ptr<Fence> fence(Epoch epoch);
+  bool wait(const Fence& fence, uint64_t nanoseconds);
+
+  // Lets go of the driver's queue. Work still on it goes on.
+  void close() noexcept;
+
+  const uint64_t bit;
+
+ private:
+  friend class Retirement;
+  std::unique_ptr<backend::Queue> queue_;
+  std::atomic<Epoch>& clock_;
+  std::atomic<Epoch> last_used_{0}, finished_{0};
+  std::mutex mutex_;
+  std::shared_ptr<Fence> latest_;
+};
+
+// One for each device.
+class Retirement {
+ public:
+  std::shared_ptr<Timeline> add_queue(std::unique_ptr<backend::Queue> queue);
+
+  // The last owner's release retires the resource.
+  template <class T>
+  std::shared_ptr<T> manage(std::unique_ptr<T> resource) {
+    return std::shared_ptr<T>(resource.release(), [this](T* released) { retire(released); });
+  }
+
+  // Waits for all queued work that uses the resource.
+  void wait_for(const Resource& resource);
+
+  enum class Effort { oldest, all, waiting };
+  // Destroys, with no lock held, retired resources whose work has finished.
+  void reap(Effort effort) noexcept;
+
+ private:
+  using Fences = std::vector<std::pair<std::shared_ptr<Timeline>, std::shared_ptr<Timeline::Fence>>>;
+  struct Retired {
+    std::unique_ptr<Resource> resource;
+    Fences fences;
+  };
+
+  Fences fences_for(const Resource& resource);
+  static bool have_passed(const Fences& fences, uint64_t nanoseconds) noexcept;
+  void retire(Resource* resource) noexcept;
+
+  std::atomic<Epoch> clock_{1};
+  std::atomic<size_t> retired_count_{0};
+  std::mutex mutex_;
+  uint64_t queues_made_ = 0;
+  std::vector<std::shared_ptr<Timeline>> timelines_;
+  std::list<Retired> retired_;
+};
+
+}  // namespace shim::runtime

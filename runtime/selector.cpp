@@ -1,0 +1,160 @@
+#include "runtime/selector.hpp"
+
+#include <algorithm>
+
+#include "runtime/drivers.hpp"
+#include "support/settings.hpp"
+
+namespace shim::runtime {
+namespace {
+
+using backend::DeviceType;
+
+template <class Items, class Test>
+bool all(const Items& items, Test test) {
+  return std::all_of(items.begin(), items.end(), test);
+}
+
+// This process's number among those that a launcher started on this machine. The innermost launcher comes first:
+// torchrun and mpirun are often run by Slurm.
+uint64_t local_rank() {
+  for (const char* variable :
+       {"LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "MV2_COMM_WORLD_LOCAL_RANK", "SLURM_LOCALID"}) {
+    const std::string value = environment_variable(variable);
+    if (value.empty()) continue;
+    if (const auto rank = whole_number(trim(value))) return *rank;
+    fail(Status::invalid_argument, "local-rank needs a number in {}, which is {}", variable, literal(value));
+  }
+  return 0;
+}
+
+// nvidia-smi writes a prefix before the UUID.
+std::string plain_uuid(std::string_view text) {
+  std::string uuid(text.substr(text.starts_with("gpu-") || text.starts_with("mig-") ? 4 : 0));
+  std::erase(uuid, '-');
+  return uuid;
+}
+
+}  // namespace
+
+const char* name_of(DeviceType type) {
+  return type == DeviceType::gpu ? "gpu" : type == DeviceType::cpu ? "cpu" : "accelerator";
+}
+
+Selector::Selector(std::string_view text) : text_(trim(text)) {
+  const std::string folded = lower(text_);
+  for (const std::string_view terms : split(folded, '|')) {
+    Alternative& alternative = alternatives_.emplace_back();
+    if (text_.empty()) return;
+    for (const std::string_view term : split(terms, ',')) add_term(alternative, trim(term));
+  }
+}
+
+Selector Selector::or_default(std::string_view text) {
+  if (!trim(text).empty()) return Selector(text);
+  try {
+    Selector selector(settings::get(Setting::device));
+    selector.origin_ = " (from GPUSHIM_DEVICE)";
+    return selector;
+  } catch (const Error& error) {
+    fail(error.status, "GPUSHIM_DEVICE: {}", error.what());
+  }
+}
+
+void Selector::add_term(Alternative& alternative, std::string_view term) const {
+  const size_t mark = term.find_first_of(":=");
+  const std::string_view head = trim(term.substr(0, mark));
+  const std::string_view tail = mark == std::string_view::npos ? "" : trim(term.substr(mark + 1));
+  const char separator = mark == std::string_view::npos ? '\0' : term[mark];
+  for (const DeviceType type : {DeviceType::gpu, DeviceType::cpu, DeviceType::accelerator}) {
+    if (term == name_of(type)) return alternative.types.push_back(type);
+  }
+  if (is_backend_name(head) && (separator == '\0' || (separator == ':' && whole_number(tail)))) {
+    alternative.backends.emplace_back(head);
+    if (separator == ':') alternative.ids.push_back(sprint("{}:{}", head, *whole_number(tail)));
+  } else if (head == "name" && separator == '=' && !tail.empty()) {
+    alternative.names.emplace_back(tail);
+  } else if (head == "uuid" && separator == '=' && !plain_uuid(tail).empty()) {
+    alternative.uuids.push_back(plain_uuid(tail));
+  } else if (term == "fp64") {
+    alternative.fp64 = true;
+  } else if (term == "local-rank") {
+    alternative.local_rank = true;
+  } else {
+    fail(Status::invalid_argument,
+         "the selector {} has {}; the terms are cuda, opencl, host, an id such as cuda:0, gpu, cpu, accelerator, fp64, "
+         "name=TEXT, uuid=TEXT and local-rank",
+         literal(text_), term.empty() ? "an empty term" : "the unknown term " + literal(term));
+  }
+}
+
+bool Selector::Alternative::may_be_in(std::string_view backend) const {
+  return all(backends, [&](const std::string& name) { return name == backend; }) &&
+         (backend != "cuda" || all(types, [](DeviceType type) { return type == DeviceType::gpu; }));
+}
+
+bool Selector::Alternative::fits(const Device& device) const {
+  return (!fp64 || device.info.fp64) && all(ids, [&](const std::string& id) { return id == device.id; }) &&
+         all(types, [&](DeviceType type) { return type == device.info.type; }) &&
+         all(names, [&](const std::string& name) { return contains(lower(device.info.name), name); }) &&
+         all(uuids, [&](const std::string& uuid) { return plain_uuid(device.info.uuid).starts_with(uuid); });
+}
+
+Device* Selector::find(const std::function<bool(Device&)>& take) const {
+  std::vector<const Device*> offered;
+  for (const Alternative& alternative : alternatives_) {
+    for (size_t index = 0; index < kBackendNames.size(); ++index) {
+      if (!alternative.may_be_in(kBackendNames[index])) continue;
+      std::vector<Device*> devices = open_backend(index).devices;
+      std::erase_if(devices, [&](const Device* device) { return !alternative.fits(*device); });
+      if (alternative.local_rank && !devices.empty()) {
+        // Ranks share the best kind of device among them, and none is sent to a lesser one.
+        const int best = backend::rank_of(devices.front()->info);
+        std::erase_if(devices, [&](const Device* device) { return backend::rank_of(device->info) != best; });
+        devices = {devices[local_rank() % devices.size()]};
+      }
+      for (Device* device : devices) {
+        if (std::find(offered.begin(), offered.end(), device) != offered.end()) continue;
+        offered.push_back(device);
+        if (take(*device)) return device;
+      }
+    }
+  }
+  return nullptr;
+}
+
+Device& Selector::best() const {
+  Device* inherited = nullptr;
+  Device* found = find([&](Device& device) {
+    if (device.inherited() && inherited == nullptr) inherited = &device;
+    return !device.inherited();
+  });
+  if (found != nullptr) return *found;
+  if (inherited != nullptr) inherited->require_usable();
+  fail(Status::no_device, "{}{}", nothing_fits(), survey(true));
+}
+
+std::string Selector::nothing_fits() const {
+  return text_.empty() ? "there is no device" : sprint("no device fits {}{}", literal(text_), origin_);
+}
+
+std::string Selector::survey(bool with_devices) const {
+  const auto asked_for = [&](std::string_view name) {
+    return !all(alternatives_, [&](const Alternative& alternative) { return !alternative.may_be_in(name); });
+  };
+  std::string text;
+  for (size_t index = 0; index < kBackendNames.size(); ++index) {
+    if (!asked_for(kBackendNames[index])) continue;
+    const Backend& backend = open_backend(index);
+    if (backend.devices.empty()) text += sprint("\n  {}: {}", kBackendNames[index], backend.report.reason);
+    if (!with_devices) continue;
+    for (const Device* device : backend.devices) {
+      text += sprint("\n  {} is a {} {} fp64", device->title(), name_of(device->info.type),
+                     device->info.fp64 ? "with" : "without");
+    }
+  }
+  if (!text.empty() || !with_devices) return text;
+  return asked_for("host") ? ": this version has no host backend" : ": its terms rule each other out";
+}
+
+}  // namespace shim::runtime
