@@ -1,0 +1,70 @@
+// Compiles only if our declarations of the CUDA driver API and NVRTC agree with NVIDIA's headers.
+#include "loader/cuda.hpp"
+#include "backends/cuda/attributes.hpp"
+#include "loader/nvrtc.hpp"
+
+// After ours, whose constants have the names of some of their macros. With this defined, cuda.h declares each symbol
+// under the name that it is exported by, and no bare name stands for a _v2.
+#define __CUDA_API_VERSION_INTERNAL  // NOLINT(bugprone-reserved-identifier): NVIDIA's name
+#include <cuda.h>
+#include <nvrtc.h>
+
+// A type as we declare it, with int for each enumeration.
+template <class T>
+struct Plain {
+  using Type = T;
+};
+template <class T>
+requires std::is_enum_v<T>
+struct Plain<T> {
+  static_assert(sizeof(T) == sizeof(int));
+  using Type = int;
+};
+template <class T>
+struct Plain<T*> {
+  using Type = typename Plain<T>::Type*;
+};
+template <class Result, class... Parameters>
+struct Plain<Result(Parameters...)> {
+  using Type = typename Plain<Result>::Type(typename Plain<Parameters>::Type...);
+};
+
+template <class Ours, class Theirs>
+constexpr bool kAgree = std::is_same_v<Ours, typename Plain<Theirs>::Type>;
+
+#define CHECK_SYMBOL(symbol, ...) static_assert(kAgree<__VA_ARGS__, decltype(::symbol)>, "differs: " #symbol);
+#define CHECK_bare(name, ...) CHECK_SYMBOL(name, __VA_ARGS__)
+#define CHECK_v2(name, ...) CHECK_SYMBOL(name##_v2, __VA_ARGS__)
+#define CHECK_v2_or_bare(name, ...) CHECK_v2(name, __VA_ARGS__) CHECK_bare(name, __VA_ARGS__)
+#define CHECK_FUNCTION(result, name, names, need, parameters) CHECK_##names(name, result parameters)
+#define CHECK_TYPE(name) static_assert(kAgree<name, ::name>, "differs: " #name);
+
+// In our namespaces a type's name means ours.
+namespace shim::cuda {
+GPUSHIM_CUDA_FUNCTIONS(CHECK_FUNCTION)
+CHECK_TYPE(CUresult)
+CHECK_TYPE(CUdevice)
+CHECK_TYPE(CUdeviceptr)
+CHECK_TYPE(CUcontext)
+CHECK_TYPE(CUmodule)
+CHECK_TYPE(CUfunction)
+CHECK_TYPE(CUstream)
+CHECK_TYPE(CUevent)
+CHECK_TYPE(CUlinkState)
+static_assert(sizeof(CUuuid_st) == 16);
+}  // namespace shim::cuda
+
+namespace shim::nvrtc {
+GPUSHIM_NVRTC_FUNCTIONS(CHECK_FUNCTION)
+CHECK_TYPE(nvrtcResult)
+CHECK_TYPE(nvrtcProgram)
+}  // namespace shim::nvrtc
+
+// Out here a constant's name means NVIDIA's.
+#define CHECK_CONSTANT(name, value) static_assert(name == value, "differs: " #name);
+#define CHECK_ATTRIBUTE(suffix, number) CHECK_CONSTANT(CU_DEVICE_ATTRIBUTE_##suffix, number)
+#define CHECK_PROPERTY(field, attributes) attributes
+GPUSHIM_CUDA_CONSTANTS(CHECK_CONSTANT)
+GPUSHIM_CUDA_STATUSES(CHECK_CONSTANT)
+GPUSHIM_NVRTC_STATUSES(CHECK_CONSTANT)
+GPUSHIM_CUDA_PROPERTIES(CHECK_PROPERTY, CHECK_ATTRIBUTE)

@@ -1,0 +1,65 @@
+"""Holds the loader's lists against the vendors' headers, by compiling them together."""
+
+import os
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+import rigs
+
+HERE = Path(__file__).parent
+
+
+def cuda_folders():
+    listed = os.environ.get("GPUSHIM_TEST_CUDA_INCLUDE")
+    toolkit = Path(os.environ.get("CUDA_HOME") or "/usr/local/cuda")
+    folders = [Path(folder) for folder in listed.split(os.pathsep)] if listed else [toolkit / "include"]
+    for header in ("cuda.h", "nvrtc.h"):
+        if not any((folder / header).is_file() for folder in folders):
+            rigs.missing("cuda-headers", f"{header} is not in {', '.join(map(str, folders))}")
+    return folders
+
+
+def compile_check(source, *first_folders):
+    folders = [*first_folders, rigs.ROOT, *(cuda_folders() if source == "cuda.cpp" else [])]
+    compiler = shlex.split(os.environ.get("CXX", "c++"))
+    includes = [f"-I{folder}" for folder in folders]
+    return rigs.run(*compiler, "-std=c++20", "-fsyntax-only", *includes, HERE / source, env=rigs.environment())
+
+
+@pytest.mark.parametrize("source", ["cuda.cpp", "opencl.cpp"])
+def test_every_declaration_agrees_with_the_vendors_header(source):
+    done = compile_check(source)
+    assert done.returncode == 0, done.stderr
+
+
+# Each is a file, a right text in it, a wrong one, and the name that the compiler must complain of.
+MISTAKES = {
+    "cuda.cpp": [
+        ("loader/cuda.hpp", "cuMemAlloc, v2,", "cuMemAlloc, v2_or_bare,", "cuMemAlloc"),
+        ("loader/cuda.hpp", "cuStreamGetCtx, bare,", "cuStreamGetCtx, v2_or_bare,", "cuStreamGetCtx_v2"),
+        ("loader/cuda.hpp", "(Out<size_t> bytes, CUdevice", "(Out<unsigned> bytes, CUdevice", "cuDeviceTotalMem_v2"),
+        ("loader/cuda_types.hpp", "X(CU_JIT_INPUT_PTX, 1)", "X(CU_JIT_INPUT_PTX, 2)", "CU_JIT_INPUT_PTX"),
+        ("loader/cuda_types.hpp", "_PORTABLE, 1)", "_PORTABLE, 2)", "CU_MEMHOSTALLOC_PORTABLE"),
+        ("loader/cuda_types.hpp", "_STUB_LIBRARY, 34)", "_STUB_LIBRARY, 35)", "CUDA_ERROR_STUB_LIBRARY"),
+        ("loader/cuda_types.hpp", "CUlinkState = CUlinkState_st*;", "CUlinkState = void*;", "CUlinkState"),
+        ("loader/nvrtc.hpp", "(Out<int> numArchs)", "(Out<size_t> numArchs)", "nvrtcGetNumSupportedArchs"),
+        ("loader/nvrtc.hpp", "_COMPILATION, 6)", "_COMPILATION, 8)", "NVRTC_ERROR_COMPILATION"),
+        ("backends/cuda/attributes.hpp", "A(WARP_SIZE, 10)", "A(WARP_SIZE, 11)", "CU_DEVICE_ATTRIBUTE_WARP_SIZE"),
+    ],
+    "opencl.cpp": [("loader/opencl.hpp", "size_t arg_size", "cl_uint arg_size", "clSetKernelArg")],
+}
+
+
+@pytest.mark.parametrize("source", MISTAKES)
+def test_each_kind_of_mistake_is_found(source, tmp_path):
+    for file, right, wrong, _ in MISTAKES[source]:
+        copy = tmp_path / file
+        text = (copy if copy.exists() else rigs.ROOT / file).read_text()
+        assert text.count(right) == 1, right
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        copy.write_text(text.replace(right, wrong))
+    done = compile_check(source, tmp_path)
+    assert done.returncode != 0
+    assert set(re.findall(r"error: .*differs: (\w+)", done.stderr)) >= {name for *_, name in MISTAKES[source]}
