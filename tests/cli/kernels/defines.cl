@@ -1,0 +1,4 @@
+kernel void defines(global int* out) {
+  out[0] = FIRST;
+  out[1] = SECOND;
+}
