@@ -1,0 +1,19 @@
+# The fakes are ELF libraries with version scripts. tests/windows builds its own.
+if host_machine.system() != 'linux'
+  subdir_done()
+endif
+
+subdir('fakes')
+
+executable('scenarios',
+  'machine.cpp', 'boundary.cpp', 'cuda_faults.cpp', 'cuda_memory.cpp', 'old_drivers.cpp', 'processes.cpp',
+  'settings.cpp',
+  cpp_args: '-DFAKES_FOLDER="@0@"'.format(meson.current_build_dir() / 'fakes'),
+  dependencies: [harness_dep, gpushim_dep],
+  link_depends: fakes,
+  override_options: test_options)
+
+executable('late_release', 'late_release.c',
+  include_directories: public_include,
+  dependencies: system_deps,
+  override_options: test_options)

@@ -1,0 +1,99 @@
+// A fake libcuda. Its numbers are written out here, apart from the library's, so that a wrong one there shows.
+//
+//   FAKE_CUDA_DEVICES   how many sm_80 cards there are (1)
+//   FAKE_CUDA_MEMORY    the bytes that each has (256 MiB)
+//   FAKE_CUDA_INIT      what cuInit returns (0)
+//
+// Tests steer it through the functions named fake_cuda_*.
+#pragma once
+
+#include <condition_variable>
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <map>
+
+#include "gate.hpp"
+
+namespace fake::cuda {
+
+enum Status : int {
+  kSuccess = 0,
+  kInvalidValue = 1,
+  kOutOfMemory = 2,
+  kNotInitialized = 3,
+  kStubLibrary = 34,
+  kInvalidDevice = 101,
+  kInvalidImage = 200,
+  kInvalidPtx = 218,
+  kUnsupportedPtxVersion = 222,
+  kInvalidHandle = 400,
+  kNotFound = 500,
+  kNotReady = 600,
+  kIllegalAddress = 700,
+  kLaunchOutOfResources = 701,
+  kNotSupported = 801,
+};
+
+using Address = unsigned long long;
+
+constexpr int kArchitecture = 80;
+inline int driver_version() { return is_variant("cuda_11_4") ? 11040 : 12080; }
+inline int newest_ptx() { return is_variant("cuda_11_4") ? 74 : 87; }
+
+struct Context {
+  int device = 0;
+  Status fault = kSuccess;  // sticky
+  size_t allocated = 0;
+};
+
+// Work of all streams runs in the order of its tickets, which is one of the orders that a real driver may choose.
+struct Stream {
+  Context* context;
+  uint64_t ticket = 0;
+};
+
+struct Allocation {
+  Context* context;
+  size_t size;
+  bool pinned;
+};
+
+struct State {
+  bool initialized = false;
+  std::deque<Context> primaries;
+  Context foreign;
+  std::map<Address, Allocation> allocations;
+  std::map<Context*, Stream> legacy_streams;
+
+  bool held = false;
+  std::deque<std::function<void()>> pending;
+  uint64_t issued = 0, finished = 0;
+  std::condition_variable_any progress;
+};
+
+State& state();
+Context*& current();
+size_t capacity();
+
+// What must be so before a function may run. Clean-up goes ahead in a ruined context, and still reports the fault.
+enum class Needs { nothing, init, context, context_to_clean_up };
+
+// Every function of the driver passes through here.
+int call(const char* function, Needs needs, const std::function<int()>& body);
+
+// A handle's object, which must be of the current context.
+template <class Object>
+Object& own(Object* handle) {
+  if (handle == nullptr) misuse("the handle is null");
+  if (handle->context != current()) misuse("the handle is not of the current context");
+  return *handle;
+}
+
+// The allocation that holds the whole range, or null.
+const Allocation* allocation_of(Address address, size_t size);
+
+// Queues work, whose status becomes the context's fault.
+int submit(Stream* stream, std::function<Status()> work);
+
+}  // namespace fake::cuda

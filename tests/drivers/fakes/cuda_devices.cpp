@@ -1,0 +1,132 @@
+// The fake libcuda's start-up, devices and contexts.
+#include <cstdio>
+
+#include "cuda.hpp"
+
+namespace fake::cuda {
+namespace {
+
+int on_device(const char* function, int device, const std::function<void()>& body) {
+  return call(function, Needs::init, [&] {
+    if (size_t(device) >= state().primaries.size()) return kInvalidDevice;
+    body();
+    return kSuccess;
+  });
+}
+
+// Those that steer nothing are 1000 more than their number, which shows a test what was asked for.
+int attribute(int number) {
+  switch (number) {
+    case 1:  // threads in a block, then along its axes
+    case 2:
+    case 3: return 1024;
+    case 4: return 64;
+    case 5: return INT32_MAX;  // blocks along the grid's axes
+    case 6:
+    case 7: return 65535;
+    case 8: return 48 << 10;  // shared memory
+    case 9: return 64 << 10;  // constant memory
+    case 10: return 32;       // the warp
+    case 16: return 4;        // multiprocessors
+    case 18:                  // integrated
+    case 20: return 0;        // compute mode
+    case 75: return kArchitecture / 10;
+    case 76: return kArchitecture % 10;
+    case 97: return 96 << 10;  // shared memory on request
+    default: return 1000 + number;
+  }
+}
+
+int uuid_of(const char* function, unsigned char* uuid, int device) {
+  return on_device(function, device, [&] {
+    for (int index = 0; index < 16; ++index) uuid[index] = uint8_t(index == 0 ? 0xa0 + device : index);
+  });
+}
+
+}  // namespace
+
+State& state() {
+  static auto& instance = *new State;
+  return instance;
+}
+
+Context*& current() {
+  thread_local Context* context = nullptr;
+  return context;
+}
+
+size_t capacity() { return size_t(variable("FAKE_CUDA_MEMORY", 256 << 20)); }
+
+int call(const char* function, Needs needs, const std::function<int()>& body) {
+  const auto lock = enter(function);
+  if (is_variant("cuda_stub")) return kStubLibrary;
+  if (needs != Needs::nothing && !state().initialized) return kNotInitialized;
+  if (needs == Needs::nothing || needs == Needs::init) return body();
+  if (current() == nullptr) misuse("no context is current");
+  if (current() == &state().foreign) misuse("the host's own context is current");
+  const Status fault = current()->fault;
+  if (fault == kSuccess) return body();
+  if (needs == Needs::context_to_clean_up) body();
+  return fault;
+}
+
+FAKE_EXPORT int cuInit(unsigned flags) {
+  return call(__func__, Needs::nothing, [&]() -> int {
+    if (flags != 0) return kInvalidValue;
+    if (const auto status = int(variable("FAKE_CUDA_INIT", 0)); status != 0 || state().initialized) return status;
+    for (int device = 0; device < variable("FAKE_CUDA_DEVICES", 1); ++device) state().primaries.push_back({device});
+    state().initialized = true;
+    return kSuccess;
+  });
+}
+
+FAKE_EXPORT int cuDriverGetVersion(int* version) {
+  return call(__func__, Needs::nothing, [&] { return *version = driver_version(), kSuccess; });
+}
+
+FAKE_EXPORT int cuGetErrorString(int status, const char** text) {
+  return call(__func__, Needs::nothing, [&] {
+    *text = status == kIllegalAddress ? "a kernel went outside its memory" : "the fake driver refused";
+    return kSuccess;
+  });
+}
+
+FAKE_EXPORT int cuDeviceGetCount(int* count) {
+  return call(__func__, Needs::init, [&] { return *count = int(state().primaries.size()), kSuccess; });
+}
+
+FAKE_EXPORT int cuDeviceGet(int* device, int ordinal) {
+  return on_device(__func__, ordinal, [&] { *device = ordinal; });
+}
+
+FAKE_EXPORT int cuDeviceGetName(char* name, int size, int device) {
+  return on_device(__func__, device, [&] { std::snprintf(name, size_t(size), "Fake Card %d", device); });
+}
+
+FAKE_EXPORT int cuDeviceGetUuid(unsigned char* uuid, int device) { return uuid_of(__func__, uuid, device); }
+FAKE_EXPORT int cuDeviceGetUuid_v2(unsigned char* uuid, int device) { return uuid_of(__func__, uuid, device); }
+
+FAKE_EXPORT int cuDeviceGetAttribute(int* value, int number, int device) {
+  return on_device(__func__, device, [&] { *value = attribute(number); });
+}
+
+FAKE_EXPORT int cuDeviceTotalMem_v2(size_t* bytes, int device) {
+  return on_device(__func__, device, [&] { *bytes = capacity(); });
+}
+
+FAKE_EXPORT int cuDevicePrimaryCtxRetain(Context** context, int device) {
+  return on_device(__func__, device, [&] { *context = &state().primaries[size_t(device)]; });
+}
+
+FAKE_EXPORT int cuCtxGetCurrent(Context** context) {
+  return call(__func__, Needs::init, [&] { return *context = current(), kSuccess; });
+}
+
+FAKE_EXPORT int cuCtxSetCurrent(Context* context) {
+  return call(__func__, Needs::init, [&] { return current() = context, kSuccess; });
+}
+
+// A context such as a host makes for itself, in which gpushim has no business.
+FAKE_EXPORT Context* fake_cuda_foreign_context() { return &state().foreign; }
+
+}  // namespace fake::cuda

@@ -1,0 +1,124 @@
+// The fake libcuda's streams and events. Work runs as it is queued, unless a test holds it.
+#include "cuda.hpp"
+
+namespace fake::cuda {
+
+struct Event {
+  Context* context;
+  bool timed;
+  uint64_t ticket = 0;
+};
+
+namespace {
+
+Stream& stream_of(Stream* handle) {
+  if (handle != nullptr) return own(handle);
+  return state().legacy_streams.try_emplace(current(), Stream{current()}).first->second;
+}
+
+void run_pending() {
+  for (State& all = state(); !all.held && !all.pending.empty(); ++all.finished) {
+    all.pending.front()();
+    all.pending.pop_front();
+  }
+  state().progress.notify_all();
+}
+
+Status poll(uint64_t ticket) { return state().finished >= ticket ? kSuccess : kNotReady; }
+
+Status wait(uint64_t ticket) {
+  state().progress.wait(mutex(), [&] { return poll(ticket) == kSuccess; });
+  return current()->fault;
+}
+
+template <class Object>
+int destroy(const char* function, Object* handle) {
+  return call(function, Needs::context_to_clean_up, [&] { return delete &own(handle), kSuccess; });
+}
+
+// Each piece of work takes a millisecond.
+int elapsed(const char* function, float* milliseconds, Event* start, Event* end) {
+  return call(function, Needs::context, [&] {
+    if (!own(start).timed || !own(end).timed || start->ticket == 0 || end->ticket == 0) return kInvalidHandle;
+    if (poll(start->ticket) != kSuccess || poll(end->ticket) != kSuccess) return kNotReady;
+    *milliseconds = float(end->ticket) - float(start->ticket);
+    return kSuccess;
+  });
+}
+
+}  // namespace
+
+int submit(Stream* stream, std::function<Status()> work) {
+  stream_of(stream).ticket = ++state().issued;
+  state().pending.emplace_back([context = current(), work = std::move(work)] {
+    if (context->fault == kSuccess) context->fault = work();
+  });
+  run_pending();
+  return kSuccess;
+}
+
+FAKE_EXPORT int cuStreamCreate(Stream** stream, unsigned /*flags*/) {
+  return call(__func__, Needs::context, [&] { return *stream = new Stream{current()}, kSuccess; });
+}
+
+FAKE_EXPORT int cuStreamDestroy(Stream* stream) { return destroy(__func__, stream); }
+FAKE_EXPORT int cuStreamDestroy_v2(Stream* stream) { return destroy(__func__, stream); }
+
+FAKE_EXPORT int cuStreamGetCtx(Stream* stream, Context** context) {
+  return call(__func__, Needs::init, [&] { return *context = stream != nullptr ? stream->context : current(), 0; });
+}
+
+FAKE_EXPORT int cuStreamQuery(Stream* stream) {
+  return call(__func__, Needs::context, [&] { return poll(stream_of(stream).ticket); });
+}
+
+FAKE_EXPORT int cuStreamSynchronize(Stream* stream) {
+  return call(__func__, Needs::context, [&] { return wait(stream_of(stream).ticket); });
+}
+
+FAKE_EXPORT int cuStreamWaitEvent(Stream* stream, Event* /*event*/, unsigned /*flags*/) {
+  return call(__func__, Needs::context, [&] { return submit(stream, [] { return kSuccess; }); });
+}
+
+FAKE_EXPORT int cuEventCreate(Event** event, unsigned flags) {
+  constexpr unsigned kDisableTiming = 2;
+  return call(__func__, Needs::context, [&] {
+    *event = new Event{current(), (flags & kDisableTiming) == 0};
+    return kSuccess;
+  });
+}
+
+FAKE_EXPORT int cuEventDestroy(Event* event) { return destroy(__func__, event); }
+FAKE_EXPORT int cuEventDestroy_v2(Event* event) { return destroy(__func__, event); }
+
+FAKE_EXPORT int cuEventRecord(Event* event, Stream* stream) {
+  return call(__func__, Needs::context, [&] {
+    own(event).ticket = state().issued + 1;
+    return submit(stream, [] { return kSuccess; });
+  });
+}
+
+FAKE_EXPORT int cuEventQuery(Event* event) {
+  return call(__func__, Needs::context, [&] { return poll(own(event).ticket); });
+}
+
+FAKE_EXPORT int cuEventSynchronize(Event* event) {
+  return call(__func__, Needs::context, [&] { return wait(own(event).ticket); });
+}
+
+FAKE_EXPORT int cuEventElapsedTime(float* milliseconds, Event* start, Event* end) {
+  return elapsed(__func__, milliseconds, start, end);
+}
+
+FAKE_EXPORT int cuEventElapsedTime_v2(float* milliseconds, Event* start, Event* end) {
+  return elapsed(__func__, milliseconds, start, end);
+}
+
+// While held, no work runs on any device, and waits block.
+FAKE_EXPORT void fake_cuda_hold(bool held) {
+  const std::lock_guard lock(mutex());
+  state().held = held;
+  run_pending();
+}
+
+}  // namespace fake::cuda

@@ -1,0 +1,47 @@
+# Each variant is the same objects, a name, and a list of symbols to hide.
+cuda_12_functions = ['cuEventElapsedTime_v2', 'cuFuncGetName', 'cuFuncGetParamInfo', 'cuModuleGetFunctionCount',
+  'cuModuleEnumerateFunctions']
+cuda_variants = {
+  'cuda': [],
+  'cuda_stub': [],
+  'cuda_11_4': cuda_12_functions,
+  'cuda_bare_alloc': ['cuMemAlloc_v2'],
+  'cuda_bare_names': ['cuDeviceGetUuid_v2', 'cuStreamDestroy_v2', 'cuEventDestroy_v2', 'cuEventElapsedTime_v2',
+    'cuLinkCreate_v2', 'cuLinkAddData_v2'],
+  'cuda_no_timing': ['cuEventElapsedTime', 'cuEventElapsedTime_v2'],
+  'cuda_no_globals': ['cuModuleGetGlobal_v2'],
+  'cuda_no_linker': ['cuLinkComplete'],
+  'cuda_required_only': cuda_12_functions + ['cuGetErrorString', 'cuDeviceGetUuid', 'cuDeviceGetUuid_v2',
+    'cuMemGetInfo_v2', 'cuMemHostAlloc', 'cuPointerGetAttribute', 'cuMemsetD8Async', 'cuMemsetD16Async',
+    'cuMemsetD32Async', 'cuStreamGetCtx', 'cuEventElapsedTime', 'cuModuleGetGlobal_v2', 'cuLinkCreate',
+    'cuLinkCreate_v2', 'cuLinkAddData', 'cuLinkAddData_v2', 'cuLinkComplete', 'cuLinkDestroy', 'cuFuncSetAttribute'],
+}
+opencl_variants = ['discrete', 'integrated', 'single', 'twin', 'empty', 'old', 'icd2']
+
+fake_cuda = static_library('fake_cuda_objects',
+  'gate.cpp', 'cuda_devices.cpp', 'cuda_memory.cpp', 'cuda_modules.cpp', 'cuda_streams.cpp',
+  gnu_symbol_visibility: 'hidden', override_options: test_options)
+fake_opencl = static_library('fake_opencl_objects', 'gate.cpp', 'opencl_platform.cpp', 'opencl_work.cpp',
+  gnu_symbol_visibility: 'hidden', override_options: test_options)
+
+variants = cuda_variants
+foreach name : opencl_variants
+  variants += {name: []}
+endforeach
+
+fakes = []
+foreach name, hidden : variants
+  is_cuda = name in cuda_variants
+  exports = configure_file(input: 'exports.map.in', output: name + '.map', configuration: {
+    'exported': is_cuda ? 'cu*; fake_cuda_*' : 'clGetExtensionFunctionAddress',
+    'hidden': '; '.join(hidden + ['*'])})
+  fakes += shared_module(name, 'variant.cpp',
+    name_prefix: '',
+    cpp_args: '-DFAKE_VARIANT="@0@"'.format(name),
+    link_whole: is_cuda ? fake_cuda : fake_opencl,
+    link_args: ['-Wl,--version-script=' + meson.current_build_dir() / name + '.map'] +
+      (is_cuda ? ['-Wl,-soname,libcuda.so.1'] : []),
+    link_depends: exports,
+    dependencies: dependency('threads'),
+    override_options: test_options)
+endforeach

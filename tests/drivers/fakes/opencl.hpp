@@ -1,0 +1,60 @@
+// A fake OpenCL vendor with one platform and at most one GPU. It exports only clGetExtensionFunctionAddress.
+//
+//   discrete, integrated   the two kinds of GPU
+//   single                 a discrete GPU without fp64
+//   twin                   has the uuid of the fake libcuda's first card
+//   empty                  has no device
+//   old                    OpenCL 1.1, whose table is shorter
+//   icd2                   hands out its functions by name, and has none in its table
+#pragma once
+
+#define CL_TARGET_OPENCL_VERSION 300
+#define CL_USE_DEPRECATED_OPENCL_1_1_APIS
+#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
+#include <CL/cl_icd.h>
+
+#include <functional>
+#include <string>
+
+#include "gate.hpp"
+
+namespace fake::opencl {
+
+// What the first word of each object points to.
+const cl_icd_dispatch* dispatch();
+
+// Not polymorphic, since a virtual table would take that first word.
+struct Object {
+  const cl_icd_dispatch* table = dispatch();
+  int references = 1;
+};
+
+cl_device_id the_device();
+
+// Every function of the vendor passes through here.
+cl_int call(const char* function, const std::function<cl_int()>& body);
+
+// The last three parameters of a clGet...Info function.
+struct Answer {
+  cl_int bytes(const void* data, size_t size) const;
+  cl_int text(const std::string& value) const { return bytes(value.c_str(), value.size() + 1); }
+  template <class T>
+  cl_int value(const T& value) const {
+    return bytes(&value, sizeof(T));  // NOLINT(bugprone-sizeof-expression): a handle is a pointer to a struct
+  }
+
+  size_t capacity;
+  void* target;
+  size_t* size_out;
+};
+
+using Functions = std::function<void(const char* name, size_t slot_offset, void* address)>;
+
+// The cast holds a function against the type of its slot.
+#define FAKE_OFFER(name) \
+  offer(#name, offsetof(cl_icd_dispatch, name), reinterpret_cast<void*>(static_cast<decltype(&::name)>(name)))
+
+// Offers the functions of opencl_work.cpp.
+void offer_work(const Functions& offer);
+
+}  // namespace fake::opencl

@@ -1,0 +1,157 @@
+// The fake OpenCL vendor's platform and device, and the ways in which it hands out its functions.
+#include <array>
+#include <cstring>
+#include <vector>
+
+#include "opencl.hpp"
+
+struct _cl_platform_id : fake::opencl::Object {};  // NOLINT(bugprone-reserved-identifier): OpenCL's name
+struct _cl_device_id : fake::opencl::Object {};    // NOLINT(bugprone-reserved-identifier)
+
+namespace fake::opencl {
+namespace {
+
+cl_platform_id the_platform() {
+  static _cl_platform_id platform;
+  return &platform;
+}
+
+std::string version() { return is_variant("old") ? "OpenCL 1.1 fake" : "OpenCL 1.2 fake"; }
+
+cl_int clIcdGetPlatformIDsKHR(cl_uint capacity, cl_platform_id* platforms, cl_uint* count) {
+  return call(__func__, [&] {
+    if (capacity > 0) platforms[0] = the_platform();
+    if (count != nullptr) *count = 1;
+    return CL_SUCCESS;
+  });
+}
+
+cl_int clGetPlatformInfo(cl_platform_id, cl_platform_info what, size_t capacity, void* target, size_t* size) {
+  return call(__func__, [&, answer = Answer{capacity, target, size}] {
+    switch (what) {
+      case CL_PLATFORM_NAME: return answer.text(std::string("Fake platform ") + kVariant);
+      case CL_PLATFORM_VENDOR: return answer.text("Fake");
+      case CL_PLATFORM_VERSION: return answer.text(version());
+      case CL_PLATFORM_PROFILE: return answer.text("FULL_PROFILE");
+      case CL_PLATFORM_EXTENSIONS: return answer.text("cl_khr_icd");
+      case CL_PLATFORM_ICD_SUFFIX_KHR: return answer.text("FAKE");
+      default: return CL_INVALID_VALUE;
+    }
+  });
+}
+
+cl_int clGetDeviceIDs(cl_platform_id, cl_device_type type, cl_uint capacity, cl_device_id* devices, cl_uint* count) {
+  return call(__func__, [&] {
+    const bool found = !is_variant("empty") && (type & (CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_DEFAULT)) != 0;
+    if (found && capacity > 0) devices[0] = the_device();
+    if (count != nullptr) *count = found ? 1 : 0;
+    return found ? CL_SUCCESS : CL_DEVICE_NOT_FOUND;
+  });
+}
+
+cl_int describe_device(cl_device_info what, const Answer& answer) {
+  constexpr std::array<cl_uchar, 16> kFirstCard{0xa0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  const bool fp64 = !is_variant("single"), uuid = is_variant("twin"), integrated = is_variant("integrated");
+  switch (what) {
+    case CL_DEVICE_NAME: return answer.text(std::string("Fake ") + kVariant);
+    case CL_DEVICE_VENDOR: return answer.text("Fake");
+    case CL_DEVICE_VERSION: return answer.text(version());
+    case CL_DEVICE_OPENCL_C_VERSION: return answer.text("OpenCL C 1.2");
+    case CL_DRIVER_VERSION: return answer.text("1.0");
+    case CL_DEVICE_EXTENSIONS:
+      return answer.text(std::string("cl_khr_icd") + (fp64 ? " cl_khr_fp64" : "") +
+                         (uuid ? " cl_khr_device_uuid" : ""));
+    case CL_DEVICE_UUID_KHR: return uuid ? answer.value(kFirstCard) : CL_INVALID_VALUE;
+    case CL_DEVICE_PLATFORM: return answer.value(the_platform());
+    case CL_DEVICE_TYPE: return answer.value<cl_device_type>(CL_DEVICE_TYPE_GPU);
+    case CL_DEVICE_AVAILABLE:
+    case CL_DEVICE_COMPILER_AVAILABLE:
+    case CL_DEVICE_ENDIAN_LITTLE: return answer.value<cl_bool>(CL_TRUE);
+    case CL_DEVICE_HOST_UNIFIED_MEMORY: return answer.value<cl_bool>(integrated);
+    case CL_DEVICE_SINGLE_FP_CONFIG: return answer.value<cl_device_fp_config>(CL_FP_ROUND_TO_NEAREST);
+    case CL_DEVICE_DOUBLE_FP_CONFIG: return answer.value<cl_device_fp_config>(fp64 ? CL_FP_ROUND_TO_NEAREST : 0);
+    // The integrated one looks the better by these, as it does beside a small card.
+    case CL_DEVICE_GLOBAL_MEM_SIZE: return answer.value<cl_ulong>(integrated ? 1 << 30 : 256 << 20);
+    case CL_DEVICE_MAX_COMPUTE_UNITS: return answer.value<cl_uint>(integrated ? 96 : 4);
+    case CL_DEVICE_MAX_MEM_ALLOC_SIZE: return answer.value<cl_ulong>(128 << 20);
+    case CL_DEVICE_LOCAL_MEM_SIZE:
+    case CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE: return answer.value<cl_ulong>(64 << 10);
+    case CL_DEVICE_MAX_CLOCK_FREQUENCY: return answer.value<cl_uint>(1000);
+    case CL_DEVICE_VENDOR_ID: return answer.value<cl_uint>(0xfa4e);
+    case CL_DEVICE_ADDRESS_BITS: return answer.value<cl_uint>(64);
+    case CL_DEVICE_MEM_BASE_ADDR_ALIGN: return answer.value<cl_uint>(1024);
+    case CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS: return answer.value<cl_uint>(3);
+    case CL_DEVICE_MAX_PARAMETER_SIZE: return answer.value<size_t>(1024);
+    case CL_DEVICE_MAX_WORK_GROUP_SIZE: return answer.value<size_t>(256);
+    case CL_DEVICE_MAX_WORK_ITEM_SIZES: return answer.value(std::array<size_t, 3>{256, 256, 256});
+    default: return CL_INVALID_VALUE;
+  }
+}
+
+cl_int clGetDeviceInfo(cl_device_id, cl_device_info what, size_t capacity, void* target, size_t* size) {
+  return call(__func__, [&] { return describe_device(what, {capacity, target, size}); });
+}
+
+void offer_all(const Functions& offer) {
+  FAKE_OFFER(clGetPlatformInfo);
+  FAKE_OFFER(clGetDeviceIDs);
+  FAKE_OFFER(clGetDeviceInfo);
+  offer_work(offer);
+}
+
+void* function_for_platform(cl_platform_id /*platform*/, const char* wanted) {
+  void* found = nullptr;
+  offer_all([&](std::string_view name, size_t, void* address) { found = name == wanted ? address : found; });
+  return found;
+}
+
+// Exactly as long as its version's, so that a sanitizer sees a read past its end.
+std::vector<void*> make_table() {
+  const size_t size = is_variant("old") ? offsetof(cl_icd_dispatch, clCreateSubDevices) : sizeof(cl_icd_dispatch);
+  std::vector<void*> table(size / sizeof(void*));
+  if (is_variant("icd2")) {
+    table[0] = reinterpret_cast<void*>(0x4F50454E434C3331);
+  } else {
+    offer_all([&](const char*, size_t offset, void* address) {
+      if (offset < size) table[offset / sizeof(void*)] = address;
+    });
+  }
+  return table;
+}
+
+}  // namespace
+
+const cl_icd_dispatch* dispatch() {
+  static const auto& table = *new std::vector<void*>(make_table());
+  return reinterpret_cast<const cl_icd_dispatch*>(table.data());
+}
+
+cl_device_id the_device() {
+  static _cl_device_id device;
+  return &device;
+}
+
+cl_int call(const char* function, const std::function<cl_int()>& body) {
+  const auto lock = enter(function);
+  return body();
+}
+
+cl_int Answer::bytes(const void* data, size_t size) const {
+  if (target != nullptr && capacity < size) return CL_INVALID_VALUE;
+  if (target != nullptr) std::memcpy(target, data, size);
+  if (size_out != nullptr) *size_out = size;
+  return CL_SUCCESS;
+}
+
+void* extension_function(std::string_view name) {
+  if (name == "clIcdGetPlatformIDsKHR") return reinterpret_cast<void*>(clIcdGetPlatformIDsKHR);
+  if (is_variant("icd2")) {
+    return name == "clIcdGetFunctionAddressForPlatformKHR" ? reinterpret_cast<void*>(function_for_platform) : nullptr;
+  }
+  // libOpenCL asks for this one before it takes a vendor on.
+  return name == "clGetPlatformInfo" ? reinterpret_cast<void*>(clGetPlatformInfo) : nullptr;
+}
+
+}  // namespace fake::opencl
+
+FAKE_EXPORT void* clGetExtensionFunctionAddress(const char* name) { return fake::opencl::extension_function(name); }

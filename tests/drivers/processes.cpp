@@ -1,0 +1,109 @@
+// Forks. A fake that is called in the child of a process that used it ends that child.
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <iostream>
+
+#include "tests/drivers/machine.hpp"
+
+namespace drivers {
+namespace {
+
+// What `action` returned in a forked child, which must then get through exit() and its handlers.
+std::string in_child(const Machine& machine, const std::function<std::string()>& action) {
+  std::cout.flush();
+  const pid_t child = fork();
+  REQUIRE(child >= 0);
+  if (child == 0) {
+    alarm(60);  // a hang must not outlive the test
+    std::string answer;
+    const Failure failure = failure_of([&] { answer = action(); });
+    machine.folder().write("answer", answer + failure.message);
+    std::exit(0);
+  }
+  int status = -1;
+  REQUIRE(waitpid(child, &status, 0) == child);
+  REQUIRE(status == 0);
+  return harness::read(machine.folder().path() / "answer");
+}
+
+void check_inherited_handles(const Machine& machine) {
+  auto program = gpushim::load_file(gpushim::device().backend() == "cuda" ? kCardPtx : kSaxpyCl);
+  auto device = program.device();
+  auto kernel = program.kernel("saxpy");
+  auto queue = device.new_queue();
+  auto x = device.upload(Floats{1, 2, 3});
+  kernel.launch_on(queue, {3}, 2.0f, x, x);
+  auto event = queue.record();
+
+  const std::vector<std::function<void()>> uses{[&] { x.download(); },
+                                                [&] { x.fill(0); },
+                                                [&] { queue.wait(); },
+                                                [&] { event.wait(); },
+                                                [&] { kernel.launch({3}, 2.0f, x, x); },
+                                                [&] { device.allocate<float>(1); },
+                                                [&] { device.new_queue(); },
+                                                [&] { saxpy(device); }};
+  std::string expected;
+  for (size_t count = 0; count < uses.size(); ++count) expected += "forked ";
+  CHECK(expected == in_child(machine, [&] {
+          std::string statuses;
+          for (const auto& use : uses) statuses += failure_of(use).status + " ";
+          event = {}, x = {}, queue = {}, kernel = {}, program = {}, device = {};
+          return statuses;
+        }));
+  CHECK(x.download(queue) == Floats{3, 6, 9});
+}
+
+TEST_CASE("inherited CUDA handles fail at once with forked and can be released") { check_inherited_handles(Machine()); }
+
+TEST_CASE("inherited OpenCL handles fail at once with forked and can be released") {
+  check_inherited_handles(Machine("", 0, {"discrete"}));
+}
+
+TEST_CASE("inherited PoCL handles fail at once with forked and can be released") {
+  const Machine machine("");
+  machine.folder().write("vendors/pocl.icd", "libpocl.so.2");
+  check_inherited_handles(machine);
+}
+
+TEST_CASE("a child whose only driver was used before the fork is told so") {
+  const Machine machine;
+  REQUIRE(saxpy(gpushim::device()) == kSaxpyResult);
+  CHECK_MENTIONS(in_child(machine, [] { return saxpy(gpushim::device()), ""; }), "fork");
+}
+
+TEST_CASE("the default device of a child is one whose driver the parent had not opened") {
+  const Machine machine("cuda", 1, {"discrete"});
+  REQUIRE(gpushim::device().id() == "cuda:0");
+  CHECK("opencl:0" == in_child(machine, [] {
+          const auto device = gpushim::device();
+          return saxpy(device) == kSaxpyResult ? device.id() : "wrong values";
+        }));
+}
+
+TEST_CASE("a child forked before any driver was used works fully") {
+  const Machine machine("cuda", 1, {"discrete"});
+  const auto code = gpushim::Code::from_file(kCardPtx);
+  REQUIRE(code.signatures().size() == 2);
+  CHECK(machine.log().empty());
+  CHECK("cuda:0 opencl:0 " == in_child(machine, [] {
+          std::string working;
+          for (const auto& device : gpushim::devices())
+            working += saxpy(device) == kSaxpyResult ? device.id() + " " : "";
+          return working;
+        }));
+  CHECK(saxpy(gpushim::build(code)) == kSaxpyResult);
+}
+
+TEST_CASE("the process exits while work is queued and its handles are released") {
+  const Machine machine;
+  const auto kernel = gpushim::load_file(kCardPtx).kernel("saxpy");
+  const auto x = kernel.device().upload(Floats{1, 2, 3});
+  machine.hold_work(true);
+  kernel.launch({3}, 2.0f, x, x);
+  CHECK_FALSE(kernel.device().queue().wait_for({}));
+}
+
+}  // namespace
+}  // namespace drivers

@@ -1,0 +1,125 @@
+"""The search for OpenCL platforms, through libOpenCL and without it."""
+
+import re
+
+import pytest
+import rigs
+from fake_machine import SAXPY_CL, fake
+
+DISCRETE = ["Fake discrete"]
+
+
+@pytest.fixture(params=["libOpenCL", "direct"])
+def either_way(request, machine):
+    if request.param == "direct":
+        machine.hide("libOpenCL.so")
+    return machine
+
+
+def use_the_systems_list(machine):
+    """Makes the machine's folder of vendors the system's, and unsets the variable."""
+    machine.mount("--bind", machine.vendors, "/etc/OpenCL/vendors")
+    machine.set(OCL_ICD_VENDORS=None)
+
+
+@pytest.mark.parametrize("vendor", ["discrete", "icd2", "pocl"])
+def test_a_listed_vendor_runs_a_kernel(either_way, vendor):
+    assert either_way.with_vendors(vendor).info().ids == ["opencl:0"]
+    assert either_way.saxpy(SAXPY_CL) == "opencl:0"
+
+
+def test_without_libopencl_the_vendor_is_the_file_that_serves(machine):
+    machine.hide("libOpenCL.so")
+    attempts = machine.with_vendors("discrete").info().drivers["opencl"]["attempts"]
+    assert [attempt["path"] for attempt in attempts if attempt["ok"]] == [str(fake("discrete"))]
+
+
+def test_libopencl_is_found_under_its_versioned_name_alone(machine):
+    attempts = machine.with_vendors("discrete").info().drivers["opencl"]["attempts"]
+    assert [attempt["path"].rpartition("/")[2] for attempt in attempts if attempt["ok"]] == ["libOpenCL.so.1"]
+
+
+@pytest.mark.parametrize("form", ["{}", "{}\r\n", "\ufeff{}\n", "\ufeff{}\r\n", "\n  {}  \n\n"], ids=ascii)
+def test_an_icd_file_is_read_as_people_save_it(either_way, form):
+    library = either_way.install("discrete", "a földer/vendor.so")
+    (either_way.vendors / "saved by hand.icd").write_bytes(form.format(library).encode())
+    assert either_way.info().names == DISCRETE
+
+
+@pytest.mark.parametrize("content", ["libabsent.so", "/absent/vendor.so", "", "\n", "{empty}", "libm.so.6"], ids=ascii)
+def test_a_bad_icd_file_is_reported_and_the_other_vendors_work(either_way, content):
+    empty = either_way.folder / "empty.so"
+    empty.touch()
+    bad = either_way.vendors / "0-bad.icd"
+    bad.write_text(content.format(empty=empty))
+    info = either_way.with_vendors("discrete").info()
+    assert info.names == DISCRETE
+    assert info.attempt("opencl", bad)["advice"] != ""
+
+
+def test_a_platform_without_devices_is_reported_and_not_listed(either_way):
+    assert "has no device" in either_way.with_vendors("empty").info().drivers["opencl"]["reason"]
+    info = either_way.with_vendors("discrete").info()
+    assert (info.ids, info.names) == (["opencl:0"], DISCRETE)
+
+
+@pytest.mark.parametrize("second", ["the same file", "a link", "a copy"])
+def test_a_platform_listed_twice_gives_its_device_once(either_way, second):
+    library = fake("discrete")
+    if second == "a link":
+        library = either_way.folder / "link.so"
+        library.symlink_to(fake("discrete"))
+    elif second == "a copy":
+        library = either_way.install("discrete", "copy.so")
+    (either_way.vendors / "again.icd").write_text(f"{library}\n")
+    assert either_way.with_vendors("discrete").info().names == DISCRETE
+
+
+def test_an_opencl_1_1_platform_is_reported_and_the_others_work(either_way):
+    assert "older than OpenCL 1.2" in either_way.with_vendors("old").info().drivers["opencl"]["reason"]
+    assert either_way.with_vendors("discrete").info().names == DISCRETE
+
+
+def test_a_short_table_is_not_read_past_the_version(machine):
+    trace = machine.set(GPUSHIM_OPENCL_LIBRARY=fake("old"), GPUSHIM_TRACE=1).succeed("info").stderr
+    assert re.findall(r'dispatch\("(\w+)"\)', trace) == ["clGetPlatformInfo"]
+
+
+def test_the_systems_folder_of_vendors_is_read(either_way):
+    use_the_systems_list(either_way.with_vendors("discrete"))
+    assert "Fake discrete" in either_way.info().names
+
+
+def test_nvidias_library_is_found_with_no_icd_file(either_way):
+    either_way.set(LD_LIBRARY_PATH=either_way.install("twin", "lib/libnvidia-opencl.so.1").parent)
+    use_the_systems_list(either_way)
+    assert either_way.info().names[0] == "Fake twin"
+    assert either_way.saxpy(SAXPY_CL, "--device", "name=twin") == "opencl:0"
+
+
+def test_no_unlisted_vendor_is_added_when_the_variable_is_set(either_way):
+    either_way.set(LD_LIBRARY_PATH=either_way.install("twin", "lib/libnvidia-opencl.so.1").parent)
+    assert "OCL_ICD_VENDORS" in either_way.info().drivers["opencl"]["reason"]
+    assert either_way.with_vendors("discrete").info().names == DISCRETE
+    assert either_way.loaded() == {"discrete"}
+
+
+@pytest.mark.parametrize("form", ["an icd file", "a library"])
+def test_the_variable_may_name_one_vendor(either_way, form):
+    either_way.with_vendors("discrete", "integrated")
+    either_way.set(OCL_ICD_VENDORS=either_way.vendors / "0.icd" if form == "an icd file" else fake("discrete"))
+    assert either_way.info().names == DISCRETE
+
+
+def test_a_named_library_is_the_only_one_opened(machine):
+    machine.with_vendors("integrated").set(GPUSHIM_OPENCL_LIBRARY=fake("discrete"))
+    assert machine.info().names == DISCRETE
+    assert machine.loaded() == {"discrete"}
+
+
+@pytest.mark.parametrize("name", ["libOpenCL.so.1", rigs.POCL])
+def test_no_opencl_library_is_loaded_from_the_current_folder(machine, name):
+    planted = machine.install("twin", f"downloads/{name}")
+    info = machine.with_vendors("pocl").set(LD_LIBRARY_PATH=":/absent").info(cwd=planted.parent)
+    assert [device["type"] for device in info.devices] == ["cpu"]
+    assert machine.loaded() == set()

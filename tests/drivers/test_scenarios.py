@@ -1,0 +1,21 @@
+"""Runs each case of the scenarios program in a process of its own."""
+
+import pytest
+import rigs
+from fake_machine import LIBRARY
+
+FOLDER = rigs.BUILD / "tests" / "drivers"
+
+
+@pytest.mark.parametrize("name", rigs.cases(FOLDER / "scenarios"))
+def test_scenario(name, machine):
+    done = rigs.run_case(FOLDER / "scenarios", name, machine.env)
+    assert done.stderr == ""
+
+
+@pytest.mark.parametrize("when", ["atexit", "dlclose"])
+@pytest.mark.parametrize("driver", ["cuda", "discrete", "pocl"])
+def test_a_handle_can_be_released_late(machine, driver, when):
+    machine.with_cuda() if driver == "cuda" else machine.with_vendors(driver)
+    done = rigs.run(FOLDER / "late_release", LIBRARY, when, env=machine.env)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "released\n", "")

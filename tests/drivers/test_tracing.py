@@ -1,0 +1,76 @@
+"""GPUSHIM_TRACE, held against what the fakes say that they received."""
+
+import re
+import subprocess
+
+import pytest
+from fake_machine import CARD_PTX, SAXPY, SAXPY_CL, fake
+
+VALUE = r'(?:"(?:[^"\\]|\\.)*"[^,)]*|[^,()" ]+)'
+CALL = re.compile(rf"\[(CUDA|OpenCL)\] (\w+)\((?:\w+={VALUE}(?:, \w+={VALUE})*)?\) = \w+ \d+\.\d us")
+LOOKUP = re.compile(r'\[(CUDA|OpenCL)\] (dlopen|dlsym|dispatch|clGetExtensionFunctionAddress)\(".*"\) = .+')
+
+
+def trace_of(machine, file=CARD_PTX, value=1):
+    return machine.set(GPUSHIM_TRACE=value).succeed("run", file, *SAXPY).stderr
+
+
+@pytest.mark.parametrize(("variant", "file"), [("cuda", CARD_PTX), ("cuda_11_4", CARD_PTX), ("discrete", SAXPY_CL)])
+def test_every_call_that_a_driver_received_has_its_line_in_order(machine, variant, file):
+    # With libOpenCL in between, the vendor would get calls that are not gpushim's.
+    machine.set(**{"GPUSHIM_CUDA_LIBRARY" if file == CARD_PTX else "GPUSHIM_OPENCL_LIBRARY": fake(variant)})
+    lines = trace_of(machine, file).splitlines()
+    assert [
+        line for line in lines if not (CALL.fullmatch(line) or LOOKUP.fullmatch(line) or "[gpushim] " in line)
+    ] == []
+    traced = [call[2] for call in map(CALL.fullmatch, lines) if call]
+    assert traced == [event for _, event in machine.events() if event != "loaded"]
+    assert {"cuLaunchKernel", "clEnqueueNDRangeKernel"} & set(traced)
+
+
+def test_a_line_has_named_arguments_results_and_a_time(machine):
+    trace = trace_of(machine.with_cuda())
+    assert re.search(
+        r"^\[CUDA\] cuMemAlloc_v2\(dptr=0x[0-9a-f]+, bytesize=12\) = CUDA_SUCCESS \d+\.\d us$", trace, re.M
+    )
+    assert "cuDriverGetVersion(driverVersion=12080) = CUDA_SUCCESS" in trace
+    assert 'name="saxpy") = CUDA_SUCCESS' in trace
+
+
+def test_a_failed_call_shows_its_status(machine):
+    trace = machine.with_cuda().set(FAKE_CUDA_INIT=803, GPUSHIM_TRACE=1).succeed("info").stderr
+    assert "[CUDA] cuInit(flags=0) = CUDA_ERROR_SYSTEM_DRIVER_MISMATCH " in trace
+
+
+def test_each_library_and_symbol_that_is_looked_up_has_a_line(machine):
+    trace = trace_of(machine.with_cuda("cuda_11_4"))
+    assert f'[CUDA] dlopen("{fake("cuda_11_4")}") = ' in trace
+    assert '[CUDA] dlsym("cuEventElapsedTime_v2") = not found\n[CUDA] dlsym("cuEventElapsedTime") = 0x' in trace
+    assert 'dlsym("cuMemAlloc")' not in trace
+
+
+def test_a_path_gets_the_lines_with_the_process_id_in_its_name(machine):
+    machine.with_cuda().set(GPUSHIM_TRACE=machine.folder / "my träce %p-%p.log")
+    with subprocess.Popen(
+        [machine.command, "info"], env=machine.env, stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as p:
+        assert p.communicate(timeout=60)[1] == b""
+    assert "[CUDA] cuInit(" in (machine.folder / f"my träce {p.pid}-{p.pid}.log").read_text()
+
+
+def test_an_unwritable_path_is_said_once_and_the_work_goes_on(machine):
+    path = machine.folder / "absent" / "trace.log"
+    (line,) = trace_of(machine.with_cuda(), value=path).splitlines()
+    assert line.startswith("[gpushim] ")
+    assert str(path) in line
+
+
+@pytest.mark.parametrize("word", ["1", "on", "TRUE", " On "])
+def test_the_words_for_on_trace_to_stderr(machine, word):
+    assert "[CUDA] cuLaunchKernel(" in trace_of(machine.with_cuda(), value=word)
+
+
+@pytest.mark.parametrize("word", [None, "", "0", "off", "False"])
+def test_nothing_is_written_when_tracing_is_off(machine, word):
+    assert trace_of(machine.with_cuda(), value=word) == ""
+    assert {path.name for path in machine.folder.iterdir()} == {"vendors", "calls"}
