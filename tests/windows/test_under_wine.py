@@ -1,0 +1,158 @@
+"""Builds the command for Windows with MinGW, and runs its search for drivers under Wine."""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+import rigs
+
+HERE = Path(__file__).parent
+FOLDER = rigs.BUILD / "windows"  # kept, so that a second run builds only what has changed
+FAKES = rigs.ROOT / "tests" / "drivers" / "fakes"
+CARD_PTX = rigs.ROOT / "tests" / "drivers" / "kernels" / "card.ptx"
+COMPILER = "x86_64-w64-mingw32-g++-posix"
+KHRONOS_KEY = r"HKLM\SOFTWARE\Khronos\OpenCL\Vendors"
+ADAPTER_KEY = r"HKLM\SYSTEM\CurrentControlSet\Control\Class\{4d36e968-e325-11ce-bfc1-08002be10318}\0042"
+
+pytestmark = pytest.mark.skipif(
+    "wine" not in rigs.REQUIRED, reason="wine: slow, so it runs only when GPUSHIM_TEST_REQUIRE has wine"
+)
+
+
+def succeed(*command, env=None, **options):
+    done = rigs.run(*command, env=env or rigs.environment(), timeout=3600, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def windows_path(path):
+    return "Z:" + str(path).replace("/", "\\")
+
+
+@pytest.fixture(scope="module")
+def headers():
+    """The header-only libraries alone, since the rest of /usr/include would break MinGW."""
+    for tool in (COMPILER, "wine", "wineserver"):
+        if shutil.which(tool) is None:
+            rigs.missing("wine", f"{tool} is not installed")
+    folder = FOLDER / "include"
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in ("fmt", "CL", "CLI", "nlohmann", "xxhash.h"):
+        (folder / name).unlink(missing_ok=True)
+        (folder / name).symlink_to(Path("/usr/include", name))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def command(headers):
+    build = FOLDER / "build"
+    if not (build / "build.ninja").exists():
+        options = ["-Doptimization=0", "-Dwerror=true", f"-Dcpp_args=['-isystem', '{headers}']"]
+        succeed("meson", "setup", build, "--cross-file", HERE / "mingw.ini", *options)
+    succeed("ninja", "-C", build, "cli/gpushim.exe")
+    return build / "cli" / "gpushim.exe"
+
+
+def build_fake(headers, variant, pattern):
+    library = FOLDER / f"{variant}.dll"
+    sources = [FAKES / "gate.cpp", FAKES / "variant.cpp", *FAKES.glob(pattern)]
+    flags = ["-std=c++20", "-shared", "-static", f"-I{headers}", f'-DFAKE_VARIANT="{variant}"']
+    succeed(COMPILER, *flags, *sources, "-o", library)
+    return library
+
+
+@pytest.fixture(scope="module")
+def fake_cuda(headers):
+    return build_fake(headers, "cuda", "cuda_*.cpp")
+
+
+@pytest.fixture(scope="module")
+def fake_vendor(headers):
+    return build_fake(headers, "discrete", "opencl_*.cpp")
+
+
+@pytest.fixture(scope="module")
+def prefix(command, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wine")
+    env = rigs.environment(WINEPREFIX=folder, WINEDEBUG="-all", WINEDLLOVERRIDES="mscoree,mshtml=")
+    # These leave processes behind, which would hold a pipe open.
+    quiet = {"env": env, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "timeout": 900}
+    subprocess.run(["wineserver", "--persistent"], check=True, **quiet)
+    try:
+        subprocess.run(["wine", "wineboot", "--init"], check=True, **quiet)
+        yield env
+    finally:
+        subprocess.run(["wineserver", "--kill"], **quiet)  # this prefix's server only
+        subprocess.run(["wineserver", "--wait"], **quiet)
+        shutil.rmtree(folder)
+
+
+class Windows:
+    def __init__(self, command, env, folder):
+        self.command, self.folder, self.log = command, folder, folder / "calls"
+        self.env = env | {"FAKE_DRIVER_LOG": windows_path(self.log)}
+        self.nvcuda = Path(env["WINEPREFIX"], "drive_c", "windows", "system32", "nvcuda.dll")
+
+    def json(self, *arguments):
+        return json.loads(succeed("wine", self.command, *arguments, "--json", env=self.env, cwd=self.folder))
+
+    def names(self):
+        return [device["name"] for device in self.json("info")["devices"]]
+
+    def saxpy(self, file, selector):
+        arguments = ["saxpy", "--global", "3", "--device", selector, "f32:2", "buf:f32:1,2,3", "buf:f32:10,20,30"]
+        return self.json("run", windows_path(file), *arguments)["buffers"][-1]["values"]
+
+    def register(self, key, name, kind, value):
+        succeed("wine", "reg", "add", key, "/v", name, "/t", kind, "/d", value, "/f", env=self.env)
+
+
+@pytest.fixture
+def windows(command, prefix, tmp_path):
+    machine = Windows(command, prefix, tmp_path)
+    yield machine
+    machine.nvcuda.unlink(missing_ok=True)
+    for key in (KHRONOS_KEY, ADAPTER_KEY):
+        rigs.run("wine", "reg", "delete", key, "/f", env=prefix)
+
+
+def test_nvcuda_is_found_in_system32_and_runs_a_kernel(windows, fake_cuda):
+    shutil.copy(fake_cuda, windows.nvcuda)
+    (cuda,) = (driver for driver in windows.json("info")["drivers"] if driver["backend"] == "cuda")
+    assert [attempt["path"].lower() for attempt in cuda["attempts"]] == [r"c:\windows\system32\nvcuda.dll"]
+    assert windows.saxpy(CARD_PTX, "cuda") == [12, 24, 36]
+
+
+def test_nvcuda_is_never_loaded_from_the_current_folder_or_the_programs(windows, fake_cuda):
+    planted = shutil.copy(fake_cuda, windows.folder / "nvcuda.dll")
+    windows.command = shutil.copy(windows.command, windows.folder)
+    windows.env["WINEPATH"] = "."
+    assert "Fake Card 0" not in windows.names()
+    assert not windows.log.exists()
+
+    windows.env["GPUSHIM_CUDA_LIBRARY"] = windows_path(planted)
+    assert "Fake Card 0" in windows.names()
+    assert windows.log.exists()
+
+
+def test_a_vendor_is_found_through_the_khronos_key_unless_it_is_switched_off(windows, fake_vendor):
+    library = windows_path(shutil.copy(fake_vendor, windows.folder / "a vendor.dll"))
+    windows.register(KHRONOS_KEY, library, "REG_DWORD", 1)
+    assert "Fake discrete" not in windows.names()
+    windows.register(KHRONOS_KEY, library, "REG_DWORD", 0)
+    assert windows.saxpy(rigs.SAMPLES / "saxpy.cl", "name=Fake discrete") == [12, 24, 36]
+
+
+@pytest.mark.parametrize("kind", ["REG_SZ", "REG_MULTI_SZ"])
+def test_a_vendor_is_found_through_its_display_adapter(windows, fake_vendor, kind):
+    windows.register(ADAPTER_KEY, "OpenCLDriverName", kind, windows_path(fake_vendor))
+    assert "Fake discrete" in windows.names()
+
+
+def test_saxpy_runs_on_pocl_through_wines_opencl_dll(windows):
+    (opencl,) = (driver for driver in windows.json("info")["drivers"] if driver["backend"] == "opencl")
+    (pocl,) = (attempt for attempt in opencl["attempts"] if "Portable Computing Language" in attempt["outcome"])
+    assert pocl["path"].lower() == r"c:\windows\system32\opencl.dll"
+    assert windows.saxpy(rigs.SAMPLES / "saxpy.cl", "cpu") == [12, 24, 36]
