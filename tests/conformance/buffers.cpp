@@ -88,7 +88,7 @@ TEST_SUITE("portable") {
       const auto whole = device().upload(expected);
       const auto outcome = outcome_of([&] { reverse.launch(gpushim::Range{32}.local({8}), whole.view(first, 32)); });
       if (outcome.status == GPUSHIM_UNSUPPORTED && first == 1 && device().backend() == "opencl") {
-        CHECK(mentions(outcome.message, "values"));
+        CHECK(mentions(outcome.message, "local"));
       } else {
         CHECK(outcome.message == "");
         for (size_t at = first; at < first + 32; at += 8) std::reverse(&expected[at], &expected[at + 8]);
@@ -234,6 +234,32 @@ TEST_SUITE("portable") {
     CHECK_SAME(whole.download(), original);
     CHECK_SAME(spare.download(), original);
     CHECK_SAME(host, Bytes(200));
+  }
+}
+
+// These copies need memory on the way, and are long enough to be done in several pieces.
+TEST_SUITE("large") {
+  constexpr size_t kWords = (10 << 20) + 3;
+
+  TEST_CASE("a long overlapping copy acts as memmove does") {
+    const auto original = counting<uint32_t>(kWords + 1);
+    const auto buffer = device().upload(original);
+    const auto low = buffer.view(0, kWords), high = buffer.view(1, kWords);
+    high.copy_from(low);
+    CHECK_SAME(high.download(), slice(original, 0, kWords));
+    low.copy_from(high);
+    CHECK_SAME(low.download(), slice(original, 0, kWords));
+  }
+
+  TEST_CASE("a long copy goes to every other device and back") {
+    const auto original = counting<uint32_t>(kWords);
+    for (const auto& other : other_devices()) {
+      CAPTURE(other.id());
+      const auto there = other.allocate<uint32_t>(kWords), back = device().upload(std::vector<uint32_t>(kWords));
+      there.copy_from(device().upload(original));
+      back.copy_from(there);
+      CHECK_SAME(back.download(), original);
+    }
   }
 }
 

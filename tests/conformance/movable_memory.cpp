@@ -114,8 +114,7 @@ TEST_SUITE("portable") {
       Movable source({1}), target({9});
       target.acquires_left = acquires;
       const auto outcome = attempt(source.object(0, kReadWrite, 0, 1), target.object(8, kReadWrite, 0, 1));
-      CHECK(outcome.status != GPUSHIM_OK);
-      CHECK(mentions(outcome.message, "acquire"));
+      CHECK(misfit(outcome, GPUSHIM_INVALID_ARGUMENT, "object 1") == "");
       CHECK_SAME(target.bytes(), {9});
       source.check_left_alone();
       target.check_left_alone();

@@ -168,9 +168,10 @@ TEST_SUITE("portable") {
 
   TEST_CASE("the log of a build that succeeds is kept") {
     if (!has_compiler()) return;
-    // A driver may keep no log with what it has cached, so the text is new each time.
-    const auto warning = "mind_the_gap_" + std::to_string(std::random_device()());
-    const auto program = device().load("#warning " + warning + "\n" + macros_source(), {.defines = {"VALUE=1"}});
+    // For code that it has cached a driver may give no log, or an old one, so the code is new each time.
+    const auto number = std::to_string(std::random_device()()), warning = "mind_the_gap_" + number;
+    const auto program =
+        device().load("#warning " + warning + "\n" + macros_source(), {.defines = {"VALUE=" + number}});
     CAPTURE(program.log());
     CHECK(mentions(program.log(), warning));
   }

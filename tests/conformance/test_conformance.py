@@ -9,6 +9,7 @@ The program can also be run whole, from the repository's root. It then runs on e
 import functools
 import json
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -35,7 +36,8 @@ def bare_environment(rig, folder):
         return rigs.only_vendors(folder, rigs.POCL, POCL_DEVICES="basic pthread")
     if rig == "oclgrind":
         checks = {"OCLGRIND_DATA_RACES": 1, "OCLGRIND_CHECK_API": 1, "OCLGRIND_LOG": folder / "oclgrind.log"}
-        return rigs.only_vendors(folder, rigs.OCLGRIND, rigs.POCL, **checks)
+        # Finding races takes many times the memory that is allocated, and some cases allocate all that there is.
+        return rigs.only_vendors(folder, rigs.OCLGRIND, rigs.POCL, OCLGRIND_GLOBAL_MEM_SIZE=6 << 20, **checks)
     return rigs.environment()
 
 
@@ -71,7 +73,8 @@ def test_case(rig, case, environment, tmp_path):
     if rig == "oclgrind":
         log = tmp_path / "oclgrind.log"
         assert not log.exists() or log.read_text() == ""
-        assert "OpenCL runtime error" not in done.stderr
+        # Calls that the driver refused are reported on stderr. Only a compiler's refusal is no fault of gpushim's.
+        assert set(re.findall(r"Error: +(CL_\w+)", done.stderr)) <= {"CL_BUILD_PROGRAM_FAILURE"}, done.stderr
 
 
 @pytest.mark.parametrize("rig", ["cuda", "opencl-gpu"])
