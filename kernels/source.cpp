@@ -12,7 +12,14 @@
 namespace shim {
 namespace {
 
-std::string line_mark(std::string_view name) { return sprint("#line 1 {}\n", literal(name, name.size())); }
+// Compilers warn of a name that is not UTF-8, unless its bytes are escaped.
+std::string line_mark(std::string_view name) {
+  std::string mark = "#line 1 ";
+  for (const char letter : literal(name, name.size())) {
+    mark += (letter & 0x80) != 0 ? sprint("\\{:03o}", letter & 0xFF) : std::string(1, letter);
+  }
+  return mark + '\n';
+}
 
 std::string define_line(const std::string& define) {
   const size_t equals = define.find('=');
@@ -45,6 +52,7 @@ class Gatherer {
     }
     size_ = code.bytes.size();
     const std::string text = rewrite({code.name, code.folder, {}}, code.bytes);
+    source_.lines_added = size_t(std::count(source_.text.begin(), source_.text.end(), '\n')) + 1;
     source_.text += line_mark(code.name) + text + "\n\n";
   }
 
@@ -58,7 +66,7 @@ class Gatherer {
       for (const auto& header : options_.headers) {
         const std::string& name = header.first;
         const std::string gathered = add(":" + name, {name, {}, path_of(name)});
-        source_.headers.push_back({name, sprint("#include \"{}\"\n", gathered)});
+        source_.headers.push_back({name, sprint("#include \"{}\"\n", gathered), name});
       }
     }
     if (hash != 0) source_.text += sprint("// {:016x}\n", hash);
@@ -142,7 +150,7 @@ class Gatherer {
     if (open_.size() >= kDeepestInclude) {
       fail(Status::limit_exceeded, "includes are nested past the limit of {} at {}", kDeepestInclude, file.name);
     }
-    source_.headers.push_back({sprint("gpushim_header_{}.h", index), {}});
+    source_.headers.push_back({sprint("gpushim_header_{}.h", index), {}, file.name});
     open_.push_back({index, false});
     std::string text = line_mark(file.name) + rewrite(file, load(file)) + "\n";
     open_.pop_back();

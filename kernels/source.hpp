@@ -30,10 +30,12 @@ struct Source {
   struct Header {
     std::string name;
     std::string text;
+    std::string origin;  // what its first line, a #line, says
   };
 
   std::string name;
   std::string text;
+  size_t lines_added = 0;  // before the code's own first line
   std::vector<Header> headers;
   // Where an #include that is spelt by a macro, which only the compiler can follow, may lead. Empty if there is none.
   std::vector<Path> folders;

@@ -65,6 +65,7 @@ void Entry::trace_call(std::initializer_list<Traced> arguments, Traced result, C
 
 void Resolver::resolve(Entry& entry, const char* name, Names names, Need need, const char* parameters) {
   entry.api_ = &api_;
+  entry.turns_ = turns_;
   entry.parameters_ = parameters;
   entry.symbol_ = std::string(name) + (names == Names::bare ? "" : "_v2");
   entry.address_ = lookup_(entry.symbol_.c_str());

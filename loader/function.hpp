@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <initializer_list>
+#include <mutex>
 #include <string>
 #include <type_traits>
 #include <vector>
@@ -66,6 +67,7 @@ class Entry {
   void trace_call(std::initializer_list<Traced> arguments, Traced result, Clock::time_point start) const noexcept;
 
   void* address_ = nullptr;
+  std::recursive_mutex* turns_ = nullptr;
 
  private:
   friend class Resolver;
@@ -84,14 +86,15 @@ class Function<Result(Parameters...)> : public Entry {
   Pointer pointer() const { return reinterpret_cast<Pointer>(address_); }
 
   Result operator()(Parameters... arguments) const {
-    if (trace::maybe_on.load(std::memory_order_relaxed)) [[unlikely]] {
-      return traced(arguments...);
+    if (trace::maybe_on.load(std::memory_order_relaxed) || turns_ != nullptr) [[unlikely]] {
+      return call_slowly(arguments...);
     }
     return pointer()(arguments...);
   }
 
  private:
-  [[gnu::cold, gnu::noinline]] Result traced(Parameters... arguments) const {
+  [[gnu::cold, gnu::noinline]] Result call_slowly(Parameters... arguments) const {
+    const auto turn = turns_ != nullptr ? std::unique_lock(*turns_) : std::unique_lock<std::recursive_mutex>();
     const auto start = Clock::now();
     const Result result = pointer()(arguments...);
     trace_call({Traced(arguments)...}, Traced(result), start);
@@ -114,6 +117,9 @@ class Resolver {
   // `parameters` is the function's parameter list as text, which gives the trace its names.
   void resolve(Entry& entry, const char* name, Names names, Need need, const char* parameters);
 
+  // For a driver that is not thread-safe: calls to the functions resolved from now on hold this lock.
+  void take_turns(std::recursive_mutex& lock) { turns_ = &lock; }
+
   bool complete() const { return missing_required_.empty(); }
   // Names what is missing, as "lacks ..." or "; without ..."; "" if nothing is.
   std::string shortfall() const;
@@ -121,6 +127,7 @@ class Resolver {
  private:
   const Api& api_;
   Lookup lookup_;
+  std::recursive_mutex* turns_ = nullptr;
   std::vector<std::string> missing_required_, missing_optional_;
 };
 
@@ -129,7 +136,8 @@ class Resolver {
 // The two uses of a function list, whose rows are X(result, name, names, need, (parameters)).
 #define GPUSHIM_DECLARE_FUNCTION(result, name, names, need, parameters) \
   ::shim::loader::Function<result parameters> name;
-#define GPUSHIM_EXPANDED_TEXT(parameters) #parameters
+#define GPUSHIM_TEXT(parameters) #parameters
+#define GPUSHIM_EXPANDED_TEXT(parameters) GPUSHIM_TEXT(parameters)
 #define GPUSHIM_RESOLVE_FUNCTION(result, name, names, need, parameters)                         \
   resolver.resolve(table.name, #name, ::shim::loader::Names::names, ::shim::loader::Need::need, \
                    GPUSHIM_EXPANDED_TEXT(parameters));

@@ -19,6 +19,9 @@ class Library {
   // Whether the system's search for that bare name could end in the current folder.
   static bool shadowed(const Path& name);
 
+  // Whether the file ends before its segments do. The linker would map it all the same, and die of SIGBUS.
+  static bool cut_short(const Path& file);
+
   explicit operator bool() const { return handle_ != nullptr; }
   void* symbol(const char* name) const;
   // The file that was opened.

@@ -53,6 +53,25 @@ bool Library::shadowed(const Path& name) {
 #endif
 }
 
+bool Library::cut_short([[maybe_unused]] const Path& file) {
+#ifdef __linux__
+  std::error_code error;
+  const uint64_t size = std::filesystem::file_size(file, error);
+  const File stream(error ? nullptr : open_file(file, "rb"), std::fclose);
+  Elf64_Ehdr header{};
+  if (!stream || std::fread(&header, sizeof header, 1, stream.get()) != 1 || header.e_ident[EI_CLASS] != ELFCLASS64 ||
+      header.e_phentsize != sizeof(Elf64_Phdr) || std::fseek(stream.get(), long(header.e_phoff), SEEK_SET) != 0) {
+    return false;  // the linker refuses these itself
+  }
+  Elf64_Phdr segment{};
+  for (int index = 0; index < header.e_phnum && std::fread(&segment, sizeof segment, 1, stream.get()) == 1; ++index) {
+    if (segment.p_type == PT_LOAD && (segment.p_offset > size || segment.p_filesz > size - segment.p_offset))
+      return true;
+  }
+#endif
+  return false;
+}
+
 void* Library::symbol(const char* name) const { return dlsym(handle_, name); }
 
 void Library::close() {

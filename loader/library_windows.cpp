@@ -48,6 +48,8 @@ Library Library::already_open(const Path& name) {
 
 bool Library::shadowed(const Path& /*name*/) { return false; }
 
+bool Library::cut_short(const Path& /*file*/) { return false; }
+
 void* Library::symbol(const char* name) const {
   return reinterpret_cast<void*>(GetProcAddress(HMODULE(handle_), name));
 }

@@ -105,6 +105,9 @@ class Discovery {
       admitted_.insert(offer.id);
       return {offer.path, false, title + " is older than OpenCL 1.2", "update that driver"};
     }
+    // Oclgrind aborts if two threads run kernels at once.
+    static auto& oclgrind_turns = *new std::recursive_mutex;
+    if (table.name == "Oclgrind") resolver.take_turns(oclgrind_turns);
     GPUSHIM_OPENCL_FUNCTIONS(GPUSHIM_RESOLVE_FUNCTION)
     // Not marked as admitted: where libOpenCL is the old one, the vendor's own table may still serve.
     if (!resolver.complete()) return {offer.path, false, title + " " + resolver.shortfall(), "update that library"};

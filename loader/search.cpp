@@ -1,5 +1,6 @@
 #include "loader/search.hpp"
 
+#include <algorithm>
 #include <set>
 
 #include "loader/locations.hpp"
@@ -22,9 +23,15 @@ class Search {
   }
 
   bool offer_by_name(const Path& name) {
-    if (name.has_parent_path() || !Library::shadowed(name)) return offer_file(name);
-    report_.attempts.push_back({"./" + text_of(name), false, "passed over: nothing is loaded from the current folder"});
-    return false;
+    if (name.has_parent_path()) return offer_file(name);
+    if (Library::shadowed(name)) {
+      report_.attempts.push_back(
+          {"./" + text_of(name), false, "passed over: nothing is loaded from the current folder"});
+      return false;
+    }
+    // The system's choice cannot be examined beforehand, so if it might be fatal the files are tried one by one.
+    const auto places = locations::places(name);
+    return std::any_of(places.begin(), places.end(), Library::cut_short) ? offer_elsewhere(name) : offer_file(name);
   }
 
   bool offer_elsewhere(const Path& name) {
@@ -32,7 +39,8 @@ class Search {
     std::vector<std::string> empty_folders;
     for (const Path& path : locations::places(name)) {
       if (!is_file(path)) {
-        empty_folders.push_back(text_of(path.parent_path()));
+        const std::string folder = text_of(path.parent_path());
+        if (std::count(empty_folders.begin(), empty_folders.end(), folder) == 0) empty_folders.push_back(folder);
       } else if (!tried_.contains(real_path(path)) && offer_file(path)) {
         return true;
       }
@@ -44,8 +52,9 @@ class Search {
 
  private:
   bool offer_file(const Path& name) {
-    std::string error;
-    const Library library = open_traced(source_, name, error);
+    std::string error = "the file is cut short";
+    const Library library =
+        name.has_parent_path() && Library::cut_short(name) ? Library() : open_traced(source_, name, error);
     if (library) return offer(library);
     const bool exists = name.has_parent_path() && is_file(name);
     if (exists) tried_.insert(real_path(name));

@@ -1,14 +1,23 @@
 #include "runtime/device.hpp"
 
+#include <cstdlib>
+
 #include "runtime/collectors.hpp"
 #include "runtime/queue.hpp"
 
 namespace shim::runtime {
 
+namespace {
+
+std::atomic<bool> exiting{false};
+
+}  // namespace
+
 void Object::release() noexcept {
   if (references_.fetch_sub(1, std::memory_order_acq_rel) != 1 || kind == Kind::device) return;
-  // In a forked child the driver's threads are gone, and even a release could hang.
-  if (device_ == nullptr || !device_->inherited()) delete this;
+  // In a forked child the driver's threads are gone, and at exit its statics may be. Even a release could hang or
+  // crash.
+  if (device_ == nullptr || !(device_->inherited() || exiting)) delete this;
 }
 
 Device::Device(std::unique_ptr<backend::Device> native, std::string backend, size_t index, ForkMark opened)
@@ -17,7 +26,10 @@ Device::Device(std::unique_ptr<backend::Device> native, std::string backend, siz
       info(this->native.info),
       backend(std::move(backend)),
       id(sprint("{}:{}", this->backend, index)),
-      opened_(opened) {}
+      opened_(opened) {
+  // Handlers run last to first, so this one runs before those of the driver, which is loaded by now.
+  std::atexit([] { exiting = true; });
+}
 
 std::string Device::title() const { return sprint("{} ({})", id, info.name); }
 

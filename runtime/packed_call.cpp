@@ -22,7 +22,7 @@ class Held {
  public:
   Held(const CallObject& object, size_t index) : object_(object) {
     memory = object.acquire != nullptr ? object.acquire(object.user) : object.memory;
-    if (memory == nullptr) fail(Status::invalid_argument, "the packed call's object {} could not be acquired", index);
+    if (memory == nullptr) fail(Status::invalid_argument, "`acquire` gave NULL for the packed call's object {}", index);
   }
   Held(const Held&) = delete;
   Held& operator=(const Held&) = delete;
@@ -139,7 +139,7 @@ class Call {
   void check_object(size_t index) {
     const CallObject& object = objects_[index];
     positions_.push_back(position_of(index));
-    const char* fault = nullptr;
+    std::string fault;
     for (size_t earlier = 0; earlier < index; ++earlier) {
       if (std::max(object.offset, objects_[earlier].offset) - std::min(object.offset, objects_[earlier].offset) <
           kPointer) {
@@ -147,14 +147,17 @@ class Call {
       }
     }
     if (object.buffer != nullptr) {
-      if (&object.buffer->device() != &device_) fault = "is a buffer of another device than the kernel's";
+      if (&object.buffer->device() != &device_) {
+        fault =
+            sprint("is a buffer of {}, while the kernel is of {}", object.buffer->device().title(), device_.title());
+      }
       if (object.buffer->pinned()) fault = "is a pinned buffer; give its host pointer as the memory";
     } else if (object.size > 0) {
       if (!object.read && !object.written) fault = "has neither GPUSHIM_READ nor GPUSHIM_WRITE";
       if ((object.acquire == nullptr) != (object.release == nullptr)) fault = "has only one of acquire and release";
       if (object.acquire == nullptr && object.memory == nullptr) fault = "has a size but no memory";
     }
-    if (fault != nullptr) {
+    if (!fault.empty()) {
       fail(Status::invalid_argument, "{} cannot take the packed call's object {}, which {}",
            packed_.kernel.checker.title(positions_.back()), index, fault);
     }

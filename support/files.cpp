@@ -1,7 +1,6 @@
 #include "support/files.hpp"
 
 #include <cerrno>
-#include <memory>
 
 #include "support/error.hpp"
 #include "support/process.hpp"
@@ -27,7 +26,7 @@ std::string read_file(const Path& path, uint64_t limit) {
   if (!error && size > limit) {
     fail(Status::limit_exceeded, "{} has {}, and the limit is {}", name, byte_count(size), byte_count(limit));
   }
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(open_file(path, "rb"), std::fclose);
+  const File file(open_file(path, "rb"), std::fclose);
   if (!file) fail(Status::file_error, "cannot read {}: {}", name, std::generic_category().message(errno));
 
   std::string bytes, chunk(size_t{1} << 16, '\0');

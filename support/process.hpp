@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdint>
 #include <cstdio>
+#include <memory>
 #include <string>
 
 #include "support/files.hpp"
@@ -17,6 +18,8 @@ bool is_privileged();
 std::string environment_variable(const char* name);
 
 uint64_t process_id();
+
+using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
 // fopen() of a file that child processes do not inherit.
 std::FILE* open_file(const Path& path, const char* mode);

@@ -42,7 +42,10 @@ class Context {
 
   const Driver& cu;
   const CUdevice device;
-  int architecture = 0;  // 90 for sm_90
+  int architecture = 0;                        // 90 for sm_90
+  mutable std::atomic<bool> may_print{false};  // a module that was loaded may call printf
+  // From CUDA 13 a launch finds its context through its stream, which saves making that current.
+  mutable std::atomic<bool> launches_from_any_context{cu.version >= 13000};
 
  private:
   CUcontext retain() const;

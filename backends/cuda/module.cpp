@@ -143,6 +143,10 @@ Module::Module(const Context& context, const std::vector<const Code*>& inputs) :
   Loading loading(context);
   handle = inputs.size() == 1 ? loading.load(*inputs.front()) : loading.link(inputs);
   log = loading.log(inputs.front()->name);
+  for (const Code* code : inputs) {
+    if (code->kind == CodeKind::fatbin || contains(code->bytes, "vprintf"))
+      context.may_print = true;  // a fatbin is compressed
+  }
 }
 
 }  // namespace shim::cuda

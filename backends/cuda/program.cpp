@@ -46,7 +46,6 @@ class Kernel final : public backend::Kernel {
       }
       pointers[position] = const_cast<void*>(argument.data());
     }
-    const Current current(context_);
     if (local_memory + shape.shared_bytes > kUsualSharedMemory) [[unlikely]] {
       allow_all_shared_memory();
     }
@@ -66,15 +65,29 @@ class Kernel final : public backend::Kernel {
 
   void allow_all_shared_memory() {
     if (all_shared_allowed_) return;
+    const Current current(context_);
     context_.call(cu_.cuFuncSetAttribute, function_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                   int(device_.local_memory - local_memory));
     all_shared_allowed_ = true;
   }
 
   void enqueue(backend::Queue& queue, const backend::Shape& shape, void** pointers, void** extra) const {
-    context_.call(cu_.cuLaunchKernel, function_, unsigned(shape.groups[0]), unsigned(shape.groups[1]),
-                  unsigned(shape.groups[2]), unsigned(shape.local[0]), unsigned(shape.local[1]),
-                  unsigned(shape.local[2]), unsigned(shape.shared_bytes), stream_of(queue), pointers, extra);
+    const auto launch = [&] {
+      return cu_.cuLaunchKernel(function_, unsigned(shape.groups[0]), unsigned(shape.groups[1]),
+                                unsigned(shape.groups[2]), unsigned(shape.local[0]), unsigned(shape.local[1]),
+                                unsigned(shape.local[2]), unsigned(shape.shared_bytes), stream_of(queue), pointers,
+                                extra);
+    };
+    CUresult status = CUDA_ERROR_INVALID_CONTEXT;
+    const bool direct =
+        queue.handle > kPerThreadStream && context_.launches_from_any_context.load(std::memory_order_relaxed);
+    if (direct) status = launch();
+    if (status == CUDA_ERROR_INVALID_CONTEXT || status == CUDA_ERROR_INVALID_HANDLE) {
+      if (direct) context_.launches_from_any_context = false;  // cuda.h does not promise it
+      const Current current(context_);
+      status = launch();
+    }
+    if (status != CUDA_SUCCESS) throw error_of(cu_, status, "cuLaunchKernel");
   }
 
   // Given pointers, the driver would read as many as the kernel has parameters. Given one block, it knows its size.

@@ -7,9 +7,6 @@ namespace {
 
 using backend::Place;
 
-// The handle that stands for whichever thread uses it.
-constexpr uint64_t kPerThreadStream = 2;
-
 CUdeviceptr address_of(Place place) { return place.memory->handle + place.offset; }
 
 template <class Query, class Handle>
@@ -101,7 +98,7 @@ class Queue final : public backend::Queue {
   void finish() override {
     const Current current(context_);
     if (backend::poll([&] { return is_done(context_, cu_.cuStreamQuery, stream_); }, backend::kSpinNanoseconds, true)) {
-      context_.call(cu_.cuStreamSynchronize, stream_);  // flushes printf
+      if (context_.may_print) context_.call(cu_.cuStreamSynchronize, stream_);  // a query does not flush printf
     } else {
       record()->wait(backend::kForever);
     }

@@ -4,12 +4,33 @@
 
 namespace shim::opencl {
 
+namespace {
+
+// Oclgrind ignores #line in its messages, and names the text that it was given.
+std::string with_true_place(std::string_view line, const Source& source) {
+  const auto moved = [&](const std::string& given, const std::string& origin, uint64_t lines_added) {
+    const size_t at = line.find(given + ':'), digits = at + given.size() + 1;
+    if (at == std::string_view::npos) return std::string();
+    const size_t end = std::min(line.find(':', digits), line.size());
+    const uint64_t number = whole_number(line.substr(digits, end - digits)).value_or(0);
+    if (number <= lines_added) return std::string();
+    return sprint("{}{}:{}{}", line.substr(0, at), origin, number - lines_added, line.substr(end));
+  };
+  std::string result = moved("input.cl", source.name, source.lines_added);
+  for (const auto& header : source.headers) {
+    if (result.empty()) result = moved("/remapped/" + header.name, header.origin, 1);
+  }
+  return result.empty() ? std::string(line) : result;
+}
+
+}  // namespace
+
 Builder::Builder(const Context& context, const Code& code, const BuildOptions& options)
     : context(context), source(gather(code, options)) {
   std::vector<std::string> flags = options.opencl_flags;
   // With none given, PoCL compiles as 3.0 and the rest as 1.2.
   if (!contains(join(flags, " "), "-cl-std=")) flags.emplace_back("-cl-std=CL1.2");
-  flags.emplace_back("-cl-kernel-arg-info");
+
   if (options.math == Math::strict && context.rounds_correctly)
     flags.emplace_back("-cl-fp32-correctly-rounded-divide-sqrt");
   if (options.math == Math::fast) flags.emplace_back("-cl-fast-relaxed-math");
@@ -22,14 +43,15 @@ Builder::Builder(const Context& context, const Code& code, const BuildOptions& o
   flags_ = join(flags, " ");
 }
 
-Builder::Built Builder::build(const std::string& appendix) const {
+Builder::Built Builder::build(const Variation& variation) const {
   const Platform& cl = context.cl;
   const loader::HostGuard guard;
-  Built built{from_text(source.text + appendix), {}};
+  const std::string flags = flags_ + (variation.keep_declarations ? " -cl-kernel-arg-info" : "");
+  Built built{from_text(variation.preface + source.text + variation.appendix), {}};
   cl_int status = CL_SUCCESS;
   const char* step = "clBuildProgram";
   if (source.headers.empty()) {
-    status = cl.clBuildProgram(built.program.get(), 1, &context.device, flags_.c_str(), nullptr, nullptr);
+    status = cl.clBuildProgram(built.program.get(), 1, &context.device, flags.c_str(), nullptr, nullptr);
     built.log = log_of(built.program.get());
   } else {
     std::vector<Owned<cl_program>> owners;
@@ -41,14 +63,14 @@ Builder::Built Builder::build(const std::string& appendix) const {
     }
     cl_program object = built.program.get();
     step = "clCompileProgram";
-    status = present(cl.clCompileProgram)(object, 1, &context.device, flags_.c_str(), cl_uint(headers.size()),
+    status = present(cl.clCompileProgram)(object, 1, &context.device, flags.c_str(), cl_uint(headers.size()),
                                           headers.data(), names.data(), nullptr, nullptr);
     built.log = log_of(object);
     if (status == CL_SUCCESS) {
       step = "clLinkProgram";
-      auto linked = own(present(cl.clLinkProgram)(context.get(), 1, &context.device, link_flags_.c_str(), 1, &object,
-                                                  nullptr, nullptr, &status),
-                        cl.clReleaseProgram);
+      auto linked =
+          own(present(cl.clLinkProgram)(context.get(), 1, &context.device, "", 1, &object, nullptr, nullptr, &status),
+              cl.clReleaseProgram);
       if (linked && status != CL_SUCCESS) built.log += '\n' + log_of(linked.get());
       built.program = std::move(linked);
     }
@@ -74,8 +96,15 @@ Owned<cl_program> Builder::from_text(const std::string& text) const {
 }
 
 std::string Builder::log_of(cl_program program) const {
-  return std::string(
-      trim(query_text(context.cl.clGetProgramBuildInfo, program, context.device, cl_uint{CL_PROGRAM_BUILD_LOG})));
+  const std::string whole =
+      query_text(context.cl.clGetProgramBuildInfo, program, context.device, cl_uint{CL_PROGRAM_BUILD_LOG});
+  std::string log;
+  for (const std::string_view line : split(whole, '\n')) {
+    // NVIDIA's compiler says this of every kernel.
+    if (contains(line, "is a kernel, so overriding noinline attribute")) continue;
+    log.append(context.cl.name == "Oclgrind" ? with_true_place(line, source) : line) += '\n';
+  }
+  return std::string(trim(log));
 }
 
 }  // namespace shim::opencl

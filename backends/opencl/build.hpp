@@ -14,8 +14,14 @@ class Builder {
     std::string log;
   };
 
-  // Builds the source with `appendix` after it. Fails with build_failed, or with unsupported for want of fp64.
-  Built build(const std::string& appendix) const;
+  struct Variation {
+    std::string preface{};
+    std::string appendix{};
+    bool keep_declarations = false;
+  };
+
+  // Fails with build_failed, or with unsupported for want of fp64.
+  Built build(const Variation& variation) const;
 
   const Context& context;
   const Source source;
@@ -25,7 +31,6 @@ class Builder {
   std::string log_of(cl_program program) const;
 
   std::string flags_;
-  std::string link_flags_;
 };
 
 }  // namespace shim::opencl

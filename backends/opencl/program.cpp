@@ -27,7 +27,7 @@ std::string shifting_entry(const Signature& signature, const std::vector<std::st
       arguments.push_back(name);
     }
   }
-  return sprint("__kernel void gpushim_shifted({}, {}) {{ ({})({}); }}\n", join(parameters, ", "), join(offsets, ", "),
+  return sprint("__kernel void gpushim_shifted({}, {}) {{ {}({}); }}\n", join(parameters, ", "), join(offsets, ", "),
                 signature.symbol, join(arguments, ", "));
 }
 
@@ -110,7 +110,7 @@ class Kernel final : public backend::Kernel {
   cl_kernel shifted() {
     if (!shifted_ && why_not_shifted_.empty()) {
       try {
-        shifted_program_ = builder_.build(shifting_entry(*signature, value_types_)).program;
+        shifted_program_ = builder_.build({.appendix = shifting_entry(*signature, value_types_)}).program;
         auto kernel = own(create(cl_.clCreateKernel, shifted_program_.get(), "gpushim_shifted"), cl_.clReleaseKernel);
         // What becomes of a called kernel's local variables is up to the driver. PoCL shares them between groups.
         if (read<cl_ulong>(kernel.get(), CL_KERNEL_LOCAL_MEM_SIZE) < local_memory) {
@@ -145,11 +145,10 @@ class Kernel final : public backend::Kernel {
 class Program final : public backend::Program {
  public:
   Program(const Context& context, const Code& code, const BuildOptions& options) : builder_(context, code, options) {
-    Builder::Built built = builder_.build("");
+    auto [built, described] = build_and_describe(builder_);
     program_ = std::move(built.program);
     log = std::move(built.log);
     handle = reinterpret_cast<uint64_t>(program_.get());
-    std::vector<Described> described = describe_kernels(builder_, program_.get());
     signatures.reserve(described.size());  // the kernels point into it
     for (Described& parts : described) {
       const Signature& signature = signatures.emplace_back(std::move(parts.signature));

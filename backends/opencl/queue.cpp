@@ -1,5 +1,6 @@
 #include "backends/opencl/queue.hpp"
 
+#include <algorithm>
 #include <bit>
 
 namespace shim::opencl {
@@ -11,6 +12,14 @@ template <class Function, class... Arguments>
 void await(const Function& function, Arguments... arguments) {
   if (const cl_int status = function(arguments...); status != CL_SUCCESS)
     throw error_of(status, function.symbol(), true);
+}
+
+// NVIDIA's driver counts in 32 bits: it silently garbles a copy of over 4 GiB, and a fill that reaches past 2 GiB.
+constexpr uint64_t kLongestCopy = uint64_t{1} << 30, kFarthestFill = uint64_t{1} << 31;
+
+template <class Step>
+void in_pieces(uint64_t size, const Step& step) {
+  for (uint64_t at = 0; at < size; at += kLongestCopy) step(at, size_t(std::min(size - at, kLongestCopy)));
 }
 
 // A CPU driver's own waits sleep, and spinning would take a core from its kernels. NVIDIA's waits spin without end.
@@ -74,25 +83,33 @@ class Queue final : public backend::Queue {
   }
 
   void write(Place to, const void* from, uint64_t size, bool wait) override {
-    call(cl_.clEnqueueWriteBuffer, queue_, mem_of(to.memory), cl_bool(wait), to.offset, size, from, 0U, nullptr,
-         nullptr);
+    in_pieces(size, [&](uint64_t at, size_t piece) {
+      call(cl_.clEnqueueWriteBuffer, queue_, mem_of(to.memory), cl_bool(wait), to.offset + at, piece,
+           static_cast<const char*>(from) + at, 0U, nullptr, nullptr);
+    });
     // A blocking write promises only that the host memory is free again.
     if (wait) await(cl_.clFinish, queue_);
   }
 
   void read(void* to, Place from, uint64_t size, bool wait) override {
-    call(cl_.clEnqueueReadBuffer, queue_, mem_of(from.memory), cl_bool(wait), from.offset, size, to, 0U, nullptr,
-         nullptr);
+    in_pieces(size, [&](uint64_t at, size_t piece) {
+      call(cl_.clEnqueueReadBuffer, queue_, mem_of(from.memory), cl_bool(wait), from.offset + at, piece,
+           static_cast<char*>(to) + at, 0U, nullptr, nullptr);
+    });
   }
 
   void copy(Place to, Place from, uint64_t size) override {
-    call(cl_.clEnqueueCopyBuffer, queue_, mem_of(from.memory), mem_of(to.memory), from.offset, to.offset, size, 0U,
-         nullptr, nullptr);
+    in_pieces(size, [&](uint64_t at, size_t piece) {
+      call(cl_.clEnqueueCopyBuffer, queue_, mem_of(from.memory), mem_of(to.memory), from.offset + at, to.offset + at,
+           piece, 0U, nullptr, nullptr);
+    });
   }
 
   bool fill(Place to, uint64_t size, std::span<const std::byte> pattern) override {
-    if (!cl_.clEnqueueFillBuffer || !std::has_single_bit(pattern.size()) || to.offset % pattern.size() != 0)
+    if (!cl_.clEnqueueFillBuffer || !std::has_single_bit(pattern.size()) || to.offset % pattern.size() != 0 ||
+        to.offset + size >= kFarthestFill) {
       return false;
+    }
     call(cl_.clEnqueueFillBuffer, queue_, mem_of(to.memory), pattern.data(), pattern.size(), to.offset, size, 0U,
          nullptr, nullptr);
     return true;

@@ -11,6 +11,23 @@ using opencl_types::Declaration;
 using opencl_types::Shape;
 using opencl_types::Space;
 
+std::vector<std::string> kernel_names(const Platform& cl, cl_program program) {
+  std::vector<std::string> names;
+  const std::string list = query_text(cl.clGetProgramInfo, program, cl_uint{CL_PROGRAM_KERNEL_NAMES});
+  for (const std::string_view name : split(list, ';')) {
+    if (!trim(name).empty()) names.emplace_back(trim(name));
+  }
+  return names;
+}
+
+Owned<cl_kernel> kernel_of(const Platform& cl, cl_program program, const std::string& name) {
+  return own(create(cl.clCreateKernel, program, name.c_str()), cl.clReleaseKernel);
+}
+
+cl_uint parameter_count(const Platform& cl, cl_kernel kernel) {
+  return query<cl_uint>(cl.clGetKernelInfo, kernel, cl_uint{CL_KERNEL_NUM_ARGS});
+}
+
 // Returns false if the driver keeps no such information.
 bool read_declaration(const Platform& cl, cl_kernel kernel, cl_uint position, Declaration& declaration,
                       std::string& value_type) {
@@ -48,7 +65,7 @@ std::map<std::string, Shape> ask_compiler(const Builder& builder, const std::map
   }
   Builder::Built built;
   try {
-    built = builder.build(probe + "}\n");
+    built = builder.build({.appendix = probe + "}\n"});
   } catch (const Error& error) {
     if (error.status != Status::build_failed) throw;
     return {};
@@ -58,7 +75,7 @@ std::map<std::string, Shape> ask_compiler(const Builder& builder, const std::map
   const Platform& cl = context.cl;
   std::vector<cl_ulong> answers(3 * types.size());
   const size_t size = answers.size() * sizeof(cl_ulong), one = 1;
-  const auto kernel = own(create(cl.clCreateKernel, built.program.get(), "gpushim_type_probe"), cl.clReleaseKernel);
+  const auto kernel = kernel_of(cl, built.program.get(), "gpushim_type_probe");
   cl_mem memory = create(cl.clCreateBuffer, context.get(), cl_mem_flags{CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR}, size,
                          answers.data());
   const auto owner = own(memory, cl.clReleaseMemObject);
@@ -76,31 +93,31 @@ std::map<std::string, Shape> ask_compiler(const Builder& builder, const std::map
   return shapes;
 }
 
-}  // namespace
-
-std::vector<Described> describe_kernels(const Builder& builder, cl_program program) {
+// The declarations are read from `twin`, if there is one.
+std::vector<Described> describe_kernels(const Builder& builder, cl_program program, cl_program twin) {
   const Platform& cl = builder.context.cl;
   std::vector<Described> kernels;
   std::vector<std::vector<Declaration>> declarations;
   std::map<std::string, bool> unresolved;
 
-  const std::string names = query_text(cl.clGetProgramInfo, program, cl_uint{CL_PROGRAM_KERNEL_NAMES});
-  for (const std::string_view name : split(names, ';')) {
-    if (trim(name).empty()) continue;
+  for (const std::string& name : kernel_names(cl, program)) {
     Described& described = kernels.emplace_back();
     Signature& signature = described.signature;
-    signature.name = signature.symbol = trim(name);
-    cl_kernel kernel = create(cl.clCreateKernel, program, signature.symbol.c_str());
-    described.kernel = own(kernel, cl.clReleaseKernel);
+    signature.name = signature.symbol = name;
+    described.kernel = kernel_of(cl, program, name);
+    cl_kernel kernel = described.kernel.get();
+    const auto twins = twin != nullptr ? kernel_of(cl, twin, name) : nullptr;
     const auto required = query<std::array<size_t, 3>>(cl.clGetKernelWorkGroupInfo, kernel, builder.context.device,
                                                        cl_uint{CL_KERNEL_COMPILE_WORK_GROUP_SIZE});
     signature.required_local = {required[0], required[1], required[2]};
 
-    auto& list = declarations.emplace_back(query<cl_uint>(cl.clGetKernelInfo, kernel, cl_uint{CL_KERNEL_NUM_ARGS}));
+    auto& list = declarations.emplace_back(parameter_count(cl, kernel));
     signature.parameters.resize(list.size());
     described.value_types.resize(list.size());
     for (cl_uint position = 0; position < list.size(); ++position) {
-      if (!read_declaration(cl, kernel, position, list[position], described.value_types[position])) continue;
+      if (!read_declaration(cl, twins ? twins.get() : kernel, position, list[position],
+                            described.value_types[position]))
+        continue;
       if (const std::string type = opencl_types::unresolved_type(list[position]); !type.empty()) {
         unresolved[type] |= list[position].space == Space::by_value;
       }
@@ -118,6 +135,39 @@ std::vector<Described> describe_kernels(const Builder& builder, cl_program progr
     signature.lay_out();
   }
   return kernels;
+}
+
+// The same source, with a parameter given to each kernel that has none. Null if that does not compile.
+Owned<cl_program> twin_with_parameters(const Builder& builder, cl_program program) try {
+  const Platform& cl = builder.context.cl;
+  std::string macros;
+  for (const std::string& name : kernel_names(cl, program)) {
+    if (parameter_count(cl, kernel_of(cl, program, name).get()) == 0) {
+      macros += sprint("#define {0}(__gpushim_none) {0}(int __gpushim_unused)\n", name);
+    }
+  }
+  return builder.build({.preface = macros, .keep_declarations = true}).program;
+} catch (const Error& error) {
+  if (error.status != Status::build_failed) throw;
+  return nullptr;
+}
+
+}  // namespace
+
+std::pair<Builder::Built, std::vector<Described>> build_and_describe(const Builder& builder) {
+  Builder::Built built;
+  Owned<cl_program> twin;
+  try {
+    built = builder.build({.keep_declarations = true});
+  } catch (const Error& error) {
+    // Asked to keep the declarations of a kernel that has no parameters, NVIDIA's compiler writes PTX that is not
+    // valid.
+    if (!contains(error.what(), "Parsing error near '}'")) throw;
+    built = builder.build({});
+    twin = twin_with_parameters(builder, built.program.get());
+  }
+  auto described = describe_kernels(builder, built.program.get(), twin.get());
+  return {std::move(built), std::move(described)};
 }
 
 }  // namespace shim::opencl

@@ -13,6 +13,6 @@ struct Described {
 };
 
 // Where a parameter has a typedef's or a struct's name, this builds the source once more to ask the compiler about it.
-std::vector<Described> describe_kernels(const Builder& builder, cl_program program);
+std::pair<Builder::Built, std::vector<Described>> build_and_describe(const Builder& builder);
 
 }  // namespace shim::opencl
