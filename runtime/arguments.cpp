@@ -10,7 +10,14 @@ static_assert(std::endian::native == std::endian::little, "a number is the low b
 
 constexpr uint64_t kLargestBytes = 1 << 16;  // above every driver's limit for all parameters together
 
-constexpr uint32_t bit(Type type) { return uint32_t{1} << int(type); }
+constexpr uint32_t bit(Type type) { return uint32_t(type) < 32 ? uint32_t{1} << int(type) : 0; }
+
+// Signs are not compared, and a pointer to chars is often meant as raw bytes.
+bool may_hold(const Parameter& wanted, Type element) {
+  return !is_number(element) || size_of(wanted.element) <= 1 ||
+         (size_of(element) == size_of(wanted.element) &&
+          (is_real(element) == is_real(wanted.element) || wanted.element == Type::f16));
+}
 
 bool takes_as_it_is(const Parameter& parameter, Type type) {
   const bool any_size = parameter.size == 0;
@@ -78,10 +85,15 @@ struct Integer {
 ArgumentChecker::ArgumentChecker(const Device& device, const backend::Kernel& kernel)
     : device_(device), kernel_(kernel), signature_(*kernel.signature) {
   for (const Parameter& parameter : signature_.parameters) {
-    uint32_t& types = as_they_are_.emplace_back();
-    for (int type = int(Type::i8); type <= int(Type::native); ++type) {
-      if (Type(type) != Type::bytes && takes_as_it_is(parameter, Type(type))) types |= bit(Type(type));
+    Shortcut& shortcut = shortcuts_.emplace_back();
+    for (int type = int(Type::unknown); type <= int(Type::native); ++type) {
+      if (Type(type) != Type::unknown && Type(type) != Type::bytes && takes_as_it_is(parameter, Type(type)))
+        shortcut.types |= bit(Type(type));
+      if (may_hold(parameter, Type(type))) shortcut.elements |= bit(Type(type));
     }
+    shortcut.number_size = parameter.size;
+    shortcut.largest_buffer = parameter.constant ? device.info.constant_memory : UINT64_MAX;
+    shortcut.misalignment = std::max(parameter.pointee_alignment, size_of(Type::f64)) - 1;
   }
 }
 
@@ -110,23 +122,22 @@ void ArgumentChecker::check(std::span<const Argument> given, uint64_t shared_byt
   uint64_t local_memory = shared_bytes;
   for (size_t position = 0; position < given.size(); ++position) {
     const Argument& argument = given[position];
-    backend::Argument& result = checked[position];
-    result.type = argument.type;
-    result.word = argument.bits;
-    const bool plain =
-        position < count && uint32_t(argument.type) < 32 && (as_they_are_[position] & bit(argument.type)) != 0;
-    if (!plain) convert(position, argument, result);
-    if (is_number(result.type)) {
-      result.size = size_of(result.type);
-    } else if (result.type == Type::buffer) {
-      check_buffer(position, argument, result);
-    } else if (result.type == Type::local) {
-      result.size = argument.size;
-      if (__builtin_add_overflow(local_memory, argument.size, &local_memory)) local_memory = UINT64_MAX;
-    } else if (result.type == Type::native) {
-      if (argument.bits == 0) fail(Status::invalid_argument, "{} was given a null handle", title(position));
-      result.size = sizeof argument.bits;
+    if (position < count && (shortcuts_[position].types & bit(argument.type)) != 0) [[likely]] {
+      const Shortcut& shortcut = shortcuts_[position];
+      if (is_number(argument.type) && shortcut.number_size != 0) {
+        checked[position] = {argument.type, shortcut.number_size, argument.bits, {}};
+        continue;
+      }
+      const Buffer* buffer = argument.buffer;
+      if (argument.type == Type::buffer && buffer != nullptr && &buffer->device() == &device_ && !buffer->pinned() &&
+          buffer->size - 1 < shortcut.largest_buffer && (buffer->origin & shortcut.misalignment) == 0 &&
+          (shortcut.elements & bit(argument.element)) != 0) {
+        checked[position] = {Type::buffer, sizeof(uint64_t), buffer->offset, {.memory = buffer->memory}};
+        continue;
+      }
     }
+    if (__builtin_add_overflow(local_memory, check_one(position, argument, checked[position]), &local_memory))
+      local_memory = UINT64_MAX;
   }
   const uint64_t limit = device_.info.local_memory;
   if (local_memory > limit || kernel_.local_memory > limit - local_memory) [[unlikely]] {
@@ -135,6 +146,26 @@ void ArgumentChecker::check(std::span<const Argument> given, uint64_t shared_byt
          "that {} has for a group",
          signature_.name, local_memory, kernel_.local_memory, limit, device_.title());
   }
+}
+
+// Returns the local memory that the argument asks for.
+[[gnu::noinline]] uint64_t ArgumentChecker::check_one(size_t position, const Argument& given,
+                                                      backend::Argument& checked) const {
+  checked.type = given.type;
+  checked.word = given.bits;
+  if (position >= shortcuts_.size() || (shortcuts_[position].types & bit(given.type)) == 0)
+    convert(position, given, checked);
+  if (is_number(checked.type)) {
+    checked.size = size_of(checked.type);
+  } else if (checked.type == Type::buffer) {
+    check_buffer(position, given, checked);
+  } else if (checked.type == Type::local) {
+    return checked.size = given.size;
+  } else if (checked.type == Type::native) {
+    if (given.bits == 0) fail(Status::invalid_argument, "{} was given a null handle", title(position));
+    checked.size = sizeof given.bits;
+  }
+  return 0;
 }
 
 void ArgumentChecker::check_buffer(size_t position, const Argument& given, backend::Argument& checked) const {
@@ -152,10 +183,7 @@ void ArgumentChecker::check_buffer(size_t position, const Argument& given, backe
          title(position));
   }
   const Parameter& wanted = parameter(position);
-  // Signs are not compared, and a pointer to chars is often meant as raw bytes.
-  if (given.element != wanted.element && is_number(given.element) && size_of(wanted.element) > 1 &&
-      (size_of(given.element) != size_of(wanted.element) ||
-       (is_real(given.element) != is_real(wanted.element) && wanted.element != Type::f16))) {
+  if (!may_hold(wanted, given.element)) {
     fail(Status::invalid_argument, "{} takes a buffer of {}, and was given one of {}", title(position),
          name_of(wanted.element), name_of(given.element));
   }
@@ -165,13 +193,12 @@ void ArgumentChecker::check_buffer(size_t position, const Argument& given, backe
   }
   if (buffer->size == 0) return;
   // A misaligned access would lose the device.
-  const uint64_t start = device_.info.has_addresses ? buffer->address() : buffer->offset;
   const uint64_t alignment = std::max(wanted.pointee_alignment, size_of(given.element));
-  if ((start & (alignment - 1)) != 0) {
+  if ((buffer->origin & (alignment - 1)) != 0) {
     fail(Status::invalid_argument, "{} needs memory at a multiple of {} bytes, and was given a view at offset {}",
          title(position), alignment, buffer->offset);
   }
-  checked.memory = buffer->allocation->memory.get();
+  checked.memory = buffer->memory;
   checked.word = buffer->offset;
 }
 

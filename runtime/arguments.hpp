@@ -30,6 +30,16 @@ class ArgumentChecker {
   std::string title(size_t position) const;
 
  private:
+  // What lets a usual argument through with a few comparisons. Any other takes the long way, which has the messages.
+  struct Shortcut {
+    uint32_t types = 0;     // a bit for each type that the parameter takes with no more thought
+    uint32_t elements = 0;  // the same for what a buffer holds
+    uint64_t number_size = 0;
+    uint64_t largest_buffer = 0;
+    uint64_t misalignment = 0;  // the bits that must be zero in a buffer's origin
+  };
+
+  uint64_t check_one(size_t position, const Argument& given, backend::Argument& checked) const;
   void check_buffer(size_t position, const Argument& given, backend::Argument& checked) const;
   void convert(size_t position, const Argument& given, backend::Argument& checked) const;
   void convert_number(size_t position, const Argument& given, backend::Argument& checked) const;
@@ -38,7 +48,7 @@ class ArgumentChecker {
   const Device& device_;
   const backend::Kernel& kernel_;
   const Signature& signature_;
-  std::vector<uint32_t> as_they_are_;  // for each parameter, a bit for each type that it takes with no more thought
+  std::vector<Shortcut> shortcuts_;
 };
 
 }  // namespace shim::runtime

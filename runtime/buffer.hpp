@@ -26,7 +26,12 @@ class Buffer final : public Object {
   static Ref<Buffer> wrap(Device& device, uint64_t handle, uint64_t size, void (*deleter)(void*), void* user);
   static Ref<Buffer> of(Device& device, std::unique_ptr<Allocation> allocation, uint64_t size);
   Buffer(Device& device, std::shared_ptr<Allocation> allocation, uint64_t offset, uint64_t size)
-      : Object(kKind, &device), allocation(std::move(allocation)), offset(offset), size(size) {}
+      : Object(kKind, &device),
+        allocation(std::move(allocation)),
+        offset(offset),
+        size(size),
+        memory(size > 0 ? this->allocation->memory.get() : nullptr),
+        origin(device.info.has_addresses ? address() : offset) {}
 
   Ref<Buffer> view(uint64_t start, uint64_t length) const;
 
@@ -45,6 +50,9 @@ class Buffer final : public Object {
   const std::shared_ptr<Allocation> allocation;
   const uint64_t offset;
   const uint64_t size;
+  // For launches. `memory` is null if the size is zero, and `origin` is the number that alignment is judged by.
+  const backend::Memory* const memory;
+  const uint64_t origin;
 };
 
 }  // namespace shim::runtime

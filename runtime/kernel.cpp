@@ -16,7 +16,8 @@ Kernel::Kernel(Device& device, std::shared_ptr<Module> module, backend::Kernel& 
 
 bool Kernel::launch(Queue* queue, const Range& range, std::span<const Argument> arguments) const {
   device().require_usable();
-  Timeline& timeline = *device().queue_or_default(queue, "kernel").timeline;
+  Timeline& timeline =
+      *(queue == nullptr ? device().default_queue() : device().queue_or_default(queue, "kernel")).timeline;
   Scratch<backend::Argument> checked(arguments.size());
   checker.check(arguments, range.shared_bytes, checked.span());
   backend::Shape shape;
@@ -25,7 +26,7 @@ bool Kernel::launch(Queue* queue, const Range& range, std::span<const Argument> 
     fail(Status::invalid_argument,
          "{} is OpenCL C, which takes local memory through `local` parameters, not shared_bytes", signature.name);
   }
-  if (!native.is_opencl_c && shape.offset != Size3{}) {
+  if (!native.is_opencl_c && (shape.offset[0] | shape.offset[1] | shape.offset[2]) != 0) {
     fail(Status::invalid_argument, "{}: only OpenCL C has a global offset", signature.name);
   }
 

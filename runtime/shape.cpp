@@ -33,7 +33,7 @@ Shaper::Shaper(const Device& device, const backend::Kernel& kernel)
       required_(kernel.signature->required_local),
       most_items_(std::max<uint64_t>(std::min(kernel.max_local_items, device.info.max_local_items), 1)) {}
 
-bool Shaper::shape(const Range& range, backend::Shape& shape) const {
+bool Shaper::work_out(const Range& range, backend::Shape& shape, bool plain) const {
   const std::string& name = kernel_.signature->name;
   if (range.dimensions < 1 || range.dimensions > 3) {
     fail(Status::invalid_argument, "{}: a launch has 1 to 3 dimensions, not {}", name, range.dimensions);
@@ -96,6 +96,10 @@ bool Shaper::shape(const Range& range, backend::Shape& shape) const {
     fail(Status::limit_exceeded, "{}: {} groups are more than the {} that {} allows", name,
          text_of(shape.groups, range.dimensions), device_.info.max_total_groups, device_.title());
   }
+  if (plain && shape.dimensions == 1 && shape.global[0] >> (64 - kGlobalAt) == 0 && shape.local[0] < kLocalWasGiven) {
+    approved_.store(shape.global[0] << kGlobalAt | (given != 0 ? kLocalWasGiven : 0) | shape.local[0],
+                    std::memory_order_relaxed);
+  }
   return true;
 }
 
@@ -121,13 +125,6 @@ void Shaper::check_local(const backend::Shape& shape) const {
 Size3 Shaper::choose_local(const backend::Shape& shape, bool must_divide) const {
   Size3 local{1, 1, 1};
   uint64_t room = most_items_, wanted = std::min(kPreferredItems, most_items_);
-  if (shape.dimensions == 1 && must_divide) {
-    const uint64_t items = shape.global[0], remembered = remembered_.load(std::memory_order_relaxed);
-    if (remembered >> 16 == items) return {remembered & 0xFFFF, 1, 1};
-    local[0] = best_divisor(items, wanted, std::min(room, device_.info.max_local_size[0]), device_.info.max_groups[0]);
-    if (items >> 48 == 0 && local[0] >> 16 == 0) remembered_.store(items << 16 | local[0], std::memory_order_relaxed);
-    return local;
-  }
   // The later axes allow few groups, so a long one has first claim.
   std::array<size_t, 3> axes{0, 1, 2};
   std::partition(axes.begin(), axes.end(),

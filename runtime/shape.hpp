@@ -21,9 +21,24 @@ class Shaper {
   Shaper(const Device& device, const backend::Kernel& kernel);
 
   // False if there is nothing to run. Fails with invalid_argument or limit_exceeded.
-  bool shape(const Range& range, backend::Shape& shape) const;
+  bool shape(const Range& range, backend::Shape& shape) const {
+    // Most launches are of one dimension, and of the same sizes as the one before.
+    const bool plain = range.dimensions == 1 && !range.grid && !range.round_up && range.offset[0] == 0;
+    const uint64_t known = approved_.load(std::memory_order_relaxed);
+    if (!plain || known == 0 || known >> kGlobalAt != range.global[0] ||
+        range.local[0] != ((known & kLocalWasGiven) != 0 ? uint16_t(known) : 0)) {
+      return work_out(range, shape, plain);
+    }
+    const uint64_t items = range.global[0], local = uint16_t(known), one = local != 0;
+    shape = {1, {items, 1, 1}, {local, one, one}, {one != 0 ? items / local : 0, one, one}, {}, range.shared_bytes};
+    return true;
+  }
 
  private:
+  static constexpr uint64_t kLocalWasGiven = 1 << 16;
+  static constexpr int kGlobalAt = 17;
+
+  bool work_out(const Range& range, backend::Shape& shape, bool plain) const;
   Size3 choose_local(const backend::Shape& shape, bool must_divide) const;
   uint64_t best_divisor(uint64_t items, uint64_t preferred, uint64_t most, uint64_t most_groups) const;
   void check_local(const backend::Shape& shape) const;
@@ -32,8 +47,8 @@ class Shaper {
   const backend::Kernel& kernel_;
   const Size3 required_;
   const uint64_t most_items_;
-  // The latest 1-D size that needed a search, shifted left by 16 bits, with the local size that was found.
-  mutable std::atomic<uint64_t> remembered_{0};
+  // The latest plain launch that passed: its global size, whether the local size was given, and that size.
+  mutable std::atomic<uint64_t> approved_{0};
 };
 
 }  // namespace shim::runtime

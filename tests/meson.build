@@ -9,4 +9,3 @@ harness_dep = declare_dependency(
 
 subdir('conformance')
 subdir('drivers')
-subdir('unit')

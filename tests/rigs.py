@@ -51,6 +51,13 @@ def run(*command, env, cwd=ROOT, timeout=300, **options):
     )
 
 
+def succeed(*command, env=None, **options):
+    """What a command that must succeed printed."""
+    done = run(*command, env=env or environment(), timeout=3600, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
 def cases(program):
     """The names of a doctest program's cases."""
     listing = run(program, "--list-test-cases", env=environment(), check=True).stdout.splitlines()

@@ -73,8 +73,8 @@ class Kernel final : public backend::Kernel {
     }
     const auto sizes = [](const Size3& three) { return reinterpret_cast<const size_t*>(three.data()); };
     call(cl_.clEnqueueNDRangeKernel, queue_of(queue), kernel, shape.dimensions,
-         shape.offset != Size3{} ? sizes(shape.offset) : nullptr, sizes(shape.global),
-         shape.local[0] != 0 ? sizes(shape.local) : nullptr, 0U, nullptr, nullptr);
+         (shape.offset[0] | shape.offset[1] | shape.offset[2]) != 0 ? sizes(shape.offset) : nullptr,
+         sizes(shape.global), shape.local[0] != 0 ? sizes(shape.local) : nullptr, 0U, nullptr, nullptr);
   }
 
  private:

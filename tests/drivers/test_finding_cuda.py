@@ -16,6 +16,7 @@ def damaged_copy(kind):
     whole = fake("cuda").read_bytes()
     return {
         "empty": b"",
+        "cut short": whole[:8192],
         "text": b"INPUT(libcuda.so.1)\n" * 10,
         "32-bit": whole[:4] + b"\x01" + whole[5:],
         "another processor": whole[:18] + (21).to_bytes(2, "little") + whole[20:],  # EM_PPC64
@@ -129,14 +130,14 @@ def test_cards_without_a_uuid_are_still_told_apart(machine):
     assert first["uuid"] != second["uuid"]
 
 
-@pytest.mark.parametrize("kind", ["empty", "text", "32-bit", "another processor"])
+@pytest.mark.parametrize("kind", ["empty", "cut short", "text", "32-bit", "another processor"])
 def test_a_damaged_file_first_on_the_path_is_passed_over(machine, kind):
     bad, real = machine.install("cuda", "bad/libcuda.so.1"), machine.install("cuda", "real/libcuda.so.1")
     bad.write_bytes(damaged_copy(kind))
     assert machine.searching(bad.parent, real.parent).info().names == CARD
 
 
-@pytest.mark.parametrize("kind", ["empty", "text", "32-bit", "another processor"])
+@pytest.mark.parametrize("kind", ["empty", "cut short", "text", "32-bit", "another processor"])
 def test_a_damaged_file_alone_is_the_reason(machine, kind):
     machine.hide("libcuda.so")
     bad = machine.install("cuda", "bad/libcuda.so.1")

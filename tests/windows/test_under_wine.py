@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 import rigs
+from rigs import succeed
 
 HERE = Path(__file__).parent
 FOLDER = rigs.BUILD / "windows"  # kept, so that a second run builds only what has changed
@@ -19,12 +20,6 @@ ADAPTER_KEY = r"HKLM\SYSTEM\CurrentControlSet\Control\Class\{4d36e968-e325-11ce-
 pytestmark = pytest.mark.skipif(
     "wine" not in rigs.REQUIRED, reason="wine: slow, so it runs only when GPUSHIM_TEST_REQUIRE has wine"
 )
-
-
-def succeed(*command, env=None, **options):
-    done = rigs.run(*command, env=env or rigs.environment(), timeout=3600, **options)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
 
 
 def windows_path(path):

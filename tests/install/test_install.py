@@ -1,0 +1,31 @@
+"""Builds and installs as a user would, with no CUDA toolkit in sight, and runs the first program against the result."""
+
+import os
+import shlex
+
+import pytest
+import rigs
+
+pytestmark = pytest.mark.skipif(
+    "install" not in rigs.REQUIRED, reason="install: slow, so it runs only when GPUSHIM_TEST_REQUIRE has install"
+)
+
+
+def test_a_plain_build_installs_what_a_program_needs_and_reads_no_cuda_header(tmp_path, pocl):
+    build, prefix = tmp_path / "build", tmp_path / "prefix"
+    env = pocl | {"PKG_CONFIG_PATH": str(prefix / "lib" / "pkgconfig"), "LD_LIBRARY_PATH": str(prefix / "lib")}
+    env["PATH"] = os.pathsep.join(folder for folder in env["PATH"].split(os.pathsep) if "cuda" not in folder)
+
+    rigs.succeed("meson", "setup", build, f"--prefix={prefix}", "--libdir=lib", env=env)
+    rigs.succeed("meson", "compile", "-C", build, env=env)
+    rigs.succeed("meson", "install", "-C", build, env=env)
+
+    headers = {os.path.basename(word) for word in rigs.succeed("ninja", "-C", build, "-t", "deps").split()}
+    assert "cl.h" in headers
+    assert headers.isdisjoint({"cuda.h", "nvrtc.h", "cuda_runtime.h"})
+
+    flags = shlex.split(rigs.succeed("pkg-config", "--cflags", "--libs", "gpushim", env=env))
+    for compiler, standard, source in (("c++", "c++17", "saxpy.cpp"), ("cc", "c99", "saxpy.c")):
+        rigs.succeed(compiler, f"-std={standard}", rigs.ROOT / "examples" / source, *flags, "-o", tmp_path / "first")
+        assert rigs.succeed(tmp_path / "first", env=env, cwd=rigs.SAMPLES).split() == ["12", "24", "36"]
+    assert "opencl:0" in rigs.succeed(prefix / "bin" / "gpushim", "info", env=env)
