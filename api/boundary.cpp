@@ -68,10 +68,6 @@ gpushim_status status_of_exception() noexcept try { throw; } catch (const Error&
   return remember(Status::internal_error, "a driver or a callback threw an exception", 0);
 }
 
-void check_flags(uint32_t flags, uint32_t known, const char* name) {
-  if ((flags & ~known) != 0) fail(Status::invalid_argument, "`{}` has the unknown bits {:#x}", name, flags & ~known);
-}
-
 void fail_for_kind(const runtime::Object* object, runtime::Kind wanted, const char* name) {
   const char* found = object == nullptr ? "NULL" : name_of(object->kind);
   fail(Status::invalid_argument, "`{}` must be {}, and is {}", name, name_of(wanted),

@@ -41,7 +41,9 @@ std::span<T> span_of(T* items, uint64_t count, const char* name) {
 
 inline std::string_view text_or_empty(const char* text) { return text != nullptr ? text : ""; }
 
-void check_flags(uint32_t flags, uint32_t known, const char* name);
+inline void check_flags(uint32_t flags, uint32_t known, const char* name) {
+  if ((flags & ~known) != 0) fail(Status::invalid_argument, "`{}` has the unknown bits {:#x}", name, flags & ~known);
+}
 
 [[noreturn]] void fail_for_kind(const runtime::Object* object, runtime::Kind wanted, const char* name);
 

@@ -1,7 +1,6 @@
 // Launches and the packed call.
 #include "api/boundary.hpp"
 #include "runtime/packed_call.hpp"
-#include "support/scratch.hpp"
 
 using namespace shim;
 using namespace shim::api;
@@ -15,16 +14,18 @@ static_assert(int(Type::i8) == GPUSHIM_I8 && int(Type::u8) == GPUSHIM_U8 && int(
               int(Type::any_integer) == GPUSHIM_ANY_INTEGER && int(Type::any_real) == GPUSHIM_ANY_REAL);
 static_assert(sizeof(Reference) == sizeof(gpushim_reference));
 
-Range range_of(const gpushim_range* pointer) {
+static_assert(Range::kRoundUp == GPUSHIM_RANGE_ROUND_UP && Range::kGrid == GPUSHIM_RANGE_GRID);
+static_assert(sizeof(Range) == sizeof(gpushim_range) && offsetof(Range, flags) == offsetof(gpushim_range, flags) &&
+              offsetof(Range, local) == offsetof(gpushim_range, local) &&
+              offsetof(Range, offset) == offsetof(gpushim_range, offset));
+static_assert(sizeof(Argument) == sizeof(gpushim_argument) &&
+              offsetof(Argument, bits) == offsetof(gpushim_argument, value) &&
+              offsetof(Argument, element) == offsetof(gpushim_argument, element));
+
+const Range& range_of(const gpushim_range* pointer) {
   const gpushim_range& given = input(pointer, "range");
   check_flags(given.flags, GPUSHIM_RANGE_ROUND_UP | GPUSHIM_RANGE_GRID, "the range's flags");
-  return {given.dimensions,
-          (given.flags & GPUSHIM_RANGE_ROUND_UP) != 0,
-          (given.flags & GPUSHIM_RANGE_GRID) != 0,
-          std::to_array(given.global),
-          std::to_array(given.local),
-          std::to_array(given.offset),
-          given.shared_bytes};
+  return reinterpret_cast<const Range&>(given);
 }
 
 // The objects lie as far apart as the first says that it is long.
@@ -43,19 +44,12 @@ std::vector<CallObject> objects_of(const gpushim_packed_call& call) {
 
 }  // namespace
 
-gpushim_status gpushim_launch(gpushim_queue* queue, gpushim_kernel* kernel, const gpushim_range* range,
-                              const gpushim_argument* arguments, uint32_t count) {
+[[gnu::flatten]] gpushim_status gpushim_launch(gpushim_queue* queue, gpushim_kernel* kernel, const gpushim_range* range,
+                                               const gpushim_argument* arguments, uint32_t count) {
   return guarded([&] {
-    const Kernel& launched = object<Kernel>(kernel, "kernel");
-    const auto given = span_of(arguments, count, "arguments");
-    Scratch<Argument> converted(count);
-    for (size_t position = 0; position < count; ++position) {
-      const gpushim_argument& from = given[position];
-      Argument& to = converted[position];
-      to = {Type(from.type), Type(from.element), from.size, {from.value.u64}};
-      if (from.type == GPUSHIM_BUFFER) to.buffer = optional_object<Buffer>(from.value.buffer, "a buffer argument");
-    }
-    launched.launch(optional_object<Queue>(queue, "queue"), range_of(range), converted.span());
+    object<Kernel>(kernel, "kernel")
+        .launch(optional_object<Queue>(queue, "queue"), range_of(range),
+                span_of(reinterpret_cast<const Argument*>(arguments), count, "arguments"));
   });
 }
 

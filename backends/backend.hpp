@@ -62,12 +62,12 @@ class Queue : public Native {
 };
 
 struct Shape {
-  uint32_t dimensions = 1;
-  Size3 global{1, 1, 1};
-  Size3 local{};   // zeros, only where the driver chooses local sizes
-  Size3 groups{};  // likewise
-  Size3 offset{};
-  uint64_t shared_bytes = 0;
+  uint32_t dimensions;
+  Size3 global;
+  Size3 local;   // zeros, only where the driver chooses local sizes
+  Size3 groups;  // likewise
+  Size3 offset;
+  uint64_t shared_bytes;
 };
 
 struct Argument {

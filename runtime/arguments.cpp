@@ -1,5 +1,6 @@
 #include "runtime/arguments.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 
@@ -85,15 +86,20 @@ struct Integer {
 ArgumentChecker::ArgumentChecker(const Device& device, const backend::Kernel& kernel)
     : device_(device), kernel_(kernel), signature_(*kernel.signature) {
   for (const Parameter& parameter : signature_.parameters) {
-    Shortcut& shortcut = shortcuts_.emplace_back();
+    Usual& usual = usual_.emplace_back();
     for (int type = int(Type::unknown); type <= int(Type::native); ++type) {
       if (Type(type) != Type::unknown && Type(type) != Type::bytes && takes_as_it_is(parameter, Type(type)))
-        shortcut.types |= bit(Type(type));
-      if (may_hold(parameter, Type(type))) shortcut.elements |= bit(Type(type));
+        usual.types |= bit(Type(type));
+      if (may_hold(parameter, Type(type))) usual.elements |= uint16_t(bit(Type(type)));
     }
-    shortcut.number_size = parameter.size;
-    shortcut.largest_buffer = parameter.constant ? device.info.constant_memory : UINT64_MAX;
-    shortcut.misalignment = std::max(parameter.pointee_alignment, size_of(Type::f64)) - 1;
+    usual.size = uint8_t(parameter.size);
+    usual.misalignment = uint8_t(std::max(parameter.pointee_alignment, size_of(Type::f64)) - 1);
+    usual.largest_buffer = parameter.constant ? device.info.constant_memory : UINT64_MAX;
+  }
+  const auto is_odd = [](const Parameter& one) { return one.size == 0 || one.pointee_alignment > 256; };
+  if (signature_.known && kernel.local_memory <= device.info.local_memory &&
+      std::none_of(signature_.parameters.begin(), signature_.parameters.end(), is_odd)) {
+    usual_count_ = usual_.size();
   }
 }
 
@@ -108,8 +114,8 @@ std::string ArgumentChecker::title(size_t position) const {
   return sprint("{}: parameter {}{}", signature_.name, position, declaration.empty() ? "" : ", `" + declaration + "`,");
 }
 
-void ArgumentChecker::check(std::span<const Argument> given, uint64_t shared_bytes,
-                            std::span<backend::Argument> checked) const {
+void ArgumentChecker::check_fully(std::span<const Argument> given, uint64_t shared_bytes,
+                                  backend::Argument* checked) const {
   const size_t count = signature_.parameters.size();
   if (signature_.known && given.size() != count) [[unlikely]] {
     if (given.size() < count) {
@@ -122,22 +128,21 @@ void ArgumentChecker::check(std::span<const Argument> given, uint64_t shared_byt
   uint64_t local_memory = shared_bytes;
   for (size_t position = 0; position < given.size(); ++position) {
     const Argument& argument = given[position];
-    if (position < count && (shortcuts_[position].types & bit(argument.type)) != 0) [[likely]] {
-      const Shortcut& shortcut = shortcuts_[position];
-      if (is_number(argument.type) && shortcut.number_size != 0) {
-        checked[position] = {argument.type, shortcut.number_size, argument.bits, {}};
-        continue;
-      }
-      const Buffer* buffer = argument.buffer;
-      if (argument.type == Type::buffer && buffer != nullptr && &buffer->device() == &device_ && !buffer->pinned() &&
-          buffer->size - 1 < shortcut.largest_buffer && (buffer->origin & shortcut.misalignment) == 0 &&
-          (shortcut.elements & bit(argument.element)) != 0) {
-        checked[position] = {Type::buffer, sizeof(uint64_t), buffer->offset, {.memory = buffer->memory}};
-        continue;
-      }
+    backend::Argument& result = checked[position];
+    result.type = argument.type;
+    result.word = argument.bits;
+    if (position >= count || (usual_[position].types & bit(argument.type)) == 0) convert(position, argument, result);
+    if (is_number(result.type)) {
+      result.size = size_of(result.type);
+    } else if (result.type == Type::buffer) {
+      check_buffer(position, argument, result);
+    } else if (result.type == Type::local) {
+      result.size = argument.size;
+      if (__builtin_add_overflow(local_memory, argument.size, &local_memory)) local_memory = UINT64_MAX;
+    } else if (result.type == Type::native) {
+      if (argument.bits == 0) fail(Status::invalid_argument, "{} was given a null handle", title(position));
+      result.size = sizeof argument.bits;
     }
-    if (__builtin_add_overflow(local_memory, check_one(position, argument, checked[position]), &local_memory))
-      local_memory = UINT64_MAX;
   }
   const uint64_t limit = device_.info.local_memory;
   if (local_memory > limit || kernel_.local_memory > limit - local_memory) [[unlikely]] {
@@ -148,32 +153,15 @@ void ArgumentChecker::check(std::span<const Argument> given, uint64_t shared_byt
   }
 }
 
-// Returns the local memory that the argument asks for.
-[[gnu::noinline]] uint64_t ArgumentChecker::check_one(size_t position, const Argument& given,
-                                                      backend::Argument& checked) const {
-  checked.type = given.type;
-  checked.word = given.bits;
-  if (position >= shortcuts_.size() || (shortcuts_[position].types & bit(given.type)) == 0)
-    convert(position, given, checked);
-  if (is_number(checked.type)) {
-    checked.size = size_of(checked.type);
-  } else if (checked.type == Type::buffer) {
-    check_buffer(position, given, checked);
-  } else if (checked.type == Type::local) {
-    return checked.size = given.size;
-  } else if (checked.type == Type::native) {
-    if (given.bits == 0) fail(Status::invalid_argument, "{} was given a null handle", title(position));
-    checked.size = sizeof given.bits;
-  }
-  return 0;
-}
-
 void ArgumentChecker::check_buffer(size_t position, const Argument& given, backend::Argument& checked) const {
   const Buffer* buffer = given.buffer;
   checked.size = sizeof(uint64_t);
   checked.memory = nullptr;
   checked.word = 0;
   if (buffer == nullptr) return;
+  if (buffer->kind != Kind::buffer) {
+    fail(Status::invalid_argument, "{} was given a buffer argument whose handle is no buffer", title(position));
+  }
   if (&buffer->device() != &device_) {
     fail(Status::invalid_argument, "{} was given a buffer of {}, and the kernel is of {}: copy it there first",
          title(position), buffer->device().title(), device_.title());

@@ -30,7 +30,7 @@ class Buffer final : public Object {
         allocation(std::move(allocation)),
         offset(offset),
         size(size),
-        memory(size > 0 ? this->allocation->memory.get() : nullptr),
+        memory(size > 0 && !pinned() ? this->allocation->memory.get() : nullptr),
         origin(device.info.has_addresses ? address() : offset) {}
 
   Ref<Buffer> view(uint64_t start, uint64_t length) const;
@@ -50,7 +50,7 @@ class Buffer final : public Object {
   const std::shared_ptr<Allocation> allocation;
   const uint64_t offset;
   const uint64_t size;
-  // For launches. `memory` is null if the size is zero, and `origin` is the number that alignment is judged by.
+  // For launches. `memory` is null if it is empty or pinned, and `origin` is the number that alignment is judged by.
   const backend::Memory* const memory;
   const uint64_t origin;
 };

@@ -75,12 +75,11 @@ Queue& Device::make_default_queue() {
   return default_queue_.compare_exchange_strong(first, made.get()) ? *made.give() : *first;
 }
 
-Queue& Device::queue_or_default(Queue* queue, const char* user) {
-  if (queue == nullptr) return default_queue();
-  if (&queue->device() != this) {
-    fail(Status::invalid_argument, "the queue is of {}, and the {} is of {}", queue->device().title(), user, title());
+Queue& Device::own(Queue& queue, const char* user) const {
+  if (&queue.device() != this) {
+    fail(Status::invalid_argument, "the queue is of {}, and the {} is of {}", queue.device().title(), user, title());
   }
-  return *queue;
+  return queue;
 }
 
 }  // namespace shim::runtime

@@ -45,7 +45,9 @@ class Device final : public Object {
   }
 
   // The queue that the caller named, which must be of this device, or else the default one.
-  Queue& queue_or_default(Queue* queue, const char* user);
+  Queue& queue_or_default(Queue* queue, const char* user) {
+    return queue == nullptr ? default_queue() : own(*queue, user);
+  }
 
   bool inherited() const { return opened_.inherited(); }
 
@@ -70,6 +72,7 @@ class Device final : public Object {
   [[noreturn]] void rethrow(const Error& error, uint64_t memory_wanted);
   void make_room(int tries, uint64_t memory_wanted);
   Queue& make_default_queue();
+  Queue& own(Queue& queue, const char* user) const;
 
   const ForkMark opened_;
   std::atomic<Queue*> default_queue_{nullptr};

@@ -5,6 +5,7 @@
 #include "runtime/program.hpp"
 #include "runtime/queue.hpp"
 #include "runtime/shape.hpp"
+#include "support/scratch.hpp"
 
 namespace shim::runtime {
 
@@ -14,7 +15,24 @@ class Kernel final : public Object {
   Kernel(Device& device, std::shared_ptr<Module> module, backend::Kernel& native);
 
   // False if the range is empty, so that nothing was queued.
-  bool launch(Queue* queue, const Range& range, std::span<const Argument> arguments) const;
+  [[gnu::always_inline]] bool launch(Queue* queue, const Range& range, std::span<const Argument> arguments) const {
+    device().require_usable();
+    Timeline& timeline = *device().queue_or_default(queue, "kernel").timeline;
+    Scratch<backend::Argument> checked(arguments.size());
+    checker.check(arguments, range.shared_bytes, checked.data());
+    backend::Shape shape;
+    if (!shaper_.shape(range, shape)) return false;
+
+    device().run([&] { native.launch(timeline.queue(), shape, checked.span()); });
+
+    const Epoch epoch = timeline.stamp();
+    module->stamp(timeline.bit, epoch);
+    for (const Argument& argument : arguments) {
+      if (argument.type == Type::buffer && argument.buffer != nullptr)
+        argument.buffer->allocation->stamp(timeline.bit, epoch);
+    }
+    return true;
+  }
 
   const std::shared_ptr<Module> module;
   backend::Kernel& native;

@@ -229,13 +229,13 @@ class Call {
         argument.type = Type::buffer;
         argument.buffer = result_.get();
       } else if (parameter.type <= Type::bytes) {
-        argument = {Type::bytes, Type::unknown, parameter.size, {}};
+        argument = {Type::bytes, Type::unknown, {}, parameter.size};
         argument.bytes = &block_[parameter.offset];
       } else if (parameter.type == Type::buffer && word != 0) {
         fail(Status::invalid_argument, "{} is not null, and no object of the packed call is at its offset, {}",
              packed_.kernel.checker.title(position), parameter.offset);
       } else {
-        argument = {parameter.type, Type::unknown, word, {word}};
+        argument = {parameter.type, Type::unknown, {word}, word};
       }
     }
     return arguments;

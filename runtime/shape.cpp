@@ -38,9 +38,7 @@ bool Shaper::work_out(const Range& range, backend::Shape& shape, bool plain) con
   if (range.dimensions < 1 || range.dimensions > 3) {
     fail(Status::invalid_argument, "{}: a launch has 1 to 3 dimensions, not {}", name, range.dimensions);
   }
-  shape.dimensions = range.dimensions;
-  shape.shared_bytes = range.shared_bytes;
-  shape.local = {1, 1, 1};
+  shape = {range.dimensions, {1, 1, 1}, {1, 1, 1}, {}, {}, range.shared_bytes};
   uint32_t given = 0;
   bool empty = false;
   for (uint32_t axis = 0; axis < range.dimensions; ++axis) {
@@ -50,19 +48,26 @@ bool Shaper::work_out(const Range& range, backend::Shape& shape, bool plain) con
     given += range.local[axis] != 0;
     empty |= range.global[axis] == 0;
   }
-  if (given != range.dimensions && (given != 0 || (range.grid && required_[0] == 0))) {
+  if (given != range.dimensions && (given != 0 || (range.grid() && required_[0] == 0))) {
     fail(Status::invalid_argument, "{}: the local size {} has a zero; give every axis{}", name,
-         text_of(shape.local, range.dimensions), range.grid ? " of the block" : ", or none to have it chosen");
+         text_of(shape.local, range.dimensions), range.grid() ? " of the block" : ", or none to have it chosen");
   }
   if (empty) return false;
+  if (kernel_.is_opencl_c && shape.shared_bytes != 0) {
+    fail(Status::invalid_argument,
+         "{} is OpenCL C, which takes local memory through `local` parameters, not shared_bytes", name);
+  }
+  if (!kernel_.is_opencl_c && shape.offset != Size3{}) {
+    fail(Status::invalid_argument, "{}: only OpenCL C has a global offset", name);
+  }
 
   if (given == 0 && required_[0] != 0) {
     shape.local = required_;
   } else if (given == 0) {
     // A driver that chooses might choose more groups than it can count, unless there are few items.
     const bool drivers_choice =
-        device_.info.chooses_local && !range.round_up && product(shape.global) <= device_.info.max_total_groups;
-    shape.local = drivers_choice ? Size3{} : choose_local(shape, !range.round_up);
+        device_.info.chooses_local && !range.round_up() && product(shape.global) <= device_.info.max_total_groups;
+    shape.local = drivers_choice ? Size3{} : choose_local(shape, !range.round_up());
   }
   if (shape.local[0] != 0) check_local(shape);
 
@@ -71,9 +76,9 @@ bool Shaper::work_out(const Range& range, backend::Shape& shape, bool plain) con
     bool overflow = false;
     if (local != 0) {
       uint64_t& groups = shape.groups[axis];
-      groups = range.grid && axis < range.dimensions ? items : local == 1 ? items : (items - 1) / local + 1;
+      groups = range.grid() && axis < range.dimensions ? items : local == 1 ? items : (items - 1) / local + 1;
       overflow = __builtin_mul_overflow(groups, local, &shape.global[axis]);
-      if (!overflow && shape.global[axis] != items && !range.grid && !range.round_up) {
+      if (!overflow && shape.global[axis] != items && !range.grid() && !range.round_up()) {
         fail(Status::invalid_argument,
              "{}: the {}local size {} does not divide the global size {}; change one, or ask to round up", name,
              given == 0 ? "kernel's required " : "", text_of(shape.local, range.dimensions),
@@ -84,7 +89,7 @@ bool Shaper::work_out(const Range& range, backend::Shape& shape, bool plain) con
       if (groups > device_.info.max_groups[axis]) {
         fail(Status::limit_exceeded, "{}: {} groups of {} along axis {} are more than the {} that {} allows{}", name,
              groups, local, axis, device_.info.max_groups[axis], device_.title(),
-             given == 0 && !range.round_up ? "; give a size with a larger divisor, or ask to round up" : "");
+             given == 0 && !range.round_up() ? "; give a size with a larger divisor, or ask to round up" : "");
       }
       if (axis >= shape.dimensions && local > 1) shape.dimensions = axis + 1;
     }

@@ -7,12 +7,16 @@
 
 namespace shim::runtime {
 
-// The fields of gpushim_range.
-struct Range {
-  uint32_t dimensions;
-  bool round_up;
-  bool grid;
-  Size3 global, local, offset;
+// A gpushim_range, read where the caller put it.
+struct [[gnu::may_alias]] Range {
+  static constexpr uint16_t kRoundUp = 1, kGrid = 2;
+  bool round_up() const { return (flags & kRoundUp) != 0; }
+  bool grid() const { return (flags & kGrid) != 0; }
+
+  uint32_t struct_size;
+  uint16_t dimensions;
+  uint16_t flags;
+  uint64_t global[3], local[3], offset[3];
   uint64_t shared_bytes;
 };
 
@@ -23,14 +27,19 @@ class Shaper {
   // False if there is nothing to run. Fails with invalid_argument or limit_exceeded.
   bool shape(const Range& range, backend::Shape& shape) const {
     // Most launches are of one dimension, and of the same sizes as the one before.
-    const bool plain = range.dimensions == 1 && !range.grid && !range.round_up && range.offset[0] == 0;
+    const bool plain = range.dimensions == 1 && range.flags == 0 && (range.offset[0] | range.shared_bytes) == 0;
     const uint64_t known = approved_.load(std::memory_order_relaxed);
     if (!plain || known == 0 || known >> kGlobalAt != range.global[0] ||
         range.local[0] != ((known & kLocalWasGiven) != 0 ? uint16_t(known) : 0)) {
       return work_out(range, shape, plain);
     }
     const uint64_t items = range.global[0], local = uint16_t(known), one = local != 0;
-    shape = {1, {items, 1, 1}, {local, one, one}, {one != 0 ? items / local : 0, one, one}, {}, range.shared_bytes};
+    shape.dimensions = 1;  // field by field: GCC would clear the whole with a slow string instruction
+    shape.global = {items, 1, 1};
+    shape.local = {local, one, one};
+    shape.groups = {one != 0 ? items / local : 0, one, one};
+    shape.offset = {};
+    shape.shared_bytes = 0;
     return true;
   }
 

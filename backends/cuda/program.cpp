@@ -63,7 +63,7 @@ class Kernel final : public backend::Kernel {
     return uint64_t(value);
   }
 
-  void allow_all_shared_memory() {
+  [[gnu::noinline]] void allow_all_shared_memory() {
     if (all_shared_allowed_) return;
     const Current current(context_);
     context_.call(cu_.cuFuncSetAttribute, function_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
@@ -71,28 +71,39 @@ class Kernel final : public backend::Kernel {
     all_shared_allowed_ = true;
   }
 
-  void enqueue(backend::Queue& queue, const backend::Shape& shape, void** pointers, void** extra) const {
-    const auto launch = [&] {
-      return cu_.cuLaunchKernel(function_, unsigned(shape.groups[0]), unsigned(shape.groups[1]),
-                                unsigned(shape.groups[2]), unsigned(shape.local[0]), unsigned(shape.local[1]),
-                                unsigned(shape.local[2]), unsigned(shape.shared_bytes), stream_of(queue), pointers,
-                                extra);
-    };
-    CUresult status = CUDA_ERROR_INVALID_CONTEXT;
-    const bool direct =
-        queue.handle > kPerThreadStream && context_.launches_from_any_context.load(std::memory_order_relaxed);
-    if (direct) status = launch();
-    if (status == CUDA_ERROR_INVALID_CONTEXT || status == CUDA_ERROR_INVALID_HANDLE) {
-      if (direct) context_.launches_from_any_context = false;  // cuda.h does not promise it
-      const Current current(context_);
-      status = launch();
-    }
-    if (status != CUDA_SUCCESS) throw error_of(cu_, status, "cuLaunchKernel");
+  [[gnu::always_inline]] CUresult call_driver(backend::Queue& queue, const backend::Shape& shape, void** pointers,
+                                              void** extra) const {
+    return cu_.cuLaunchKernel(function_, unsigned(shape.groups[0]), unsigned(shape.groups[1]),
+                              unsigned(shape.groups[2]), unsigned(shape.local[0]), unsigned(shape.local[1]),
+                              unsigned(shape.local[2]), unsigned(shape.shared_bytes), stream_of(queue), pointers,
+                              extra);
   }
 
+  [[gnu::always_inline]] void enqueue(backend::Queue& queue, const backend::Shape& shape, void** pointers,
+                                      void** extra) const {
+    if (queue.handle > kPerThreadStream && context_.launches_from_any_context.load(std::memory_order_relaxed))
+        [[likely]] {
+      const CUresult status = call_driver(queue, shape, pointers, extra);
+      if (status == CUDA_SUCCESS) [[likely]] {
+        return;
+      }
+      if (status != CUDA_ERROR_INVALID_CONTEXT && status != CUDA_ERROR_INVALID_HANDLE) refuse(status);
+      context_.launches_from_any_context = false;  // cuda.h does not promise it
+    }
+    enqueue_in_context(queue, shape, pointers, extra);
+  }
+
+  [[gnu::noinline]] void enqueue_in_context(backend::Queue& queue, const backend::Shape& shape, void** pointers,
+                                            void** extra) const {
+    const Current current(context_);
+    if (const CUresult status = call_driver(queue, shape, pointers, extra)) refuse(status);
+  }
+
+  [[noreturn, gnu::cold]] void refuse(CUresult status) const { throw error_of(cu_, status, "cuLaunchKernel"); }
+
   // Given pointers, the driver would read as many as the kernel has parameters. Given one block, it knows its size.
-  void enqueue_packed(backend::Queue& queue, const backend::Shape& shape,
-                      std::span<backend::Argument> arguments) const {
+  [[gnu::cold]] void enqueue_packed(backend::Queue& queue, const backend::Shape& shape,
+                                    std::span<backend::Argument> arguments) const {
     std::string block;
     for (const backend::Argument& argument : arguments) {
       if (argument.type == Type::bytes && arguments.size() > 1) {

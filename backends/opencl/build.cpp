@@ -6,8 +6,8 @@ namespace shim::opencl {
 
 namespace {
 
-// Oclgrind ignores #line in its messages, and names the text that it was given.
-std::string with_true_place(std::string_view line, const Source& source) {
+// Oclgrind and NVIDIA's compiler ignore #line in their messages, and name the text that they were given.
+std::string with_true_place(std::string_view line, const Source& source, bool oclgrind) {
   const auto moved = [&](const std::string& given, const std::string& origin, uint64_t lines_added) {
     const size_t at = line.find(given + ':'), digits = at + given.size() + 1;
     if (at == std::string_view::npos) return std::string();
@@ -16,9 +16,9 @@ std::string with_true_place(std::string_view line, const Source& source) {
     if (number <= lines_added) return std::string();
     return sprint("{}{}:{}{}", line.substr(0, at), origin, number - lines_added, line.substr(end));
   };
-  std::string result = moved("input.cl", source.name, source.lines_added);
+  std::string result = moved(oclgrind ? "input.cl" : "<kernel>", source.name, source.lines_added);
   for (const auto& header : source.headers) {
-    if (result.empty()) result = moved("/remapped/" + header.name, header.origin, 1);
+    if (result.empty()) result = moved((oclgrind ? "/remapped/" : "") + header.name, header.origin, 1);
   }
   return result.empty() ? std::string(line) : result;
 }
@@ -102,7 +102,7 @@ std::string Builder::log_of(cl_program program) const {
   for (const std::string_view line : split(whole, '\n')) {
     // NVIDIA's compiler says this of every kernel.
     if (contains(line, "is a kernel, so overriding noinline attribute")) continue;
-    log.append(context.cl.name == "Oclgrind" ? with_true_place(line, source) : line) += '\n';
+    log += with_true_place(line, source, context.cl.name == "Oclgrind") + '\n';
   }
   return std::string(trim(log));
 }

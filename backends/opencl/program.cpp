@@ -51,30 +51,13 @@ class Kernel final : public backend::Kernel {
   void launch(backend::Queue& queue, const backend::Shape& shape, std::span<backend::Argument> arguments) override {
     // A kernel holds its arguments until the enqueue, so threads take turns.
     const std::lock_guard lock(mutex_);
-    const bool shift = needs_shifting(arguments);
-    cl_kernel kernel = shift ? shifted() : kernel_.get();
-    std::vector<Owned<cl_mem>> sub_buffers;
-    auto next_offset = cl_uint(arguments.size());
     for (cl_uint position = 0; position < arguments.size(); ++position) {
-      const backend::Argument& argument = arguments[position];
-      if (argument.type == Type::buffer) {
-        cl_mem memory = argument.memory != nullptr ? mem_of(argument.memory) : nullptr;
-        if (shift) {
-          set(kernel, next_offset++, sizeof argument.word, &argument.word);
-        } else if (argument.word != 0) {
-          memory = sub_buffers.emplace_back(sub_buffer(memory, argument.word)).get();
-        }
-        set(kernel, position, sizeof(void*), &memory);
-      } else if (argument.type == Type::local) {
-        set(kernel, position, std::max<uint64_t>(argument.size, 1), nullptr);
-      } else {
-        set(kernel, position, argument.size, argument.data());
+      if (arguments[position].type == Type::buffer && arguments[position].word != 0) [[unlikely]] {
+        return launch_with_views(queue, shape, arguments);
       }
+      set(kernel_.get(), position, arguments[position]);
     }
-    const auto sizes = [](const Size3& three) { return reinterpret_cast<const size_t*>(three.data()); };
-    call(cl_.clEnqueueNDRangeKernel, queue_of(queue), kernel, shape.dimensions,
-         (shape.offset[0] | shape.offset[1] | shape.offset[2]) != 0 ? sizes(shape.offset) : nullptr,
-         sizes(shape.global), shape.local[0] != 0 ? sizes(shape.local) : nullptr, 0U, nullptr, nullptr);
+    enqueue(queue, kernel_.get(), shape);
   }
 
  private:
@@ -83,11 +66,47 @@ class Kernel final : public backend::Kernel {
     return query<T>(cl_.clGetKernelWorkGroupInfo, kernel, context_.device, name);
   }
 
-  void set(cl_kernel kernel, cl_uint position, size_t size, const void* value) const {
-    if (const cl_int status = cl_.clSetKernelArg(kernel, position, size, value); status != CL_SUCCESS) [[unlikely]] {
-      const Error error = error_of(status, sprint("clSetKernelArg for parameter {} of {}", position, signature->name));
-      throw Error(error.status == Status::driver_error ? Status::invalid_argument : error.status, error.what(), status);
+  [[gnu::noinline]] void launch_with_views(backend::Queue& queue, const backend::Shape& shape,
+                                           std::span<backend::Argument> arguments) {
+    const bool shift = needs_shifting(arguments);
+    cl_kernel kernel = shift ? shifted() : kernel_.get();
+    std::vector<Owned<cl_mem>> sub_buffers;
+    auto next_offset = cl_uint(arguments.size());
+    for (cl_uint position = 0; position < arguments.size(); ++position) {
+      const backend::Argument& argument = arguments[position];
+      if (argument.type == Type::buffer && !shift && argument.word != 0) {
+        cl_mem part = sub_buffers.emplace_back(sub_buffer(mem_of(argument.memory), argument.word)).get();
+        set(kernel, position, sizeof(void*), &part);
+        continue;
+      }
+      set(kernel, position, argument);
+      if (argument.type == Type::buffer && shift) set(kernel, next_offset++, sizeof argument.word, &argument.word);
     }
+    enqueue(queue, kernel, shape);
+  }
+
+  // A buffer is passed whole, whatever its offset.
+  [[gnu::always_inline]] void set(cl_kernel kernel, cl_uint position, const backend::Argument& argument) const {
+    static constexpr uint64_t kNull = 0;
+    const void* value = argument.data();
+    if (argument.type == Type::buffer) value = argument.memory != nullptr ? &argument.memory->handle : &kNull;
+    set(kernel, position, std::max<uint64_t>(argument.size, 1), argument.type == Type::local ? nullptr : value);
+  }
+
+  [[gnu::always_inline]] void set(cl_kernel kernel, cl_uint position, size_t size, const void* value) const {
+    if (const cl_int status = cl_.clSetKernelArg(kernel, position, size, value)) refuse(position, status);
+  }
+
+  [[noreturn, gnu::cold]] void refuse(cl_uint position, cl_int status) const {
+    const Error error = error_of(status, sprint("clSetKernelArg for parameter {} of {}", position, signature->name));
+    throw Error(error.status == Status::driver_error ? Status::invalid_argument : error.status, error.what(), status);
+  }
+
+  [[gnu::always_inline]] void enqueue(backend::Queue& queue, cl_kernel kernel, const backend::Shape& shape) const {
+    const auto sizes = [](const Size3& three) { return reinterpret_cast<const size_t*>(three.data()); };
+    call(cl_.clEnqueueNDRangeKernel, queue_of(queue), kernel, shape.dimensions,
+         (shape.offset[0] | shape.offset[1] | shape.offset[2]) != 0 ? sizes(shape.offset) : nullptr,
+         sizes(shape.global), shape.local[0] != 0 ? sizes(shape.local) : nullptr, 0U, nullptr, nullptr);
   }
 
   bool needs_shifting(std::span<const backend::Argument> arguments) const {
