@@ -8,12 +8,26 @@
 
 namespace shim {
 
-enum class Setting { device, backends, trace, cuda_library, opencl_library, nvrtc_library, real };
+enum class Setting {
+  device,
+  backends,
+  trace,
+  cuda_library,
+  opencl_library,
+  nvrtc_library,
+  real,
+  clang,
+  libclc,
+  threads,
+  cache,
+  cache_limit
+};
 
 // In the order of Setting.
 inline constexpr std::array kSettingNames{"GPUSHIM_DEVICE",       "GPUSHIM_BACKENDS",       "GPUSHIM_TRACE",
                                           "GPUSHIM_CUDA_LIBRARY", "GPUSHIM_OPENCL_LIBRARY", "GPUSHIM_NVRTC_LIBRARY",
-                                          "GPUSHIM_REAL"};
+                                          "GPUSHIM_REAL",         "GPUSHIM_CLANG",          "GPUSHIM_LIBCLC",
+                                          "GPUSHIM_THREADS",      "GPUSHIM_CACHE",          "GPUSHIM_CACHE_LIMIT"};
 
 inline const char* name_of(Setting setting) { return kSettingNames[size_t(setting)]; }
 

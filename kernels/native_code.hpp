@@ -1,0 +1,15 @@
+// Where the CUDA and host backends get their code for OpenCL C: a bundle, the cache or the cross-compiler.
+#pragma once
+
+#include <span>
+
+#include "kernels/cross/compiled.hpp"
+#include "kernels/source.hpp"
+
+namespace shim {
+
+// `code` is OpenCL C or a bundle, and `targets` are those that the device can run, best first. Fails with
+// build_failed, or with unsupported where another device might succeed.
+cross::Compiled native_code(const Code& code, const BuildOptions& options, std::span<const cross::Target> targets);
+
+}  // namespace shim
