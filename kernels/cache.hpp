@@ -1,12 +1,19 @@
 // The disk cache. It can never change a result: whatever goes wrong with it, the work is simply done again.
 #pragma once
 
+#include <cstdint>
 #include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
 
 namespace shim::cache {
+
+// The bytes that a value of GPUSHIM_CACHE_LIMIT stands for. Fails with invalid_argument, as find() and store() then do.
+uint64_t limit_of(std::string_view setting);
+
+// For a caller to whom making an entry is dear.
+bool is_on();
 
 // A digest of everything that an entry depends on. The first part says what kind of entry it is.
 std::string key_of(std::initializer_list<std::string_view> parts);

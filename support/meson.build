@@ -1,2 +1,3 @@
 library_sources += files('error.cpp', 'files.cpp', 'settings.cpp', 'text.cpp', 'trace.cpp',
   windows ? 'process_windows.cpp' : 'process_posix.cpp')
+library_sources += files(windows ? 'private_folder_windows.cpp' : 'private_folder_posix.cpp')

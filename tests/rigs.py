@@ -11,6 +11,7 @@ BUILD = Path(os.environ.get("GPUSHIM_TEST_BUILD", ROOT / "build-test")).resolve(
 COMMAND = BUILD / "cli" / "gpushim"
 SAMPLES = ROOT / "examples" / "kernels"
 KERNELS = ROOT / "tests" / "kernels"
+CACHE = BUILD / "cache"  # shared by the tests, which keeps them quick and out of the user's own cache
 POCL = "libpocl.so.2"
 OCLGRIND = "/usr/lib/oclgrind/liboclgrind-rt-icd.so"
 
@@ -32,7 +33,7 @@ def environment(**settings):
     """This process's environment without what would steer gpushim or a driver, and with `settings`."""
     steering = ("GPUSHIM_", "OCL_ICD_", "OCLGRIND_")
     kept = {name: value for name, value in os.environ.items() if not name.startswith(steering)}
-    return kept | {name: str(value) for name, value in settings.items()}
+    return kept | {"GPUSHIM_CACHE": str(CACHE)} | {name: str(value) for name, value in settings.items()}
 
 
 def only_vendors(folder, *libraries, **settings):

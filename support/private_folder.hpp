@@ -1,0 +1,15 @@
+// Folders that only their user can change.
+#pragma once
+
+#include "support/files.hpp"
+
+namespace shim {
+
+// Where the system keeps the user's caches; empty if the user has no home.
+Path user_cache_folder();
+
+// Makes the folder, for the user alone, if it is missing. Fails with file_error if it cannot, or if others can write
+// it.
+void require_private_folder(const Path& folder);
+
+}  // namespace shim
