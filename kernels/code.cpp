@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "kernels/bundle.hpp"
 #include "kernels/tokens.hpp"
 #include "support/error.hpp"
 
@@ -78,7 +79,7 @@ CodeKind kind_of_source(const Code& code) {
 }
 
 Code examine(Code code) {
-  if (code.kind < CodeKind::detect || code.kind > CodeKind::cuda_cpp) {
+  if (code.kind < CodeKind::detect || code.kind > CodeKind::bundle) {
     fail(Status::invalid_argument, "{} is no kind of code", int(code.kind));
   }
   const CodeKind stated = code.kind;
@@ -88,6 +89,9 @@ Code examine(Code code) {
   } else if (code.bytes.starts_with(kFatbinMagic)) {
     code.kind = CodeKind::fatbin;
     Image(code).check_fatbin();
+  } else if (Bundle::is_bundle(code.bytes)) {
+    code.kind = CodeKind::bundle;
+    code.bundle = std::make_shared<const Bundle>(Bundle::read(code.bytes, code.name));
   } else {
     clean_text(code.bytes, code.name);
     if (trim(code.bytes).empty()) fail(Status::invalid_code, "{} is empty", code.name);
@@ -110,7 +114,7 @@ Code examine(Code code) {
 }  // namespace
 
 const char* name_of(CodeKind kind) {
-  constexpr std::array kNames{"code", "PTX", "a cubin", "a fatbin", "OpenCL C", "CUDA C++"};
+  constexpr std::array kNames{"code", "PTX", "a cubin", "a fatbin", "OpenCL C", "CUDA C++", "a bundle"};
   return kNames[size_t(kind)];
 }
 
@@ -137,7 +141,8 @@ void clean_text(std::string& text, const std::string& name) {
   }
   if (const size_t zero = text.find('\0'); zero != std::string::npos) {
     fail(Status::invalid_code,
-         "{} is no code that gpushim knows: it is not text (byte {} is zero), a cubin or a fatbin", name, zero);
+         "{} is no code that gpushim knows: it is not text (byte {} is zero), a bundle, a cubin or a fatbin", name,
+         zero);
   }
   size_t kept = 0;
   for (size_t at = text.size() - without_bom(text).size(); at < text.size(); ++at) {

@@ -1,6 +1,7 @@
 // Code as data: checked, cleaned, and told apart by kind.
 #pragma once
 
+#include <memory>
 #include <string>
 
 #include "kernels/ptx.hpp"
@@ -11,10 +12,12 @@ namespace shim {
 inline constexpr uint64_t kLargestCode = uint64_t{512} << 20;
 
 // The values are those of gpushim_code_kind.
-enum class CodeKind : int32_t { detect, ptx, cubin, fatbin, opencl_c, cuda_cpp };
+enum class CodeKind : int32_t { detect, ptx, cubin, fatbin, opencl_c, cuda_cpp, bundle };
 
 // Such as "OpenCL C".
 const char* name_of(CodeKind kind);
+
+struct Bundle;
 
 struct Code {
   // These fail with invalid_code or limit_exceeded.
@@ -22,12 +25,14 @@ struct Code {
   static Code from_file(const Path& path, CodeKind kind);
 
   bool is_source() const { return kind == CodeKind::opencl_c || kind == CodeKind::cuda_cpp; }
+  bool has_opencl_c() const { return kind == CodeKind::opencl_c || kind == CodeKind::bundle; }
 
   CodeKind kind = CodeKind::detect;
   std::string name;
   Path folder;  // absolute; empty unless it came from a file
   std::string bytes;
-  ptx::Module ptx;  // of PTX only
+  ptx::Module ptx;                         // of PTX only
+  std::shared_ptr<const Bundle> bundle{};  // of a bundle only
 };
 
 // Drops a byte-order mark and final zeros, and ends every line with LF. Fails with invalid_code if it is not text.

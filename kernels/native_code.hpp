@@ -8,6 +8,9 @@
 
 namespace shim {
 
+// cross::compile(), through the cache.
+cross::Compiled cross_compile(const Source& source, const BuildOptions& options, cross::Target target);
+
 // `code` is OpenCL C or a bundle, and `targets` are those that the device can run, best first. Fails with
 // build_failed, or with unsupported where another device might succeed.
 cross::Compiled native_code(const Code& code, const BuildOptions& options, std::span<const cross::Target> targets);

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "kernels/bundle.hpp"
 #include "kernels/tokens.hpp"
 #include "support/error.hpp"
 
@@ -21,39 +22,28 @@ std::string line_mark(std::string_view name) {
   return mark + '\n';
 }
 
-std::string define_line(const std::string& define) {
-  const size_t equals = define.find('=');
-  const std::string_view head = std::string_view(define).substr(0, equals);
-  const std::string_view name = head.substr(0, head.ends_with(')') ? head.find('(') : head.size());
-  constexpr std::string_view kLetters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
-  if (name.empty() || name.find_first_not_of(kLetters) != std::string_view::npos ||
-      (name[0] >= '0' && name[0] <= '9')) {
-    fail(Status::invalid_argument, "the define {} is not of the form NAME or NAME=VALUE", literal(define));
+Source with_preface(Source source, const BuildOptions& options, bool opencl_c) {
+  std::string preface;
+  for (const std::string& define : options.defines) {
+    check_define(define);
+    const size_t equals = define.find('=');
+    preface += sprint("#define {} {}\n", define.substr(0, equals),
+                      equals == std::string::npos ? "1" : define.substr(equals + 1));
   }
-  Tokens tokens(define, Tokens::Language::c);
-  while (!tokens.next().empty()) continue;
-  if (define.find_first_of("\r\n") != std::string::npos || trim(define).ends_with('\\') ||
-      trim(define).ends_with("?\?/") || tokens.comment_left_open()) {
-    fail(Status::invalid_argument,
-         "the define {} would run on into the code: it has a line break, a final backslash or an open comment",
-         literal(define));
-  }
-  return sprint("#define {} {}\n", head, equals == std::string::npos ? "1" : define.substr(equals + 1));
+  if (opencl_c && options.math == Math::strict) preface += "#pragma OPENCL FP_CONTRACT OFF\n";
+  source.lines_added = size_t(std::count(preface.begin(), preface.end(), '\n')) + 1;  // and the #line
+  source.text.insert(0, preface);
+  return source;
 }
 
 class Gatherer {
  public:
-  Gatherer(const Code& code, const BuildOptions& options) : options_(options), folders_(options.include_folders) {
+  Gatherer(const Code& code, const BuildOptions& options, bool for_bundle)
+      : options_(options), for_bundle_(for_bundle), folders_(options.include_folders) {
     if (!code.folder.empty()) folders_.push_back(code.folder);
-    source_.name = code.name;
-    for (const std::string& define : options.defines) source_.text += define_line(define);
-    if (code.kind == CodeKind::opencl_c && options.math == Math::strict) {
-      source_.text += "#pragma OPENCL FP_CONTRACT OFF\n";
-    }
+    source_.name = shown(code.name);
     size_ = code.bytes.size();
-    const std::string text = rewrite({code.name, code.folder, {}}, code.bytes);
-    source_.lines_added = size_t(std::count(source_.text.begin(), source_.text.end(), '\n')) + 1;
-    source_.text += line_mark(code.name) + text + "\n\n";
+    source_.text = line_mark(source_.name) + rewrite({code.name, code.folder, {}}, code.bytes) + "\n\n";
   }
 
   Source finish() {
@@ -61,6 +51,7 @@ class Gatherer {
     uint64_t hash = 0;
     for (const auto& header : source_.headers) hash = XXH64(header.text.data(), header.text.size(), hash);
     if (computed_include_) {
+      source_.whole = false;
       hash = uint64_t(std::chrono::system_clock::now().time_since_epoch().count());
       for (const Path& folder : folders_) source_.folders.push_back(std::filesystem::absolute(folder));
       for (const auto& header : options_.headers) {
@@ -84,6 +75,18 @@ class Gatherer {
     bool may_stop;  // a condition or `#pragma once` lies between the file's start and the #include being followed
   };
 
+  std::string shown(const std::string& name) const { return for_bundle_ ? text_of(path_of(name).filename()) : name; }
+
+  void note_computed_include(const File& file, std::string_view spelling) {
+    if (for_bundle_) {
+      fail(Status::unsupported,
+           "{} cannot be packed, since only a compiler can tell which file its {} means: name each file in a plain "
+           "#include, under #if where there is a choice",
+           file.name, spelling);
+    }
+    computed_include_ = true;
+  }
+
   // Returns the text with each #include that can be resolved naming a gathered header.
   std::string rewrite(const File& file, std::string_view text) {
     std::string result;
@@ -92,9 +95,10 @@ class Gatherer {
     bool once = false;
     Tokens tokens(text, Tokens::Language::c);
     for (std::string_view token; !(token = tokens.next()).empty();) {
-      computed_include_ |= token == "__has_include" || token == "include_next";
+      if (token == "__has_include" || token == "include_next") note_computed_include(file, token);
       if (token != "#" || !tokens.starts_line()) continue;
       const std::string_view directive = tokens.peek();
+      if (directive == "import" || directive == "embed") note_computed_include(file, sprint("#{}", directive));
       conditions += int(directive.starts_with("if")) - int(directive == "endif");
       if (directive != "include" && directive != "pragma") continue;
       tokens.next();
@@ -104,7 +108,7 @@ class Gatherer {
 
       const bool quoted = operand[0] == '"';
       const size_t start = size_t(operand.data() - text.data());
-      computed_include_ |= !quoted && operand != "<";
+      if (!quoted && operand != "<") note_computed_include(file, sprint("#include {}", operand));
       const size_t end = quoted || operand == "<" ? text.find_first_of(quoted ? "\"\n" : ">\n", start + 1) : text.npos;
       if (end == text.npos || text[end] == '\n') continue;
       if (!open_.empty()) open_.back().may_stop = once || conditions > 0;
@@ -132,7 +136,16 @@ class Gatherer {
     for (const Path& path : candidates) {
       if (is_file(path)) return add(text_of(real_path(path)), {text_of(path), path.parent_path(), {}});
     }
+    if (for_bundle_) return add_missing(shown(portable));
+    source_.whole &= !is_file(wanted);  // PoCL and NVRTC look in the current folder
     return {};
+  }
+
+  // Where a bundle is built, a file of that name could be anything.
+  std::string add_missing(const std::string& name) {
+    const std::string error = "#error " + literal(name + " was not found when packing", 4096) + '\n';
+    source_.headers.push_back({header_name(source_.headers.size()), line_mark(name) + error, name});
+    return source_.headers.back().name;
   }
 
   std::string add(const std::string& identity, const File& file) {
@@ -150,9 +163,9 @@ class Gatherer {
     if (open_.size() >= kDeepestInclude) {
       fail(Status::limit_exceeded, "includes are nested past the limit of {} at {}", kDeepestInclude, file.name);
     }
-    source_.headers.push_back({sprint("gpushim_header_{}.h", index), {}, file.name});
+    source_.headers.push_back({header_name(index), {}, shown(file.name)});
     open_.push_back({index, false});
-    std::string text = line_mark(file.name) + rewrite(file, load(file)) + "\n";
+    std::string text = line_mark(shown(file.name)) + rewrite(file, load(file)) + "\n";
     open_.pop_back();
     source_.headers[index].text = std::move(text);
     return source_.headers[index].name;
@@ -165,7 +178,10 @@ class Gatherer {
       clean_text(text, file.name);
     } catch (const Error& error) {
       if (error.status == Status::limit_exceeded) throw;
-      return "#error " + literal(error.what(), 4096);  // it matters only if the compiler gets there
+      std::string cause = error.what();
+      if (const size_t at = cause.find(file.name); at != cause.npos)
+        cause.replace(at, file.name.size(), shown(file.name));
+      return "#error " + literal(cause, 4096);  // it matters only if the compiler gets there
     }
     size_ += text.size();
     if (size_ > kLargestCode) {
@@ -176,6 +192,7 @@ class Gatherer {
   }
 
   const BuildOptions& options_;
+  const bool for_bundle_;
   std::vector<Path> folders_;
   Source source_;
   std::map<std::string, size_t> known_;
@@ -186,6 +203,37 @@ class Gatherer {
 
 }  // namespace
 
-Source gather(const Code& code, const BuildOptions& options) { return Gatherer(code, options).finish(); }
+Source gather(const Code& code, const BuildOptions& options) {
+  if (code.kind == CodeKind::bundle) return with_options(code.bundle->source, options);
+  return with_preface(Gatherer(code, options, false).finish(), options, code.kind == CodeKind::opencl_c);
+}
+
+Source gather_for_bundle(const Code& code, const BuildOptions& options) {
+  return Gatherer(code, options, true).finish();
+}
+
+Source with_options(Source source, const BuildOptions& options) {
+  return with_preface(std::move(source), options, true);
+}
+
+std::string header_name(size_t index) { return sprint("gpushim_header_{}.h", index); }
+
+void check_define(const std::string& define) {
+  const std::string_view head = std::string_view(define).substr(0, define.find('='));
+  const std::string_view name = head.substr(0, head.ends_with(')') ? head.find('(') : head.size());
+  constexpr std::string_view kLetters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
+  if (name.empty() || name.find_first_not_of(kLetters) != std::string_view::npos ||
+      (name[0] >= '0' && name[0] <= '9')) {
+    fail(Status::invalid_argument, "the define {} is not of the form NAME or NAME=VALUE", literal(define));
+  }
+  Tokens tokens(define, Tokens::Language::c);
+  while (!tokens.next().empty()) continue;
+  if (define.find_first_of("\r\n") != std::string::npos || trim(define).ends_with('\\') ||
+      trim(define).ends_with("?\?/") || tokens.comment_left_open()) {
+    fail(Status::invalid_argument,
+         "the define {} would run on into the code: it has a line break, a final backslash or an open comment",
+         literal(define));
+  }
+}
 
 }  // namespace shim

@@ -39,11 +39,24 @@ struct Source {
   std::vector<Header> headers;
   // Where an #include that is spelt by a macro, which only the compiler can follow, may lead. Empty if there is none.
   std::vector<Path> folders;
+  bool whole = true;  // false if a compiler may read a file that is not among the headers
 };
 
 inline constexpr int kDeepestInclude = 200;
 
-// Fails with invalid_argument for a malformed define, and with limit_exceeded.
+// `code` is source or a bundle. Fails with invalid_argument for a malformed define, and with limit_exceeded.
 Source gather(const Code& code, const BuildOptions& options);
+
+// Source that is whole, names no folder of this machine and has no defines yet. Fails with unsupported too.
+Source gather_for_bundle(const Code& code, const BuildOptions& options);
+
+// Adds the defines and the maths mode to what gather_for_bundle() gave.
+Source with_options(Source source, const BuildOptions& options);
+
+// What the text calls a gathered header.
+std::string header_name(size_t index);
+
+// Fails with invalid_argument.
+void check_define(const std::string& define);
 
 }  // namespace shim

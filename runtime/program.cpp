@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernels/bundle.hpp"
 #include "runtime/kernel.hpp"
 #include "runtime/selector.hpp"
 
@@ -10,8 +11,9 @@ namespace {
 
 // An option that cannot take effect is refused, since the caller would take the result for what was asked.
 void check_options(const Code& code, const BuildOptions& options) {
-  const bool any_source = code.is_source() || std::any_of(options.link.begin(), options.link.end(),
-                                                          [](const auto& more) { return more->is_source(); });
+  const bool any_source =
+      code.is_source() || code.has_opencl_c() ||
+      std::any_of(options.link.begin(), options.link.end(), [](const auto& more) { return more->is_source(); });
   const char* useless = !options.defines.empty()      ? "defines"
                         : options.math != Math::usual ? "strict or fast maths"
                         : !options.cuda_flags.empty() ? "compiler flags"
@@ -19,6 +21,10 @@ void check_options(const Code& code, const BuildOptions& options) {
   if (!any_source && useless != nullptr) {
     fail(Status::invalid_argument, "{} is {}, which is compiled already, so {} cannot apply", code.name,
          name_of(code.kind), useless);
+  }
+  if (code.kind == CodeKind::bundle && !options.headers.empty()) {
+    fail(Status::invalid_argument, "{} is a bundle, whose includes were fixed by packing, so headers cannot apply",
+         code.name);
   }
   if (!options.instantiate.empty() && code.kind != CodeKind::cuda_cpp) {
     fail(Status::invalid_argument, "{} is {}, and only CUDA C++ has templates to instantiate", code.name,
@@ -43,8 +49,9 @@ Ref<Program> build_on(Device& device, const std::shared_ptr<const Code>& code, c
 }  // namespace
 
 Ref<Program> Program::build(Device* device, std::string_view selector, const std::shared_ptr<const Code>& code,
-                            const BuildOptions& options) {
-  check_options(*code, options);
+                            const BuildOptions& given) {
+  check_options(*code, given);
+  const BuildOptions options = code->bundle ? code->bundle->complete(given) : given;
   if (device != nullptr && !trim(selector).empty()) {
     fail(Status::invalid_argument, "a build was given both the device {} and the selector {}", device->id,
          literal(selector));
