@@ -74,7 +74,7 @@ struct Argument {
   const void* data() const { return type == Type::bytes ? bytes : &word; }
 
   Type type;
-  uint64_t size;
+  uint64_t size;  // of the value, or of the buffer or local memory
   uint64_t word;  // a number's bits, a native handle, or the offset into `memory`
   union {
     const void* bytes;
@@ -126,6 +126,7 @@ struct DeviceInfo {
   bool unified_memory = false;
   bool has_addresses = false;  // a Memory's handle is the address that kernels see
   bool chooses_local = false;  // the driver picks a local size that divides the global one
+  bool compiles_late = false;  // the driver compiles on its own threads, after a launch is queued
   uint64_t memory = 0, max_allocation = 0, local_memory = 0, constant_memory = 0;
   uint64_t compute_units = 0, total_cores = 0, clock_mhz = 0;
   uint64_t max_local_items = 1;

@@ -38,10 +38,9 @@ bool is_native(const Declaration& declaration) { return declaration.is_image || 
 
 std::string unresolved_type(const Declaration& declaration) {
   std::string type = base_type(declaration);
-  const bool record = type.starts_with("struct ") || type.starts_with("union ");
   const bool nameable = type.find_first_of("(<[:*") == std::string::npos;
   if (is_native(declaration) || type == "void" || !nameable || built_in(type)) return {};
-  if (declaration.space == Space::local || (record && declaration.space != Space::by_value)) return {};
+  if (declaration.space == Space::local) return {};
   return type;
 }
 
@@ -64,7 +63,8 @@ Parameter describe(const Declaration& declaration, const Shape& resolved) {
   if (pointer) {
     parameter.type = declaration.space == Space::local ? Type::local : Type::buffer;
     parameter.element = shape.element;
-    parameter.pointee_alignment = std::max<uint64_t>(size_of(shape.element) * (shape.width == 3 ? 4 : shape.width), 1);
+    parameter.pointee_alignment =
+        std::max<uint64_t>(size_of(shape.element) * (shape.width == 3 ? 4 : shape.width), shape.alignment);
     return parameter;
   }
   parameter.size = shape.size;

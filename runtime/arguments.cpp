@@ -155,7 +155,7 @@ void ArgumentChecker::check_fully(std::span<const Argument> given, uint64_t shar
 
 void ArgumentChecker::check_buffer(size_t position, const Argument& given, backend::Argument& checked) const {
   const Buffer* buffer = given.buffer;
-  checked.size = sizeof(uint64_t);
+  checked.size = 0;
   checked.memory = nullptr;
   checked.word = 0;
   if (buffer == nullptr) return;
@@ -188,6 +188,7 @@ void ArgumentChecker::check_buffer(size_t position, const Argument& given, backe
   }
   checked.memory = buffer->memory;
   checked.word = buffer->offset;
+  checked.size = buffer->size;
 }
 
 void ArgumentChecker::convert(size_t position, const Argument& given, backend::Argument& checked) const {

@@ -56,7 +56,7 @@ class ArgumentChecker {
                  buffer->memory != nullptr && buffer->size <= usual->largest_buffer &&
                  (buffer->origin & usual->misalignment) == 0 && uint32_t(argument.element) < 16 &&
                  (usual->elements >> int(argument.element) & 1) != 0) {
-        *checked = {Type::buffer, sizeof(uint64_t), buffer->offset, {.memory = buffer->memory}};
+        *checked = {Type::buffer, buffer->size, buffer->offset, {.memory = buffer->memory}};
       } else {
         return false;
       }

@@ -31,6 +31,20 @@ Device::Device(std::unique_ptr<backend::Device> native, std::string backend, siz
   std::atexit([] { exiting = true; });
 }
 
+void Device::guard_exit() {
+  constexpr uint64_t kLongestWait = 5'000'000'000;
+  static std::atomic<Device*> latest{nullptr};
+  if (!info.compiles_late) return;
+  std::call_once(exit_guarded_, [&] {
+    for (guarded_before_ = latest; !latest.compare_exchange_weak(guarded_before_, this);) continue;
+  });
+  before_exit([] {
+    for (Device* device = latest.exchange(nullptr); device != nullptr; device = device->guarded_before_) {
+      if (!device->inherited()) device->retirement.settle(kLongestWait);
+    }
+  });
+}
+
 std::string Device::title() const { return sprint("{} ({})", id, info.name); }
 
 void Device::refuse() const {
@@ -66,7 +80,7 @@ void Device::rethrow(const Error& error, uint64_t memory_wanted) {
 
 void Device::make_room(int tries, uint64_t memory_wanted) {
   if (tries > 1) collectors::run(*this, memory_wanted);
-  retirement.reap(Retirement::Effort::waiting);
+  retirement.drain();
 }
 
 Queue& Device::make_default_queue() {

@@ -49,6 +49,9 @@ class Device final : public Object {
     return queue == nullptr ? default_queue() : own(*queue, user);
   }
 
+  // Call once a program is built. PoCL crashes if the process exits while it is compiling, so exit then waits a little.
+  void guard_exit();
+
   bool inherited() const { return opened_.inherited(); }
 
   // Such as "cuda:0 (NVIDIA H100)".
@@ -77,6 +80,8 @@ class Device final : public Object {
   const ForkMark opened_;
   std::atomic<Queue*> default_queue_{nullptr};
   std::atomic<bool> lost_{false};
+  std::once_flag exit_guarded_;
+  Device* guarded_before_ = nullptr;
   std::mutex mutex_;
   std::optional<Error> first_cause_;
 };

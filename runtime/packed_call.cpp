@@ -192,8 +192,11 @@ class Call {
       for (end = first + 1; end < places.size() && places[end].first - start < size; ++end) {
         size = std::max(size, places[end].first - start + objects_[places[end].second].size);
       }
-      // Where they start at different places, each keeps the alignment that it has on the host.
-      const uint64_t lead = places[end - 1].first == start ? 0 : start % kWidestAlignment;
+      // Unless all of them can be well aligned, each keeps the alignment that it has on the host.
+      const bool in_step = std::all_of(&places[first], &places[end - 1] + 1, [&](const auto& place) {
+        return (place.first - start) % kWidestAlignment == 0;
+      });
+      const uint64_t lead = in_step ? 0 : start % kWidestAlignment;
       const auto whole = Buffer::create(device_, lead + size, false);
       for (size_t member = first; member < end; ++member) {
         const size_t index = places[member].second;
@@ -226,6 +229,12 @@ class Call {
       uint64_t word = 0;
       std::memcpy(&word, &block_[parameter.offset], std::min(parameter.size, kPointer));
       if (position == result_position_) {
+        if (parameter.machine && word != 0) {
+          fail(Status::invalid_argument,
+               "{} is the last 64-bit word, so it takes the result's address, and yet it was given {}: "
+               "compiled code does not tell pointers from integers, so put the result's pointer after them",
+               packed_.kernel.checker.title(position), word);
+        }
         argument.type = Type::buffer;
         argument.buffer = result_.get();
       } else if (parameter.type <= Type::bytes) {

@@ -33,7 +33,9 @@ void check_options(const Code& code, const BuildOptions& options) {
 }
 
 Ref<Program> build_on(Device& device, const std::shared_ptr<const Code>& code, const BuildOptions& options) {
-  return Ref<Program>::make(device, code->name, device.run([&] { return device.native.build(code, options); }));
+  auto native = device.run([&] { return device.native.build(code, options); });
+  device.guard_exit();
+  return Ref<Program>::make(device, code->name, std::move(native));
 }
 
 // Goes before the compiler's log, which follows the message's first line.

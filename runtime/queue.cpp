@@ -4,7 +4,7 @@ namespace shim::runtime {
 
 bool Event::wait(uint64_t nanoseconds) {
   if (!device().run([&] { return native->wait(nanoseconds); })) return false;
-  device().retirement.reap(Retirement::Effort::all);
+  device().retirement.reap(Retirement::effort_after_wait(nanoseconds));
   return true;
 }
 
@@ -33,7 +33,7 @@ Queue::Queue(Device& device, std::unique_ptr<backend::Queue> native)
 
 bool Queue::wait(uint64_t nanoseconds) {
   if (!device().run([&] { return timeline->wait(nanoseconds); })) return false;
-  device().retirement.reap(Retirement::Effort::all);
+  device().retirement.reap(Retirement::effort_after_wait(nanoseconds));
   return true;
 }
 

@@ -108,8 +108,10 @@ void Retirement::reap(Effort effort) noexcept {
   std::list<Retired> done;
   {
     const std::lock_guard lock(mutex_);
+    const auto is_idle = [](const auto& timeline) { return timeline->is_idle(); };
+    if (effort == Effort::all_if_idle && !std::all_of(timelines_.begin(), timelines_.end(), is_idle)) return;
     for (auto entry = retired_.begin(); entry != retired_.end();) {
-      if (effort == Effort::waiting || have_passed(entry->fences, 0)) {
+      if (have_passed(entry->fences, 0)) {
         done.splice(done.end(), retired_, entry++);
       } else if (effort == Effort::oldest) {
         break;  // so that a release costs the same however many are waiting
@@ -117,9 +119,30 @@ void Retirement::reap(Effort effort) noexcept {
         ++entry;
       }
     }
+    being_destroyed_ += done.size();
     retired_count_ = retired_.size();
   }
-  for (; !done.empty(); done.pop_front()) have_passed(done.front().fences, backend::kForever);
+  for (; !done.empty(); --being_destroyed_) done.pop_front();
+}
+
+void Retirement::settle(uint64_t nanoseconds) noexcept try {
+  Resource everything;
+  everything.expose();
+  have_passed(fences_for(everything), nanoseconds);
+} catch (const std::exception&) {
+  // The device is lost, so nothing is running on it.
+}
+
+void Retirement::drain() {
+  Fences fences;
+  {
+    const std::lock_guard lock(mutex_);
+    for (const Retired& entry : retired_) fences.insert(fences.end(), entry.fences.begin(), entry.fences.end());
+  }
+  have_passed(fences, backend::kForever);
+  reap(Effort::all);
+  // Another thread may have got to them first. The wait has a limit, since a deleter may be waiting for this thread.
+  backend::poll([&] { return being_destroyed_ == 0; }, 1'000'000'000, false);
 }
 
 }  // namespace shim::runtime

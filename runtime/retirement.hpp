@@ -107,9 +107,18 @@ class Retirement {
   // Waits for all queued work that uses the resource.
   void wait_for(const Resource& resource);
 
-  enum class Effort { oldest, all, waiting };
+  // A driver's free may wait for the whole device, which a wait with a time limit must not.
+  enum class Effort { oldest, all, all_if_idle };
+  static Effort effort_after_wait(uint64_t nanoseconds) {
+    return nanoseconds == backend::kForever ? Effort::all : Effort::all_if_idle;
+  }
+
   // Destroys, with no lock held, retired resources whose work has finished.
   void reap(Effort effort) noexcept;
+  // Waits for each queue, up to that long.
+  void settle(uint64_t nanoseconds) noexcept;
+  // Waits until all that is retired has been destroyed.
+  void drain();
 
  private:
   using Fences = std::vector<std::pair<std::shared_ptr<Timeline>, std::shared_ptr<Timeline::Fence>>>;
@@ -123,7 +132,7 @@ class Retirement {
   void retire(Resource* resource) noexcept;
 
   std::atomic<Epoch> clock_{1};
-  std::atomic<size_t> retired_count_{0};
+  std::atomic<size_t> retired_count_{0}, being_destroyed_{0};
   std::mutex mutex_;
   uint64_t queues_made_ = 0;
   std::vector<std::shared_ptr<Timeline>> timelines_;

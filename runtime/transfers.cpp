@@ -54,7 +54,11 @@ void copy_between_devices(Queue* queue, const Buffer& to, uint64_t to_offset, co
   Queue& writer = to.device().queue_or_default(reader != nullptr ? nullptr : queue, "destination");
   if (size == 0) return;
   for (const Buffer* buffer : {&from, &to}) {
-    buffer->device().run([&] { buffer->device().retirement.wait_for(*buffer->allocation); });
+    buffer->device().run([&] {
+      buffer->device().retirement.wait_for(*buffer->allocation);
+      // Any kernel of a module may use its globals.
+      if (buffer->allocation->holder) buffer->device().retirement.wait_for(*buffer->allocation->holder);
+    });
   }
   if (queue != nullptr) queue->wait(backend::kForever);
   if (from.pinned()) return write(&writer, to, to_offset, from.host(from_offset), size);

@@ -19,6 +19,10 @@ std::string environment_variable(const char* name);
 
 uint64_t process_id();
 
+// Has `action` called as the process exits, as early as can be: before any static is destroyed if this is the main
+// thread and that thread exits. It may be called twice. There is only one such action.
+void before_exit(void (*action)());
+
 using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
 // fopen() of a file that child processes do not inherit.

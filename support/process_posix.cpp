@@ -5,6 +5,7 @@
 
 #ifdef __linux__
 #include <sys/auxv.h>
+#include <sys/syscall.h>
 #endif
 
 #include "support/process.hpp"
@@ -25,6 +26,19 @@ std::string environment_variable(const char* name) {
 }
 
 uint64_t process_id() { return uint64_t(getpid()); }
+
+void before_exit(void (*action)()) {
+  [[maybe_unused]] static const int registered = std::atexit(action);
+#ifdef __linux__
+  // exit() destroys its thread's variables first.
+  if (syscall(SYS_gettid) != getpid()) return;
+  struct LastWords {
+    ~LastWords() { say(); }
+    void (*say)();
+  };
+  thread_local const LastWords last_words{action};
+#endif
+}
 
 std::FILE* open_file(const Path& path, const char* mode) {
   return std::fopen(path.c_str(), (std::string(mode) + "e").c_str());

@@ -14,6 +14,9 @@ std::string environment_variable(const char* name) {
 
 uint64_t process_id() { return GetCurrentProcessId(); }
 
+// Windows ends a process's other threads before it destroys a library's statics, so nothing can race.
+void before_exit(void (* /*action*/)()) {}
+
 std::FILE* open_file(const Path& path, const char* mode) {
   return _wfopen(path.c_str(), path_of(std::string(mode) + "N").c_str());
 }

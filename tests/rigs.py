@@ -36,6 +36,11 @@ def environment(**settings):
     return kept | {"GPUSHIM_CACHE": str(CACHE)} | {name: str(value) for name, value in settings.items()}
 
 
+def asan_with(option):
+    """A setting that adds to what AddressSanitizer is told, where the build has it."""
+    return {"ASAN_OPTIONS": f"{os.environ.get('ASAN_OPTIONS', '')}:{option}"}
+
+
 def only_vendors(folder, *libraries, **settings):
     """An environment with no CUDA driver, whose OpenCL vendors are exactly `libraries`, listed in `folder`."""
     vendors = folder / "vendors"

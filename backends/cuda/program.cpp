@@ -37,6 +37,7 @@ class Kernel final : public backend::Kernel {
       backend::Argument& argument = arguments[position];
       if (argument.type == Type::buffer) {
         if (argument.memory != nullptr) argument.word += argument.memory->handle;
+        argument.size = sizeof argument.word;
         argument.type = Type::u64;  // so that a second try does not add it again
       } else if (argument.type == Type::local || argument.type == Type::native) [[unlikely]] {
         fail(Status::unsupported,

@@ -48,6 +48,7 @@ class Device final : public backend::Device {
     info.fp64 = read_or_zero<cl_device_fp_config>(CL_DEVICE_DOUBLE_FP_CONFIG) != 0;
     info.unified_memory = read_or_zero<cl_bool>(CL_DEVICE_HOST_UNIFIED_MEMORY) != 0;
     info.chooses_local = true;
+    info.compiles_late = info.type == backend::DeviceType::cpu;
     info.memory = read<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE);
     info.max_allocation = read<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE);
     info.local_memory = read<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE);

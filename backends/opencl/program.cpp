@@ -41,6 +41,7 @@ class Kernel final : public backend::Kernel {
         value_types_(std::move(parts.value_types)) {
     signature = &described;
     is_opencl_c = true;
+    for (const Parameter& parameter : described.parameters) has_constant_ |= parameter.constant;
     handle = reinterpret_cast<uint64_t>(kernel_.get());
     max_local_items = read<size_t>(kernel_.get(), CL_KERNEL_WORK_GROUP_SIZE);
     local_multiple = std::max<size_t>(read<size_t>(kernel_.get(), CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE), 1);
@@ -52,7 +53,7 @@ class Kernel final : public backend::Kernel {
     // A kernel holds its arguments until the enqueue, so threads take turns.
     const std::lock_guard lock(mutex_);
     for (cl_uint position = 0; position < arguments.size(); ++position) {
-      if (arguments[position].type == Type::buffer && arguments[position].word != 0) [[unlikely]] {
+      if (arguments[position].type == Type::buffer && (arguments[position].word != 0 || has_constant_)) [[unlikely]] {
         return launch_with_views(queue, shape, arguments);
       }
       set(kernel_.get(), position, arguments[position]);
@@ -74,23 +75,38 @@ class Kernel final : public backend::Kernel {
     auto next_offset = cl_uint(arguments.size());
     for (cl_uint position = 0; position < arguments.size(); ++position) {
       const backend::Argument& argument = arguments[position];
-      if (argument.type == Type::buffer && !shift && argument.word != 0) {
-        cl_mem part = sub_buffers.emplace_back(sub_buffer(mem_of(argument.memory), argument.word)).get();
+      uint64_t offset = argument.word;
+      if (argument.type == Type::buffer && needs_part(position, argument, shift)) {
+        offset %= context_.sub_buffer_alignment;
+        cl_mem part =
+            sub_buffers
+                .emplace_back(sub_buffer(mem_of(argument.memory), argument.word - offset, offset + argument.size))
+                .get();
         set(kernel, position, sizeof(void*), &part);
-        continue;
+      } else {
+        set(kernel, position, argument);
       }
-      set(kernel, position, argument);
-      if (argument.type == Type::buffer && shift) set(kernel, next_offset++, sizeof argument.word, &argument.word);
+      if (argument.type == Type::buffer && shift) set(kernel, next_offset++, sizeof offset, &offset);
     }
     enqueue(queue, kernel, shape);
+  }
+
+  // The driver holds all of a cl_mem against the limit for constant memory.
+  bool needs_part(cl_uint position, const backend::Argument& buffer, bool shift) const {
+    return (buffer.word != 0 && !shift) || (buffer.memory != nullptr && signature->parameters[position].constant &&
+                                            query<size_t>(cl_.clGetMemObjectInfo, mem_of(buffer.memory),
+                                                          cl_uint{CL_MEM_SIZE}) > context_.info.constant_memory);
   }
 
   // A buffer is passed whole, whatever its offset.
   [[gnu::always_inline]] void set(cl_kernel kernel, cl_uint position, const backend::Argument& argument) const {
     static constexpr uint64_t kNull = 0;
-    const void* value = argument.data();
-    if (argument.type == Type::buffer) value = argument.memory != nullptr ? &argument.memory->handle : &kNull;
-    set(kernel, position, std::max<uint64_t>(argument.size, 1), argument.type == Type::local ? nullptr : value);
+    if (argument.type == Type::buffer) {
+      set(kernel, position, sizeof kNull, argument.memory != nullptr ? &argument.memory->handle : &kNull);
+    } else {
+      set(kernel, position, std::max<uint64_t>(argument.size, 1),
+          argument.type == Type::local ? nullptr : argument.data());
+    }
   }
 
   [[gnu::always_inline]] void set(cl_kernel kernel, cl_uint position, size_t size, const void* value) const {
@@ -115,12 +131,11 @@ class Kernel final : public backend::Kernel {
     });
   }
 
-  // From the offset to the end. A wrapped cl_mem may be a sub-buffer itself, and those do not nest.
-  Owned<cl_mem> sub_buffer(cl_mem memory, uint64_t offset) const {
+  // A wrapped cl_mem may be a sub-buffer itself, and those do not nest.
+  Owned<cl_mem> sub_buffer(cl_mem memory, uint64_t offset, uint64_t size) const {
     const auto& info = cl_.clGetMemObjectInfo;
     cl_mem parent = query<cl_mem>(info, memory, cl_uint{CL_MEM_ASSOCIATED_MEMOBJECT});
-    const cl_buffer_region region{offset + query<size_t>(info, memory, cl_uint{CL_MEM_OFFSET}),
-                                  query<size_t>(info, memory, cl_uint{CL_MEM_SIZE}) - offset};
+    const cl_buffer_region region{offset + query<size_t>(info, memory, cl_uint{CL_MEM_OFFSET}), size};
     return own(create(cl_.clCreateSubBuffer, parent != nullptr ? parent : memory, cl_mem_flags{0},
                       cl_uint{CL_BUFFER_CREATE_TYPE_REGION}, &region),
                cl_.clReleaseMemObject);
@@ -154,6 +169,7 @@ class Kernel final : public backend::Kernel {
   const Platform& cl_;
   const Owned<cl_kernel> kernel_;
   const std::vector<std::string> value_types_;
+  bool has_constant_ = false;
 
   std::mutex mutex_;
   Owned<cl_program> shifted_program_;

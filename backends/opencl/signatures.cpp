@@ -56,18 +56,20 @@ bool read_declaration(const Platform& cl, cl_kernel kernel, cl_uint position, De
 
 // `types` says of each whether it is passed by value. A compiler that cannot build the probe leaves them unknown, and
 // their sizes to the driver's own check.
-std::map<std::string, Shape> ask_compiler(const Builder& builder, const std::map<std::string, bool>& types) {
+std::map<std::string, Shape> ask_compiler(const Builder& builder, const std::map<std::string, bool>& types,
+                                          bool measure_pointees = true) {
   if (types.empty()) return {};
   std::string probe = sprint("{}__GPUSHIM_PROBE {{\n", kTypeProbe);
   size_t index = 0;
   for (const auto& [type, by_value] : types) {
-    probe += sprint("__GPUSHIM_{}({}, {})\n", by_value ? "VALUE" : "POINTEE", index++, type);
+    probe += sprint("__GPUSHIM_{}({}, {})\n", by_value || measure_pointees ? "VALUE" : "POINTEE", index++, type);
   }
   Builder::Built built;
   try {
     built = builder.build({.appendix = probe + "}\n"});
   } catch (const Error& error) {
     if (error.status != Status::build_failed) throw;
+    if (measure_pointees) return ask_compiler(builder, types, false);  // one of them may be incomplete
     return {};
   }
 

@@ -188,11 +188,19 @@ TEST_SUITE("opencl c") {
 
   TEST_CASE("a view at any offset is an argument in constant memory") {
     const auto kernel = device().load_file(kKernels / "opencl_only.cl").kernel("from_constant");
-    const auto table = device().upload(counting<int>(2048)), values = device().allocate<int>(2);
-    for (const int first : {0, 1, 1024}) {
+    const auto table = device().upload(counting<int>(1 << 18)),
+               values = device().allocate<int>(2);  // more than most constant memories
+    for (const int first : {0, 1, 1024, 1025}) {
       kernel.launch({2}, table.view(first, 2), values);
       CHECK_SAME(values.download(), {first, first + 1});
     }
+  }
+
+  TEST_CASE("a view that is misaligned for the struct that it holds is refused") {
+    const auto kernel = device().load_file(kKernels / "opencl_only.cl").kernel("from_structs");
+    const gpushim::Buffer bytes = device().allocate<char>(256);
+    CHECK_REFUSED(kernel.launch({1}, bytes.view_bytes(8, 32), bytes), GPUSHIM_INVALID_ARGUMENT, "body", 16);
+    CHECK_REFUSED(kernel.launch({1}, bytes, bytes.view_bytes(4, 32)), GPUSHIM_INVALID_ARGUMENT, "pair", 8);
   }
 }
 

@@ -230,6 +230,14 @@ TEST_SUITE("cuda") {
     CHECK_SAME(buffer.download(), {1, 2, -3});
   }
 
+  TEST_CASE("an integer of PTX is not overwritten with the result's address") {
+    const std::vector<int32_t> values{1};
+    int64_t total = 0;
+    CHECK_REFUSED(call(portable_kernel("sum"), {1}, SumParameters{0, 1, 12345}, {on_host(0, GPUSHIM_READ, values)},
+                       {&total, sizeof total}),
+                  GPUSHIM_INVALID_ARGUMENT, 12345);
+  }
+
   TEST_CASE("a packed call runs a kernel of a fatbin") {
     const auto saxpy = device().load_file(kGenerated / "saxpy.fatbin").kernel("saxpy");
     std::vector<float> x{1, 2, 3}, y{10, 20, 30};

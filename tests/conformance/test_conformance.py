@@ -36,6 +36,7 @@ def bare_environment(rig, folder):
         return rigs.only_vendors(folder, rigs.POCL, POCL_DEVICES="basic pthread")
     if rig == "oclgrind":
         checks = {"OCLGRIND_DATA_RACES": 1, "OCLGRIND_CHECK_API": 1, "OCLGRIND_LOG": folder / "oclgrind.log"}
+        checks |= rigs.asan_with("new_delete_type_mismatch=0")  # Oclgrind deletes an image as a buffer
         # Finding races takes many times the memory that is allocated, and some cases allocate all that there is.
         return rigs.only_vendors(folder, rigs.OCLGRIND, rigs.POCL, OCLGRIND_GLOBAL_MEM_SIZE=6 << 20, **checks)
     return rigs.environment()

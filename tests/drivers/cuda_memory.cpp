@@ -102,6 +102,23 @@ TEST_CASE("an allocation waits for released memory that queued work still holds"
   CHECK(device.allocate<char>(6 * kMebibyte).size() == 6 * kMebibyte);
 }
 
+TEST_CASE("two threads both wait for released memory that queued work still holds") {
+  const Machine machine;
+  const auto device = card_of_8_mebibytes();
+  machine.hold_work(true);
+  device.allocate<char>(7 * kMebibyte).fill(1);
+  std::array<Failure, 2> failures;
+  {
+    const auto allocate = [&](Failure& failure) {
+      failure = failure_of([&] { device.allocate<char>(3 * kMebibyte); });
+    };
+    const std::jthread first(allocate, std::ref(failures[0])), second(allocate, std::ref(failures[1]));
+    std::this_thread::sleep_for(100ms);
+    machine.hold_work(false);
+  }
+  CHECK(failures[0].message + failures[1].message == "");
+}
+
 TEST_CASE("a collector is called when memory runs out and the allocation is tried again") {
   const Machine machine;
   const auto device = card_of_8_mebibytes();

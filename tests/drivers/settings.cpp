@@ -23,7 +23,8 @@ TEST_CASE("a setting wins over its variable and NULL goes back to it") {
   CHECK(machine.log().empty());
   CHECK(gpushim::device().id() == "cuda:2");
   CHECK(gpushim::device("cuda:0").id() == "cuda:0");
-  CHECK(std::string(std::getenv("GPUSHIM_DEVICE")) == "cuda:1");
+  const char* variable = std::getenv("GPUSHIM_DEVICE");
+  CHECK(std::string(variable != nullptr ? variable : "") == "cuda:1");
 }
 
 TEST_CASE("a library can be named until its driver is opened") {

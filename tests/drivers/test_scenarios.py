@@ -9,6 +9,8 @@ FOLDER = rigs.BUILD / "tests" / "drivers"
 
 @pytest.mark.parametrize("name", rigs.cases(FOLDER / "scenarios"))
 def test_scenario(name, machine):
+    if "fork" in name or "child" in name:
+        machine.set(**rigs.asan_with("detect_leaks=0"))  # what a child inherits is never freed
     done = rigs.run_case(FOLDER / "scenarios", name, machine.env)
     assert done.stderr == ""
 

@@ -18,3 +18,7 @@ kernel void two_scratches(local char* small, global long* values, local long* wi
 kernel void from_constant(constant int* table, global int* values) {
   values[get_global_id(0)] = table[get_global_id(0)];
 }
+
+typedef struct { float4 position, speed; } Body;
+struct Pair { long first, second; };
+kernel void from_structs(global Body* body, global struct Pair* pair) { body->position += body->speed * (float)pair->first; }

@@ -17,9 +17,10 @@ COMPILER = "x86_64-w64-mingw32-g++-posix"
 KHRONOS_KEY = r"HKLM\SOFTWARE\Khronos\OpenCL\Vendors"
 ADAPTER_KEY = r"HKLM\SYSTEM\CurrentControlSet\Control\Class\{4d36e968-e325-11ce-bfc1-08002be10318}\0042"
 
-pytestmark = pytest.mark.skipif(
-    "wine" not in rigs.REQUIRED, reason="wine: slow, so it runs only when GPUSHIM_TEST_REQUIRE has wine"
-)
+pytestmark = [
+    pytest.mark.skipif("wine" not in rigs.REQUIRED, reason="wine: slow, so only when GPUSHIM_TEST_REQUIRE has it"),
+    pytest.mark.xdist_group("wine"),  # they share one build
+]
 
 
 def windows_path(path):
