@@ -21,6 +21,8 @@ foreach header, package : {'fmt/format.h': 'libfmt-dev', 'CL/cl_icd.h': 'opencl-
 endforeach
 system_deps = [dependency('threads'), cpp.find_library('dl', required: false)]
 
+fs = import('fs')
+embedded_text = files('support/embedded_text.hpp.in')
 library_sources = []
 subdir('support')
 subdir('loader')

@@ -1,5 +1,6 @@
 // Settings, drivers, devices and properties.
 #include "api/boundary.hpp"
+#include "backends/host/backend.hpp"
 #include "kernels/cache.hpp"
 #include "runtime/drivers.hpp"
 #include "runtime/properties.hpp"
@@ -16,6 +17,8 @@ gpushim_status gpushim_setting_set(const char* name, const char* value) {
     const Setting setting = settings::named(required(name, "name"));
     if (setting == Setting::device) Selector{text_or_empty(value)};
     if (setting == Setting::backends) check_backend_list(text_or_empty(value));
+    if (setting == Setting::threads) host::check_threads(text_or_empty(value));
+    if (setting == Setting::host_target) host::check_target(text_or_empty(value));
     if (setting == Setting::real) check_real_setting(text_or_empty(value));
     if (setting == Setting::cache_limit) cache::limit_of(text_or_empty(value));
     if (setting == Setting::trace) trace::configure(value != nullptr ? value : environment_variable(name_of(setting)));

@@ -4,9 +4,44 @@
 #include <chrono>
 #include <thread>
 
-#include "support/text.hpp"
+#include "support/error.hpp"
 
 namespace shim::backend {
+
+Program::Global Program::global(const std::string& name) {
+  fail(Status::unsupported, "OpenCL C gives the host no access to a program's variables: pass {} as a buffer",
+       literal(name));
+}
+
+void require_opencl_c(const Code& code, const BuildOptions& options) {
+  if (!code.has_opencl_c()) {
+    fail(Status::unsupported, "{} is {}, which only CUDA can run", code.name, name_of(code.kind));
+  }
+  if (!options.link.empty()) fail(Status::unsupported, "OpenCL C cannot be linked with other code: #include that");
+}
+
+uint64_t place_local_arguments(const Signature& signature, std::span<Argument> arguments) {
+  // Kernels often read a `local float*` as vectors.
+  constexpr uint64_t kLeast = 16, kMost = 128;
+  uint64_t end = 0;
+  for (size_t position = 0; position < arguments.size(); ++position) {
+    if (arguments[position].type != Type::local) continue;
+    arguments[position].word =
+        round_up(end, std::clamp(signature.parameters[position].pointee_alignment, kLeast, kMost));
+    end = arguments[position].word + arguments[position].size;
+  }
+  return end;
+}
+
+Budget::Share::Share(Budget& budget, uint64_t size) : budget_(budget), size_(size) {
+  uint64_t held = budget.held_;
+  do {
+    if (size > budget.total - held) {
+      fail(Status::out_of_memory, "gpushim already holds {} of the device's {}", byte_count(held),
+           byte_count(budget.total));
+    }
+  } while (!budget.held_.compare_exchange_weak(held, held + size));
+}
 
 bool poll(const std::function<bool()>& done, uint64_t nanoseconds, bool spin) {
   using Clock = std::chrono::steady_clock;

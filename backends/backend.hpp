@@ -89,6 +89,7 @@ class Kernel : public Native {
 
   const Signature* signature = nullptr;
   bool is_opencl_c = false;
+  bool takes_any_size = false;  // the groups of a shape may reach beyond its global size
   uint64_t max_local_items = 1;
   uint64_t local_multiple = 1;
   uint64_t local_memory = 0;
@@ -107,7 +108,8 @@ class Program : public Native {
   virtual Kernel& kernel(size_t signature) = 0;
   // A kernel under a name that is not among the signatures, such as a template's; null if there is none.
   virtual Kernel* other_kernel(const std::string& /*name*/) { return nullptr; }
-  virtual Global global(const std::string& name) = 0;
+  // Fails with unsupported unless it is overridden.
+  virtual Global global(const std::string& name);
 
   std::vector<Signature> signatures;
   std::string log;
@@ -164,6 +166,37 @@ struct Opened {
 
 // What the message of a build says when that is why it is unsupported.
 inline constexpr const char* kNoFp64 = "uses double, and this device has no fp64";
+
+// Fails with unsupported unless the code is OpenCL C or a bundle, with nothing to link.
+void require_opencl_c(const Code& code, const BuildOptions& options);
+
+// For cross-compiled kernels: makes each `local` argument's word its offset in one block, and returns the block's size.
+uint64_t place_local_arguments(const Signature& signature, std::span<Argument> arguments);
+
+// Counts memory that is handed out lazily, by a driver or system that would agree to any amount and fail when it is
+// used.
+class Budget {
+ public:
+  class Share {
+   public:
+    // Fails with out_of_memory.
+    Share(Budget& budget, uint64_t size);
+    Share(const Share&) = delete;
+    Share& operator=(const Share&) = delete;
+    ~Share() { budget_.held_ -= size_; }
+
+   private:
+    Budget& budget_;
+    const uint64_t size_;
+  };
+
+  uint64_t left() const { return total - held_; }
+
+  uint64_t total = 0;
+
+ private:
+  std::atomic<uint64_t> held_{0};
+};
 
 // Asks `done` until it says yes or the time is up: without pause at first if `spin`, and then between sleeps.
 bool poll(const std::function<bool()>& done, uint64_t nanoseconds, bool spin);

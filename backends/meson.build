@@ -1,10 +1,10 @@
-probe = configuration_data()
-probe.set('NAME', 'kTypeProbe')
-probe.set('TEXT', import('fs').read('opencl/type_probe.cl'))
-configure_file(input: 'embedded_text.hpp.in', output: 'type_probe.cl.hpp', configuration: probe)
+configure_file(input: embedded_text, output: 'type_probe.cl.hpp',
+  configuration: {'NAME': 'kTypeProbe', 'TEXT': fs.read('opencl/type_probe.cl')})
 
 library_sources += files(
   'backend.cpp',
   'cuda/compile.cpp', 'cuda/context.cpp', 'cuda/device.cpp', 'cuda/module.cpp', 'cuda/program.cpp', 'cuda/queue.cpp',
   'opencl/build.cpp', 'opencl/context.cpp', 'opencl/device.cpp', 'opencl/program.cpp', 'opencl/queue.cpp',
   'opencl/signatures.cpp')
+library_sources += files('cuda/kernel.cpp', 'cuda/opencl_c.cpp',
+  'host/device.cpp', 'host/imports.cpp', 'host/kernel.cpp', 'host/program.cpp', 'host/queue.cpp', 'host/workers.cpp')

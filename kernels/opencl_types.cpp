@@ -1,7 +1,5 @@
 #include "kernels/opencl_types.hpp"
 
-#include <optional>
-
 #include "support/text.hpp"
 
 namespace shim::opencl_types {
@@ -17,6 +15,10 @@ std::string base_type(const Declaration& declaration) {
   return std::string(type);
 }
 
+bool is_native(const Declaration& declaration) { return declaration.is_image || declaration.type == "sampler_t"; }
+
+}  // namespace
+
 std::optional<Shape> built_in(std::string_view name) {
   constexpr std::array kNames{"char", "short", "int",  "long",  "uchar", "ushort",
                               "uint", "ulong", "half", "float", "double"};
@@ -31,10 +33,6 @@ std::optional<Shape> built_in(std::string_view name) {
   }
   return std::nullopt;
 }
-
-bool is_native(const Declaration& declaration) { return declaration.is_image || declaration.type == "sampler_t"; }
-
-}  // namespace
 
 std::string unresolved_type(const Declaration& declaration) {
   std::string type = base_type(declaration);

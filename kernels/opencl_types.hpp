@@ -1,6 +1,7 @@
 // Parameters of OpenCL C kernels, from the type names that a compiler reports.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "kernels/signature.hpp"
@@ -24,6 +25,9 @@ struct Shape {
   uint64_t size = 0;
   uint64_t alignment = 1;
 };
+
+// Of a number or a vector, such as "uint4".
+std::optional<Shape> built_in(std::string_view name);
 
 // The type that the parameter is or points to, if only the compiler can say what that is. Otherwise "".
 std::string unresolved_type(const Declaration& declaration);

@@ -4,6 +4,8 @@
 #include <bit>
 #include <cmath>
 
+#include "support/half.hpp"
+
 namespace shim::runtime {
 namespace {
 
@@ -49,15 +51,6 @@ std::string given_as(const Argument& given) {
   if (given.type == Type::buffer) return "a buffer";
   if (given.type == Type::any_integer || given.type == Type::any_real) return "a number";
   return name_of(given.type);
-}
-
-// Rounds to the nearest, and a tie to even. The value's magnitude is below 65520, or it is not finite.
-uint64_t half_bits(double value) {
-  const uint64_t sign = std::signbit(value) ? 0x8000 : 0;
-  if (!std::isfinite(value)) return sign | (std::isnan(value) ? 0x7E00 : 0x7C00);
-  const int exponent = value == 0 ? -14 : std::max(std::ilogb(value), -14);
-  return sign |
-         ((uint64_t(exponent + 14) << 10) + uint64_t(std::nearbyint(std::ldexp(std::abs(value), 10 - exponent))));
 }
 
 // Any value of a 64-bit integer type of either sign.
@@ -239,7 +232,7 @@ void ArgumentChecker::convert_number(size_t position, const Argument& given, bac
     checked.word = std::bit_cast<uint64_t>(value);
   } else {
     // From these on, a value would round to infinity.
-    fits = !std::isfinite(value) || std::abs(value) < (wanted.type == Type::f32 ? 0x1.ffffffp127 : 65520.0);
+    fits = !std::isfinite(value) || std::abs(value) < (wanted.type == Type::f32 ? 0x1.ffffffp127 : kHalfOverflow);
     if (fits) checked.word = wanted.type == Type::f32 ? std::bit_cast<uint32_t>(float(value)) : half_bits(value);
   }
   if (!fits) {

@@ -13,6 +13,10 @@ std::atomic<bool> exiting{false};
 
 }  // namespace
 
+std::string id_of(std::string_view backend, uint64_t index) {
+  return backend == "host" && index == 0 ? "host" : sprint("{}:{}", backend, index);
+}
+
 void Object::release() noexcept {
   if (references_.fetch_sub(1, std::memory_order_acq_rel) != 1 || kind == Kind::device) return;
   // In a forked child the driver's threads are gone, and at exit its statics may be. Even a release could hang or
@@ -25,7 +29,7 @@ Device::Device(std::unique_ptr<backend::Device> native, std::string backend, siz
       native(*native.release()),
       info(this->native.info),
       backend(std::move(backend)),
-      id(sprint("{}:{}", this->backend, index)),
+      id(id_of(this->backend, index)),
       opened_(opened) {
   // Handlers run last to first, so this one runs before those of the driver, which is loaded by now.
   std::atexit([] { exiting = true; });

@@ -12,6 +12,9 @@ namespace shim::runtime {
 
 class Queue;
 
+// Such as "cuda:1", or "host".
+std::string id_of(std::string_view backend, uint64_t index);
+
 class Device final : public Object {
  public:
   static constexpr Kind kKind = Kind::device;

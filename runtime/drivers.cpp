@@ -6,14 +6,16 @@
 #include <algorithm>
 
 #include "backends/cuda/backend.hpp"
+#include "backends/host/backend.hpp"
 #include "backends/opencl/backend.hpp"
+#include "kernels/cross/toolchain.hpp"
 #include "support/settings.hpp"
 
 namespace shim::runtime {
 namespace {
 
 // In the order of kBackendNames.
-constexpr std::array kOpeners{cuda::open_backend, opencl::open_backend};
+constexpr std::array kOpeners{cuda::open_backend, opencl::open_backend, host::open_backend};
 
 bool is_allowed(std::string_view backend) {
   const std::string list = lower(settings::get(Setting::backends));
@@ -64,10 +66,19 @@ const Backend& open_once() {
   return *backend;
 }
 
+const Backend& open_host() {
+  constexpr size_t kIndex = 2;
+  static std::atomic<const Backend*> latest{open(kIndex)};
+  const Backend* known = latest;
+  if (known->devices.empty() || !known->devices.front()->inherited()) return *known;
+  const Backend* fresh = open(kIndex);
+  return latest.compare_exchange_strong(known, fresh) ? *fresh : *known;
+}
+
 }  // namespace
 
 bool is_backend_name(std::string_view name) {
-  return name == "host" || std::find(kBackendNames.begin(), kBackendNames.end(), name) != kBackendNames.end();
+  return std::find(kBackendNames.begin(), kBackendNames.end(), name) != kBackendNames.end();
 }
 
 void check_backend_list(std::string_view list) {
@@ -82,7 +93,7 @@ void check_backend_list(std::string_view list) {
 }
 
 const Backend& open_backend(size_t index) {
-  constexpr std::array kOnce{open_once<0>, open_once<1>};
+  constexpr std::array kOnce{open_once<0>, open_once<1>, open_host};
   static_assert(kOnce.size() == kBackendNames.size() && kOpeners.size() == kBackendNames.size());
   return kOnce[index]();
 }
@@ -93,6 +104,7 @@ const loader::Report& report_of(std::string_view driver) {
     if (name == kBackendNames[index]) return open_backend(index).report;
   }
   if (name == "nvrtc") return cuda::compiler_report(is_allowed("cuda"));
+  if (name == "clang") return cross::toolchain().report;
   fail(Status::not_found, "there is no driver {}; there are {}", literal(driver),
        join({kDriverNames.begin(), kDriverNames.end()}, ", "));
 }

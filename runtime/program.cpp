@@ -40,7 +40,7 @@ Ref<Program> build_on(Device& device, const std::shared_ptr<const Code>& code, c
 
 // Goes before the compiler's log, which follows the message's first line.
 [[noreturn]] void point_to_fp64(const Error& error, const Device& lacking) {
-  const Device* other = Selector("fp64").find([&](const Device& device) { return device.backend == lacking.backend; });
+  const Device* other = Selector("opencl,fp64|fp64").find([&](const Device& device) { return &device != &lacking; });
   std::string message = error.what();
   message.insert(std::min(message.find('\n'), message.size()), other != nullptr
                                                                    ? sprint("; {} has fp64", other->title())

@@ -71,7 +71,7 @@ void Selector::add_term(Alternative& alternative, std::string_view term) const {
   }
   if (is_backend_name(head) && (separator == '\0' || (separator == ':' && whole_number(tail)))) {
     alternative.backends.emplace_back(head);
-    if (separator == ':') alternative.ids.push_back(sprint("{}:{}", head, *whole_number(tail)));
+    if (separator == ':') alternative.ids.push_back(id_of(head, *whole_number(tail)));
   } else if (head == "name" && separator == '=' && !tail.empty()) {
     alternative.names.emplace_back(tail);
   } else if (head == "uuid" && separator == '=' && !plain_uuid(tail).empty()) {
@@ -90,7 +90,8 @@ void Selector::add_term(Alternative& alternative, std::string_view term) const {
 
 bool Selector::Alternative::may_be_in(std::string_view backend) const {
   return all(backends, [&](const std::string& name) { return name == backend; }) &&
-         (backend != "cuda" || all(types, [](DeviceType type) { return type == DeviceType::gpu; }));
+         (backend == "opencl" ||
+          all(types, [&](DeviceType type) { return type == (backend == "cuda" ? DeviceType::gpu : DeviceType::cpu); }));
 }
 
 bool Selector::Alternative::fits(const Device& device) const {
@@ -139,12 +140,9 @@ std::string Selector::nothing_fits() const {
 }
 
 std::string Selector::survey(bool with_devices) const {
-  const auto asked_for = [&](std::string_view name) {
-    return !all(alternatives_, [&](const Alternative& alternative) { return !alternative.may_be_in(name); });
-  };
   std::string text;
   for (size_t index = 0; index < kBackendNames.size(); ++index) {
-    if (!asked_for(kBackendNames[index])) continue;
+    if (all(alternatives_, [&](const Alternative& one) { return !one.may_be_in(kBackendNames[index]); })) continue;
     const Backend& backend = open_backend(index);
     if (backend.devices.empty()) text += sprint("\n  {}: {}", kBackendNames[index], backend.report.reason);
     if (!with_devices) continue;
@@ -154,7 +152,7 @@ std::string Selector::survey(bool with_devices) const {
     }
   }
   if (!text.empty() || !with_devices) return text;
-  return asked_for("host") ? ": this version has no host backend" : ": its terms rule each other out";
+  return ": its terms rule each other out";
 }
 
 }  // namespace shim::runtime

@@ -61,13 +61,14 @@ bool Shaper::work_out(const Range& range, backend::Shape& shape, bool plain) con
     fail(Status::invalid_argument, "{}: only OpenCL C has a global offset", name);
   }
 
+  const bool ragged = given == 0 && kernel_.takes_any_size && !range.round_up();
   if (given == 0 && required_[0] != 0) {
     shape.local = required_;
   } else if (given == 0) {
     // A driver that chooses might choose more groups than it can count, unless there are few items.
     const bool drivers_choice =
         device_.info.chooses_local && !range.round_up() && product(shape.global) <= device_.info.max_total_groups;
-    shape.local = drivers_choice ? Size3{} : choose_local(shape, !range.round_up());
+    shape.local = drivers_choice ? Size3{} : choose_local(shape, !range.round_up() && !ragged);
   }
   if (shape.local[0] != 0) check_local(shape);
 
@@ -78,6 +79,7 @@ bool Shaper::work_out(const Range& range, backend::Shape& shape, bool plain) con
       uint64_t& groups = shape.groups[axis];
       groups = range.grid() && axis < range.dimensions ? items : local == 1 ? items : (items - 1) / local + 1;
       overflow = __builtin_mul_overflow(groups, local, &shape.global[axis]);
+      if (ragged) shape.global[axis] = items;
       if (!overflow && shape.global[axis] != items && !range.grid() && !range.round_up()) {
         fail(Status::invalid_argument,
              "{}: the {}local size {} does not divide the global size {}; change one, or ask to round up", name,
@@ -89,7 +91,8 @@ bool Shaper::work_out(const Range& range, backend::Shape& shape, bool plain) con
       if (groups > device_.info.max_groups[axis]) {
         fail(Status::limit_exceeded, "{}: {} groups of {} along axis {} are more than the {} that {} allows{}", name,
              groups, local, axis, device_.info.max_groups[axis], device_.title(),
-             given == 0 && !range.round_up() ? "; give a size with a larger divisor, or ask to round up" : "");
+             given == 0 && !range.round_up() && !ragged ? "; give a size with a larger divisor, or ask to round up"
+                                                        : "");
       }
       if (axis >= shape.dimensions && local > 1) shape.dimensions = axis + 1;
     }

@@ -37,7 +37,7 @@ class Shaper {
     shape.dimensions = 1;  // field by field: GCC would clear the whole with a slow string instruction
     shape.global = {items, 1, 1};
     shape.local = {local, one, one};
-    shape.groups = {one != 0 ? items / local : 0, one, one};
+    shape.groups = {one != 0 ? (items - 1) / local + 1 : 0, one, one};
     shape.offset = {};
     shape.shared_bytes = 0;
     return true;

@@ -19,15 +19,16 @@ enum class Setting {
   clang,
   libclc,
   threads,
+  host_target,
   cache,
   cache_limit
 };
 
 // In the order of Setting.
-inline constexpr std::array kSettingNames{"GPUSHIM_DEVICE",       "GPUSHIM_BACKENDS",       "GPUSHIM_TRACE",
-                                          "GPUSHIM_CUDA_LIBRARY", "GPUSHIM_OPENCL_LIBRARY", "GPUSHIM_NVRTC_LIBRARY",
-                                          "GPUSHIM_REAL",         "GPUSHIM_CLANG",          "GPUSHIM_LIBCLC",
-                                          "GPUSHIM_THREADS",      "GPUSHIM_CACHE",          "GPUSHIM_CACHE_LIMIT"};
+inline constexpr std::array kSettingNames{
+    "GPUSHIM_DEVICE",        "GPUSHIM_BACKENDS", "GPUSHIM_TRACE",      "GPUSHIM_CUDA_LIBRARY", "GPUSHIM_OPENCL_LIBRARY",
+    "GPUSHIM_NVRTC_LIBRARY", "GPUSHIM_REAL",     "GPUSHIM_CLANG",      "GPUSHIM_LIBCLC",       "GPUSHIM_THREADS",
+    "GPUSHIM_HOST_TARGET",   "GPUSHIM_CACHE",    "GPUSHIM_CACHE_LIMIT"};
 
 inline const char* name_of(Setting setting) { return kSettingNames[size_t(setting)]; }
 

@@ -1,134 +1,15 @@
 #include "backends/cuda/program.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <deque>
 #include <optional>
 
 #include "backends/cuda/compile.hpp"
+#include "backends/cuda/kernel.hpp"
 #include "backends/cuda/module.hpp"
-#include "backends/cuda/queue.hpp"
-#include "support/scratch.hpp"
 
 namespace shim::cuda {
 namespace {
-
-constexpr uint64_t kWarpSize = 32;
-constexpr uint64_t kUsualSharedMemory = 48 << 10;
-
-class Kernel final : public backend::Kernel {
- public:
-  Kernel(const Context& context, const backend::DeviceInfo& device, CUmodule module, const Signature& described)
-      : context_(context), cu_(context.cu), device_(device) {
-    signature = &described;
-    const Current current(context);
-    context.call(cu_.cuModuleGetFunction, &function_, module, described.symbol.c_str());
-    handle = reinterpret_cast<uint64_t>(function_);
-    max_local_items = read(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
-    local_multiple = kWarpSize;
-    local_memory = read(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
-    private_memory = read(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES);
-    registers = int64_t(read(CU_FUNC_ATTRIBUTE_NUM_REGS));
-  }
-
-  void launch(backend::Queue& queue, const backend::Shape& shape, std::span<backend::Argument> arguments) override {
-    Scratch<void*> pointers(arguments.size());
-    for (size_t position = 0; position < arguments.size(); ++position) {
-      backend::Argument& argument = arguments[position];
-      if (argument.type == Type::buffer) {
-        if (argument.memory != nullptr) argument.word += argument.memory->handle;
-        argument.size = sizeof argument.word;
-        argument.type = Type::u64;  // so that a second try does not add it again
-      } else if (argument.type == Type::local || argument.type == Type::native) [[unlikely]] {
-        fail(Status::unsupported,
-             "CUDA cannot pass {} as an argument; for dynamic shared memory, declare an "
-             "`extern __shared__` array and give shared_bytes",
-             name_of(argument.type));
-      }
-      pointers[position] = const_cast<void*>(argument.data());
-    }
-    if (local_memory + shape.shared_bytes > kUsualSharedMemory) [[unlikely]] {
-      allow_all_shared_memory();
-    }
-    if (signature->known) [[likely]] {
-      enqueue(queue, shape, pointers.data(), nullptr);
-    } else {
-      enqueue_packed(queue, shape, arguments);
-    }
-  }
-
- private:
-  uint64_t read(int attribute) const {
-    int value = 0;
-    context_.call(cu_.cuFuncGetAttribute, &value, attribute, function_);
-    return uint64_t(value);
-  }
-
-  [[gnu::noinline]] void allow_all_shared_memory() {
-    if (all_shared_allowed_) return;
-    const Current current(context_);
-    context_.call(cu_.cuFuncSetAttribute, function_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                  int(device_.local_memory - local_memory));
-    all_shared_allowed_ = true;
-  }
-
-  [[gnu::always_inline]] CUresult call_driver(backend::Queue& queue, const backend::Shape& shape, void** pointers,
-                                              void** extra) const {
-    return cu_.cuLaunchKernel(function_, unsigned(shape.groups[0]), unsigned(shape.groups[1]),
-                              unsigned(shape.groups[2]), unsigned(shape.local[0]), unsigned(shape.local[1]),
-                              unsigned(shape.local[2]), unsigned(shape.shared_bytes), stream_of(queue), pointers,
-                              extra);
-  }
-
-  [[gnu::always_inline]] void enqueue(backend::Queue& queue, const backend::Shape& shape, void** pointers,
-                                      void** extra) const {
-    if (queue.handle > kPerThreadStream && context_.launches_from_any_context.load(std::memory_order_relaxed))
-        [[likely]] {
-      const CUresult status = call_driver(queue, shape, pointers, extra);
-      if (status == CUDA_SUCCESS) [[likely]] {
-        return;
-      }
-      if (status != CUDA_ERROR_INVALID_CONTEXT && status != CUDA_ERROR_INVALID_HANDLE) refuse(status);
-      context_.launches_from_any_context = false;  // cuda.h does not promise it
-    }
-    enqueue_in_context(queue, shape, pointers, extra);
-  }
-
-  [[gnu::noinline]] void enqueue_in_context(backend::Queue& queue, const backend::Shape& shape, void** pointers,
-                                            void** extra) const {
-    const Current current(context_);
-    if (const CUresult status = call_driver(queue, shape, pointers, extra)) refuse(status);
-  }
-
-  [[noreturn, gnu::cold]] void refuse(CUresult status) const { throw error_of(cu_, status, "cuLaunchKernel"); }
-
-  // Given pointers, the driver would read as many as the kernel has parameters. Given one block, it knows its size.
-  [[gnu::cold]] void enqueue_packed(backend::Queue& queue, const backend::Shape& shape,
-                                    std::span<backend::Argument> arguments) const {
-    std::string block;
-    for (const backend::Argument& argument : arguments) {
-      if (argument.type == Type::bytes && arguments.size() > 1) {
-        fail(Status::unsupported,
-             "the driver (CUDA {}) cannot say where this kernel's struct parameters lie: load it "
-             "as PTX, or update the driver to 12.4",
-             version_text(cu_.version));
-      }
-      block.resize(round_up(block.size(), argument.size));
-      block.append(static_cast<const char*>(argument.data()), argument.size);
-    }
-    size_t size = block.size();
-    std::array<void*, 5> extra{reinterpret_cast<void*>(CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT), block.data(),
-                               reinterpret_cast<void*>(CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT), &size,
-                               reinterpret_cast<void*>(CU_LAUNCH_PARAM_END_AS_INT)};
-    enqueue(queue, shape, nullptr, size > 0 ? extra.data() : nullptr);
-  }
-
-  const Context& context_;
-  const Driver& cu_;
-  const backend::DeviceInfo& device_;
-  CUfunction function_ = nullptr;
-  std::atomic<bool> all_shared_allowed_{false};
-};
 
 // Leaves out what compilers and their libraries add: printf's strings, tables for sin, and tag objects.
 bool is_users_global(const std::string& symbol) {
@@ -263,7 +144,8 @@ class Program final : public backend::Program {
   }
 
   backend::Kernel& kernel_of(const Signature& signature) {
-    return kernels_.try_emplace(&signature, context_, device_, module_->handle, signature).first->second;
+    return kernels_.try_emplace(&signature, context_, device_, module_->handle, signature, signature.symbol)
+        .first->second;
   }
 
   backend::Kernel* instantiate(const std::string& name, const std::string& key) {
@@ -306,7 +188,7 @@ class Program final : public backend::Program {
 };
 
 void require_runnable(const Context& context, const Code& code) {
-  if (code.kind == CodeKind::opencl_c) fail(Status::unsupported, "{} is OpenCL C, which CUDA cannot run", code.name);
+  if (code.has_opencl_c()) fail(Status::unsupported, "{} is {}, which cannot be linked", code.name, name_of(code.kind));
   if (code.kind == CodeKind::cuda_cpp) require_compiler(context);
   if (code.ptx.from_nvidia_opencl) {
     fail(Status::unsupported,
@@ -320,6 +202,7 @@ void require_runnable(const Context& context, const Code& code) {
 
 std::unique_ptr<backend::Program> build_program(const Context& context, const backend::DeviceInfo& device,
                                                 const std::shared_ptr<const Code>& code, const BuildOptions& options) {
+  if (code->has_opencl_c()) return build_opencl_c(context, device, *code, options);
   require_runnable(context, *code);
   for (const auto& more : options.link) require_runnable(context, *more);
   return std::make_unique<Program>(context, device, code, options,

@@ -9,15 +9,13 @@ namespace {
 
 class Buffer final : public backend::Memory {
  public:
-  // `held`, if any, counts this buffer's `size` until it is destroyed.
-  Buffer(const Context& context, std::atomic<uint64_t>* held, uint64_t size)
-      : context_(context), held_(held), size_(size) {}
+  // `size` is what it counts for.
+  Buffer(const Context& context, backend::Budget& budget, uint64_t size) : context_(context), share_(budget, size) {}
   ~Buffer() override {
     if (host != nullptr) {
       context_.cl.clEnqueueUnmapMemObject(context_.own_queue(), memory_.get(), host, 0, nullptr, nullptr);
       context_.cl.clFinish(context_.own_queue());
     }
-    if (held_ != nullptr) *held_ -= size_;
   }
 
   void adopt(cl_mem memory) {
@@ -27,8 +25,7 @@ class Buffer final : public backend::Memory {
 
  private:
   const Context& context_;
-  std::atomic<uint64_t>* held_;
-  uint64_t size_;
+  const backend::Budget::Share share_;
   Owned<cl_mem> memory_;
 };
 
@@ -49,7 +46,7 @@ class Device final : public backend::Device {
     info.unified_memory = read_or_zero<cl_bool>(CL_DEVICE_HOST_UNIFIED_MEMORY) != 0;
     info.chooses_local = true;
     info.compiles_late = info.type == backend::DeviceType::cpu;
-    info.memory = read<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE);
+    info.memory = budget_.total = read<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE);
     info.max_allocation = read<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE);
     info.local_memory = read<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE);
     info.constant_memory = read<cl_ulong>(CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE);
@@ -78,18 +75,13 @@ class Device final : public backend::Device {
   }
 
   std::unique_ptr<backend::Memory> allocate(uint64_t size) override {
-    // Drivers allocate lazily, and would agree to any amount. PoCL then takes the host down when it is used.
-    auto buffer = std::make_unique<Buffer>(context_, &held_, size);
-    if (const uint64_t before = held_.fetch_add(size); before + size > info.memory) {
-      fail(Status::out_of_memory, "gpushim already holds {} of the device's {}", byte_count(before),
-           byte_count(info.memory));
-    }
+    auto buffer = std::make_unique<Buffer>(context_, budget_, size);
     buffer->adopt(create(cl_.clCreateBuffer, context_.get(), cl_mem_flags{CL_MEM_READ_WRITE}, size, nullptr));
     return buffer;
   }
 
   std::unique_ptr<backend::Memory> allocate_pinned(uint64_t size) override {
-    auto buffer = std::make_unique<Buffer>(context_, nullptr, size);
+    auto buffer = std::make_unique<Buffer>(context_, budget_, 0);
     buffer->adopt(create(cl_.clCreateBuffer, context_.get(), cl_mem_flags{CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR},
                          size, nullptr));
     buffer->host = static_cast<std::byte*>(create(cl_.clEnqueueMapBuffer, context_.own_queue(), mem_of(buffer.get()),
@@ -110,7 +102,7 @@ class Device final : public backend::Device {
     if (const auto held = query<size_t>(cl_.clGetMemObjectInfo, memory, cl_uint{CL_MEM_SIZE}); size > held) {
       fail(Status::invalid_argument, "the cl_mem has {} bytes, not {}", held, size);
     }
-    auto buffer = std::make_unique<Buffer>(context_, nullptr, size);
+    auto buffer = std::make_unique<Buffer>(context_, budget_, 0);
     call(cl_.clRetainMemObject, memory);
     buffer->adopt(memory);
     return buffer;
@@ -127,7 +119,7 @@ class Device final : public backend::Device {
     return build_program(context_, *code, options);
   }
 
-  uint64_t free_memory() override { return info.memory - std::min(info.memory, held_.load()); }
+  uint64_t free_memory() override { return budget_.left(); }
 
   uint64_t context_handle() override { return reinterpret_cast<uint64_t>(context_.get()); }
 
@@ -149,7 +141,7 @@ class Device final : public backend::Device {
 
   const Platform& cl_;
   Context context_;
-  std::atomic<uint64_t> held_{0};
+  backend::Budget budget_;
 };
 
 }  // namespace

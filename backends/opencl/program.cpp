@@ -193,11 +193,6 @@ class Program final : public backend::Program {
 
   backend::Kernel& kernel(size_t index) override { return kernels_[index]; }
 
-  Global global(const std::string& name) override {
-    fail(Status::unsupported, "OpenCL gives the host no access to a program's variables: pass {} as a buffer",
-         literal(name));
-  }
-
  private:
   const Builder builder_;
   Owned<cl_program> program_;

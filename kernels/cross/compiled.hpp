@@ -24,6 +24,11 @@ struct Kernel {
   uint64_t region_count = 1;  // host: the stretches of code that barriers cut it into
 };
 
+// Of the function that runs one region of a kernel on the host.
+inline std::string row_symbol(const Kernel& kernel, uint64_t region) {
+  return kernel.entry + '.' + std::to_string(region);
+}
+
 struct Compiled {
   Target target = Target::ptx;
   std::vector<Kernel> kernels;

@@ -1,0 +1,69 @@
+// OpenCL C on CUDA, as cross-compiled PTX. kernels/cross/ptx_entry.ll is the other side of a launch.
+#include "backends/cuda/kernel.hpp"
+#include "backends/cuda/module.hpp"
+#include "backends/cuda/program.hpp"
+#include "kernels/native_code.hpp"
+#include "support/scratch.hpp"
+
+namespace shim::cuda {
+namespace {
+
+class CrossKernel final : public Kernel {
+ public:
+  CrossKernel(const Context& context, const backend::DeviceInfo& device, CUmodule module, const Signature& described,
+              const cross::Kernel& compiled)
+      : Kernel(context, device, module, described, compiled.entry) {
+    is_opencl_c = true;
+    takes_any_size = !compiled.uses_groups;
+  }
+
+  void launch(backend::Queue& queue, const backend::Shape& shape, std::span<backend::Argument> arguments) override {
+    const uint64_t shared_bytes = takes_any_size ? 0 : backend::place_local_arguments(*signature, arguments);
+    Scratch<void*> pointers(arguments.size() + 1);
+    void** next = pointers.data();
+    for (backend::Argument& argument : arguments) *next++ = pointer_to(argument);
+    std::array<uint64_t, 7> range{shape.global[0], shape.global[1], shape.global[2], shape.offset[0],
+                                  shape.offset[1], shape.offset[2], shape.dimensions};
+    *next = range.data();
+    enqueue({queue, shape, shared_bytes, pointers.data(), nullptr});
+  }
+};
+
+class CrossProgram final : public backend::Program {
+ public:
+  CrossProgram(const Context& context, const backend::DeviceInfo& device, std::vector<cross::Kernel> compiled,
+               const Code& ptx)
+      : context_(context), device_(device), compiled_(std::move(compiled)), module_(context, {&ptx}) {
+    handle = reinterpret_cast<uint64_t>(module_.handle);
+    for (const cross::Kernel& kernel : compiled_) signatures.push_back(kernel.signature);
+    log = module_.log;
+  }
+
+  backend::Kernel& kernel(size_t index) override {
+    const std::lock_guard lock(mutex_);
+    return kernels_.try_emplace(index, context_, device_, module_.handle, signatures[index], compiled_[index])
+        .first->second;
+  }
+
+ private:
+  const Context& context_;
+  const backend::DeviceInfo& device_;
+  const std::vector<cross::Kernel> compiled_;
+  const Module module_;
+  std::mutex mutex_;
+  std::map<size_t, CrossKernel> kernels_;
+};
+
+}  // namespace
+
+std::unique_ptr<backend::Program> build_opencl_c(const Context& context, const backend::DeviceInfo& device,
+                                                 const Code& code, const BuildOptions& options) {
+  backend::require_opencl_c(code, options);
+  cross::Compiled compiled = native_code(code, options, std::array{cross::Target::ptx});
+  auto program = std::make_unique<CrossProgram>(context, device, std::move(compiled.kernels),
+                                                Code::from_bytes(compiled.code, code.name, CodeKind::ptx));
+  program->log = trim(compiled.log + '\n' + program->log);
+  return program;
+}
+
+}  // namespace shim::cuda

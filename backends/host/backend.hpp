@@ -1,0 +1,14 @@
+// The host backend: kernels as machine code, on gpushim's own threads.
+#pragma once
+
+#include "backends/backend.hpp"
+
+namespace shim::host {
+
+backend::Opened open_backend();
+
+// These fail with invalid_argument unless the text is a value for GPUSHIM_THREADS or GPUSHIM_HOST_TARGET.
+void check_threads(std::string_view value);
+void check_target(std::string_view value);
+
+}  // namespace shim::host

@@ -1,0 +1,134 @@
+#include <algorithm>
+#include <new>
+
+#include "backends/host/backend.hpp"
+#include "backends/host/kernel.hpp"
+#include "backends/host/program.hpp"
+#include "kernels/cross/words.hpp"
+#include "kernels/native_code.hpp"
+#include "support/error.hpp"
+#include "support/settings.hpp"
+
+namespace shim::host {
+namespace {
+
+using cross::Target;
+using Kind = machine::Processor::Kind;
+
+constexpr std::align_val_t kAlignment{128};  // of the widest vector
+
+// Best first.
+std::vector<Target> targets_of(Kind processor) {
+  if (processor == Kind::x86_64_v3) return {Target::x86_64_avx2, Target::x86_64};
+  if (processor == Kind::x86_64) return {Target::x86_64};
+  return processor == Kind::aarch64 ? std::vector{Target::aarch64} : std::vector<Target>{};
+}
+
+std::vector<Target> allowed_targets(std::string_view setting) {
+  std::vector<Target> targets = targets_of(machine::processor().kind);
+  const std::string wanted = lower(trim(setting));
+  if (wanted.empty()) return targets;
+  std::vector<std::string> names;
+  for (const Target target : targets) {
+    if (names.emplace_back(name_of(target)) == wanted) return {target};
+  }
+  fail(Status::invalid_argument, "GPUSHIM_HOST_TARGET is {}, and this processor runs {}", literal(setting),
+       names.empty() ? "no target" : join(names, " or "));
+}
+
+uint64_t most_threads(std::string_view setting) {
+  const uint64_t count = trim(setting).empty() ? UINT64_MAX : whole_number(trim(setting)).value_or(0);
+  if (count == 0)
+    fail(Status::invalid_argument, "GPUSHIM_THREADS is {}, and must be a whole number from 1 up", literal(setting));
+  return count;
+}
+
+class Allocation final : public backend::Memory {
+ public:
+  Allocation(backend::Budget& budget, uint64_t size) : share_(budget, size) {
+    handle = reinterpret_cast<uint64_t>(::operator new(size, kAlignment, std::nothrow));
+    if (handle == 0) fail(Status::out_of_memory, "the system has no more");
+  }
+  ~Allocation() override { ::operator delete(reinterpret_cast<void*>(handle), kAlignment); }
+
+ private:
+  const backend::Budget::Share share_;
+};
+
+class Device final : public backend::Device {
+ public:
+  Device(std::vector<Target> targets, uint64_t threads) : targets_(std::move(targets)), workers_(threads) {
+    const machine::Processor processor = machine::processor();
+    info.name = processor.name;
+    info.vendor = processor.vendor;
+    info.architecture = targets_.empty() ? "unknown" : name_of(targets_.front());
+    info.driver_version = GPUSHIM_VERSION;
+    info.type = backend::DeviceType::cpu;
+    info.fp64 = info.unified_memory = info.has_addresses = true;
+    info.memory = info.max_allocation = info.constant_memory = budget_.total = machine::usable_memory();
+    info.local_memory = kLocalMemory;
+    info.compute_units = info.total_cores = threads;
+    info.max_local_items = cross::kMostItems;
+    info.max_local_size.fill(cross::kMostItems);
+    info.max_total_groups = uint64_t{1} << 52;  // so that the items can be counted too
+    info.max_groups.fill(info.max_total_groups);
+  }
+
+  std::unique_ptr<backend::Memory> allocate(uint64_t size) override {
+    return std::make_unique<Allocation>(budget_, size);
+  }
+
+  std::unique_ptr<backend::Memory> allocate_pinned(uint64_t size) override {
+    auto memory = allocate(size);
+    memory->host = reinterpret_cast<std::byte*>(memory->handle);
+    return memory;
+  }
+
+  std::unique_ptr<backend::Memory> wrap_memory(uint64_t address, uint64_t size) override {
+    if (address + size < address)
+      fail(Status::invalid_argument, "the {} bytes at {:#x} pass the end of memory", size, address);
+    auto memory = std::make_unique<backend::Memory>();
+    memory->handle = address;
+    return memory;
+  }
+
+  std::unique_ptr<backend::Queue> new_queue() override { return host::new_queue(workers_); }
+
+  std::unique_ptr<backend::Queue> wrap_queue(uint64_t /*handle*/) override {
+    fail(Status::unsupported, "it has no driver, so there is no native queue to wrap");
+  }
+
+  std::unique_ptr<backend::Program> build(const std::shared_ptr<const Code>& code,
+                                          const BuildOptions& options) override {
+    backend::require_opencl_c(*code, options);
+    if (targets_.empty()) fail(Status::unsupported, "kernels run only on x86-64 and aarch64 processors");
+    return load_program(native_code(*code, options, targets_), workers_.count);
+  }
+
+  uint64_t free_memory() override { return budget_.left(); }
+  uint64_t context_handle() override { return 0; }
+
+ private:
+  const std::vector<Target> targets_;
+  Workers workers_;
+  backend::Budget budget_;
+};
+
+}  // namespace
+
+void check_threads(std::string_view value) { most_threads(value); }
+void check_target(std::string_view value) { allowed_targets(value); }
+
+backend::Opened open_backend() {
+  // A wrong value is refused before it is fixed, so that it can still be corrected.
+  check_threads(settings::get(Setting::threads));
+  check_target(settings::get(Setting::host_target));
+  backend::Opened opened;
+  opened.report.version = GPUSHIM_VERSION;
+  opened.devices.push_back(
+      std::make_unique<Device>(allowed_targets(settings::fix(Setting::host_target)),
+                               std::min(machine::usable_cores(), most_threads(settings::fix(Setting::threads)))));
+  return opened;
+}
+
+}  // namespace shim::host

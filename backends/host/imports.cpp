@@ -1,0 +1,96 @@
+#include "backends/host/imports.hpp"
+
+#include <fmt/printf.h>
+
+#include <cmath>
+#include <cstring>
+
+#include "kernels/cross/object.hpp"
+#include "kernels/signature.hpp"
+#include "support/half.hpp"
+#include "support/machine.hpp"
+
+namespace shim::host {
+namespace {
+
+// kernels/cross/edit_printf.cpp says what it is given. fmt, unlike the C library, ignores the locale.
+int print(const char* format, const char* values) try {
+  uint64_t offset = 0;
+  const auto next = [&]<class T>(T value) {
+    offset = round_up(offset, sizeof value) + sizeof value;
+    std::memcpy(&value, values + offset - sizeof value, sizeof value);
+    return value;
+  };
+  std::string text;
+  for (std::string_view rest = format; !rest.empty();) {
+    const size_t length =
+        rest[0] != '%' ? std::min(rest.find('%'), rest.size()) : rest.find_first_of("%diouxXfeEgGaAcsp", 1) + 1;
+    const std::string part(rest.substr(0, length));
+    rest.remove_prefix(length);
+    switch (part[0] == '%' ? part.back() : '\0') {
+      case '\0': text += part; break;
+      case '%': text += '%'; break;
+      case 'c': text += fmt::sprintf(part, next(int32_t{})); break;
+      case 's': text += fmt::sprintf(part, next(static_cast<const char*>(nullptr))); break;
+      case 'p': text += fmt::sprintf(part, next(static_cast<const void*>(nullptr))); break;
+      case 'd':
+      case 'i': text += fmt::sprintf(part, next(0LL)); break;
+      case 'o':
+      case 'u':
+      case 'x':
+      case 'X': text += fmt::sprintf(part, next(0ULL)); break;
+      default: text += fmt::sprintf(part, next(0.0));
+    }
+  }
+  std::fwrite(text.data(), 1, text.size(), stdout);
+  return std::fflush(stdout);
+} catch (const std::exception&) {
+  return -1;  // nothing can unwind through a kernel
+}
+
+template <auto kFunction>
+struct Imported;
+
+template <class Result, class... Parameters, bool kNoexcept, Result (*kFunction)(Parameters...) noexcept(kNoexcept)>
+struct Imported<kFunction> {
+  GPUSHIM_HOST_CALL static Result call(Parameters... arguments) { return kFunction(arguments...); }
+};
+
+template <auto kFunction>
+uint64_t address_of() {
+  return reinterpret_cast<uint64_t>(&Imported<kFunction>::call);
+}
+
+template <double (*kWide)(double)>
+uint64_t wide() {
+  return address_of<kWide>();
+}
+
+double fused(double a, double b, double c) { return std::fma(a, b, c); }
+
+}  // namespace
+
+uint64_t import_address(size_t index) {
+  const std::array addresses{address_of<&::memcpy>(),
+                             address_of<&::memmove>(),
+                             address_of<&::memset>(),
+                             address_of<&print>(),
+                             address_of<&half_value>(),
+                             address_of<&half_bits>(),
+                             wide<::floor>(),
+                             address_of<&::floorf>(),
+                             wide<::ceil>(),
+                             address_of<&::ceilf>(),
+                             wide<::rint>(),
+                             address_of<&::rintf>(),
+                             wide<::round>(),
+                             address_of<&::roundf>(),
+                             wide<::trunc>(),
+                             address_of<&::truncf>(),
+                             address_of<&fused>(),
+                             address_of<&::fmaf>()};
+  static_assert(addresses.size() == cross::kImports.size());
+  return addresses[index];
+}
+
+}  // namespace shim::host

@@ -1,0 +1,31 @@
+// A kernel of the host, and how its items and groups are run.
+#pragma once
+
+#include "backends/host/queue.hpp"
+#include "kernels/cross/compiled.hpp"
+#include "support/machine.hpp"
+
+namespace shim::host {
+
+inline constexpr uint64_t kLocalMemory = 1 << 20;
+
+class Kernel final : public backend::Kernel {
+ public:
+  // `rows` has each region's function. Worker N's copy of the code lies N times `code_stride` further on.
+  Kernel(const cross::Kernel& compiled, const Signature& described, std::vector<std::byte*> rows, uint64_t code_stride,
+         size_t workers);
+
+  void launch(backend::Queue& queue, const backend::Shape& shape, std::span<backend::Argument> arguments) override;
+
+ private:
+  class Launch;
+
+  const bool uses_groups_;
+  const std::vector<std::byte*> rows_;
+  const uint64_t code_stride_;
+  // Each worker has room for the `local` arguments, and then for the frames.
+  const uint64_t local_room_, scratch_stride_;
+  const machine::Pages scratch_;
+};
+
+}  // namespace shim::host

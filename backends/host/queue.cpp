@@ -1,0 +1,116 @@
+#include "backends/host/queue.hpp"
+
+#include <cstring>
+
+namespace shim::host {
+namespace {
+
+using backend::Place;
+
+// Less than this is not worth another thread.
+constexpr uint64_t kShare = 1 << 20;
+
+std::byte* address_of(Place place) { return reinterpret_cast<std::byte*>(place.memory->handle + place.offset); }
+
+class Copy final : public Job {
+ public:
+  Copy(void* to, const void* from, uint64_t size)
+      : Job(size, is_apart(to, from, size) ? kShare : size),
+        to_(static_cast<std::byte*>(to)),
+        from_(static_cast<const std::byte*>(from)) {}
+
+  void run(size_t /*worker*/, uint64_t first, uint64_t end) const override {
+    std::memmove(to_ + first, from_ + first, end - first);
+  }
+
+ private:
+  // Memory that was wrapped can overlap unknown to the runtime.
+  static bool is_apart(const void* to, const void* from, uint64_t size) {
+    const auto distance = reinterpret_cast<uintptr_t>(to) - reinterpret_cast<uintptr_t>(from);
+    return distance >= size && -distance >= size;
+  }
+
+  std::byte* to_;
+  const std::byte* from_;
+};
+
+class Fill final : public Job {
+ public:
+  Fill(std::byte* to, uint64_t size, std::span<const std::byte> pattern)
+      : Job(size, round_up(kShare, pattern.size())), to_(to) {
+    while (block_.size() < std::min<uint64_t>(size, 4096)) block_.insert(block_.end(), pattern.begin(), pattern.end());
+  }
+
+  void run(size_t /*worker*/, uint64_t first, uint64_t end) const override {
+    for (; first < end; first += block_.size())
+      std::memcpy(to_ + first, block_.data(), std::min<uint64_t>(block_.size(), end - first));
+  }
+
+ private:
+  std::byte* to_;
+  std::vector<std::byte> block_;
+};
+
+class Event final : public backend::Event {
+ public:
+  explicit Event(Workers& workers) : workers_(workers) {}
+
+  bool wait(uint64_t nanoseconds) override { return workers_.wait(*mark, nanoseconds); }
+
+  double seconds_since(const backend::Event& start) override {
+    return std::chrono::duration<double>(mark->time - static_cast<const Event&>(start).mark->time).count();
+  }
+
+  const std::shared_ptr<Workers::Mark> mark = std::make_shared<Workers::Mark>();
+
+ private:
+  Workers& workers_;
+};
+
+class Queue final : public backend::Queue {
+ public:
+  explicit Queue(Workers& workers) : workers_(workers) {}
+
+  void write(Place to, const void* from, uint64_t size, bool wait) override { move(address_of(to), from, size, wait); }
+  void read(void* to, Place from, uint64_t size, bool wait) override { move(to, address_of(from), size, wait); }
+  void copy(Place to, Place from, uint64_t size) override { move(address_of(to), address_of(from), size, false); }
+
+  bool fill(Place to, uint64_t size, std::span<const std::byte> pattern) override {
+    add(std::make_unique<Fill>(address_of(to), size, pattern));
+    return true;
+  }
+
+  std::unique_ptr<backend::Event> record() override {
+    auto event = std::make_unique<Event>(workers_);
+    workers_.add(line_, {.mark = event->mark});
+    return event;
+  }
+
+  void after(const backend::Event& event) override {
+    workers_.add(line_, {.mark = static_cast<const Event&>(event).mark, .awaits_mark = true});
+  }
+
+  void finish() override {
+    if (!workers_.is_idle(*line_)) record()->wait(backend::kForever);
+  }
+
+  void add(std::unique_ptr<Job> job) { workers_.add(line_, {.job = std::move(job)}); }
+
+ private:
+  void move(void* to, const void* from, uint64_t size, bool wait) {
+    if (wait && size <= kShare && workers_.is_idle(*line_)) return void(std::memmove(to, from, size));
+    add(std::make_unique<Copy>(to, from, size));
+    if (wait) finish();
+  }
+
+  Workers& workers_;
+  const std::shared_ptr<Workers::Line> line_ = std::make_shared<Workers::Line>();
+};
+
+}  // namespace
+
+std::unique_ptr<backend::Queue> new_queue(Workers& workers) { return std::make_unique<Queue>(workers); }
+
+void enqueue(backend::Queue& queue, std::unique_ptr<Job> job) { static_cast<Queue&>(queue).add(std::move(job)); }
+
+}  // namespace shim::host

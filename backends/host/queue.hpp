@@ -1,0 +1,14 @@
+// Queues and events of the host.
+#pragma once
+
+#include "backends/backend.hpp"
+#include "backends/host/workers.hpp"
+
+namespace shim::host {
+
+std::unique_ptr<backend::Queue> new_queue(Workers& workers);
+
+// `queue` is one that new_queue() made.
+void enqueue(backend::Queue& queue, std::unique_ptr<Job> job);
+
+}  // namespace shim::host

@@ -1,0 +1,114 @@
+#include "backends/host/workers.hpp"
+
+#include <algorithm>
+#include <cfenv>
+#include <utility>
+
+#include "kernels/signature.hpp"
+#include "support/error.hpp"
+#include "support/machine.hpp"
+
+namespace shim::host {
+namespace {
+
+// A caller that gets this far ahead waits, so that its queue cannot fill the memory.
+constexpr size_t kLongestLine = 1 << 14;
+
+}  // namespace
+
+void Workers::add(const std::shared_ptr<Line>& line, Step step) {
+  std::unique_lock lock(mutex_);
+  if (step.job && started_ == 0) {
+    wake_one();
+    if (started_ == 0)
+      fail(Status::out_of_memory, "the system refused a thread with a stack of {}", byte_count(kStackSize));
+  }
+  if (step.job) room_.wait(lock, [&] { return line->steps.size() < kLongestLine; });
+  line->steps.push_back(std::move(step));
+  if (line->steps.size() > 1) return;
+  advance(line);
+  if (!ready_.empty() && numbered_ == started_) wake_one();  // or else a thread that is starting will see to it
+}
+
+bool Workers::is_idle(const Line& line) {
+  const std::lock_guard lock(mutex_);
+  return line.steps.empty();
+}
+
+bool Workers::wait(Mark& mark, uint64_t nanoseconds) {
+  constexpr uint64_t kCentury = uint64_t{1} << 61;  // more would overflow the clock
+  std::unique_lock lock(mutex_);
+  if (nanoseconds == 0) return mark.passed;
+  return mark.passing.wait_for(lock, std::chrono::nanoseconds(std::min(nanoseconds, kCentury)),
+                               [&] { return mark.passed; });
+}
+
+// Takes the line as far as its next job, or a mark that has not been passed.
+void Workers::advance(const std::shared_ptr<Line>& line) {
+  for (; !line->steps.empty(); line->steps.pop_front()) {
+    const Step& step = line->steps.front();
+    if (step.job) return ready_.push_back(line);
+    if (step.awaits_mark && !step.mark->passed) return step.mark->held_back.push_back(line);
+    if (step.awaits_mark) continue;
+    step.mark->passed = true;
+    step.mark->time = std::chrono::steady_clock::now();
+    step.mark->passing.notify_all();
+    for (const auto& other : std::exchange(step.mark->held_back, {})) advance(other);
+  }
+}
+
+void Workers::wake_one() {
+  if (sleeping_ > woken_) {
+    ++woken_;
+    work_.notify_one();
+  } else if (started_ < count) {
+    // If the system refuses, the threads that there are do the work.
+    started_ += size_t(
+        machine::start_thread([](void* self) -> void* { static_cast<Workers*>(self)->serve(); }, this, kStackSize));
+  }
+}
+
+// Shares shrink as the end nears, so that the threads finish together.
+bool Workers::take(Job& job, uint64_t& first, uint64_t& end) const {
+  first = job.taken_.load(std::memory_order_relaxed);
+  do {
+    if (first == job.pieces_) return false;
+    end = std::min(first + round_up((job.pieces_ - first) / (4 * count) + 1, job.grain_), job.pieces_);
+  } while (!job.taken_.compare_exchange_weak(first, end, std::memory_order_relaxed));
+  return true;
+}
+
+void Workers::serve() {
+  std::fesetenv(FE_DFL_ENV);  // the host's rounding and traps are inherited
+  std::unique_lock lock(mutex_);
+  const size_t worker = numbered_++;
+  while (true) {
+    if (ready_.empty()) {
+      ++sleeping_;
+      work_.wait(lock, [&] { return woken_ > 0; });
+      --sleeping_, --woken_;
+      continue;
+    }
+    const std::shared_ptr<Line> line = ready_.front();
+    ready_.splice(ready_.end(), ready_, ready_.begin());  // the next thread serves another line
+    Job& job = *line->steps.front().job;
+    uint64_t first = 0, end = 0;
+    bool has_work = take(job, first, end);
+    if (!has_work || end == job.pieces_) ready_.pop_back();
+    // Each wakes two, so that many cores are soon busy and a small job wakes few.
+    for (int woken = 0; woken < 2 && !ready_.empty(); ++woken) wake_one();
+    if (!has_work) continue;
+
+    ++job.running_;
+    lock.unlock();
+    for (; has_work; has_work = take(job, first, end)) job.run(worker, first, end);
+    lock.lock();
+    if (--job.running_ > 0) continue;
+    ready_.remove(line);
+    line->steps.pop_front();
+    if (line->steps.size() <= kLongestLine / 2) room_.notify_all();
+    advance(line);
+  }
+}
+
+}  // namespace shim::host

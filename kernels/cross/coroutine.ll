@@ -1,0 +1,19 @@
+; What makes an item function a coroutine of the kind that returns its continuation. The frames are said to be as large
+; as can be, so the functions that allocate and free are never called.
+declare token @llvm.coro.id.retcon(i32, i32, i8*, i8*, i8*, i8*)
+declare i8* @llvm.coro.begin(token, i8*)
+declare i1 @llvm.coro.suspend.retcon.i1(...)
+declare i1 @llvm.coro.end(i8*, i1)
+declare i8* @coroutine.continuation(i8*, i1)
+declare i8* @coroutine.allocate(i64)
+declare void @coroutine.free(i8*)
+
+; The item function's own body goes before the last label.
+define i8* @outline(i8* %frames) {
+start:
+  %coroutine.id = call token @llvm.coro.id.retcon(i32 2147483647, i32 4096, i8* %frames, i8* bitcast (i8* (i8*, i1)* @coroutine.continuation to i8*), i8* bitcast (i8* (i64)* @coroutine.allocate to i8*), i8* bitcast (void (i8*)* @coroutine.free to i8*))
+  %coroutine.handle = call i8* @llvm.coro.begin(token %coroutine.id, i8* null)
+coroutine.end:
+  %coroutine.ended = call i1 @llvm.coro.end(i8* %coroutine.handle, i1 false)
+  unreachable
+}

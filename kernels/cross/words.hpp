@@ -1,0 +1,25 @@
+// What an item knows of its place in a launch. Stored host code depends on these numbers.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace shim::cross {
+
+// The words that library/work_items.cl asks for by number. Each but the last has three axes.
+enum Word : size_t {
+  kGlobalId = 0,
+  kGlobalSize = 3,
+  kGlobalOffset = 6,
+  kLocalId = 9,
+  kLocalSize = 12,
+  kGroupId = 15,
+  kGroupCount = 18,
+  kDimensions = 21,
+  kWords = 22
+};
+
+// The most items in a group on the host.
+inline constexpr uint64_t kMostItems = 1024;
+
+}  // namespace shim::cross

@@ -1,0 +1,25 @@
+// Runs another program, with no shell.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "support/files.hpp"
+
+namespace shim {
+
+// Waits for the program, whose stdout and stderr go to the file `output`. Of the environment it gets only what it needs
+// to start. Returns how it failed, such as "exit status 1", or "" if it did not. A host that reaps its children hides
+// that, and the answer is then "" too, so judge by what the program wrote as well.
+std::string run_child(const Path& program, const std::vector<std::string>& arguments, const Path& output);
+
+// The absolute folders on PATH, and then the system's usual ones.
+std::vector<Path> program_folders();
+
+// What a program's file name ends in.
+extern const char* const kProgramEnding;
+
+// A new folder that only this user can enter. Fails with file_error.
+Path make_temporary_folder();
+
+}  // namespace shim

@@ -1,0 +1,50 @@
+// What the host backend needs of the processor and the system.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+// Host code follows the System V convention on every system.
+#if defined(_WIN32) && defined(__x86_64__)
+#define GPUSHIM_HOST_CALL __attribute__((sysv_abi))
+#else
+#define GPUSHIM_HOST_CALL
+#endif
+
+namespace shim::machine {
+
+struct Processor {
+  enum class Kind { other, x86_64, x86_64_v3, aarch64 };
+  Kind kind = Kind::other;
+  std::string name = "CPU", vendor = "unknown";
+};
+
+Processor processor();
+
+// These heed the affinity and a container's limits.
+uint64_t usable_cores();
+uint64_t usable_memory();
+
+// Zeroed memory at the start of a page, which costs nothing until it is touched.
+class Pages {
+ public:
+  // Fails with out_of_memory.
+  explicit Pages(uint64_t size);
+  Pages(const Pages&) = delete;
+  Pages& operator=(const Pages&) = delete;
+  ~Pages();
+
+  std::byte* data() const { return data_; }
+  // Makes whole pages executable, and no longer writable. Fails with unsupported where the system forbids that.
+  void seal(uint64_t offset, uint64_t size) const;
+
+ private:
+  std::byte* data_ = nullptr;
+  uint64_t size_;
+};
+
+// Starts a thread that takes none of the process's signals, and is never joined. False if the system refuses.
+bool start_thread(void* (*body)(void*), void* argument, uint64_t stack_size);
+
+}  // namespace shim::machine

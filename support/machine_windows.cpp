@@ -1,0 +1,57 @@
+#include <windows.h>
+
+#include <bit>
+#include <memory>
+#include <system_error>
+
+#include "support/error.hpp"
+#include "support/machine.hpp"
+
+namespace shim::machine {
+
+uint64_t usable_cores() {
+  DWORD_PTR allowed = 0, all = 0;
+  GetProcessAffinityMask(GetCurrentProcess(), &allowed, &all);
+  return allowed != all ? uint64_t(std::popcount(uint64_t{allowed})) : GetActiveProcessorCount(ALL_PROCESSOR_GROUPS);
+}
+
+uint64_t usable_memory() {
+  MEMORYSTATUSEX status{};
+  status.dwLength = sizeof status;
+  GlobalMemoryStatusEx(&status);
+  return status.ullTotalPhys;
+}
+
+Pages::Pages(uint64_t size) : size_(size) {
+  if (size == 0) return;
+  data_ = static_cast<std::byte*>(VirtualAlloc(nullptr, size, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE));
+  if (data_ == nullptr) fail(Status::out_of_memory, "the system refused {}", byte_count(size));
+}
+
+Pages::~Pages() {
+  if (data_ != nullptr) VirtualFree(data_, 0, MEM_RELEASE);
+}
+
+void Pages::seal(uint64_t offset, uint64_t size) const {
+  DWORD before = 0;
+  if (VirtualProtect(data_ + offset, size, PAGE_EXECUTE_READ, &before) == 0) {
+    fail(Status::unsupported, "the system does not let this process make memory executable: {}",
+         std::system_category().message(int(GetLastError())));
+  }
+  FlushInstructionCache(GetCurrentProcess(), data_ + offset, size);
+}
+
+bool start_thread(void* (*body)(void*), void* argument, uint64_t stack_size) {
+  using Start = std::pair<void* (*)(void*), void*>;
+  auto* start = new Start(body, argument);
+  const auto run = [](void* given) -> DWORD {
+    const std::unique_ptr<Start> owned(static_cast<Start*>(given));
+    owned->first(owned->second);
+    return 0;
+  };
+  HANDLE thread = CreateThread(nullptr, stack_size, run, start, STACK_SIZE_PARAM_IS_A_RESERVATION, nullptr);
+  if (thread == nullptr) delete start;
+  return thread != nullptr && CloseHandle(thread) != 0;
+}
+
+}  // namespace shim::machine
