@@ -4,6 +4,7 @@ configure_file(input: embedded_text, output: 'type_probe.cl.hpp',
 library_sources += files(
   'backend.cpp',
   'cuda/compile.cpp', 'cuda/context.cpp', 'cuda/device.cpp', 'cuda/module.cpp', 'cuda/program.cpp', 'cuda/queue.cpp',
+  'opencl/binaries.cpp',
   'opencl/build.cpp', 'opencl/context.cpp', 'opencl/device.cpp', 'opencl/program.cpp', 'opencl/queue.cpp',
   'opencl/signatures.cpp')
 library_sources += files('cuda/kernel.cpp', 'cuda/opencl_c.cpp',

@@ -119,7 +119,14 @@ uint64_t limit_of(std::string_view setting) {
   return *number << shift;
 }
 
-bool is_on() { return !chosen_folder().empty(); }
+bool can_store() try {
+  const Path folder = chosen_folder();
+  if (folder.empty() || limit_of(settings::get(Setting::cache_limit)) == 0) return false;
+  require_private_folder(folder);
+  return is_writable(folder);
+} catch (const Error&) {
+  return false;
+}
 
 std::string key_of(std::initializer_list<std::string_view> parts) {
   std::string digests = GPUSHIM_VERSION;

@@ -12,8 +12,8 @@ namespace shim::cache {
 // The bytes that a value of GPUSHIM_CACHE_LIMIT stands for. Fails with invalid_argument, as find() and store() then do.
 uint64_t limit_of(std::string_view setting);
 
-// For a caller to whom making an entry is dear.
-bool is_on();
+// Whether there is a folder to use, for a caller to whom making an entry is dear.
+bool can_store();
 
 // A digest of everything that an entry depends on. The first part says what kind of entry it is.
 std::string key_of(std::initializer_list<std::string_view> parts);

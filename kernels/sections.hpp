@@ -57,6 +57,12 @@ struct Reader {
   std::string_view bytes;
 };
 
+// A list can be stored by itself too.
+template <class T>
+void fields(auto& visit, std::vector<T>& list) {
+  visit("ITEM", list);
+}
+
 template <class T>
 std::string write(const T& value) {
   if constexpr (kIsNumber<T>) {

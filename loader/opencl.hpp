@@ -42,6 +42,9 @@
   X(cl_int, clGetMemObjectInfo, bare, required, (cl_mem memobj, cl_mem_info param_name, GPUSHIM_OPENCL_QUERY)) \
   X(cl_program, clCreateProgramWithSource, bare, required, \
     (cl_context context, cl_uint count, const char** strings, const size_t* lengths, Out<cl_int> errcode_ret)) \
+  X(cl_program, clCreateProgramWithBinary, bare, optional, \
+    (cl_context context, cl_uint num_devices, const cl_device_id* device_list, const size_t* lengths, \
+     const unsigned char** binaries, cl_int* binary_status, Out<cl_int> errcode_ret)) \
   X(cl_int, clBuildProgram, bare, required, \
     (cl_program program, cl_uint num_devices, const cl_device_id* device_list, const char* options, \
      ProgramCallback pfn_notify, void* user_data)) \

@@ -12,4 +12,6 @@ Path user_cache_folder();
 // it.
 void require_private_folder(const Path& folder);
 
+bool is_writable(const Path& folder);
+
 }  // namespace shim

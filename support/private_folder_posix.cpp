@@ -36,4 +36,6 @@ void require_private_folder(const Path& folder) {
   if ((status.st_mode & (S_IWGRP | S_IWOTH)) != 0) fail(Status::file_error, "other users can write to {}", name);
 }
 
+bool is_writable(const Path& folder) { return access(folder.c_str(), W_OK) == 0; }
+
 }  // namespace shim

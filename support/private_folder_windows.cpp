@@ -1,3 +1,5 @@
+#include <io.h>
+
 #include "support/error.hpp"
 #include "support/private_folder.hpp"
 #include "support/process.hpp"
@@ -12,5 +14,7 @@ void require_private_folder(const Path& folder) {
   std::filesystem::create_directories(folder, error);
   if (error) fail(Status::file_error, "cannot make {}: {}", text_of(folder), error.message());
 }
+
+bool is_writable(const Path& folder) { return _waccess(folder.c_str(), 2) == 0; }
 
 }  // namespace shim

@@ -3,6 +3,9 @@
 #include <algorithm>
 
 #include "backends/cuda/backend.hpp"
+#include "kernels/cache.hpp"
+#include "kernels/sections.hpp"
+#include "kernels/source_digest.hpp"
 #include "loader/nvrtc.hpp"
 
 namespace shim::cuda {
@@ -78,6 +81,54 @@ std::vector<std::string> flags_for(const Compiler& nv, const std::string& target
   return flags;
 }
 
+struct Output {
+  std::string ptx;
+  std::string cubin;
+  std::vector<std::string> symbols;  // in the order of the names
+  std::string log;
+};
+
+void fields(auto& visit, Output& output) {
+  visit("TEXT", output.ptx);
+  visit("BITS", output.cubin);
+  visit("SYMB", output.symbols);
+  visit("WARN", output.log);
+}
+
+Output run_compiler(const Compiler& nv, const Source& source, const std::vector<std::string>& flags,
+                    const std::vector<std::string>& names, bool cubin) {
+  const Compilation compilation(nv, source);
+  for (const std::string& name : names) call_nvrtc(nv.nvrtcAddNameExpression, compilation.program, name.c_str());
+  const nvrtcResult status = nv.nvrtcCompileProgram(compilation.program, int(flags.size()), pointers_to(flags).data());
+  Output output;
+  output.log = trim(compilation.output(nv.nvrtcGetProgramLogSize, nv.nvrtcGetProgramLog));
+  if (status != NVRTC_SUCCESS) {
+    throw Error(Status::build_failed,
+                sprint("{} did not compile ({}):\n{}", source.name, nvrtc::status_name(status), output.log), status);
+  }
+  output.ptx = compilation.output(nv.nvrtcGetPTXSize, nv.nvrtcGetPTX);
+  if (cubin) output.cubin = compilation.output(nv.nvrtcGetCUBINSize, nv.nvrtcGetCUBIN);
+  for (const std::string& name : names) {
+    const char* symbol = nullptr;
+    call_nvrtc(nv.nvrtcGetLoweredName, compilation.program, name.c_str(), &symbol);
+    output.symbols.emplace_back(symbol);
+  }
+  return output;
+}
+
+// NVRTC's version leaves out the patch level, so its file stands for that, and for the toolkit's headers.
+std::string identity_of(const Compiler& nv) {
+  std::string identity = nv.report.version;
+  for (const loader::Attempt& attempt : nv.report.attempts) {
+    if (!attempt.ok) continue;
+    const Path file = real_path(path_of(attempt.path));
+    std::error_code ignored;
+    identity += sprint(" {} {} {}", text_of(file), std::filesystem::file_size(file, ignored),
+                       std::filesystem::last_write_time(file, ignored).time_since_epoch().count());
+  }
+  return identity;
+}
+
 }  // namespace
 
 const loader::Report& compiler_report(bool with_driver) { return compiler(with_driver ? driver().version : 0).report; }
@@ -101,22 +152,21 @@ Compiled compile(const Context& context, const Source& source, const BuildOption
   const bool cubin = architecture == context.architecture && nv.version / 1000 <= context.cu.version / 1000;
   const auto flags = flags_for(nv, sprint("{}_{}", cubin ? "sm" : "compute", architecture), source, options);
 
-  const Compilation compilation(nv, source);
-  for (const std::string& name : names) call_nvrtc(nv.nvrtcAddNameExpression, compilation.program, name.c_str());
-  const nvrtcResult status = nv.nvrtcCompileProgram(compilation.program, int(flags.size()), pointers_to(flags).data());
-  Compiled compiled;
-  compiled.log = trim(compilation.output(nv.nvrtcGetProgramLogSize, nv.nvrtcGetProgramLog));
-  if (status != NVRTC_SUCCESS) {
-    throw Error(Status::build_failed,
-                sprint("{} did not compile ({}):\n{}", source.name, nvrtc::status_name(status), compiled.log), status);
+  const auto make = [&] { return sections::write(run_compiler(nv, source, flags, names, cubin)); };
+  std::string bytes;
+  if (const auto digest = digest_of(source, options.cuda_flags)) {
+    const std::string key = cache::key_of(
+        {"nvrtc", identity_of(nv), *digest, join(flags, "\n"), join(names, "\n"), cubin ? "cubin" : "ptx"});
+    bytes = cache::find_or_make(key, make);
+  } else {
+    bytes = make();
   }
-  compiled.ptx = Code::from_bytes(compilation.output(nv.nvrtcGetPTXSize, nv.nvrtcGetPTX), source.name, CodeKind::ptx);
-  if (cubin) compiled.cubin = compilation.output(nv.nvrtcGetCUBINSize, nv.nvrtcGetCUBIN);
-  for (const std::string& name : names) {
-    const char* symbol = nullptr;
-    call_nvrtc(nv.nvrtcGetLoweredName, compilation.program, name.c_str(), &symbol);
-    compiled.symbols[without_spaces(name)] = symbol;
-  }
+
+  auto output = sections::read<Output>(bytes);
+  Compiled compiled{
+      Code::from_bytes(output.ptx, source.name, CodeKind::ptx), std::move(output.cubin), {}, std::move(output.log)};
+  for (size_t index = 0; index < names.size(); ++index)
+    compiled.symbols[without_spaces(names[index])] = output.symbols.at(index);
   return compiled;
 }
 

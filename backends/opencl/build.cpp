@@ -1,10 +1,15 @@
 #include "backends/opencl/build.hpp"
 
+#include "kernels/cache.hpp"
+#include "kernels/source_digest.hpp"
 #include "loader/host_guard.hpp"
 
 namespace shim::opencl {
 
 namespace {
+
+// Drivers add what these hold to every build's flags.
+constexpr std::array kFlagVariables{"POCL_EXTRA_BUILD_FLAGS", "AMD_OCL_BUILD_OPTIONS", "AMD_OCL_BUILD_OPTIONS_APPEND"};
 
 // Oclgrind and NVIDIA's compiler ignore #line in their messages, and name the text that they were given.
 std::string with_true_place(std::string_view line, const Source& source, bool oclgrind) {
@@ -41,18 +46,30 @@ Builder::Builder(const Context& context, const Code& code, const BuildOptions& o
     flags.push_back(contains(name, " ") ? sprint("-I \"{}\"", name) : "-I " + name);
   }
   flags_ = join(flags, " ");
+
+  for (const char* variable : kFlagVariables) flags.push_back(environment_variable(variable));
+  // Oclgrind quotes the source in what it reports, and a binary has none.
+  if (context.cl.name != "Oclgrind") digest_ = digest_of(source, flags);
+}
+
+std::optional<std::string> Builder::cache_key(std::string_view subject) const {
+  if (!digest_) return std::nullopt;
+  const backend::DeviceInfo& info = context.info;
+  return cache::key_of({"opencl", subject, *digest_, context.cl.name, context.cl.version, info.name, info.vendor,
+                        info.architecture, info.driver_version, context.extensions});
 }
 
 Builder::Built Builder::build(const Variation& variation) const {
   const Platform& cl = context.cl;
   const loader::HostGuard guard;
   const std::string flags = flags_ + (variation.keep_declarations ? " -cl-kernel-arg-info" : "");
-  Built built{from_text(variation.preface + source.text + variation.appendix), {}};
+  Built built{from_text(variation.preface + source.text + variation.appendix)};
   cl_int status = CL_SUCCESS;
   const char* step = "clBuildProgram";
   if (source.headers.empty()) {
     status = cl.clBuildProgram(built.program.get(), 1, &context.device, flags.c_str(), nullptr, nullptr);
     built.log = log_of(built.program.get());
+    built.flags = flags;
   } else {
     std::vector<Owned<cl_program>> owners;
     std::vector<cl_program> headers;
@@ -68,9 +85,11 @@ Builder::Built Builder::build(const Variation& variation) const {
     built.log = log_of(object);
     if (status == CL_SUCCESS) {
       step = "clLinkProgram";
-      auto linked =
-          own(present(cl.clLinkProgram)(context.get(), 1, &context.device, "", 1, &object, nullptr, nullptr, &status),
-              cl.clReleaseProgram);
+      // PoCL hides the declarations unless the program's last step asked for them too.
+      if (variation.keep_declarations && cl.name == "Portable Computing Language") built.flags = "-cl-kernel-arg-info";
+      auto linked = own(present(cl.clLinkProgram)(context.get(), 1, &context.device, built.flags.c_str(), 1, &object,
+                                                  nullptr, nullptr, &status),
+                        cl.clReleaseProgram);
       if (linked && status != CL_SUCCESS) built.log += '\n' + log_of(linked.get());
       built.program = std::move(linked);
     }

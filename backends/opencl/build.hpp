@@ -1,6 +1,8 @@
 // Compiles OpenCL C with the driver.
 #pragma once
 
+#include <optional>
+
 #include "backends/opencl/context.hpp"
 
 namespace shim::opencl {
@@ -11,7 +13,9 @@ class Builder {
 
   struct Built {
     Owned<cl_program> program;
-    std::string log;
+    std::string log{};
+    std::string flags{};         // that a binary of it is built with again
+    std::string declarations{};  // of its kernels, as sections: a binary need not keep them
   };
 
   struct Variation {
@@ -23,6 +27,9 @@ class Builder {
   // Fails with build_failed, or with unsupported for want of fp64.
   Built build(const Variation& variation) const;
 
+  // For whatever `subject` names that the driver makes of this source. None if that cannot be cached.
+  std::optional<std::string> cache_key(std::string_view subject) const;
+
   const Context& context;
   const Source source;
 
@@ -31,6 +38,7 @@ class Builder {
   std::string log_of(cl_program program) const;
 
   std::string flags_;
+  std::optional<std::string> digest_;
 };
 
 }  // namespace shim::opencl

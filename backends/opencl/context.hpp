@@ -79,6 +79,7 @@ class Context {
   const backend::DeviceInfo& info;
   uint64_t sub_buffer_alignment = 1;
   bool rounds_correctly = false;
+  std::string extensions;
 
  private:
   mutable std::mutex mutex_;

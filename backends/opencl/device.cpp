@@ -62,7 +62,7 @@ class Device final : public backend::Device {
     context_.rounds_correctly =
         (read_or_zero<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
 
-    const std::string extensions = text(CL_DEVICE_EXTENSIONS);
+    const std::string& extensions = context_.extensions = text(CL_DEVICE_EXTENSIONS);
     if (contains(extensions, "cl_khr_device_uuid")) {
       const auto uuid = read_or_zero<std::array<unsigned char, 16>>(CL_DEVICE_UUID_KHR);
       if (uuid != decltype(uuid){}) info.uuid = backend::uuid_text(uuid);

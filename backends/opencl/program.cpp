@@ -202,7 +202,7 @@ class Program final : public backend::Program {
 }  // namespace
 
 std::unique_ptr<backend::Program> build_program(const Context& context, const Code& code, const BuildOptions& options) {
-  if (code.kind != CodeKind::opencl_c) {
+  if (!code.has_opencl_c()) {
     fail(Status::unsupported, "{} is {}, which only CUDA can run", code.name, name_of(code.kind));
   }
   if (!options.link.empty()) fail(Status::unsupported, "OpenCL C cannot be linked with other code: #include that");

@@ -1,8 +1,12 @@
 #include "backends/opencl/signatures.hpp"
 
+#include <algorithm>
 #include <map>
 
+#include "backends/opencl/binaries.hpp"
+#include "backends/opencl/declarations.hpp"
 #include "backends/type_probe.cl.hpp"
+#include "kernels/cache.hpp"
 
 namespace shim::opencl {
 namespace {
@@ -28,13 +32,13 @@ cl_uint parameter_count(const Platform& cl, cl_kernel kernel) {
   return query<cl_uint>(cl.clGetKernelInfo, kernel, cl_uint{CL_KERNEL_NUM_ARGS});
 }
 
-// Returns false if the driver keeps no such information.
-bool read_declaration(const Platform& cl, cl_kernel kernel, cl_uint position, Declaration& declaration,
+// Leaves them blank if the driver keeps no such information.
+void read_declaration(const Platform& cl, cl_kernel kernel, cl_uint position, Declaration& declaration,
                       std::string& value_type) {
   const auto& info = cl.clGetKernelArgInfo;
   cl_kernel_arg_address_qualifier space = 0;
   if (!info || info(kernel, position, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof space, &space, nullptr) != CL_SUCCESS) {
-    return false;
+    return;
   }
   declaration.name = query_text(info, kernel, position, cl_uint{CL_KERNEL_ARG_NAME});
   declaration.type = query_text(info, kernel, position, cl_uint{CL_KERNEL_ARG_TYPE_NAME});
@@ -51,7 +55,6 @@ bool read_declaration(const Platform& cl, cl_kernel kernel, cl_uint position, De
                 : access == CL_KERNEL_ARG_ACCESS_WRITE_ONLY ? "__write_only "
                                                             : "__read_write ") +
                declaration.type;
-  return true;
 }
 
 // `types` says of each whether it is passed by value. A compiler that cannot build the probe leaves them unknown, and
@@ -95,48 +98,68 @@ std::map<std::string, Shape> ask_compiler(const Builder& builder, const std::map
   return shapes;
 }
 
-// The declarations are read from `twin`, if there is one.
-std::vector<Described> describe_kernels(const Builder& builder, cl_program program, cl_program twin) {
-  const Platform& cl = builder.context.cl;
-  std::vector<Described> kernels;
-  std::vector<std::vector<Declaration>> declarations;
-  std::map<std::string, bool> unresolved;
+// The same, through the cache. No answer is not kept, since its cause may pass.
+std::map<std::string, Shape> shapes_of(const Builder& builder, const std::map<std::string, bool>& types) {
+  std::string question = kTypeProbe;
+  for (const auto& [type, by_value] : types) question += sprint("{} {}\n", type, by_value);
+  const auto key = types.empty() ? std::nullopt : builder.cache_key(question);
+  std::map<std::string, Shape> shapes;
+  if (const auto found = key ? cache::find(*key) : std::nullopt) {
+    const auto answers = sections::read<std::vector<Shape>>(*found);
+    for (const auto& entry : types) shapes.emplace(entry.first, answers.at(shapes.size()));
+    return shapes;
+  }
+  shapes = ask_compiler(builder, types);
+  std::vector<Shape> answers(shapes.size());
+  std::transform(shapes.begin(), shapes.end(), answers.begin(), [](const auto& entry) { return entry.second; });
+  if (key && !answers.empty()) cache::store(*key, sections::write(answers));
+  return shapes;
+}
 
+// The parameters are read from `twin`, if there is one.
+std::vector<Declared> declarations_of(const Context& context, cl_program program, cl_program twin) {
+  const Platform& cl = context.cl;
+  std::vector<Declared> kernels;
   for (const std::string& name : kernel_names(cl, program)) {
-    Described& described = kernels.emplace_back();
-    Signature& signature = described.signature;
-    signature.name = signature.symbol = name;
-    described.kernel = kernel_of(cl, program, name);
-    cl_kernel kernel = described.kernel.get();
-    const auto twins = twin != nullptr ? kernel_of(cl, twin, name) : nullptr;
-    const auto required = query<std::array<size_t, 3>>(cl.clGetKernelWorkGroupInfo, kernel, builder.context.device,
+    const auto kernel = kernel_of(cl, program, name), twins = twin != nullptr ? kernel_of(cl, twin, name) : nullptr;
+    const auto required = query<std::array<size_t, 3>>(cl.clGetKernelWorkGroupInfo, kernel.get(), context.device,
                                                        cl_uint{CL_KERNEL_COMPILE_WORK_GROUP_SIZE});
-    signature.required_local = {required[0], required[1], required[2]};
+    const cl_uint count = parameter_count(cl, kernel.get());
+    Declared& declared = kernels.emplace_back(Declared{name,
+                                                       {required[0], required[1], required[2]},
+                                                       std::vector<Declaration>(count),
+                                                       std::vector<std::string>(count)});
+    for (cl_uint position = 0; position < count; ++position) {
+      read_declaration(cl, twins ? twins.get() : kernel.get(), position, declared.parameters[position],
+                       declared.value_types[position]);
+    }
+  }
+  return kernels;
+}
 
-    auto& list = declarations.emplace_back(parameter_count(cl, kernel));
-    signature.parameters.resize(list.size());
-    described.value_types.resize(list.size());
-    for (cl_uint position = 0; position < list.size(); ++position) {
-      if (!read_declaration(cl, twins ? twins.get() : kernel, position, list[position],
-                            described.value_types[position]))
-        continue;
-      if (const std::string type = opencl_types::unresolved_type(list[position]); !type.empty()) {
-        unresolved[type] |= list[position].space == Space::by_value;
+std::vector<Described> describe_kernels(const Builder& builder, cl_program program, std::vector<Declared> kernels) {
+  std::map<std::string, bool> unresolved;
+  for (const Declared& declared : kernels) {
+    for (const Declaration& declaration : declared.parameters) {
+      if (const std::string type = opencl_types::unresolved_type(declaration); !type.empty()) {
+        unresolved[type] |= declaration.space == Space::by_value;
       }
     }
   }
 
-  auto shapes = ask_compiler(builder, unresolved);
-  for (size_t index = 0; index < kernels.size(); ++index) {
-    Signature& signature = kernels[index].signature;
-    for (size_t position = 0; position < signature.parameters.size(); ++position) {
-      const Declaration& declaration = declarations[index][position];
-      signature.parameters[position] =
-          opencl_types::describe(declaration, shapes[opencl_types::unresolved_type(declaration)]);
+  auto shapes = shapes_of(builder, unresolved);
+  std::vector<Described> described;
+  for (Declared& declared : kernels) {
+    Signature signature{declared.name, declared.name, true, {}, declared.required_local};
+    for (const Declaration& declaration : declared.parameters) {
+      signature.parameters.push_back(
+          opencl_types::describe(declaration, shapes[opencl_types::unresolved_type(declaration)]));
     }
     signature.lay_out();
+    described.push_back(
+        {kernel_of(builder.context.cl, program, declared.name), std::move(signature), std::move(declared.value_types)});
   }
-  return kernels;
+  return described;
 }
 
 // The same source, with a parameter given to each kernel that has none. Null if that does not compile.
@@ -154,9 +177,7 @@ Owned<cl_program> twin_with_parameters(const Builder& builder, cl_program progra
   return nullptr;
 }
 
-}  // namespace
-
-std::pair<Builder::Built, std::vector<Described>> build_and_describe(const Builder& builder) {
+Builder::Built build_with_declarations(const Builder& builder) {
   Builder::Built built;
   Owned<cl_program> twin;
   try {
@@ -168,7 +189,16 @@ std::pair<Builder::Built, std::vector<Described>> build_and_describe(const Build
     built = builder.build({});
     twin = twin_with_parameters(builder, built.program.get());
   }
-  auto described = describe_kernels(builder, built.program.get(), twin.get());
+  built.declarations = sections::write(declarations_of(builder.context, built.program.get(), twin.get()));
+  return built;
+}
+
+}  // namespace
+
+std::pair<Builder::Built, std::vector<Described>> build_and_describe(const Builder& builder) {
+  Builder::Built built = build_through_cache(builder, [&] { return build_with_declarations(builder); });
+  auto described =
+      describe_kernels(builder, built.program.get(), sections::read<std::vector<Declared>>(built.declarations));
   return {std::move(built), std::move(described)};
 }
 

@@ -57,7 +57,7 @@ cl_int describe_device(cl_device_info what, const Answer& answer) {
     case CL_DEVICE_VENDOR: return answer.text("Fake");
     case CL_DEVICE_VERSION: return answer.text(version());
     case CL_DEVICE_OPENCL_C_VERSION: return answer.text("OpenCL C 1.2");
-    case CL_DRIVER_VERSION: return answer.text("1.0");
+    case CL_DRIVER_VERSION: return answer.text(std::to_string(variable("FAKE_OPENCL_DRIVER", 1)) + ".0");
     case CL_DEVICE_EXTENSIONS:
       return answer.text(std::string("cl_khr_icd") + (fp64 ? " cl_khr_fp64" : "") +
                          (uuid ? " cl_khr_device_uuid" : ""));

@@ -95,6 +95,15 @@ cl_program clCreateProgramWithSource(cl_context, cl_uint count, const char** tex
   });
 }
 
+// A binary is the source. FAKE_OPENCL_REFUSES_BINARIES stands for a driver that changed and kept its version.
+cl_program clCreateProgramWithBinary(cl_context, cl_uint, const cl_device_id*, const size_t* sizes,
+                                     const unsigned char** binaries, cl_int*, cl_int* status) {
+  return create<_cl_program>(__func__, status, [&](_cl_program& program) {
+    program.source.assign(binaries[0], binaries[0] + sizes[0]);
+    return variable("FAKE_OPENCL_REFUSES_BINARIES", 0) != 0 ? CL_INVALID_BINARY : CL_SUCCESS;
+  });
+}
+
 cl_int clBuildProgram(cl_program program, cl_uint, const cl_device_id*, const char*,
                       void(CL_CALLBACK*)(cl_program, void*), void*) {
   return call(__func__, [&] {
@@ -104,8 +113,13 @@ cl_int clBuildProgram(cl_program program, cl_uint, const cl_device_id*, const ch
   });
 }
 
-cl_int clGetProgramInfo(cl_program, cl_program_info what, size_t capacity, void* target, size_t* size) {
+cl_int clGetProgramInfo(cl_program program, cl_program_info what, size_t capacity, void* target, size_t* size) {
   return call(__func__, [&] {
+    if (what == CL_PROGRAM_BINARY_SIZES) return Answer{capacity, target, size}.value(program->source.size());
+    if (what == CL_PROGRAM_BINARIES) {
+      program->source.copy(*static_cast<char**>(target), program->source.size());
+      return CL_SUCCESS;
+    }
     return what == CL_PROGRAM_KERNEL_NAMES ? Answer{capacity, target, size}.text("saxpy") : CL_INVALID_VALUE;
   });
 }
@@ -270,6 +284,7 @@ void offer_work(const Functions& offer) {
   FAKE_OFFER(clCreateBuffer);
   FAKE_OFFER(clCreateSubBuffer);
   FAKE_OFFER(clCreateProgramWithSource);
+  FAKE_OFFER(clCreateProgramWithBinary);
   FAKE_OFFER(clBuildProgram);
   FAKE_OFFER(clGetProgramInfo);
   FAKE_OFFER(clGetProgramBuildInfo);

@@ -1,0 +1,54 @@
+"""A kernel with a header, in a folder with a cache of its own, and what the trace says of each build."""
+
+import json
+import re
+import shutil
+import struct
+from pathlib import Path
+
+import rigs
+from command_line import on_gpu, succeed
+
+KERNELS = Path(__file__).parent / "kernels"
+ENTRY = re.compile(r"[0-9a-f]{32}\.gpushim-cache")
+COMPILERS = ("[gpushim] run ", "clCreateProgramWithSource(", "nvrtcCompileProgram(")
+SCALE = ("scale", "--global", 3, "--json", "i16:2", "bytes:" + struct.pack("<b7xq", 1, 100).hex(), "buf:i32:1,2,3")
+
+# "nvrtc" is CUDA C++ on the rig "cuda".
+RIGS = ["pocl", "host", "cuda", "nvrtc", "opencl-gpu"]
+
+
+def scaled_by(factor):
+    return [value * factor * 2 + 100 for value in (1, 2, 3)]
+
+
+def compiles(trace):
+    return any(mark in trace for mark in COMPILERS)
+
+
+def environment_of(rig, folder):
+    if rig == "pocl":
+        return rigs.only_vendors(folder, rigs.POCL, GPUSHIM_DEVICE="opencl")
+    if rig == "host":
+        return rigs.only_vendors(folder, GPUSHIM_DEVICE="host")
+    return on_gpu("cuda" if rig == "nvrtc" else rig)
+
+
+class Project:
+    def __init__(self, folder, rig):
+        self.folder = folder / "mes noyaux é"
+        self.folder.mkdir()
+        self.file = Path(shutil.copy(KERNELS / ("scaled.cu" if rig == "nvrtc" else "scaled.cl"), self.folder))
+        self.header = self.folder / "factor.h"
+        self.header.write_text("#ifndef FACTOR\n#define FACTOR 5\n#endif\n")
+        self.cache = folder / "my caché" / "inner"
+        self.env = environment_of(rig, folder) | {"GPUSHIM_CACHE": str(self.cache), "GPUSHIM_TRACE": "1"}
+
+    def scale(self, *words, factor=5, cwd=rigs.ROOT):
+        """Runs the kernel, checks its values, and returns the trace."""
+        done = succeed(self.env, "run", self.file, *SCALE, *words, cwd=cwd)
+        assert json.loads(done.stdout)["buffers"][0]["values"] == scaled_by(factor)
+        return done.stderr
+
+    def entries(self):
+        return sorted(path for path in self.cache.glob("*") if ENTRY.fullmatch(path.name))

@@ -1,0 +1,189 @@
+"""The cache spares each compiler its work, and never changes a result."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+import rigs
+from cached import KERNELS, RIGS, SCALE, Project, compiles, scaled_by
+from command_line import buffers, fail, succeed
+from fake_machine import SAXPY, SAXPY_CL, Machine, fake
+
+CONFORMANCE = rigs.BUILD / "tests" / "conformance" / "conformance"
+
+
+@pytest.fixture(params=RIGS)
+def project(request, tmp_path):
+    return Project(tmp_path, request.param)
+
+
+def test_a_warm_start_runs_no_compiler(project):
+    cold, warm = project.scale(), project.scale()
+    assert compiles(cold) and "= miss" in cold and "= stored" in cold
+    assert not compiles(warm) and "= hit" in warm and "= miss" not in warm
+
+
+@pytest.mark.parametrize("rig", ["pocl", "host", "cuda", "opencl-gpu"])
+def test_a_warm_start_has_the_signatures_and_warnings_of_a_cold_one(tmp_path, rig):
+    project = Project(tmp_path, rig)
+    project.header.write_text("#define FACTOR 5\n#warning mind the gap\n")
+    quiet = project.env | {"GPUSHIM_TRACE": str(tmp_path / "trace")}
+    cold, warm = (succeed(quiet, "kernels", project.file, "--json") for _ in range(2))
+    assert not compiles((tmp_path / "trace").read_text())
+    assert warm.stdout == cold.stdout
+    assert warm.stderr == re.sub(r"\d warnings? generated.\n", "", cold.stderr)  # PoCL's compiler prints that itself
+    assert "mind the gap" in warm.stderr
+    kernels = {kernel["name"]: kernel for kernel in json.loads(warm.stdout)["kernels"]}
+    described = [(one["name"], one["type"], one["size"], one["offset"]) for one in kernels["scale"]["parameters"]]
+    assert described == [("times", "i16", 2, 0), ("shift", "bytes", 16, 8), ("values", "buffer", 8, 24)]
+    assert (kernels["nothing"]["parameters"], kernels["reverse"]["required_local"]) == ([], [2, 1, 1])
+    assert buffers(quiet, project.file, "reverse", "--global", 4, "range:i32:4") == [[1, 0, 3, 2]]
+
+
+def test_a_changed_header_or_option_is_compiled(project):
+    project.scale()
+    before = project.header.stat()
+    project.header.write_text(project.header.read_text().replace("5", "6"))
+    os.utime(project.header, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert compiles(project.scale(factor=6))
+    assert compiles(project.scale("-DFACTOR=7", factor=7))
+    assert compiles(project.scale("--math", "fast", factor=6))
+    assert not compiles(project.scale(factor=6))
+
+
+def test_a_header_that_only_the_compiler_can_find_is_never_cached(tmp_path, project):
+    (tmp_path / "plain").mkdir()
+    project.file = shutil.copy(project.file, tmp_path / "plain")
+    (tmp_path / "plain" / "factor.h").write_text('#define OTHER "other.h"\n#include OTHER\n')
+    for factor in (3, 4):
+        (tmp_path / "plain" / "other.h").write_text(f"#define FACTOR {factor}\n")
+        project.scale(factor=factor)
+    assert project.entries() == []
+
+
+def test_a_header_that_pocl_finds_in_the_current_folder_is_never_cached(tmp_path):
+    project = Project(tmp_path, "pocl")
+    project.header.unlink()
+    for factor in (3, 4):
+        (tmp_path / "factor.h").write_text(f"#define FACTOR {factor}\n")
+        project.scale(factor=factor, cwd=tmp_path)
+    assert project.entries() == []
+
+
+def test_source_that_tells_the_time_is_never_cached(project):
+    project.scale("-DFACTOR=sizeof(__TIME__)", factor=len("12:00:00") + 1)
+    assert project.entries() == []
+
+
+def test_flags_that_pocl_takes_from_the_environment_count(tmp_path):
+    project = Project(tmp_path, "pocl")
+    project.scale()
+    project.env["POCL_EXTRA_BUILD_FLAGS"] = "-DFACTOR=8"
+    project.scale(factor=8)
+    assert not compiles(project.scale(factor=8))
+
+    project.env["POCL_EXTRA_BUILD_FLAGS"] = f"-I{tmp_path}"
+    kept = project.entries()
+    project.scale()
+    assert project.entries() == kept
+
+
+def flip_a_bit(data):
+    return data[: len(data) // 2] + bytes([data[len(data) // 2] ^ 1]) + data[len(data) // 2 + 1 :]
+
+
+def test_a_damaged_entry_is_rebuilt(project):
+    project.scale()
+    for damage in (flip_a_bit, lambda data: data[:-1], lambda data: data[:7], lambda data: b"", lambda data: data * 2):
+        for entry in project.entries():
+            entry.write_bytes(damage(entry.read_bytes()))
+        trace = project.scale()
+        assert compiles(trace) and "damaged" in trace
+    assert not compiles(project.scale())
+
+
+def test_an_entry_under_the_name_of_another_is_not_used(project):
+    project.scale()
+    first = project.entries()
+    project.scale("-DFACTOR=7", factor=7)
+    largest = max(first, key=lambda entry: entry.stat().st_size)
+    for entry in set(project.entries()) - set(first):
+        shutil.copy(largest, entry)
+    assert "damaged" in project.scale("-DFACTOR=7", factor=7)
+
+
+def test_sixteen_processes_fill_a_cold_cache(project):
+    words = [str(word) for word in (rigs.COMMAND, "run", project.file, *SCALE)]
+    env = project.env | {"GPUSHIM_TRACE": "0"}
+    processes = [subprocess.Popen(words, env=env, stdout=subprocess.PIPE) for _ in range(16)]
+    outputs = [process.communicate(timeout=600)[0] for process in processes]
+    assert [process.returncode for process in processes] == [0] * 16
+    assert [json.loads(output)["buffers"][0]["values"] for output in outputs] == [scaled_by(5)] * 16
+    warm = project.scale()
+    assert not compiles(warm)
+    assert len(list(project.cache.iterdir())) == warm.count("= hit")
+
+
+def test_a_failed_build_is_not_kept(project):
+    project.header.write_text("#error not yet\n")
+    assert "not yet" in fail(project.env, 1, "run", project.file, *SCALE)
+    assert project.entries() == []
+
+
+def test_oclgrind_still_quotes_the_source_the_second_time(tmp_path):
+    if not os.path.exists(rigs.OCLGRIND):
+        rigs.missing("oclgrind", "it is not installed")
+    env = rigs.only_vendors(tmp_path, rigs.OCLGRIND, GPUSHIM_CACHE=tmp_path / "cache", GPUSHIM_DEVICE="opencl")
+    (tmp_path / "wild.cl").write_text("kernel void wild(global int* values) {\n  values[9] = 1;\n}\n")
+    first, second = (succeed(env, "run", tmp_path / "wild.cl", "wild", "--global", 1, "zeros:i32:1") for _ in range(2))
+    assert "Invalid write" in first.stderr and "source not available" not in first.stderr
+    assert second.stderr == first.stderr
+
+
+def builds_from_source(machine):
+    machine.log.unlink(missing_ok=True)
+    machine.saxpy(SAXPY_CL)
+    return any(event == "clCreateProgramWithSource" for _, event in machine.events())
+
+
+@pytest.fixture
+def machine(tmp_path):
+    return Machine(tmp_path).set(GPUSHIM_CACHE=tmp_path / "cache")
+
+
+def test_another_card_or_driver_rebuilds(machine):
+    machine.with_vendors("discrete", "integrated")
+    for device, driver in (("name=discrete", 1), ("name=integrated", 1), ("name=discrete", 2)):
+        machine.set(GPUSHIM_DEVICE=device, FAKE_OPENCL_DRIVER=driver)
+        assert [builds_from_source(machine), builds_from_source(machine)] == [True, False]
+
+
+def test_a_binary_that_the_driver_refuses_is_rebuilt(machine):
+    assert builds_from_source(machine.with_vendors("discrete"))
+    assert builds_from_source(machine.set(FAKE_OPENCL_REFUSES_BINARIES=1))
+    assert ("discrete", "clCreateProgramWithBinary") in machine.events()
+
+
+def test_nvrtc_is_cached_with_the_names_of_templates(machine):
+    # NVRTC would find a library of libcuda's name in the process, and call functions that the fake lacks.
+    renamed = machine.folder / "renamed.so"
+    renamed.write_bytes(fake("cuda").read_bytes().replace(b"libcuda.so.1", b"libfake.so.1"))
+    machine.set(GPUSHIM_CUDA_LIBRARY=renamed)
+    if not any(one["ok"] for one in json.loads(machine.succeed("info", "--json").stdout)["compilers"] if one["compiler"] == "nvrtc"):
+        rigs.missing("nvrtc", "it is not installed")
+    words = ("run", KERNELS / "saxpy.cu", "saxpy<float>", *SAXPY[1:])
+    cold, warm = (machine.set(GPUSHIM_TRACE=1).run(*words).stderr for _ in range(2))
+    assert compiles(cold) and not compiles(warm)
+    for trace in (cold, warm):
+        assert re.search(r"cuModuleGetFunction\(.*_Z5saxpyIfEvT_PKS0_PS0_", trace)
+
+
+@pytest.mark.parametrize("case", ["*signal handlers stay as they were", "a division by zero reaches*"])
+def test_pocl_leaves_the_host_alone_on_a_cold_start_and_a_warm_one(tmp_path, case):
+    env = rigs.only_vendors(tmp_path, rigs.POCL, GPUSHIM_CACHE=tmp_path / "cache", POCL_CACHE_DIR=tmp_path / "pocl")
+    for _ in range(2):
+        done = rigs.run_case(CONFORMANCE, case, env | {"CONFORMANCE_DEVICES": "opencl"})
+        assert "1 passed" in done.stdout and any((tmp_path / "cache").iterdir())
