@@ -104,7 +104,7 @@ GPUSHIM_API const char* gpushim_setting_name(uint32_t index);
 
 typedef struct gpushim_report {
   uint32_t struct_size;
-  uint32_t is_backend; /* 1 for a backend ("cuda", "opencl"), 0 for a compiler ("nvrtc") */
+  uint32_t is_backend; /* 1 for a backend ("cuda", "opencl", "host"), 0 for a compiler ("nvrtc", "clang") */
   uint32_t ok;         /* 1 if it can be used: a backend then has a device */
   uint32_t attempt_count;
   const char* version; /* "" unless ok */
@@ -131,7 +131,9 @@ GPUSHIM_API gpushim_status gpushim_driver_attempt(const char* name, uint32_t ind
 
 /* ---- Devices ----------------------------------------------------------------------------------------------------- */
 
-/* A selector is terms joined by ",", all of which must hold, with "|" between alternatives in order of preference. A
+/* The device `host` is the process's own CPUs, and needs no driver.
+ *
+ * A selector is terms joined by ",", all of which must hold, with "|" between alternatives in order of preference. A
  * term is an id (cuda:1, opencl:0, host), a backend (cuda), a type (gpu, cpu, accelerator), fp64, name=TEXT (part of
  * the name), uuid=TEXT (its beginning) or local-rank. Case and spaces around terms do not matter. Only the drivers that
  * could hold a match are opened. A device has one handle, so handles can be compared. */
@@ -248,7 +250,8 @@ enum {
   GPUSHIM_CODE_CUBIN = 2,
   GPUSHIM_CODE_FATBIN = 3,
   GPUSHIM_CODE_OPENCL_C = 4,
-  GPUSHIM_CODE_CUDA_CPP = 5
+  GPUSHIM_CODE_CUDA_CPP = 5,
+  GPUSHIM_CODE_BUNDLE = 6 /* it holds machine code: trust it as you would a shared library */
 };
 
 /* Makes code from up to 512 MiB of bytes, which need no final zero. `name` stands for it in messages, and may be NULL.
@@ -262,6 +265,12 @@ GPUSHIM_API gpushim_status gpushim_code_read(const char* path, gpushim_code_kind
 /* The code's kind; 0 for NULL. */
 GPUSHIM_API gpushim_code_kind gpushim_code_kind_of(gpushim_code* code);
 
+/* Lends the code's bytes while it lives. Text may have been cleaned, as of a byte-order mark. */
+GPUSHIM_API gpushim_status gpushim_code_bytes(gpushim_code* code, const void** data, uint64_t* size);
+
+/* What the compiler said as a bundle was packed, such as warnings; "" for other code and for NULL. */
+GPUSHIM_API const char* gpushim_code_log(gpushim_code* code);
+
 enum {
   GPUSHIM_MATH_DEFAULT = 0, /* the compiler's own: it may fuse a multiplication and an addition */
   GPUSHIM_MATH_STRICT = 1,  /* nothing is fused, and division and square root round correctly where the device can */
@@ -274,7 +283,8 @@ typedef struct gpushim_header {
   uint64_t size;
 } gpushim_header;
 
-/* Defines, maths and cuda_flags are refused for PTX, cubins and fatbins, which are compiled already. */
+/* Defines, maths and cuda_flags are refused for PTX, cubins and fatbins, which are compiled already. A
+ * bundle refuses headers, and supplies the defines, the maths or the opencl_flags if these are left out. */
 typedef struct gpushim_build_options {
   uint32_t struct_size;
   uint32_t math;              /* GPUSHIM_MATH_... */
@@ -295,7 +305,8 @@ typedef struct gpushim_build_options {
   uint64_t instantiate_count;
 } gpushim_build_options;
 
-/* Builds code for `device`, or with NULL for the best device that can run it. `options` may be NULL. Fails with
+/* Builds code for `device`, or with NULL for the best device that can run it. `options` may be NULL. A bundle runs on
+ * every backend, as does OpenCL C, which on CUDA and host needs clang. The other kinds run on CUDA. Fails with
  * BUILD_FAILED, with UNSUPPORTED if the device given cannot run such code, or with NO_DEVICE if none can. */
 GPUSHIM_API gpushim_status gpushim_program_build(gpushim_device* device, gpushim_code* code,
                                                  const gpushim_build_options* options, gpushim_program** program);
@@ -312,8 +323,29 @@ GPUSHIM_API const char* gpushim_program_log(gpushim_program* program);
  * naming the kernels that there are. */
 GPUSHIM_API gpushim_status gpushim_program_kernel(gpushim_program* program, const char* name, gpushim_kernel** kernel);
 
-/* A buffer over a CUDA module's __device__ or __constant__ variable. OpenCL has no such access: UNSUPPORTED. */
+/* A buffer over a CUDA module's __device__ or __constant__ variable. OpenCL C has no such access: UNSUPPORTED. */
 GPUSHIM_API gpushim_status gpushim_program_global(gpushim_program* program, const char* name, gpushim_buffer** buffer);
+
+/* ---- Bundles ----------------------------------------------------------------------------------------------------- */
+
+/* A bundle is OpenCL C with all that it includes, and variants of it compiled for CUDA and host. A build uses the
+ * variant that has the defines (in any order), maths and opencl_flags that it states. Of several it takes the one that
+ * adds the least to those, or else the first. If there is none, the source is built, which on CUDA and host needs
+ * clang. OpenCL always builds the source, with the same options. */
+typedef struct gpushim_pack_options {
+  uint32_t struct_size;
+  uint32_t flags;      /* none is defined */
+  const char* targets; /* some of ptx, x86-64, x86-64-avx2 and aarch64, joined by ","; NULL or "" for all */
+  /* Their include folders and headers must be the same, and selectors and cuda_flags are ignored. NULL stands for a
+   * variant with no options, as does a count of 0. */
+  const gpushim_build_options* const* variants;
+  uint64_t variant_count;
+} gpushim_pack_options;
+
+/* Makes a bundle of OpenCL C; gpushim_code_bytes() gives what to save. `options` may be NULL. Opens no driver. Fails
+ * with BUILD_FAILED, or with UNSUPPORTED if there is no clang or the code is beyond it. */
+GPUSHIM_API gpushim_status gpushim_code_pack(gpushim_code* code, const gpushim_pack_options* options,
+                                             gpushim_code** bundle);
 
 /* ---- Signatures -------------------------------------------------------------------------------------------------- */
 
@@ -362,8 +394,8 @@ typedef struct gpushim_parameter {
   const char* type_name; /* as the code spells it, such as "global const float*"; "" if unknown */
 } gpushim_parameter;
 
-/* `object` is a program, a kernel (whose one signature is number 0) or PTX code, which needs no device for this. Other
- * code fails with UNSUPPORTED: build it first. */
+/* `object` is a program, a kernel (whose one signature is number 0), or code that needs no device for this: PTX, or a
+ * bundle, which answers for a build with no options. Other code fails with UNSUPPORTED: build it first. */
 GPUSHIM_API gpushim_status gpushim_signature_count(void* object, uint32_t* count);
 GPUSHIM_API gpushim_status gpushim_signature_get(void* object, uint32_t index, gpushim_signature* signature);
 GPUSHIM_API gpushim_status gpushim_signature_parameter(void* object, uint32_t index, uint32_t position,
@@ -464,11 +496,12 @@ GPUSHIM_API gpushim_status gpushim_call(const gpushim_packed_call* call);
 
 /* ---- Native handles ---------------------------------------------------------------------------------------------- */
 
+/* On host, a buffer's handle is its address in this process. */
 typedef struct gpushim_native {
   uint32_t struct_size;
   uint32_t reserved;
   uint64_t handle;  /* CUdevice, CUstream, CUevent, CUdeviceptr, CUmodule or CUfunction; or the matching cl_ type */
-  uint64_t offset;  /* where a view starts in its cl_mem; 0 on CUDA, whose address includes it */
+  uint64_t offset;  /* where a view starts in its cl_mem; 0 on CUDA and host, whose addresses include it */
   uint64_t context; /* the device's primary CUcontext, or gpushim's cl_context for it */
 } gpushim_native;
 
@@ -479,9 +512,9 @@ GPUSHIM_API gpushim_status gpushim_native_get(void* object, gpushim_native* nati
  * Either must be of the device's context. */
 GPUSHIM_API gpushim_status gpushim_queue_wrap(gpushim_device* device, uint64_t handle, gpushim_queue** queue);
 
-/* Makes a buffer of a CUdeviceptr of that device, or a cl_mem of its context. `deleter`, if not NULL, is called once,
- * with no lock held, when the buffer and its views are released and their work has finished: in that release, or in a
- * later wait, allocation or release on the device. It is not called if this function fails. */
+/* Makes a buffer of a CUdeviceptr of that device, a cl_mem of its context, or on host an address. `deleter`, if not
+ * NULL, is called once, with no lock held, when the buffer and its views are released and their work has finished: in
+ * that release, or in a later wait, allocation or release on the device. It is not called if this function fails. */
 GPUSHIM_API gpushim_status gpushim_buffer_wrap(gpushim_device* device, uint64_t handle, uint64_t size,
                                                void (*deleter)(void* user), void* user, gpushim_buffer** buffer);
 

@@ -346,6 +346,8 @@ class Kernel : public Described<gpushim_kernel> {
   }
 };
 
+struct BuildOptions;
+
 class Code : public Handle<gpushim_code> {
  public:
   using Handle::Handle;
@@ -358,6 +360,17 @@ class Code : public Handle<gpushim_code> {
   }
   gpushim_code_kind kind() const { return gpushim_code_kind_of(get()); }
   std::vector<Signature> signatures() const { return detail::signatures(get()); }
+  std::string log() const { return gpushim_code_log(get()); }
+  // They last as long as the code.
+  std::string_view bytes() const {
+    const void* data = nullptr;
+    uint64_t size = 0;
+    check(gpushim_code_bytes(get(), &data, &size));
+    return {static_cast<const char*>(data), size};
+  }
+  // These make a bundle. See gpushim_pack_options.
+  Code pack() const { return detail::make<Code>(gpushim_code_pack, get(), nullptr); }
+  Code pack(const std::vector<BuildOptions>& variants, const std::string& targets = "") const;
 };
 
 // See gpushim_build_options.
@@ -372,6 +385,56 @@ struct BuildOptions {
   std::vector<std::string> instantiate{};
   std::string selector{};
 };
+
+namespace detail {
+
+// The C struct for options, which must outlive it.
+class RawOptions {
+ public:
+  explicit RawOptions(const BuildOptions& options) {
+    const auto text = [](const std::string& item) { return item.c_str(); };
+    const auto header = [](const auto& item) {
+      return gpushim_header{item.first.c_str(), item.second.data(), item.second.size()};
+    };
+    for (const auto& folder : options.include_folders) paths_.push_back(utf8(folder));
+    raw_.math = options.math;
+    raw_.selector = options.selector.c_str();
+    list(raw_.defines, raw_.define_count, defines_, options.defines, text);
+    list(raw_.include_folders, raw_.include_folder_count, folders_, paths_, text);
+    list(raw_.headers, raw_.header_count, headers_, options.headers, header);
+    list(raw_.cuda_flags, raw_.cuda_flag_count, cuda_, options.cuda_flags, text);
+    list(raw_.opencl_flags, raw_.opencl_flag_count, opencl_, options.opencl_flags, text);
+    list(raw_.link, raw_.link_count, link_, options.link, [](const Code& item) { return item.get(); });
+    list(raw_.instantiate, raw_.instantiate_count, templates_, options.instantiate, text);
+  }
+  RawOptions(const RawOptions&) = delete;
+  RawOptions& operator=(const RawOptions&) = delete;
+  const gpushim_build_options& raw() const { return raw_; }
+
+ private:
+  template <class Raw, class Items, class Convert>
+  static void list(const Raw*& first, uint64_t& count, std::vector<Raw>& kept, const Items& items, Convert convert) {
+    for (const auto& item : items) kept.push_back(convert(item));
+    first = kept.data();
+    count = kept.size();
+  }
+
+  gpushim_build_options raw_ = sized<gpushim_build_options>();
+  std::vector<std::string> paths_;
+  std::vector<const char*> defines_, folders_, cuda_, opencl_, templates_;
+  std::vector<gpushim_header> headers_;
+  std::vector<gpushim_code*> link_;
+};
+
+}  // namespace detail
+
+inline Code Code::pack(const std::vector<BuildOptions>& variants, const std::string& targets) const {
+  const std::vector<detail::RawOptions> kept(variants.begin(), variants.end());
+  std::vector<const gpushim_build_options*> each(kept.size());
+  std::transform(kept.begin(), kept.end(), each.begin(), [](const auto& variant) { return &variant.raw(); });
+  const gpushim_pack_options options{sizeof options, 0, targets.c_str(), each.data(), each.size()};
+  return detail::make<Code>(gpushim_code_pack, get(), &options);
+}
 
 class Program : public Handle<gpushim_program> {
  public:
@@ -413,27 +476,7 @@ class Device : public Described<gpushim_device> {
 
   // On an empty Device these choose the best one that can run the code.
   Program build(const Code& code, const BuildOptions& options = {}) const {
-    const auto each = [](const auto& items, auto convert) {
-      std::vector<decltype(convert(items.front()))> converted(items.size());
-      std::transform(items.begin(), items.end(), converted.begin(), convert);
-      return converted;
-    };
-    const auto text = [](const std::string& item) { return item.c_str(); };
-    const auto paths = each(options.include_folders, detail::utf8);
-    const auto folders = each(paths, text), defines = each(options.defines, text);
-    const auto cuda = each(options.cuda_flags, text), opencl = each(options.opencl_flags, text);
-    const auto templates = each(options.instantiate, text);
-    const auto link = each(options.link, [](const Code& item) { return item.get(); });
-    const auto headers = each(options.headers, [](const auto& item) {
-      return gpushim_header{item.first.c_str(), item.second.data(), item.second.size()};
-    });
-    const gpushim_build_options raw{sizeof raw,       options.math,    options.selector.c_str(),
-                                    defines.data(),   defines.size(),  folders.data(),
-                                    folders.size(),   headers.data(),  headers.size(),
-                                    cuda.data(),      cuda.size(),     opencl.data(),
-                                    opencl.size(),    link.data(),     link.size(),
-                                    templates.data(), templates.size()};
-    return detail::make<Program>(gpushim_program_build, get(), code.get(), &raw);
+    return detail::make<Program>(gpushim_program_build, get(), code.get(), &detail::RawOptions(options).raw());
   }
   Program load(std::string_view code, const BuildOptions& options = {}) const {
     return build(Code::from_bytes(code), options);

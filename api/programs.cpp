@@ -1,5 +1,7 @@
 // Code and programs.
 #include "api/boundary.hpp"
+#include "api/build_options.hpp"
+#include "kernels/bundle.hpp"
 #include "runtime/kernel.hpp"
 
 using namespace shim;
@@ -10,7 +12,7 @@ namespace {
 
 static_assert(int(CodeKind::ptx) == GPUSHIM_CODE_PTX && int(CodeKind::cubin) == GPUSHIM_CODE_CUBIN &&
               int(CodeKind::fatbin) == GPUSHIM_CODE_FATBIN && int(CodeKind::opencl_c) == GPUSHIM_CODE_OPENCL_C &&
-              int(CodeKind::cuda_cpp) == GPUSHIM_CODE_CUDA_CPP);
+              int(CodeKind::cuda_cpp) == GPUSHIM_CODE_CUDA_CPP && int(CodeKind::bundle) == GPUSHIM_CODE_BUNDLE);
 static_assert(int(Math::strict) == GPUSHIM_MATH_STRICT && int(Math::fast) == GPUSHIM_MATH_FAST);
 
 std::vector<std::string> texts(const char* const* items, uint64_t count, const char* name) {
@@ -23,7 +25,16 @@ std::string_view bytes_of(const void* data, uint64_t size) {
   return {span_of(static_cast<const char*>(data), size, "data").data(), size};
 }
 
-BuildOptions options_of(const gpushim_build_options& given) {
+Ref<Program> build(gpushim_device* device, const std::shared_ptr<const Code>& code,
+                   const gpushim_build_options* options) {
+  const gpushim_build_options given = options != nullptr ? input(options, "options") : gpushim_build_options{};
+  return Program::build(optional_object<Device>(device, "device"), text_or_empty(given.selector), code,
+                        options_of(given));
+}
+
+}  // namespace
+
+BuildOptions shim::api::options_of(const gpushim_build_options& given) {
   if (given.math > GPUSHIM_MATH_FAST)
     fail(Status::invalid_argument, "`math` is {}, which is no GPUSHIM_MATH_ value", given.math);
   BuildOptions options;
@@ -51,15 +62,6 @@ BuildOptions options_of(const gpushim_build_options& given) {
   return options;
 }
 
-Ref<Program> build(gpushim_device* device, const std::shared_ptr<const Code>& code,
-                   const gpushim_build_options* options) {
-  const gpushim_build_options given = options != nullptr ? input(options, "options") : gpushim_build_options{};
-  return Program::build(optional_object<Device>(device, "device"), text_or_empty(given.selector), code,
-                        options_of(given));
-}
-
-}  // namespace
-
 gpushim_status gpushim_code_create(const void* data, uint64_t size, const char* name, gpushim_code_kind kind,
                                    gpushim_code** code) {
   return making(code, [&] {
@@ -76,6 +78,21 @@ gpushim_status gpushim_code_read(const char* path, gpushim_code_kind kind, gpush
 gpushim_code_kind gpushim_code_kind_of(gpushim_code* code) {
   const CodeObject* found = object_or_null<CodeObject>(code);
   return gpushim_code_kind(found != nullptr ? found->code->kind : CodeKind::detect);
+}
+
+gpushim_status gpushim_code_bytes(gpushim_code* code, const void** data, uint64_t* size) {
+  return guarded([&] {
+    *required(data, "data") = nullptr;
+    *required(size, "size") = 0;
+    const std::string& bytes = object<CodeObject>(code, "code").code->bytes;
+    *data = bytes.data();
+    *size = bytes.size();
+  });
+}
+
+const char* gpushim_code_log(gpushim_code* code) {
+  const CodeObject* found = object_or_null<CodeObject>(code);
+  return found != nullptr && found->code->bundle ? found->code->bundle->log.c_str() : "";
 }
 
 gpushim_status gpushim_program_build(gpushim_device* device, gpushim_code* code, const gpushim_build_options* options,

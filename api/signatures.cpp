@@ -1,5 +1,6 @@
 // Signatures of kernels.
 #include "api/boundary.hpp"
+#include "kernels/bundle.hpp"
 #include "runtime/kernel.hpp"
 
 using namespace shim;
@@ -13,6 +14,7 @@ std::span<const Signature> signatures_of(void* handle) {
   if (const auto* found = object_or_null<CodeObject>(handle)) {
     const Code& code = *found->code;
     if (code.kind == CodeKind::ptx) return code.ptx.signatures;
+    if (code.kind == CodeKind::bundle) return code.bundle->signatures;
     fail(Status::unsupported, "{} is {}, whose signatures are known once it is built", code.name, name_of(code.kind));
   }
   return object<Program>(handle, "object").module->native->signatures;

@@ -35,6 +35,19 @@ struct KernelsRequest {
   bool json = false;
 };
 
+// What one --variant adds to the options that all share.
+struct Variant {
+  std::vector<std::string> defines;
+  uint32_t math = GPUSHIM_MATH_DEFAULT;
+};
+
+struct PackRequest {
+  Source source;
+  std::vector<Variant> variants;
+  std::string output;
+  std::string targets;
+};
+
 struct RunRequest {
   Source source;
   std::string kernel;
@@ -49,6 +62,7 @@ struct RunRequest {
 
 void info(const InfoRequest& request);
 void kernels(const KernelsRequest& request);
+void pack(const PackRequest& request);
 void run(const RunRequest& request);
 
 // Does what the words after the program's name ask for. Every failure is an exception.

@@ -82,6 +82,9 @@ void kernels(const KernelsRequest& request) {
     if (!source.defines.empty()) throw std::runtime_error(source.file + " is PTX, which is compiled already: drop -D");
     return print_signatures(code.signatures(), request.json);
   }
+  if (code.kind() == GPUSHIM_CODE_BUNDLE && source.device.empty() && source.defines.empty()) {
+    return print_signatures(code.signatures(), request.json);
+  }
   const Program program = build_program(source, code);
   print_signatures(program.signatures(), request.json);
 }

@@ -9,8 +9,14 @@ command_parsers = static_library('command_parsers', 'json.cpp', 'usage.cpp',
   include_directories: [root_include, public_include],
   override_options: ['optimization=0'])
 
-executable('gpushim',
-  'arguments.cpp', 'info.cpp', 'kernels.cpp', 'main.cpp', 'npy.cpp', 'numbers.cpp', 'output.cpp', 'run.cpp',
+bundle_in_c = configuration_data()
+bundle_in_c.set('NAME', 'kBundleInC')
+bundle_in_c.set('TEXT', import('fs').read('bundle.c.in'))
+configure_file(input: '../backends/embedded_text.hpp.in', output: 'bundle.c.hpp', configuration: bundle_in_c)
+
+command = executable('gpushim',
+  'arguments.cpp', 'info.cpp', 'kernels.cpp', 'main.cpp', 'npy.cpp', 'numbers.cpp', 'output.cpp', 'pack.cpp',
+  'run.cpp',
   include_directories: root_include,
   link_with: command_parsers,
   dependencies: gpushim_static_dep,

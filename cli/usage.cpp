@@ -16,16 +16,27 @@ void add_repeatable(CLI::App& app, const char* name, std::vector<std::string>& v
   app.add_option(name, values, help)->type_name(form)->allow_extra_args(false);
 }
 
-template <class Value>
-void add_choice(CLI::App& app, const char* name, Value& value, const std::map<std::string, Value>& choices,
-                const char* help) {
+// `place` returns the variable to set.
+template <class Value, class Place>
+CLI::Option* add_choice(CLI::App& app, const char* name, const Place& place,
+                        const std::map<std::string, Value>& choices, const char* help) {
   std::string form;
   for (const auto& choice : choices) form += (form.empty() ? "" : "|") + choice.first;
-  const auto choose = [&value, choices, form, name](const std::string& word) {
+  const auto choose = [place, choices, form, name](const std::string& word) {
     if (!choices.contains(word)) throw UsageError(std::string(name) + " takes " + form + ", not " + quote(word));
-    value = choices.at(word);
+    *place() = choices.at(word);
   };
-  app.add_option_function<std::string>(name, choose, help)->type_name(form);
+  return app.add_option_function<std::string>(name, choose, help)->type_name(form);
+}
+
+template <class Place>
+CLI::Option* add_math(CLI::App& app, const Place& place) {
+  return add_choice<uint32_t>(app, "--math", place, {{"strict", GPUSHIM_MATH_STRICT}, {"fast", GPUSHIM_MATH_FAST}},
+                              "Fuse nothing, or trade accuracy for speed");
+}
+
+void add_include_folders(CLI::App& app, Source& source) {
+  add_repeatable(app, "-I", source.include_folders, "DIR", "Search a folder for included files");
 }
 
 void add_device(CLI::App& app, std::string& selector, const char* help) {
@@ -35,17 +46,21 @@ void add_device(CLI::App& app, std::string& selector, const char* help) {
 void add_json(CLI::App& app, bool& json) { app.add_flag("--json", json, "Print JSON"); }
 
 void add_source(CLI::App& app, Source& source) {
-  app.add_option("FILE", source.file, "OpenCL C, CUDA C++, PTX, a cubin or a fatbin")->type_name("")->required();
+  app.add_option("FILE", source.file, "OpenCL C, a bundle, CUDA C++, PTX, a cubin or a fatbin")
+      ->type_name("")
+      ->required();
   add_device(app, source.device, "The devices to choose from, such as cuda:1 or gpu,fp64|cpu");
   add_repeatable(app, "-D", source.defines, "X=Y", "Define a macro");
-  add_repeatable(app, "-I", source.include_folders, "DIR", "Search a folder for included files");
-  add_choice(app, "--kind", source.kind,
-             {{"ptx", GPUSHIM_CODE_PTX},
-              {"cubin", GPUSHIM_CODE_CUBIN},
-              {"fatbin", GPUSHIM_CODE_FATBIN},
-              {"opencl-c", GPUSHIM_CODE_OPENCL_C},
-              {"cuda-cpp", GPUSHIM_CODE_CUDA_CPP}},
-             "What FILE holds, if its content does not tell");
+  add_include_folders(app, source);
+  add_choice<gpushim_code_kind>(
+      app, "--kind", [&source] { return &source.kind; },
+      {{"ptx", GPUSHIM_CODE_PTX},
+       {"cubin", GPUSHIM_CODE_CUBIN},
+       {"fatbin", GPUSHIM_CODE_FATBIN},
+       {"opencl-c", GPUSHIM_CODE_OPENCL_C},
+       {"cuda-cpp", GPUSHIM_CODE_CUDA_CPP},
+       {"bundle", GPUSHIM_CODE_BUNDLE}},
+      "What FILE holds, if its content does not tell");
 }
 
 // CLI11 knows that -3 is a number, but takes -inf and -.5 for options. A space in front hides them until they are read.
@@ -64,6 +79,29 @@ void declare(CLI::App& app, KernelsRequest& request) {
   add_json(app, request.json);
 }
 
+// -D and --math belong to the latest --variant, so each takes effect as it is read.
+void declare(CLI::App& app, PackRequest& request) {
+  app.add_option("FILE", request.source.file, "OpenCL C")->type_name("")->required();
+  app.add_option("-o", request.output, "The bundle, or a C file that holds it")->type_name("OUT.gsb|OUT.c")->required();
+  const auto define = [&request](const std::string& word) {
+    (request.variants.empty() ? request.source.defines : request.variants.back().defines).push_back(word);
+  };
+  app.add_option_function<std::string>("-D", define, "Define a macro")->type_name("X=Y")->trigger_on_parse();
+  add_include_folders(app, request.source);
+  add_math(app, [&request] {
+    return request.variants.empty() ? &request.source.math : &request.variants.back().math;
+  })->trigger_on_parse();
+  app.add_flag_callback(
+         "--variant", [&request] { request.variants.emplace_back(); },
+         "Begin a set of -D and --math; those before the first are in every set")
+      ->trigger_on_parse();
+  app.add_option("--targets", request.targets, "Some of ptx, x86-64, x86-64-avx2 and aarch64; all if left out")
+      ->type_name("TARGET[,...]");
+  app.footer(
+      "Example:\n"
+      "  gpushim pack kernels.cl -o kernels.gsb -D N=16 --variant -D real=float --variant -D real=double");
+}
+
 void declare(CLI::App& app, RunRequest& request) {
   add_source(app, request.source);
   app.add_option("KERNEL", request.kernel, "The kernel's name")->type_name("")->required();
@@ -72,8 +110,7 @@ void declare(CLI::App& app, RunRequest& request) {
   app.add_option("--local", request.local, "The items in a group; chosen if left out")->type_name("N[,N[,N]]");
   app.add_flag("--round-up", request.round_up, "Raise the global size to a multiple of the local size");
   app.add_option("--shared", request.shared, "CUDA's dynamic shared memory")->type_name("BYTES");
-  add_choice(app, "--math", request.source.math, {{"strict", GPUSHIM_MATH_STRICT}, {"fast", GPUSHIM_MATH_FAST}},
-             "Fuse nothing, or trade accuracy for speed");
+  add_math(app, [&request] { return &request.source.math; });
   add_repeatable(app, "--save", request.saves, "PARAMETER=FILE.npy", "Save a buffer, by name or position from 0");
   add_json(app, request.json);
   app.footer(
@@ -126,6 +163,7 @@ constexpr Subcommand kSubcommands[] = {
     {"info", "List the drivers and devices, and say why any is missing", parse_and_perform<InfoRequest, info>},
     {"run", "Run a kernel and print its buffers", parse_and_perform<RunRequest, run>},
     {"kernels", "Print the signature of each kernel in a file", parse_and_perform<KernelsRequest, kernels>},
+    {"pack", "Pack OpenCL C into a bundle that needs no compiler", parse_and_perform<PackRequest, pack>},
 };
 
 }  // namespace
