@@ -9,3 +9,4 @@ harness_dep = declare_dependency(
 
 subdir('conformance')
 subdir('drivers')
+subdir('bundles')

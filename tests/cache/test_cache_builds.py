@@ -22,8 +22,12 @@ def project(request, tmp_path):
 
 def test_a_warm_start_runs_no_compiler(project):
     cold, warm = project.scale(), project.scale()
-    assert compiles(cold) and "= miss" in cold and "= stored" in cold
-    assert not compiles(warm) and "= hit" in warm and "= miss" not in warm
+    assert compiles(cold)
+    assert "= miss" in cold
+    assert "= stored" in cold
+    assert not compiles(warm)
+    assert "= hit" in warm
+    assert "= miss" not in warm
 
 
 @pytest.mark.parametrize("rig", ["pocl", "host", "cuda", "opencl-gpu"])
@@ -101,7 +105,8 @@ def test_a_damaged_entry_is_rebuilt(project):
         for entry in project.entries():
             entry.write_bytes(damage(entry.read_bytes()))
         trace = project.scale()
-        assert compiles(trace) and "damaged" in trace
+        assert compiles(trace)
+        assert "damaged" in trace
     assert not compiles(project.scale())
 
 
@@ -139,7 +144,8 @@ def test_oclgrind_still_quotes_the_source_the_second_time(tmp_path):
     env = rigs.only_vendors(tmp_path, rigs.OCLGRIND, GPUSHIM_CACHE=tmp_path / "cache", GPUSHIM_DEVICE="opencl")
     (tmp_path / "wild.cl").write_text("kernel void wild(global int* values) {\n  values[9] = 1;\n}\n")
     first, second = (succeed(env, "run", tmp_path / "wild.cl", "wild", "--global", 1, "zeros:i32:1") for _ in range(2))
-    assert "Invalid write" in first.stderr and "source not available" not in first.stderr
+    assert "Invalid write" in first.stderr
+    assert "source not available" not in first.stderr
     assert second.stderr == first.stderr
 
 
@@ -172,11 +178,16 @@ def test_nvrtc_is_cached_with_the_names_of_templates(machine):
     renamed = machine.folder / "renamed.so"
     renamed.write_bytes(fake("cuda").read_bytes().replace(b"libcuda.so.1", b"libfake.so.1"))
     machine.set(GPUSHIM_CUDA_LIBRARY=renamed)
-    if not any(one["ok"] for one in json.loads(machine.succeed("info", "--json").stdout)["compilers"] if one["compiler"] == "nvrtc"):
+    if not any(
+        one["ok"]
+        for one in json.loads(machine.succeed("info", "--json").stdout)["compilers"]
+        if one["compiler"] == "nvrtc"
+    ):
         rigs.missing("nvrtc", "it is not installed")
     words = ("run", KERNELS / "saxpy.cu", "saxpy<float>", *SAXPY[1:])
     cold, warm = (machine.set(GPUSHIM_TRACE=1).run(*words).stderr for _ in range(2))
-    assert compiles(cold) and not compiles(warm)
+    assert compiles(cold)
+    assert not compiles(warm)
     for trace in (cold, warm):
         assert re.search(r"cuModuleGetFunction\(.*_Z5saxpyIfEvT_PKS0_PS0_", trace)
 
@@ -186,4 +197,5 @@ def test_pocl_leaves_the_host_alone_on_a_cold_start_and_a_warm_one(tmp_path, cas
     env = rigs.only_vendors(tmp_path, rigs.POCL, GPUSHIM_CACHE=tmp_path / "cache", POCL_CACHE_DIR=tmp_path / "pocl")
     for _ in range(2):
         done = rigs.run_case(CONFORMANCE, case, env | {"CONFORMANCE_DEVICES": "opencl"})
-        assert "1 passed" in done.stdout and any((tmp_path / "cache").iterdir())
+        assert "1 passed" in done.stdout
+        assert any((tmp_path / "cache").iterdir())

@@ -58,7 +58,8 @@ def test_a_folder_that_others_can_write_is_neither_read_nor_written(machine, cac
     build(machine)
     cache.chmod(mode)
     trace = build(machine)
-    assert compiles(trace) and "other users can write" in trace
+    assert compiles(trace)
+    assert "other users can write" in trace
     build(machine, 1)
     assert len(entries_under(cache)) == 1
 
@@ -70,7 +71,8 @@ def test_the_folder_of_another_user_is_not_used(machine, cache):
     except OSError as error:
         rigs.missing("root", f"a folder cannot be given away: {error}")
     trace = build(machine)
-    assert compiles(trace) and "another user" in trace
+    assert compiles(trace)
+    assert "another user" in trace
 
 
 def test_a_file_in_place_of_the_folder_is_left_alone(machine, cache):
@@ -151,7 +153,8 @@ def test_eviction_leaves_the_users_files_alone(machine, cache):
     machine.set(GPUSHIM_CACHE_LIMIT="2K")
     for number in range(5):
         build(machine, number)
-    assert not compiles(build(machine, 4)) and compiles(build(machine, 0))
+    assert not compiles(build(machine, 4))
+    assert compiles(build(machine, 0))
     assert all(file.read_bytes() == b"x" * 10000 for file in [*mine, cache / like])
 
 

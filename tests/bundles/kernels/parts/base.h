@@ -1,0 +1,2 @@
+#include "../thousand.h"
+#define BASE (7 * THOUSAND)

@@ -1,0 +1,1 @@
+#define THOUSAND 1000

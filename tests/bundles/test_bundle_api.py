@@ -1,0 +1,11 @@
+"""Runs each case of api.cpp."""
+
+import pytest
+import rigs
+
+PROGRAM = rigs.BUILD / "tests" / "bundles" / "bundles"
+
+
+@pytest.mark.parametrize("case", rigs.cases(PROGRAM))
+def test_case(no_driver, case):
+    rigs.run_case(PROGRAM, case, no_driver)

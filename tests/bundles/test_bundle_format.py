@@ -1,0 +1,162 @@
+"""Reads, writes and damages bundles by what docs/bundles.md says, with none of gpushim's own code."""
+
+import ctypes
+import re
+import struct
+
+import pytest
+import rigs
+from command_line import buffers, fail, succeed
+from packing import NO_CLANG, REPORT, SAXPY, environment_of, pack, report, saxpy_words
+
+MAGIC = bytes.fromhex("89 47 53 42 0D 0A 1A 0A")
+NESTED = {"SRCE", "VRNT", "INCL", "CODE", "KERN", "SIGN", "PARM"}
+
+
+def number(value):
+    return struct.pack("<Q", value)
+
+
+def xxh64(data):
+    function = ctypes.CDLL("libxxhash.so.0").XXH64
+    function.argtypes, function.restype = [ctypes.c_char_p, ctypes.c_size_t, ctypes.c_uint64], ctypes.c_uint64
+    return function(data, len(data), 0)
+
+
+def parse(data):
+    """Sections as a list of (tag, bytes or such a list)."""
+    sections = []
+    while data:
+        tag, length = data[:4].decode("ascii"), struct.unpack_from("<Q", data, 4)[0]
+        contents, data = data[12 : 12 + length], data[12 + length :]
+        assert len(contents) == length
+        sections.append((tag, parse(contents) if tag in NESTED else contents))
+    return sections
+
+
+def unparse(sections):
+    parts = [(tag, unparse(contents) if isinstance(contents, list) else contents) for tag, contents in sections]
+    return b"".join(tag.encode() + number(len(contents)) + contents for tag, contents in parts)
+
+
+def seal(body, version=1):
+    covered = MAGIC + number(version) + number(len(body) + 32) + body
+    return covered + number(xxh64(covered))
+
+
+def each(sections, wanted):
+    return [contents for tag, contents in sections if tag == wanted]
+
+
+def one(sections, wanted):
+    (contents,) = each(sections, wanted)
+    return contents
+
+
+def changed(sections, change):
+    """With `change` applied to the list of sections at every level."""
+    return change([(tag, changed(contents, change) if tag in NESTED else contents) for tag, contents in sections])
+
+
+@pytest.fixture(scope="module")
+def saxpy(tmp_path_factory):
+    return pack(SAXPY, tmp_path_factory.mktemp("saxpy") / "saxpy.gsb").read_bytes()
+
+
+@pytest.fixture
+def host(tmp_path):
+    return environment_of("host", tmp_path) | NO_CLANG
+
+
+@pytest.fixture
+def refusal(tmp_path, host):
+    def of(data):
+        (tmp_path / "bad.gsb").write_bytes(data)
+        message = fail(host, 1, "run", *saxpy_words(tmp_path / "bad.gsb"))
+        assert "bad.gsb" in message
+        return message
+
+    return of
+
+
+def test_a_bundle_is_laid_out_as_documented(tmp_path):
+    data = pack(REPORT, tmp_path / "report.gsb", "-Dreal=double", "-DA", "--math", "fast").read_bytes()
+    assert data == seal(data[24:-8])
+    sections = parse(data[24:-8])
+
+    source = one(sections, "SRCE")
+    assert one(source, "NAME") == b"report.cl"
+    assert one(source, "TEXT").startswith(b"#line")
+    assert [one(header, "NAME") for header in each(source, "INCL")] == [b"base.h", b"thousand.h", b"extra.h"]
+    assert b'#include "gpushim_header_1.h"' in one(each(source, "INCL")[0], "TEXT")
+
+    variant = one(sections, "VRNT")
+    assert (each(variant, "DEFN"), one(variant, "MATH")) == ([b"A=1", b"real=double"], number(2))
+    code = {struct.unpack("<Q", one(target, "TRGT"))[0]: target for target in each(variant, "CODE")}
+    assert sorted(code) == [1, 2, 3, 4]
+    assert b".version" in one(code[1], "BITS")
+    for target, machine in ((2, 62), (3, 62), (4, 183)):  # ELF's EM_X86_64 and EM_AARCH64; its type 1 is relocatable
+        assert struct.unpack_from("<4s12xHH", one(code[target], "BITS")) == (b"\x7fELF", 1, machine)
+
+    for target in code.values():
+        kernels = {one(one(kernel, "SIGN"), "NAME"): kernel for kernel in each(target, "KERN")}
+        assert sorted(kernels) == [b"fill", b"report", b"residue"]
+        assert one(kernels[b"fill"], "ENTR") in one(target, "BITS")
+        values = each(one(kernels[b"fill"], "SIGN"), "PARM")[1]
+        assert (one(values, "NAME"), one(values, "DECL")) == (b"values", b"global double*")
+        assert [one(values, tag) for tag in ("TYPE", "ELEM", "SIZE", "OFFS")] == [number(n) for n in (13, 11, 8, 8)]
+
+
+def test_the_page_lists_every_tag(saxpy):
+    tags = set()
+    changed(parse(saxpy[24:-8]), lambda sections: tags.update(tag for tag, _ in sections) or sections)
+    assert tags - set(re.findall(r"`(\w{4})`", (rigs.ROOT / "docs" / "bundles.md").read_text())) == set()
+
+
+def test_a_bundle_written_from_the_page_runs(tmp_path):
+    text = b'#line 1 "mine.cl"\n#include "gpushim_header_0.h"\nkernel void report(global int* seen) { *seen = SUM; }\n'
+    header = [("NAME", b"sum.h"), ("TEXT", b"#define SUM (A + 40)\n")]
+    variant = [("CODE", [("TRGT", number(99))]), ("DEFN", b"A=2")]
+    body = unparse([("VRNT", variant), ("SRCE", [("TEXT", text), ("INCL", header), ("NAME", b"mine.cl")])])
+    (tmp_path / "mine.gsb").write_bytes(seal(body))
+    for rig in ("pocl", "host"):
+        assert report(environment_of(rig, tmp_path), tmp_path / "mine.gsb") == (42, 0)
+
+
+def test_unknown_sections_and_targets_are_skipped(tmp_path, saxpy, host):
+    def grow(sections):
+        later = [("CODE", [("TRGT", number(99)), ("BITS", b"later")])] if each(sections, "CODE") else []
+        return [("NEW1", b"odd"), *sorted(sections, key=lambda section: section[0]), *later, ("NEW2", b"")]
+
+    (tmp_path / "grown.gsb").write_bytes(seal(unparse(changed(parse(saxpy[24:-8]), grow))))
+    assert buffers(host, *saxpy_words(tmp_path / "grown.gsb"))[-1] == [12, 24, 36]
+    assert succeed(host, "kernels", tmp_path / "grown.gsb").stdout.startswith("saxpy(float a, ")
+
+
+def test_a_bundle_that_is_cut_short_is_refused(saxpy, refusal):
+    for size in (4, 8, 23, 31, 32, len(saxpy) // 2, len(saxpy) - 1):
+        assert "cut short" in refusal(saxpy[:size])
+
+
+def test_a_change_to_any_byte_is_found_out(saxpy, refusal):
+    for at in (*range(4, 8), *range(16, len(saxpy), len(saxpy) // 40), len(saxpy) - 1):
+        assert "damaged" in refusal(saxpy[:at] + bytes([saxpy[at] ^ 0x10]) + saxpy[at + 1 :])
+    assert "padded" in refusal(saxpy + b"\0")
+    assert "text mode" in refusal(saxpy.replace(b"\r\n", b"\n"))
+
+
+def test_a_later_version_is_refused_with_both_numbers(saxpy, refusal):
+    assert re.search(r"version 2, .* version 1: update", refusal(seal(saxpy[24:-8], version=2)))
+
+
+@pytest.mark.parametrize("huge", [1 << 40, (1 << 64) - 12, (1 << 64) - 1])
+def test_a_huge_length_is_refused(saxpy, refusal, huge):
+    assert f"claims {huge} bytes" in refusal(saxpy[:16] + number(huge) + saxpy[24:])
+    assert f"claims {huge} bytes" in refusal(seal(saxpy[24:-8] + b"NEW1" + number(huge)))
+    assert f"claims {huge} bytes" in refusal(seal(unparse([("SRCE", b"TEXT" + number(huge))])))
+
+
+@pytest.mark.parametrize(("tag", "cause"), [("SRCE", "no source"), ("VRNT", "no variant"), ("CODE", "no code")])
+def test_a_bundle_that_lacks_a_part_is_refused(saxpy, refusal, tag, cause):
+    lacking = changed(parse(saxpy[24:-8]), lambda sections: [section for section in sections if section[0] != tag])
+    assert cause in refusal(seal(unparse(lacking)))
