@@ -9,10 +9,8 @@ command_parsers = static_library('command_parsers', 'json.cpp', 'usage.cpp',
   include_directories: [root_include, public_include],
   override_options: ['optimization=0'])
 
-bundle_in_c = configuration_data()
-bundle_in_c.set('NAME', 'kBundleInC')
-bundle_in_c.set('TEXT', import('fs').read('bundle.c.in'))
-configure_file(input: '../backends/embedded_text.hpp.in', output: 'bundle.c.hpp', configuration: bundle_in_c)
+configure_file(input: embedded_text, output: 'bundle.c.hpp',
+  configuration: {'NAME': 'kBundleInC', 'TEXT': fs.read('bundle.c.in')})
 
 command = executable('gpushim',
   'arguments.cpp', 'info.cpp', 'kernels.cpp', 'main.cpp', 'npy.cpp', 'numbers.cpp', 'output.cpp', 'pack.cpp',

@@ -8,3 +8,22 @@ examples = {
 foreach name, source : examples
   executable(name, source, dependencies: gpushim_dep, override_options: ['optimization=0'])
 endforeach
+
+# packed has its kernels inside. The build runs the command to pack them, which needs a clang of libclc's version.
+if not get_option('cli') or meson.is_cross_build()
+  message('The example `packed` is left out: this build has no gpushim command that it can run')
+  subdir_done()
+endif
+libclc = run_command('grep', '-ahos', 'clang version [0-9]*', '/usr/lib/clc/nvptx64--nvidiacl.bc',
+  '/usr/lib64/clc/nvptx64--nvidiacl.bc', '/usr/share/clc/nvptx64--nvidiacl.bc', check: false).stdout().split()
+major = libclc.get(2, '0').to_int()
+if major < 14 or not find_program('clang-@0@'.format(major), 'clang', required: false,
+    version: ['>=@0@'.format(major), '<@0@'.format(major + 1)]).found()
+  message('The example `packed` is left out: it needs clang and libclc of one version, 14 or later')
+  subdir_done()
+endif
+packed_kernels = custom_target(input: 'kernels/packed.cl', output: 'kernels.c',
+  command: [command, 'pack', '@INPUT@', '-o', '@OUTPUT@', '-D', 'GROUP=4'],
+  env: {'GPUSHIM_CACHE': meson.project_build_root() / 'cache'})
+executable('packed', 'packed.c', packed_kernels, dependencies: gpushim_static_dep, link_language: 'cpp',
+  override_options: ['optimization=0'])
