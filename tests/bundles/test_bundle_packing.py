@@ -17,7 +17,8 @@ def test_packing_is_reproducible_and_names_no_folder(tmp_path):
         folder = shutil.copytree(KERNELS, tmp_path / name / "kernels")
         (folder / "extra.h").write_bytes("// in UTF-16".encode("utf-16"))
         (folder / "thousand.h").write_text(f'#include "{folder}/far.h"\n#if 0\n#include "{folder}/gone.h"\n#endif\n')
-        (folder / "far.h").write_text("#warning far away\n#define THOUSAND (993 + sizeof(__FILE__) + 1)\n")
+        # __FILE__ is used in "report.cl", which has 10 bytes.
+        (folder / "far.h").write_text("#warning far away\n#define THOUSAND (990 + sizeof(__FILE__))\n")
         env = rigs.environment(GPUSHIM_CACHE="off", TMPDIR=folder)
         bundles.append(pack(folder / "report.cl", folder / "out.gsb", "-I", folder, *defines, env=env).read_bytes())
     assert bundles[0] == bundles[1]
