@@ -38,7 +38,8 @@ def test_a_warm_start_has_the_signatures_and_warnings_of_a_cold_one(tmp_path, ri
     cold, warm = (succeed(quiet, "kernels", project.file, "--json") for _ in range(2))
     assert not compiles((tmp_path / "trace").read_text())
     assert warm.stdout == cold.stdout
-    assert warm.stderr == re.sub(r"\d warnings? generated.\n", "", cold.stderr)  # PoCL's compiler prints that itself
+    count = re.compile(r"\d warnings? generated.\n")  # PoCL's compiler prints that itself
+    assert count.sub("", warm.stderr) == count.sub("", cold.stderr)
     assert "mind the gap" in warm.stderr
     kernels = {kernel["name"]: kernel for kernel in json.loads(warm.stdout)["kernels"]}
     described = [(one["name"], one["type"], one["size"], one["offset"]) for one in kernels["scale"]["parameters"]]
@@ -64,8 +65,8 @@ def test_a_header_that_only_the_compiler_can_find_is_never_cached(tmp_path, proj
     (tmp_path / "plain" / "factor.h").write_text('#define OTHER "other.h"\n#include OTHER\n')
     for factor in (3, 4):
         (tmp_path / "plain" / "other.h").write_text(f"#define FACTOR {factor}\n")
-        project.scale(factor=factor)
-    assert project.entries() == []
+        trace = project.scale(factor=factor)
+    assert "= stored" not in trace
 
 
 def test_a_header_that_pocl_finds_in_the_current_folder_is_never_cached(tmp_path):
@@ -78,8 +79,8 @@ def test_a_header_that_pocl_finds_in_the_current_folder_is_never_cached(tmp_path
 
 
 def test_source_that_tells_the_time_is_never_cached(project):
-    project.scale("-DFACTOR=sizeof(__TIME__)", factor=len("12:00:00") + 1)
-    assert project.entries() == []
+    for _ in range(2):
+        assert compiles(project.scale("-DFACTOR=sizeof(__TIME__)", factor=len("12:00:00") + 1))
 
 
 def test_flags_that_pocl_takes_from_the_environment_count(tmp_path):
@@ -127,15 +128,19 @@ def test_sixteen_processes_fill_a_cold_cache(project):
     outputs = [process.communicate(timeout=600)[0] for process in processes]
     assert [process.returncode for process in processes] == [0] * 16
     assert [json.loads(output)["buffers"][0]["values"] for output in outputs] == [scaled_by(5)] * 16
-    warm = project.scale()
-    assert not compiles(warm)
-    assert len(list(project.cache.iterdir())) == warm.count("= hit")
+    assert not compiles(project.scale())
+    shared = project.entries()
+    shutil.rmtree(project.cache)
+    project.scale()
+    assert shared == project.entries()  # so no draft was left
 
 
 def test_a_failed_build_is_not_kept(project):
     project.header.write_text("#error not yet\n")
-    assert "not yet" in fail(project.env, 1, "run", project.file, *SCALE)
-    assert project.entries() == []
+    for _ in range(2):
+        trace = fail(project.env, 1, "run", project.file, *SCALE)
+        assert "not yet" in trace.rpartition("gpushim: ")[2]
+        assert compiles(trace)
 
 
 def test_oclgrind_still_quotes_the_source_the_second_time(tmp_path):
