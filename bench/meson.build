@@ -2,3 +2,7 @@
 executable('launch', 'launch.cpp', 'raw_cuda.cpp', 'raw_opencl.cpp',
   include_directories: root_include,
   dependencies: gpushim_static_dep)
+
+executable('kernels', 'kernels.cpp', 'kernels/workloads.cpp',
+  include_directories: root_include,
+  dependencies: gpushim_static_dep)

@@ -1,0 +1,153 @@
+// Times the same OpenCL C on two devices. From the repository's root: kernels SELECTOR_A SELECTOR_B [NAME...]
+#include <cstdio>
+#include <set>
+
+#include "bench/kernels/workloads.hpp"
+
+namespace bench {
+namespace {
+
+constexpr int kRounds = 7;
+constexpr double kBatchMilliseconds = 15;  // a thousand times what a wait costs
+constexpr std::string_view kPrime = "prime";
+
+// One of the two things that are timed against each other.
+struct Contender {
+  const Job& job;
+  size_t side;
+  gpushim::Range range;
+  gpushim::Queue queue;
+
+  double milliseconds_each(int launches) const {
+    const auto start = std::chrono::steady_clock::now();
+    for (int done = 0; done < launches; ++done) job.launch(side, range);
+    queue.wait();
+    return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count() / launches;
+  }
+
+  // A driver may compile for each new shape, so the first launch tells nothing.
+  int batch() const {
+    milliseconds_each(1);
+    return int(std::ceil(kBatchMilliseconds / milliseconds_each(1)));
+  }
+};
+
+// The median time of a launch on each. They take turns to go first.
+std::array<double, 2> race(const std::array<Contender, 2>& contenders) {
+  const std::array launches{contenders[0].batch(), contenders[1].batch()};
+  std::array<std::array<double, kRounds>, 2> times{};
+  for (int round = 0; round < kRounds; ++round) {
+    for (const int which : {round % 2, 1 - round % 2}) {
+      times[which][round] = contenders[which].milliseconds_each(launches[which]);
+    }
+  }
+  for (auto& series : times) std::sort(series.begin(), series.end());
+  return {times[0][kRounds / 2], times[1][kRounds / 2]};
+}
+
+void print_row(std::string_view name, const std::array<double, 2>& times, double ratio) {
+  std::printf("  %-22s %10.4f %10.4f %7.3f\n", std::string(name).c_str(), times[0], times[1], ratio);
+  std::fflush(stdout);
+}
+
+struct Result {
+  const Workload* workload;
+  double ratio;
+};
+
+Result measure(const Pair& pair, const Workload& workload) {
+  const Job job = workload.prepare(pair);
+  for (size_t side = 0; side < 2; ++side) job.launch(side, job.range);
+  job.compare();
+  const auto times =
+      race({{{job, 0, job.range, pair.devices[0].queue()}, {job, 1, job.range, pair.devices[1].queue()}}});
+  print_row(workload.name, times, times[0] / times[1]);
+  return {&workload, times[0] / times[1]};
+}
+
+void summarise(const char* title, std::vector<Result> results, const std::set<bool>& barriers) {
+  std::erase_if(results, [&](const Result& result) { return !barriers.contains(result.workload->barriers); });
+  if (results.empty()) return;
+  double logs = 0;
+  for (const Result& result : results) logs += std::log(result.ratio);
+  const Result& worst = *std::ranges::max_element(results, {}, &Result::ratio);
+  std::printf("  %-17s %2zu kernels, geometric mean %.3f, worst %.3f (%s)\n", title, results.size(),
+              std::exp(logs / double(results.size())), worst.ratio, std::string(worst.workload->name).c_str());
+}
+
+uint64_t prime_below(uint64_t number) {
+  for (uint64_t divisor = 1; divisor * divisor <= number;) {
+    if (number % divisor++ != 0) continue;
+    --number;
+    divisor = 2;
+  }
+  return number;
+}
+
+// Both sizes run on the same buffers, so rows start at the same addresses.
+void measure_prime(const Pair& pair, const Job& job) {
+  gpushim_range prime = *job.range.get();
+  std::string name;
+  double share = 1;
+  for (size_t axis = 0; axis < prime.dimensions; ++axis) {
+    prime.global[axis] = prime_below(prime.global[axis]);
+    share *= double(prime.global[axis]) / double(job.range.get()->global[axis]);
+    name += (axis == 0 ? "" : " x ") + std::to_string(prime.global[axis]);
+  }
+  const auto queue = pair.devices[0].queue();
+  const auto times = race({{{job, 0, gpushim::Range(prime), queue}, {job, 0, job.range, queue}}});
+  print_row(name, times, times[0] / share / times[1]);
+}
+
+// Whether every kernel ran and agreed.
+bool run(const Pair& pair, const std::set<std::string_view>& names) {
+  std::string known(kPrime);
+  std::set<std::string_view> unknown = names;
+  unknown.erase(kPrime);
+  for (const Workload& workload : workloads()) {
+    known.append(", ").append(workload.name);
+    unknown.erase(workload.name);
+  }
+  if (!unknown.empty()) throw std::runtime_error(std::string(*unknown.begin()) + " is not one of " + known);
+  const auto wanted = [&](std::string_view name) { return names.empty() || names.contains(name); };
+
+  for (const char letter : {'A', 'B'}) {
+    const auto& device = pair.devices[letter - 'A'];
+    std::printf("%c: %s, %s\n", letter, device.id().c_str(), device.name().c_str());
+  }
+  std::printf("  %-22s %10s %10s %7s\n", "", "A, ms", "B, ms", "A/B");
+  std::vector<Result> results;
+  bool agreed = true;
+  for (const Workload& workload : workloads()) {
+    try {
+      if (wanted(workload.name)) results.push_back(measure(pair, workload));
+    } catch (const std::exception& error) {
+      std::printf("  %-22s FAILED: %s\n", std::string(workload.name).c_str(), error.what());
+      agreed = false;
+    }
+  }
+  summarise("all:", results, {false, true});
+  summarise("without barriers:", results, {false});
+  summarise("with barriers:", results, {true});
+
+  if (wanted(kPrime)) {
+    std::printf("A alone, a prime global size against the power of two above it\n  %-22s %10s %10s %7s\n", "",
+                "prime, ms", "round, ms", "an item");
+    for (const auto prepare : {saxpy, stencil}) measure_prime(pair, prepare(pair));
+  }
+  return agreed;
+}
+
+}  // namespace
+}  // namespace bench
+
+int main(int argc, char** argv) try {
+  if (argc < 3) {
+    std::fprintf(stderr, "usage: kernels SELECTOR_A SELECTOR_B [NAME...]\n");
+    return 2;
+  }
+  return bench::run({{gpushim::device(argv[1]), gpushim::device(argv[2])}}, {argv + 3, argv + argc}) ? 0 : 1;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "kernels: %s\n", error.what());
+  return 1;
+}
