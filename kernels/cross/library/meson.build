@@ -1,2 +1,24 @@
 # These are joined into one text, in this order.
-builtin_files = files('work_items.cl')
+builtin_files = files(
+  'work_items.cl',
+  'overloads.cl',
+  'arithmetic.cl',
+  'coefficients.cl',
+  'ranges.cl',
+  'shuffles.cl',
+  'integers.cl',
+  'conversions.cl',
+  'exact_functions.cl',
+  'exponentials.cl',
+  'logarithms.cl',
+  'powers.cl',
+  'roots.cl',
+  'hyperbolics.cl',
+  'trigonometry.cl',
+  'inverse_trigonometry.cl',
+  'error_functions.cl',
+  'gamma.cl',
+  'approximations.cl',
+  'atomics.cl',
+  'group_copies.cl',
+)

@@ -1,0 +1,55 @@
+// Functions of reals with one right result, which libclc misses for subnormals, NaN or the sign of a zero.
+
+// Three factors span the whole range. The one nearest to n comes last: if an earlier product was rounded, it gives 0.
+#define LDEXP(T)                                                                                           \
+  INTERNAL int normal_exponent(int n, T type) { return clamp(n, 1 - EXPONENT_BIAS(T), EXPONENT_BIAS(T)); } \
+  BUILTIN T ldexp(T x, int n) {                                                                            \
+    T##_bits last = normal_exponent(n, x), middle = normal_exponent(n - last, x);                          \
+    T##_bits first = normal_exponent(n - last - middle, x);                                                \
+    return x * power_of_2(first) * power_of_2(middle) * power_of_2(last);                                  \
+  }                                                                                                        \
+  WIDEN_WITH_INT(ldexp, T)
+LDEXP(float)
+LDEXP(double)
+#define LDEXP_BY_SCALAR(T, n) \
+  BUILTIN T##n ldexp(T##n x, int by) { return ldexp(x, (int##n)by); }
+EACH_REAL(EACH_VECTOR, LDEXP_BY_SCALAR)
+
+// libclc's remainders are right in double. fmod is common enough to be spared that where the quotient is small.
+BUILTIN float fmod(float x, float y) {
+  float size = absolute(x), step = absolute(y), steps = size / step;
+  if (size < step) return x;
+  if (RARELY(!(steps < 0x1p20f))) return fmod((double)x, (double)y);
+  float rest = __builtin_fmaf(rounded_part(steps + ROUNDER(float)), -step, size);
+  return with_sign(rest < 0 ? rest + step : rest, x);
+}
+BUILTIN float remainder(float x, float y) { return remainder((double)x, (double)y); }
+WIDEN_2(fmod, float)
+WIDEN_2(remainder, float)
+#define REMQUO_IN(space, n)                                                          \
+  BUILTIN float##n remquo(float##n x, float##n y, space int##n* quotient) {          \
+    return CAST(float, n, remquo(CAST(double, n, x), CAST(double, n, y), quotient)); \
+  }
+EACH_WIDTH(REMQUO_IN, private)
+EACH_WIDTH(REMQUO_IN, global)
+EACH_WIDTH(REMQUO_IN, local)
+
+#define SIGNED_ZEROS(T)                                                                           \
+  BUILTIN T fract(T x, private T* whole) {                                                        \
+    *whole = floor(x);                                                                            \
+    T below_1 = as_##T(bits_of((T)1) - 1);                                                        \
+    return x == 0 || absolute(x) == INFINITY ? with_sign((T)0, x) : at_most(x - *whole, below_1); \
+  }                                                                                               \
+  BUILTIN T nextafter(T x, T y) {                                                                 \
+    if (!(x < y || x > y)) return x == y ? y : NAN;                                               \
+    if (x == 0) return with_sign(as_##T((T##_bits)1), y);                                         \
+    return as_##T(bits_of(x) + ((x < y) == (x > 0) ? 1 : -1));                                    \
+  }                                                                                               \
+  BUILTIN T normalize(T x) { return x == 0 || x != x ? x : with_sign((T)1, x); }                  \
+  WIDEN_WITH_OUTPUT(fract, T, T) WIDEN_2(nextafter, T)
+SIGNED_ZEROS(float)
+SIGNED_ZEROS(double)
+
+#define NAN_OF(T, n) \
+  BUILTIN T##n nan(ulong##n code) { return as_##T##n(code | 0x7ff8000000000000); }
+EACH_WIDTH(NAN_OF, double)
