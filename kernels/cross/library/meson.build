@@ -8,6 +8,7 @@ builtin_files = files(
   'shuffles.cl',
   'integers.cl',
   'conversions.cl',
+  'halves.cl',
   'exact_functions.cl',
   'exponentials.cl',
   'logarithms.cl',
