@@ -21,7 +21,7 @@ INTERNAL double with_sign(double x, double sign) { return __builtin_copysign(x, 
 // multiply_add   a b + c, fused where that is quick.
 // cancel         a b + c where the two nearly cancel, so that the low half of the product counts.
 // product        a b, rounded: it is never fused with a later addition.
-// reciprocal     1 / x to about 1 ulp, and quotient a / b to about half of one, far from overflow and underflow.
+// reciprocal     1 / x to about 1 ulp, far from overflow and underflow.
 #ifdef GPUSHIM_PTX
 INTERNAL float multiply_add(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
 INTERNAL double multiply_add(double a, double b, double c) { return __builtin_fma(a, b, c); }
@@ -32,11 +32,7 @@ INTERNAL double reciprocal(double x) {
 }
 #define MACHINE_STEPS(T)                                             \
   INTERNAL T cancel(T a, T b, T c) { return multiply_add(a, b, c); } \
-  INTERNAL T product(T a, T b) { return multiply_add(a, b, (T)0); }  \
-  INTERNAL T quotient(T a, T b) {                                    \
-    T inverse = reciprocal(b), guess = a * inverse;                  \
-    return multiply_add(cancel(-guess, b, a), inverse, guess);       \
-  }
+  INTERNAL T product(T a, T b) { return multiply_add(a, b, (T)0); }
 #else
 INTERNAL float high_half(float x) { return as_float(as_int(x) & -(1 << 12)); }
 INTERNAL double high_half(double x) { return as_double(as_long(x) & -(1L << 27)); }
@@ -47,8 +43,7 @@ INTERNAL double high_half(double x) { return as_double(as_long(x) & -(1L << 27))
     return (a - a_high) * b + (a_high * (b - b_high) + (a_high * b_high + c)); \
   }                                                                            \
   INTERNAL T product(T a, T b) { return a * b; }                               \
-  INTERNAL T reciprocal(T x) { return 1 / x; }                                 \
-  INTERNAL T quotient(T a, T b) { return a / b; }
+  INTERNAL T reciprocal(T x) { return 1 / x; }
 #endif
 MACHINE_STEPS(float)
 MACHINE_STEPS(double)

@@ -14,6 +14,12 @@ POLYNOMIAL(double, sin_series, -0x1.5555555555547p-3, 0x1.111111110f58ep-7, -0x1
 POLYNOMIAL(float, cos_series, 0x1.55554ap-5f, -0x1.6c0c1ap-10f, 0x1.99e0e8p-16f)
 POLYNOMIAL(double, cos_series, 0x1.555555555554ap-5, -0x1.6c16c16c14debp-10, 0x1.a01a019c57e4dp-16,
   -0x1.27e4f7c86dd58p-22, 0x1.1ee9bee91256cp-29, -0x1.8f970e81c19c1p-37)
+POLYNOMIAL(float, tan_series, 0x1.5554c2p-2f, 0x1.11333cp-3f, 0x1.b4dbccp-5f, 0x1.9509ccp-6f, 0x1.5cd5aep-9f,
+  0x1.3c4d3ep-7f)
+POLYNOMIAL(double, tan_series, 0x1.5555555555562p-2, 0x1.1111111110125p-3, 0x1.ba1ba1bafd009p-5, 0x1.664f485035712p-6,
+  0x1.226e3c1ca52a8p-7, 0x1.d6d2a59d47c54p-9, 0x1.7db52ce5a476dp-10, 0x1.34987412e883bp-11, 0x1.0092967bea031p-12,
+  0x1.5487651b89de7p-14, 0x1.2be59c9dfd0acp-14, -0x1.0411c68fb36cbp-15, 0x1.bd4d5ff1870d1p-15, -0x1.bbf2fe2a19c37p-16,
+  0x1.5905f3403db15p-17)
 POLYNOMIAL(float, atan_series, -0x1.5554d6p-2f, 0x1.9977dep-3f, -0x1.23022cp-3f, 0x1.b49da6p-4f, -0x1.34c87p-4f,
   0x1.60b174p-5f, -0x1.0a9736p-6f, 0x1.7bafep-9f)
 POLYNOMIAL(double, atan_series, -0x1.5555555555437p-2, 0x1.9999999982c77p-3, -0x1.2492491f65ed2p-3,

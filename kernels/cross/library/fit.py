@@ -96,6 +96,7 @@ def main() -> None:
     polynomial("sin_series", of_square(lambda r: (mp.sin(r) - r) / r**3), abs, 0, 0.63, float=3, double=6)
     cos = of_square(lambda r: (mp.cos(r) - 1 + r**2 / 2) / r**4)
     polynomial("cos_series", cos, lambda z: z**2, 0, 0.63, float=3, double=6)
+    polynomial("tan_series", of_square(lambda r: (mp.tan(r) - r) / r**3), abs, 0, 0.63, float=6, double=15)
     polynomial("atan_series", of_square(lambda x: (mp.atan(x) - x) / x**3), abs, 0, 1, float=8, double=19)
     polynomial("asin_series", of_square(lambda x: (mp.asin(x) - x) / x**3), abs, 0, 0.325, float=5, double=13)
     polynomial("sinh_series", of_square(lambda x: (mp.sinh(x) - x) / x**3), abs, 0, 1, float=3, double=7)

@@ -4,31 +4,31 @@
 typedef ushort __attribute__((may_alias)) any_ushort;
 
 // The nearest half is taken, and then its neighbour if it lies on the wrong side of x.
-#define HALF_ROUNDINGS(T)                                                  \
-  INTERNAL ushort half_beside(T x, bool upwards) {                         \
-    any_ushort bits;                                                           \
-    vstore_half_rte(x, 0, (half*)&bits);                                   \
-    T near = vload_half(0, (half*)&bits);                                  \
-    if (upwards ? near < x : near > x) bits += upwards == (x > 0) ? 1 : -1;  \
-    return bits;                                                           \
-  }                                                                        \
-  INTERNAL ushort half_rtp(T x) { return half_beside(x, true); }           \
-  INTERNAL ushort half_rtn(T x) { return half_beside(x, false); }          \
+#define HALF_ROUNDINGS(T)                                                   \
+  INTERNAL ushort half_beside(T x, bool upwards) {                          \
+    any_ushort bits;                                                        \
+    vstore_half_rte(x, 0, (half*)&bits);                                    \
+    T near = vload_half(0, (half*)&bits);                                   \
+    if (upwards ? near < x : near > x) bits += upwards == (x > 0) ? 1 : -1; \
+    return bits;                                                            \
+  }                                                                         \
+  INTERNAL ushort half_rtp(T x) { return half_beside(x, true); }            \
+  INTERNAL ushort half_rtn(T x) { return half_beside(x, false); }           \
   INTERNAL ushort half_rtz(T x) { return half_beside(x, x < 0); }
 HALF_ROUNDINGS(float)
 HALF_ROUNDINGS(double)
 
-#define STORE_HALVES(mode, space, T, n)                                                   \
-  BUILTIN void vstore_half##n##_##mode(T##n x, size_t offset, space half* p) {            \
-    EACH_LANE(n) if (i < n) vstore_half_##mode(LANE(T, x), offset * n + i, p);            \
-  }                                                                                       \
-  BUILTIN void vstorea_half##n##_##mode(T##n x, size_t offset, space half* p) {           \
-    vstore_half##n##_##mode(x, 0, p + offset * vec_step(x));                              \
+#define STORE_HALVES(mode, space, T, n)                                         \
+  BUILTIN void vstore_half##n##_##mode(T##n x, size_t offset, space half* p) {  \
+    EACH_LANE(n) if (i < n) vstore_half_##mode(LANE(T, x), offset * n + i, p);  \
+  }                                                                             \
+  BUILTIN void vstorea_half##n##_##mode(T##n x, size_t offset, space half* p) { \
+    vstore_half##n##_##mode(x, 0, p + offset * vec_step(x));                    \
   }
-#define HALF_STORES(mode, space, T)                                               \
-  BUILTIN void vstore_half_##mode(T x, size_t offset, space half* p) {            \
-    ((space any_ushort*)p)[offset] = half_##mode(x);                                  \
-  }                                                                               \
+#define HALF_STORES(mode, space, T)                                    \
+  BUILTIN void vstore_half_##mode(T x, size_t offset, space half* p) { \
+    ((space any_ushort*)p)[offset] = half_##mode(x);                   \
+  }                                                                    \
   EACH_VECTOR(STORE_HALVES, mode, space, T)
 #define HALF_STORES_IN(space) \
   EACH_REAL(HALF_STORES, rtp, space) EACH_REAL(HALF_STORES, rtn, space) EACH_REAL(HALF_STORES, rtz, space)

@@ -16,7 +16,7 @@
   INTERNAL bool is_small_sine(T x) { return absolute(x) < (T)0.57; }                                        \
   INTERNAL T small_asin(T x) {                                                                              \
     T square = is_small_sine(x) ? x * x : multiply_add(absolute(x), (T)-0.5, (T)0.5);                       \
-    T sine = is_small_sine(x) ? x : sqrt(square);                                                           \
+    T sine = is_small_sine(x) ? x : rough_sqrt(square);                                                     \
     return multiply_add(asin_series(square) * square, sine, sine);                                          \
   }                                                                                                         \
   BUILTIN T asin(T x) {                                                                                     \

@@ -10,23 +10,40 @@ BUILTIN float rsqrt(float x) { return 1 / sqrt(x); }
 BUILTIN double rsqrt(double x) { return 1 / sqrt(x); }
 #endif
 
+// For an x that is not subnormal, where a last bit does not matter.
+INTERNAL float rough_sqrt(float x) { return native_sqrt(x); }
+INTERNAL double rough_sqrt(double x) { return sqrt(x); }
+
+// A guess by logarithms, and Newton's step.
+BUILTIN float cbrt(float x) {
+#ifdef GPUSHIM_PTX
+  float logarithm = __nvvm_lg2_approx_f(absolute(x));
+#else
+  float logarithm = log2(absolute(x));
+#endif
+  float root = native_exp2(logarithm * (1.0f / 3));
+  root = multiply_add(multiply_add(absolute(x), reciprocal(root * root), -root), 1.0f / 3, root);
+  return absolute(logarithm) < INFINITY ? with_sign(root, x) : x;
+}
+
+// With the powers of 8 taken out, a float holds the guess, and Halley's step triples its bits.
+BUILTIN double cbrt(double x) {
+  double exponent, f = log_fraction(absolute(x), &exponent);
+  double eights = multiply_add(exponent, 1.0 / 3, ROUNDER(double));
+  double twos = multiply_add(rounded_part(eights), -3.0, exponent);
+  double rest = (1 + f) * (twos > 0 ? 2 : twos < 0 ? 0.5 : 1);
+  double root = native_exp2(native_log2((float)rest) * (1.0f / 3)), cube = root * root * root;
+  root = multiply_add(root, (rest - cube) * reciprocal(2 * cube + rest), root);
+  root *= power_of_2(bits_of(eights) - bits_of(ROUNDER(double)));
+  return x != 0 && absolute(x) < INFINITY ? with_sign(root, x) : x;
+}
+
 #define ROOTS(T)                                                                                                   \
-  /* With the powers of 8 taken out, a float's worth of the root is guessed. Halley's step triples its bits. */    \
-  BUILTIN T cbrt(T x) {                                                                                            \
-    T exponent, f = log_fraction(absolute(x), &exponent);                                                          \
-    T eights = multiply_add(exponent, (T)1 / 3, ROUNDER(T));                                                       \
-    T twos = multiply_add(rounded_part(eights), (T)-3, exponent);                                                  \
-    T rest = (1 + f) * (twos > 0 ? 2 : twos < 0 ? (T)0.5 : 1);                                                     \
-    T root = native_exp2(native_log2((float)rest) * (1.0f / 3)), cube = root * root * root;                        \
-    root = multiply_add(root, (rest - cube) * reciprocal(2 * cube + rest), root);                                  \
-    root *= power_of_2(bits_of(eights) - bits_of(ROUNDER(T)));                                                     \
-    return x != 0 && absolute(x) < INFINITY ? with_sign(root, x) : x;                                              \
-  }                                                                                                                \
   BUILTIN T hypot(T x, T y) {                                                                                      \
     T size = absolute(x) + absolute(y), large = BY_TYPE(T, 0x1p50f, 0x1p500), step = BY_TYPE(T, 0x1p90f, 0x1p600); \
     T scale = size > large ? 1 / step : size < 1 / large ? step : 1;                                               \
     T back = size > large ? step : size < 1 / large ? 1 / step : 1;                                                \
-    T length = sqrt(multiply_add(x * scale, x * scale, y * scale * (y * scale))) * back;                           \
+    T length = rough_sqrt(multiply_add(x * scale, x * scale, y * scale * (y * scale))) * back;                     \
     if (x == 0 || y == 0) length = size;                                                                           \
     return absolute(x) == INFINITY || absolute(y) == INFINITY ? INFINITY : length;                                 \
   }                                                                                                                \

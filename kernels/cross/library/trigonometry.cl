@@ -78,8 +78,8 @@ static __attribute__((overloadable, noinline)) double_angle large_angle(double s
     return negate_if(quarters & 1 ? if_odd : if_even, quarters >> 1);                                              \
   }                                                                                                                \
   INTERNAL T tan_of(T##_angle angle) {                                                                             \
-    T sine = small_sin(angle.rest), cosine = small_cos(angle.rest);                                                \
-    return quotient(angle.quarters & 1 ? -cosine : sine, angle.quarters & 1 ? sine : cosine);                      \
+    T square = angle.rest * angle.rest, slope = multiply_add(tan_series(square), square * angle.rest, angle.rest); \
+    return angle.quarters & 1 ? -reciprocal(slope) : slope;                                                        \
   }                                                                                                                \
   BUILTIN T sin(T x) { return negate_if(sin_of(angle_of(x), 0), bits_of(x) < 0); }                                 \
   BUILTIN T cos(T x) { return sin_of(angle_of(x), 1); }                                                            \
