@@ -17,11 +17,16 @@ WIDEN_2(mul_hi, ulong)
 EACH_WIDTH(MULTIPLY_24, int)
 EACH_WIDTH(MULTIPLY_24, uint)
 
-// OpenCL's shifts take their count modulo the width.
-#define ROTATE(T, U, n)                                                                     \
-  BUILTIN T##n rotate(T##n x, T##n count) {                                                 \
-    return as_##T##n(as_##U##n(x) << as_##U##n(count) | as_##U##n(x) >> -as_##U##n(count)); \
-  }
+// OpenCL's shifts take their count modulo the width. LLVM's 64-bit rotation in PTX does not, so there it is spelt in a
+// way that the optimiser does not take for one.
+#define ROTATED_uint(x, count) (x << count | x >> -count)
+#ifdef GPUSHIM_PTX
+#define ROTATED_ulong(x, count) (x << count ^ x >> 1 >> ~count)
+#else
+#define ROTATED_ulong ROTATED_uint
+#endif
+#define ROTATE(T, U, n) \
+  BUILTIN T##n rotate(T##n x, T##n count) { return as_##T##n(ROTATED_##U(as_##U##n(x), as_##U##n(count))); }
 EACH_WIDTH(ROTATE, int, uint)
 EACH_WIDTH(ROTATE, uint, uint)
 EACH_WIDTH(ROTATE, long, ulong)

@@ -30,3 +30,7 @@
   WIDEN_1(atan, T) WIDEN_2(atan2, T) WIDEN_1(asin, T) WIDEN_1(acos, T)
 INVERSE_TRIGONOMETRY(float)
 INVERSE_TRIGONOMETRY(double)
+
+// libclc's gives 0.5 for a negative NaN on a GPU, where fabs leaves the sign of a NaN alone.
+BUILTIN double acospi(double x) { return acos(x) / M_PI; }
+WIDEN_1(acospi, double)
