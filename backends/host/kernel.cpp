@@ -34,6 +34,18 @@ void next_row(Size3& position, const Size3& sizes) {
   ++position[2];
 }
 
+uint64_t private_memory_of(const cross::Kernel& kernel) {
+  return kernel.stack_bytes + kernel.frame_bytes / kFrameSlots;
+}
+
+uint64_t frame_room_of(const cross::Kernel& kernel) {
+  if (private_memory_of(kernel) > kStackSize - kStackSpare) {
+    fail(Status::limit_exceeded, "{} needs {} of private memory for each item, and the host allows {}",
+         kernel.signature.name, byte_count(private_memory_of(kernel)), byte_count(kStackSize - kStackSpare));
+  }
+  return round_up(kernel.frame_bytes, 4096);
+}
+
 uint64_t local_room_of(const Signature& signature) {
   const auto count = uint64_t(std::count_if(signature.parameters.begin(), signature.parameters.end(),
                                             [](const Parameter& one) { return one.type == Type::local; }));
@@ -140,12 +152,8 @@ Kernel::Kernel(const cross::Kernel& compiled, const Signature& described, std::v
       rows_(std::move(rows)),
       code_stride_(code_stride),
       local_room_(local_room_of(described)),
-      scratch_stride_(local_room_ + round_up(compiled.frame_bytes, 4096)),
+      scratch_stride_(local_room_ + frame_room_of(compiled)),
       scratch_(scratch_stride_ * workers) {
-  if (compiled.stack_bytes > kStackSize - kStackSpare) {
-    fail(Status::limit_exceeded, "{} needs {} of private memory for each item, and the host allows {}", described.name,
-         byte_count(compiled.stack_bytes), byte_count(kStackSize - kStackSpare));
-  }
   signature = &described;
   handle = reinterpret_cast<uint64_t>(rows_.front());
   is_opencl_c = true;
@@ -153,7 +161,7 @@ Kernel::Kernel(const cross::Kernel& compiled, const Signature& described, std::v
   max_local_items = kMostItems;
   local_multiple = 8;  // floats in a vector of AVX2
   local_memory = compiled.local_memory;
-  private_memory = compiled.stack_bytes + compiled.frame_bytes / kMostItems;
+  private_memory = private_memory_of(compiled);
 }
 
 void Kernel::launch(backend::Queue& queue, const Shape& shape, std::span<backend::Argument> arguments) {

@@ -134,7 +134,8 @@ class Compilation {
   std::string library() const {
     const std::string kind = for_host_ ? "-DGPUSHIM_HOST" : "-DGPUSHIM_PTX";
     return cache::find_or_make(cache::key_of({"built-in library", compiler_identity(), kind}), [&] {
-      return clang(words(kLanguage) + words(kPtx) + words("-c " + kind), "library.cl", kLibrary);
+      return clang(words(kLanguage) + words(kPtx) + words("-c -Xclang -disable-llvm-passes " + kind), "library.cl",
+                   kLibrary);
     });
   }
 

@@ -12,9 +12,6 @@ using ir::Instruction;
 using ir::Lines;
 using ir::Symbol;
 
-// A little more than the most items, so that the arrays do not all fall on the same sets of the cache.
-constexpr uint64_t kSlots = kMostItems + 16;
-
 // Whether the name is LLVM's for an input's place in the frame, or for its value when read from there.
 bool is_of_input(std::string_view name, std::string_view ending) {
   return name.starts_with("%input") && name.substr(std::min(name.find('_'), name.size())).starts_with(ending);
@@ -69,7 +66,7 @@ class Regions {
     for (size_t field = 0; field < fields.size(); ++field) {
       if (!values_.contains(field))
         fields[field] = sprint("{{ [0 x <{} x i8>], {} }}", kernel_.private_alignment, fields[field]);
-      fields[field] = sprint("[{} x {}]", kSlots, fields[field]);
+      fields[field] = sprint("[{} x {}]", kFrameSlots, fields[field]);
     }
     type = "{ " + join(fields, ", ") + " }";
     kernel_.kernel.frame_bytes = module_.layout_of(type).size;

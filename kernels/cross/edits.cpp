@@ -46,8 +46,8 @@ void erase_attribute(std::string& line, std::string_view name) {
   if (at != std::string::npos) line.erase(at, line.find('"', at + name.size() + 5) + 1 - at);
 }
 
-// Puts `internal` in place of whatever linkage follows `start`.
-void make_internal(std::string& line, size_t start) {
+// Puts `linkage` in place of whatever follows `start`.
+void set_linkage(std::string& line, size_t start, const char* linkage) {
   static const std::set<std::string_view> kLinkages{"private",  "internal",     "available_externally",
                                                     "linkonce", "linkonce_odr", "weak",
                                                     "weak_odr", "common",       "dso_local",
@@ -55,7 +55,7 @@ void make_internal(std::string& line, size_t start) {
   while (kLinkages.contains(std::string_view(line).substr(start, line.find(' ', start) - start))) {
     line.erase(start, line.find(' ', start) + 1 - start);
   }
-  line.insert(start, "internal ");
+  line.insert(start, linkage);
 }
 
 std::string splat(const std::string& type, const std::string& value) {
@@ -130,8 +130,12 @@ void make_portable(ir::Module& module, Kernels& kernels, bool for_host) {
       ir::replace_code(line, " ptx_kernel ", " ");
     }
     std::string& head = symbol.lines.front();
-    if (symbol.is_defined)
-      make_internal(head, symbol.is_function ? std::string_view("define ").size() : head.find(" = ") + 3);
+    if (symbol.is_defined && symbol.is_function) {
+      set_linkage(head, std::string_view("define ").size(), "internal ");
+    } else if (symbol.is_defined) {
+      // LLVM turns an internal table of pointers into one of offsets, and forgets their address space as it does.
+      set_linkage(head, head.find(" = ") + 3, symbol.references().empty() ? "internal " : "dso_local ");
+    }
     if (const size_t at = head.rfind(", align "); symbol.is_defined && !symbol.is_function && at != std::string::npos) {
       head = sprint("{}, align {}", head.substr(0, at),
                     std::max<uint64_t>(ir::number_after(head.substr(at), "align "), 16));
@@ -150,6 +154,8 @@ void make_portable(ir::Module& module, Kernels& kernels, bool for_host) {
     // Clang calls every function convergent, which holds the optimiser back. add_item_functions() marks those that are.
     ir::replace_code(line, " convergent ", " nounwind ");
     ir::replace_code(line, " noinline ", " nounwind ");
+    // It would make such a table of a switch, too.
+    ir::replace_code(line, "= {", "= { \"no-jump-tables\"=\"true\"");
     // Host code must suit Windows too, whose stack grows a page at a time and has no red zone.
     if (for_host) ir::replace_code(line, "= {", "= { noredzone \"probe-stack\"=\"inline-asm\"");
   }

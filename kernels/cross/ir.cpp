@@ -105,6 +105,7 @@ void Module::add(std::string_view text, std::string_view prefix) {
       return sprint("%{}{}", prefix, name.substr(1));
     })));
     if (line.empty()) continue;
+    opaque_ |= (contains(line, " ptr ") || contains(line, "(ptr ")) && !contains(line, "\"");
     if (open != nullptr) {
       const bool label = line.ends_with(':');
       // The first block's number follows those of the parameters, and is not printed.
@@ -138,6 +139,7 @@ void Module::add(std::string_view text, std::string_view prefix) {
 
 std::string Module::text() const {
   std::string text = "source_filename = \"kernels\"\n";  // or the code would hold a temporary file's name
+  if (opaque_) text += "%first = type { ptr }\n";  // LLVM 15 goes by the first pointer that it reads
   for (const auto& [name, type] : types) text += sprint("{} = type {}\n", name, type);
   for (const auto& [name, symbol] : symbols) {
     text += join(symbol.lines, "\n") + (symbol.is_function && symbol.is_defined ? "\n}\n" : "\n");

@@ -52,6 +52,9 @@ struct Module {
   std::map<std::string, std::string> metadata;
   Lines attributes;
   Lines order;  // of the functions that were defined when it was read
+
+ private:
+  bool opaque_ = false;
 };
 
 // An instruction's line, such as "%r = sdiv exact i32 %a, %b".

@@ -12,7 +12,7 @@ configure_file(input: embedded_text, output: 'library.hpp', configuration: {'NAM
 
 templates = {'kCoroutine': 'coroutine.ll', 'kHostHalves': 'host_halves.ll', 'kHostRow': 'host_row.ll',
   'kPtxAxis': 'ptx_axis.ll', 'kPtxEntry': 'ptx_entry.ll'}
-hashed = compiler_sources + builtin_files + files('edits.hpp')
+hashed = compiler_sources + builtin_files + files('edits.hpp', 'words.hpp')
 foreach name, file : templates
   configure_file(input: embedded_text, output: file + '.hpp', configuration: {'NAME': name, 'TEXT': fs.read(file)})
   hashed += files(file)

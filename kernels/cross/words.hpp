@@ -21,5 +21,7 @@ enum Word : size_t {
 
 // The most items in a group on the host.
 inline constexpr uint64_t kMostItems = 1024;
+// Frames have room for a few more, so that their arrays do not all fall on the same sets of the cache.
+inline constexpr uint64_t kFrameSlots = kMostItems + 16;
 
 }  // namespace shim::cross

@@ -19,8 +19,9 @@ def test_json_lists_backends_compilers_and_each_devices_properties(pocl):
     assert (cuda["ok"], opencl["ok"], opencl["reason"]) == (False, True, "")
     assert opencl["version"]
     assert "nvrtc" not in by_backend(listing)
-    assert "nvrtc" in [compiler["compiler"] for compiler in listing["compilers"]]
-    [device] = listing["devices"]
+    assert [compiler["compiler"] for compiler in listing["compilers"]] == ["nvrtc", "clang"]
+    [device, host] = listing["devices"]
+    assert (host["id"], host["backend"], host["type"]) == ("host", "host", "cpu")
     assert set(device) >= PORTABLE
     assert (device["id"], device["backend"], device["type"]) == ("opencl:0", "opencl", "cpu")
     assert device["fp64"] is True
@@ -30,8 +31,8 @@ def test_json_lists_backends_compilers_and_each_devices_properties(pocl):
 
 def test_with_no_driver_it_succeeds_and_says_why_each_is_missing(no_driver):
     listing, text = as_json(no_driver, "info"), succeed(no_driver, "info").stdout
-    assert listing["devices"] == []
-    assert "No devices" in text
+    assert [device["id"] for device in listing["devices"]] == ["host"]
+    assert "No devices" in succeed(no_driver | {"GPUSHIM_BACKENDS": "cuda,opencl"}, "info").stdout
     for backend in ("cuda", "opencl"):
         driver = by_backend(listing)[backend]
         assert driver["ok"] is False
@@ -53,7 +54,7 @@ def test_a_path_that_is_not_utf_8_or_holds_quotes_gives_valid_json(no_driver, tm
 def test_a_property_that_cannot_be_read_leaves_the_rest_listed(no_driver):
     without_free_memory = rigs.BUILD / "tests" / "drivers" / "fakes" / "cuda_required_only.so"
     env = no_driver | {"GPUSHIM_CUDA_LIBRARY": str(without_free_memory)}
-    [device] = as_json(env, "info")["devices"]
+    [device, _] = as_json(env, "info")["devices"]
     assert (device["free_memory"], list(device["errors"])) == (None, ["free_memory"])
     assert device["memory"] > 0
     assert f"unavailable: {device['errors']['free_memory']}" in succeed(env, "info", "--device", "cuda").stdout
@@ -61,7 +62,7 @@ def test_a_property_that_cannot_be_read_leaves_the_rest_listed(no_driver):
 
 def test_a_selector_lists_only_its_matches(tmp_path):
     two = rigs.only_vendors(tmp_path, rigs.POCL, POCL_DEVICES="basic pthread")
-    assert [device["id"] for device in as_json(two, "info")["devices"]] == ["opencl:0", "opencl:1"]
+    assert [device["id"] for device in as_json(two, "info")["devices"]] == ["opencl:0", "opencl:1", "host"]
     assert [device["id"] for device in as_json(two, "info", "--device", "opencl:1")["devices"]] == ["opencl:1"]
     text = succeed(two, "info", "--device", "opencl:1").stdout
     assert "opencl:0" not in text

@@ -130,7 +130,8 @@ def test_a_failure_exits_with_1(pocl, words, cause):
 
 
 def test_running_with_no_driver_says_why_there_is_none(no_driver):
-    assert "opencl" in fail(no_driver, 1, "run", SAXPY, "saxpy", "--global", 3, *SAXPY_ARGUMENTS).lower()
+    message = fail(no_driver | {"GPUSHIM_CLANG": "off"}, 1, "run", SAXPY, "saxpy", "--global", 3, *SAXPY_ARGUMENTS)
+    assert all(word in message for word in ("cuda: ", "opencl: ", "host", "GPUSHIM_CLANG"))
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="there is no /dev/full")

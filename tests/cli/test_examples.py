@@ -11,19 +11,19 @@ def run_example(name, env, *words):
     return rigs.run(rigs.BUILD / "examples" / name, *words, env=env, cwd=rigs.SAMPLES)
 
 
-@pytest.mark.parametrize("rig", ["pocl", "opencl-gpu"])
+@pytest.mark.parametrize("rig", ["pocl", "host", "opencl-gpu"])
 @pytest.mark.parametrize(
     ("name", "output"),
     [("saxpy_c", "12\n24\n36\n"), ("saxpy_cpp", "12\n24\n36\n"), ("packed_call", "1 5 3 5 (2 clipped)\n")],
 )
 def test_an_example_prints_its_result(pocl, rig, name, output):
-    done = run_example(name, pocl if rig == "pocl" else on_gpu(rig))
+    done = run_example(name, on_gpu(rig) if rig == "opencl-gpu" else pocl | {"GPUSHIM_DEVICE": "host" if rig == "host" else ""})
     assert (done.returncode, done.stdout) == (0, output), done.stderr
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
-def test_an_example_with_no_driver_says_why_and_fails(no_driver, name):
-    done = run_example(name, no_driver)
+def test_an_example_with_no_driver_and_no_clang_says_why_and_fails(no_driver, name):
+    done = run_example(name, no_driver | {"GPUSHIM_CLANG": "off"})
     assert (done.returncode, done.stdout) == (1, "")
     assert "device" in done.stderr
 

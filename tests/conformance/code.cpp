@@ -72,6 +72,7 @@ TEST_SUITE("portable") {
 
   TEST_CASE("code that the device cannot run is refused when the device is named and goes to the next when not") {
     const bool ptx = !takes_ptx();
+    if (!ptx && takes_opencl_c()) return harness::skip("with clang, this device runs every kind of code");
     const auto file = ptx ? kGenerated / "saxpy.ptx" : kSamples / "saxpy.cl";
     CHECK_REFUSED(device().load_file(file), GPUSHIM_UNSUPPORTED, device().id(), ptx ? "PTX" : "OpenCL C");
     CHECK_REFUSED(gpushim::load_file(file, {.selector = device().id()}), GPUSHIM_NO_DEVICE);

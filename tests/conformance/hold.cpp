@@ -31,11 +31,26 @@ std::function<void()> block_opencl(const gpushim::Queue& queue) {
   };
 }
 
+// A kernel watches a word of the caller's memory, which takes up one of the device's threads.
+std::function<void()> block_host(const gpushim::Queue& queue) {
+  auto* opened = new std::atomic<int>(0);
+  gpushim_buffer* wrapped = nullptr;
+  const auto destroy = [](void* user) { delete static_cast<std::atomic<int>*>(user); };
+  gpushim::check(gpushim_buffer_wrap(queue.device().get(), reinterpret_cast<uint64_t>(opened), sizeof *opened, destroy,
+                                     opened, &wrapped));
+  const gpushim::Buffer word(wrapped);
+  queue.device().load_file(kKernels / "opencl_only.cl").kernel("await").launch_on(queue, {1}, word);
+  return [opened, word] { *opened = 1; };
+}
+
 }  // namespace
 
 Hold::Hold(const gpushim::Queue& queue, std::chrono::milliseconds longest) {
   if (!is_asynchronous()) return;
-  const auto unblock = queue.device().backend() == "cuda" ? block_cuda(queue) : block_opencl(queue);
+  const std::string backend = queue.device().backend();
+  const auto unblock = backend == "cuda"   ? block_cuda(queue)
+                       : backend == "host" ? block_host(queue)
+                                           : block_opencl(queue);
   holding_ = true;
   timer_ = std::thread([this, unblock, longest, asked = asked_.get_future()] {
     asked.wait_for(longest);

@@ -100,7 +100,8 @@ TEST_SUITE("portable") {
     CHECK(mentions(names, "GPUSHIM_TRACE"));
     CHECK_REFUSED(gpushim::set("GPUSHIM_COLOUR", "red"), GPUSHIM_NOT_FOUND, "GPUSHIM_COLOUR");
     CHECK_REFUSED(gpushim::set("real", "f128"), GPUSHIM_INVALID_ARGUMENT, "f128");
-    CHECK_REFUSED(gpushim::set(device().backend() + "_library", "another.so"), GPUSHIM_TOO_LATE);
+    CHECK_REFUSED(gpushim::set(device().backend() == "host" ? "threads" : device().backend() + "_library", "77"),
+                  GPUSHIM_TOO_LATE);
   }
 
   TEST_CASE("each driver reports that it works or why it does not") {

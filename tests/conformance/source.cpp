@@ -159,7 +159,8 @@ TEST_SUITE("portable") {
         name, with_mark_and_crlf("#include \"header.h\"\n" + comment_lines(135) + broken + macros_source()));
     folder.write("header.h", comment_lines(10));
     CHECK_REFUSED(device().load_file(file, options), GPUSHIM_BUILD_FAILED, name, 137, "undeclared_type");
-    CHECK(gpushim_last_driver_code() != 0);
+    CHECK((gpushim_last_driver_code() != 0) ==
+          (device().backend() == "opencl" || portable_is_ptx()));  // clang is no driver
     folder.write("header.h", with_mark_and_crlf(comment_lines(172) + broken));
     CHECK_REFUSED(device().load_file(file, options), GPUSHIM_BUILD_FAILED, "header.h", 173);
     CHECK_REFUSED(device().build(gpushim::Code::from_bytes(broken + macros_source(), "from memory"), options),

@@ -22,12 +22,21 @@ std::string variable(const char* name) {
   return value == nullptr ? "" : value;
 }
 
+gpushim_report report_of(const char* driver) {
+  auto report = gpushim::sized<gpushim_report>();
+  gpushim::check(gpushim_driver_report(driver, &report));
+  return report;
+}
+
+bool prefers_ptx(const gpushim::Device& which) { return takes_ptx(which) && variable("CONFORMANCE_CROSS").empty(); }
+
 bool is_simulator() { return current.name().starts_with("Oclgrind"); }
 
 bool applies(const std::string& suite) {
   if (suite == "portable") return true;
+  if (suite == "cuda") return prefers_ptx(current);
   if (suite == "opencl c") return takes_opencl_c();
-  if (suite == "cuda" || suite == "opencl") return current.backend() == suite;
+  if (suite == "opencl" || suite == "host") return current.backend() == suite;
   if (suite == "asynchronous") return is_asynchronous();
   if (suite == "large") return !is_simulator();
   const bool is_gpu = current.property<std::string>("type") == "gpu";
@@ -69,34 +78,35 @@ std::vector<gpushim::Device> other_devices() {
   return others;
 }
 
-bool takes_opencl_c(const gpushim::Device& which) { return which.backend() == "opencl"; }
+bool takes_opencl_c(const gpushim::Device& which) { return which.backend() == "opencl" || report_of("clang").ok != 0; }
 bool takes_ptx(const gpushim::Device& which) { return which.backend() == "cuda"; }
 
 // Oclgrind and PoCL's single-threaded device run queued work inside the calls that flush it.
+// On a host with one thread, a hold would stop every queue.
 bool is_asynchronous() {
+  if (current.backend() == "host") return current.property<int64_t>("compute_units") > 1;
   return !is_simulator() && !current.name().starts_with("basic") && !current.name().starts_with("cpu-minimal");
 }
 
 gpushim::Program portable_program(const std::string& name, const gpushim::Device& which) {
-  if (!takes_ptx(which)) return which.load_file(kKernels / (name + ".cl"));
+  if (!prefers_ptx(which)) return which.load_file(kKernels / (name + ".cl"));
   const auto written = kKernels / (name + ".ptx");
   return which.load_file(std::filesystem::exists(written) ? written : kGenerated / (name + ".ptx"));
 }
 
 gpushim::Kernel portable_kernel(const std::string& name) { return portable_program().kernel(name); }
 
-bool portable_is_ptx() { return takes_ptx(); }
+bool portable_is_ptx() { return prefers_ptx(current); }
 
 std::string parameter_name(const std::string& kernel, int position, const std::string& name) {
   return portable_is_ptx() ? kernel + "_param_" + std::to_string(position) : name;
 }
 
-std::string source_ending() { return takes_ptx() ? ".cu" : ".cl"; }
+std::string source_ending() { return portable_is_ptx() ? ".cu" : ".cl"; }
 
 bool has_compiler() {
-  if (!takes_ptx()) return true;
-  auto report = gpushim::sized<gpushim_report>();
-  gpushim::check(gpushim_driver_report("nvrtc", &report));
+  if (current.backend() == "opencl") return true;
+  const auto report = report_of(portable_is_ptx() ? "nvrtc" : "clang");
   if (report.ok == 0) harness::skip(report.reason);
   return report.ok != 0;
 }

@@ -3,7 +3,8 @@
 // Each case belongs to one suite, and runs on the devices that the suite names:
 //   portable       all
 //   opencl c       those that take OpenCL C
-//   cuda, opencl   those of that backend
+//   opencl, host   those of that backend
+//   cuda           the same, unless CONFORMANCE_CROSS has CUDA run OpenCL C in place of PTX
 //   asynchronous   those that work while the host does something else
 //   large          all but simulators
 //   gpu            GPUs

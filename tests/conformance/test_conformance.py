@@ -3,6 +3,7 @@
 The program can also be run whole, from the repository's root. It then runs on every device that it finds:
   CONFORMANCE_DEVICES   a selector that narrows the devices
   CONFORMANCE_REQUIRE   selectors separated by ";", each of which must match a device
+  CONFORMANCE_CROSS     if set, CUDA devices run the portable kernels as cross-compiled OpenCL C
   CONFORMANCE_FAULT     if set, the case in which a kernel faults runs too; name it alone, as it ruins the process
 """
 
@@ -22,6 +23,8 @@ RIGS = {
     "pocl": ("name=pthread", "portable,opencl c,opencl,asynchronous,large"),
     "oclgrind": ("name=oclgrind", "portable,opencl c,opencl"),
     "cuda": ("cuda", "portable,cuda,asynchronous,large,gpu"),
+    "cuda-clang": ("cuda", "portable,opencl c,asynchronous,large,gpu"),
+    "host": ("host", "portable,opencl c,host,asynchronous,large"),
     "opencl-gpu": ("opencl,gpu", "portable,opencl c,opencl,asynchronous,large,gpu"),
 }
 
@@ -39,7 +42,9 @@ def bare_environment(rig, folder):
         checks |= rigs.asan_with("new_delete_type_mismatch=0")  # Oclgrind deletes an image as a buffer
         # Finding races takes many times the memory that is allocated, and some cases allocate all that there is.
         return rigs.only_vendors(folder, rigs.OCLGRIND, rigs.POCL, OCLGRIND_GLOBAL_MEM_SIZE=6 << 20, **checks)
-    return rigs.environment()
+    if rig == "host":
+        return rigs.only_vendors(folder, rigs.POCL)
+    return rigs.environment(CONFORMANCE_CROSS="1" if rig == "cuda-clang" else "")
 
 
 @pytest.fixture(scope="session")

@@ -16,7 +16,7 @@ void tour(const Escort& escort) {
   };
 
   escort("device property", [&] { expect(device().property<int64_t>("free_memory") > 0, "free memory"); });
-  escort("native handle", [&] { expect(device().native().context != 0, "context"); });
+  escort("native handle", [&] { expect(device().native().context != 0 || device().backend() == "host", "context"); });
   escort("build", [&] { program = portable_program(); });
   escort("find a kernel", [&] { kernel = program.kernel("advance"); });
   escort("kernel property", [&] { expect(kernel.property<int64_t>("max_local_items") > 0, "limit"); });

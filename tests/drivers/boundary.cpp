@@ -188,9 +188,9 @@ TEST_CASE_FIXTURE(Objects, "the last error is of this thread and outlasts succes
 TEST_CASE("a listing can give a card that is under two backends once") {
   const Machine machine("cuda", 2, {"twin", "integrated"});
   std::vector<std::string> names;
-  for (const auto& device : gpushim::devices("", GPUSHIM_LIST_EACH_CARD_ONCE)) names.push_back(device.name());
+  for (const auto& device : gpushim::devices("gpu", GPUSHIM_LIST_EACH_CARD_ONCE)) names.push_back(device.name());
   CHECK(names == std::vector<std::string>{"Fake Card 0", "Fake Card 1", "Fake integrated"});
-  CHECK(gpushim::devices().size() == 4);
+  CHECK(gpushim::devices("gpu").size() == 4);
   CHECK(gpushim::devices("opencl", GPUSHIM_LIST_EACH_CARD_ONCE).size() == 2);
 }
 

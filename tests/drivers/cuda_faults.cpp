@@ -94,7 +94,7 @@ TEST_CASE("threads that make their first call together all see the same list") {
     });
   }
   for (auto& thread : threads) thread.join();
-  CHECK(lists.front().size() == 5);
+  CHECK(lists.front().size() == 6);
   CHECK(std::count(lists.begin(), lists.end(), lists.front()) == kThreads);
   CHECK(machine.count("cuda cuInit") == 1);
 }

@@ -21,11 +21,11 @@ def fake(variant):
 
 
 class Info:
-    """What `gpushim info --json` printed."""
+    """What `gpushim info --json` printed. The devices are those of the drivers, without `host`."""
 
     def __init__(self, text):
         printed = json.loads(text)
-        self.devices = printed["devices"]
+        self.devices = [device for device in printed["devices"] if device["id"] != "host"]
         self.names = [device["name"] for device in self.devices]
         self.ids = [device["id"] for device in self.devices]
         self.drivers = {driver["backend"]: driver for driver in printed["drivers"]}
@@ -39,7 +39,7 @@ class Info:
 
 
 class Machine:
-    """It starts with no driver. Variables given as None are unset."""
+    """It starts with no driver and no clang. Variables given as None are unset."""
 
     def __init__(self, folder):
         self.folder = folder
@@ -47,7 +47,7 @@ class Machine:
         self.log = folder / "calls"
         self.command = rigs.COMMAND
         self.mounts = []
-        self.env = rigs.only_vendors(folder, FAKE_DRIVER_LOG=self.log)
+        self.env = rigs.only_vendors(folder, FAKE_DRIVER_LOG=self.log, GPUSHIM_CLANG="off")
         self.set(**dict.fromkeys(RANK_VARIABLES), LD_LIBRARY_PATH=None)
 
     def set(self, **variables):

@@ -67,10 +67,21 @@ TEST_CASE("inherited PoCL handles fail at once with forked and can be released")
   check_inherited_handles(machine);
 }
 
-TEST_CASE("a child whose only driver was used before the fork is told so") {
+TEST_CASE("inherited handles of the host fail at once with forked and can be released") {
+  const Machine machine("");
+  unsetenv("GPUSHIM_CLANG");
+  check_inherited_handles(machine);
+}
+
+TEST_CASE("a child whose drivers and host were used before the fork has a host of its own") {
   const Machine machine;
+  unsetenv("GPUSHIM_CLANG");
   REQUIRE(saxpy(gpushim::device()) == kSaxpyResult);
-  CHECK_MENTIONS(in_child(machine, [] { return saxpy(gpushim::device()), ""; }), "fork");
+  REQUIRE(saxpy(gpushim::device("host")) == kSaxpyResult);
+  CHECK_MENTIONS(in_child(machine, [] { return saxpy(gpushim::device("cuda")), ""; }), "fork");
+  CHECK("host" == in_child(machine, [] {
+          return saxpy(gpushim::device()) == kSaxpyResult ? gpushim::device().id() : "wrong values";
+        }));
 }
 
 TEST_CASE("the default device of a child is one whose driver the parent had not opened") {
@@ -89,7 +100,7 @@ TEST_CASE("a child forked before any driver was used works fully") {
   CHECK(machine.log().empty());
   CHECK("cuda:0 opencl:0 " == in_child(machine, [] {
           std::string working;
-          for (const auto& device : gpushim::devices())
+          for (const auto& device : gpushim::devices("gpu"))
             working += saxpy(device) == kSaxpyResult ? device.id() + " " : "";
           return working;
         }));

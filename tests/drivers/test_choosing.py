@@ -62,7 +62,7 @@ def test_a_selector_gives_its_matches_in_order_of_preference(mixed, selector, id
     assert mixed.info("--device", selector).ids == ids
 
 
-@pytest.mark.parametrize("selector", ["cuda:2", "cpu", "cuda,opencl", "name=absent"])
+@pytest.mark.parametrize("selector", ["cuda:2", "opencl,cpu", "host:1", "cuda,opencl", "name=absent"])
 def test_a_selector_that_nothing_fits_is_an_error_that_names_it(mixed, selector):
     assert selector in mixed.refusal(CARD_PTX, "--device", selector)
 

@@ -22,3 +22,7 @@ kernel void from_constant(constant int* table, global int* values) {
 typedef struct { float4 position, speed; } Body;
 struct Pair { long first, second; };
 kernel void from_structs(global Body* body, global struct Pair* pair) { body->position += body->speed * (float)pair->first; }
+
+kernel void await(volatile global int* opened) {
+  while (*opened == 0) continue;
+}
