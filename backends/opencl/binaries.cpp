@@ -22,6 +22,11 @@ void fields(auto& visit, Entry& entry) {
 // Empty if the driver gives none. The context has one device, so the program has one binary.
 std::string binary_of(const Platform& cl, cl_program program) {
   const loader::HostGuard guard;  // PoCL generates machine code now
+  // It does so for every kernel, used or not, which for a large program costs far more than its own cache would.
+  constexpr size_t kMostKernels = 4;
+  if (cl.name == "Portable Computing Language" &&
+      query<size_t>(cl.clGetProgramInfo, program, cl_uint{CL_PROGRAM_NUM_KERNELS}) > kMostKernels)
+    return {};
   size_t size = 0;
   if (cl.clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, nullptr) != CL_SUCCESS) return {};
   std::string binary(size, '\0');

@@ -76,10 +76,12 @@ class Compilation {
     }
     edits::add_item_functions(module, kernels);
     // Vectorising and unrolling in part are left for the last step, which sees the loop over items.
+    const auto types = module.types;
     module = {pass(module.text(),
                    "-S -emit-llvm -O3 -fno-vectorize -fno-slp-vectorize -mllvm -unroll-runtime=false -mllvm "
                    "-unroll-allow-partial=false"),
               "b."};
+    module.types.insert(types.begin(), types.end());  // the entries need those of parameters
     edits::bind_words(module, kernels);
 
     Compiled compiled{
@@ -159,11 +161,11 @@ class Compilation {
 
   std::string ptx_code(ir::Module module, const edits::Kernels& kernels) const {
     edits::use_gpu_barriers(module);
-    // These are within OpenCL's bounds, and are what NVIDIA's compiler uses. Without the last flag the back end would
-    // fuse operations that the source keeps apart.
-    return pass(
-        with_ptx_entries(std::move(module), kernels),
-        sprint("-S -O3 {} -ffp-contract=on", exact_ ? "" : "-mllvm -nvptx-prec-divf32=1 -mllvm -nvptx-prec-sqrtf32=0"));
+    if (!exact_) edits::use_quick_roots(module);
+    // Division within 2 ulp is what OpenCL asks for. Without the last flag the back end would fuse operations that the
+    // source keeps apart.
+    return pass(with_ptx_entries(std::move(module), kernels),
+                sprint("-S -O3 {} -ffp-contract=on", exact_ ? "" : "-mllvm -nvptx-prec-divf32=1"));
   }
 
   std::string host_code(ir::Module module, edits::Kernels& kernels) const {

@@ -15,5 +15,5 @@ start:
   %coroutine.handle = call i8* @llvm.coro.begin(token %coroutine.id, i8* null)
 coroutine.end:
   %coroutine.ended = call i1 @llvm.coro.end(i8* %coroutine.handle, i1 false)
-  unreachable
+  ret i8* null ; LLVM 14 does not write this itself where the function ends before its first barrier
 }

@@ -274,4 +274,11 @@ void use_gpu_barriers(ir::Module& module) {
              kBarrier));
 }
 
+void use_quick_roots(ir::Module& module) {
+  const std::string exact = "@llvm.sqrt.f32", quick = "@llvm.nvvm.sqrt.approx.f";
+  if (module.symbols.erase(exact) == 0) return;
+  for (auto& [name, symbol] : module.symbols) symbol.rename({{exact, quick}});
+  module.add(sprint("declare float {}(float)", quick));
+}
+
 }  // namespace shim::cross::edits

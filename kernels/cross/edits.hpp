@@ -43,6 +43,9 @@ void bind_words(ir::Module& module, Kernels& kernels);
 // For PTX: a barrier becomes the GPU's.
 void use_gpu_barriers(ir::Module& module);
 
+// For PTX, unless maths is strict: the GPU's own square root, which is within OpenCL's bounds. No flag asks for it.
+void use_quick_roots(ir::Module& module);
+
 // For the host: an item function with barriers becomes a coroutine. LLVM then cuts it into regions, and finds what must
 // be kept from one to the next.
 void make_coroutines(ir::Module& module, Kernels& kernels);

@@ -41,7 +41,8 @@ uint64_t major_of(std::string_view version) { return whole_number(split(version,
 std::string libclc_version(const Path& file) try {
   return cache::find_or_make(cache::key_of({"libclc version", identity_of(file)}),
                              [&] { return version_in(read_file(file, kLargestCode)); });
-} catch (const Error&) {
+} catch (const Error& error) {
+  if (error.status == Status::invalid_argument) throw;  // a setting of the cache
   return "";
 }
 
@@ -129,6 +130,7 @@ const Toolchain* search() {
       pair_up(clang, libclc_setting, *chain);
       return chain.release();
     } catch (const Error& error) {
+      if (error.status == Status::invalid_argument) throw;
       chain->report.attempts.push_back({text_of(clang), false, error.what(), kCure});
     }
   }

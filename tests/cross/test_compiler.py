@@ -29,7 +29,10 @@ def ptx_of(env, source, folder):
     [
         ("int missing(int); kernel void k(global int* p) { *p = missing(1); }", ["missing", "nothing defines"]),
         ("extern constant int absent; kernel void k(global int* p) { *p = absent; }", ["absent", "nothing defines"]),
-        ("int f(int n) { return n < 2 ? n : f(n - 1) + f(n - 2); } kernel void k(global int* p) { *p = f(*p); }", ["f is recursive"]),
+        (
+            "int f(int n) { return n < 2 ? n : f(n - 1) + f(n - 2); } kernel void k(global int* p) { *p = f(*p); }",
+            ["f is recursive"],
+        ),
         ("kernel void k(read_only image2d_t picture) {}", ["picture", "images"]),
         ("kernel void k(sampler_t how) {}", ["how", "samplers"]),
         ("kernel void k(global long* p) { atomic_add(p, 2); }", ["incompatible pointer", "k.cl:1"]),
@@ -50,7 +53,8 @@ def test_what_cannot_be_compiled_is_refused_by_name(clang, tmp_path, source, wor
 
 def test_a_helper_that_no_kernel_uses_may_read_an_image_or_call_what_is_undefined(clang, tmp_path):
     (tmp_path / "k.cl").write_text(
-        "int missing(void); float f(read_only image2d_t i) { return read_imagef(i, (int2)missing()).x; }\n" + SAXPY.read_text()
+        "int missing(void); float f(read_only image2d_t i) { return read_imagef(i, (int2)missing()).x; }\n"
+        + SAXPY.read_text()
     )
     assert buffers(clang, tmp_path / "k.cl", *RUN_SAXPY[1:])[1] == [12, 24, 36]
 
@@ -85,7 +89,12 @@ def test_every_target_compiles_and_ptxas_accepts_the_ptx(clang, tmp_path, file):
 
 def test_the_ptx_has_one_version_whatever_toolkit_there_is_and_marks_a_required_size(clang, tmp_path):
     toolkit = tmp_path / "cuda"
-    for name, text in {"bin/ptxas": "", "include/cuda.h": "#define CUDA_VERSION 11050\n", "lib64/a": "", "nvvm/libdevice/libdevice.10.bc": ""}.items():
+    for name, text in {
+        "bin/ptxas": "",
+        "include/cuda.h": "#define CUDA_VERSION 11050\n",
+        "lib64/a": "",
+        "nvvm/libdevice/libdevice.10.bc": "",
+    }.items():
         (toolkit / name).parent.mkdir(parents=True)
         (toolkit / name).write_text(text)
         (toolkit / name).chmod(0o755)
@@ -113,7 +122,7 @@ def test_the_clang_that_matches_libclc_is_chosen(clang):
         ({"GPUSHIM_CLANG": "OFF"}, "GPUSHIM_CLANG is OFF"),
         ({"GPUSHIM_CLANG": "/absent/clang"}, "could not be started"),
         ({"GPUSHIM_CLANG": "absent-clang"}, "absent-clang was not found"),
-        ({"GPUSHIM_CLANG": "false"}, "exit status 1"),
+        ({"GPUSHIM_CLANG": "/bin/false"}, "exit status 1"),
         ({"GPUSHIM_LIBCLC": "/absent"}, "is missing or is no libclc"),
         ({"TMPDIR": "/absent", "GPUSHIM_CACHE": "off"}, "TMPDIR"),
     ],
@@ -127,13 +136,20 @@ def test_clang_runs_from_odd_paths_unmoved_by_the_hosts_variables_and_leaves_not
     (odd / "tmp").mkdir(parents=True)
     (odd / "clang").write_text(f'#!/bin/sh\nexec {report(no_driver)["attempts"][-1]["path"]} "$@"\n')
     (odd / "clang").chmod(0o755)
-    settings = {"GPUSHIM_CLANG": str(odd / "clang"), "TMPDIR": str(odd / "tmp"), "CCC_OVERRIDE_OPTIONS": "+-Dsaxpy=other"}
+    settings = {
+        "GPUSHIM_CLANG": str(odd / "clang"),
+        "TMPDIR": str(odd / "tmp"),
+        "CCC_OVERRIDE_OPTIONS": "+-Dsaxpy=other",
+    }
     assert buffers(no_driver | settings | {"GPUSHIM_CACHE": "off"}, *RUN_SAXPY)[1] == [12, 24, 36]
     assert os.listdir(odd / "tmp") == []
 
 
 def test_a_host_that_ignores_its_children_gets_results_and_errors(no_driver, tmp_path):
-    env, options = no_driver | {"GPUSHIM_CACHE": "off"}, {"preexec_fn": lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN)}
+    env, options = (
+        no_driver | {"GPUSHIM_CACHE": "off"},
+        {"preexec_fn": lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN)},
+    )
     assert buffers(env, *RUN_SAXPY, **options)[1] == [12, 24, 36]
     (tmp_path / "k.cl").write_text("kernel void k() { wrong; }")
     assert "undeclared identifier 'wrong'" in fail(env, 1, "kernels", tmp_path / "k.cl", **options)

@@ -15,7 +15,17 @@ def host(env, **options):
 
 
 def large(count, wait):
-    return [KERNELS / "large_private.cl", "large", "--global", 8, "--local", 4, f"-DCOUNT={count}", f"-DWAIT={wait}", "range:i32:8"]
+    return [
+        KERNELS / "large_private.cl",
+        "large",
+        "--global",
+        8,
+        "--local",
+        4,
+        f"-DCOUNT={count}",
+        f"-DWAIT={wait}",
+        "range:i32:8",
+    ]
 
 
 @pytest.mark.parametrize("wait", WAITS)
@@ -46,6 +56,8 @@ def test_the_machine_code_suits_the_processor(no_driver):
     assert host(no_driver)["architecture"] == expected
 
 
-@pytest.mark.parametrize(("name", "value"), [("GPUSHIM_THREADS", "0"), ("GPUSHIM_THREADS", "many"), ("GPUSHIM_HOST_TARGET", "ptx")])
+@pytest.mark.parametrize(
+    ("name", "value"), [("GPUSHIM_THREADS", "0"), ("GPUSHIM_THREADS", "many"), ("GPUSHIM_HOST_TARGET", "ptx")]
+)
 def test_a_wrong_setting_is_refused_by_name(no_driver, name, value):
     assert f'{name} is "{value}"' in fail(no_driver | {name: value}, 1, "run", *large(16, ""))

@@ -28,7 +28,9 @@ def test_the_users_names_and_macros_meet_none_of_gpushims(device):
 
 @pytest.mark.parametrize(("size", "local"), [((6,), (3,)), ((4, 6), (2, 3)), ((4, 6, 10), (2, 3, 5))])
 def test_every_work_item_function_is_right_for_an_axis_known_only_at_run_time(device, size, local):
-    [found] = run(device, LANGUAGE, "work_items", listed(size), f"zeros:u32:{math.prod(size) * 32}", 4, local=listed(local))
+    [found] = run(
+        device, LANGUAGE, "work_items", listed(size), f"zeros:u32:{math.prod(size) * 32}", 4, local=listed(local)
+    )
     sizes, locals_ = (*size, 1, 1, 1)[:4], (*local, 1, 1, 1)[:4]
     expected = []
     for backwards in itertools.product(*map(range, reversed(sizes))):
@@ -40,7 +42,9 @@ def test_every_work_item_function_is_right_for_an_axis_known_only_at_run_time(de
 @pytest.mark.parametrize("size", [(1,), (65521,), (257, 131), (3, 1009), (7, 11, 13)])
 def test_a_prime_size_runs_each_item_once_and_no_other(device, size):
     count = math.prod(size)
-    assert run(device, LANGUAGE, "count_visits", listed(size), f"zeros:u32:{count + 2048}") == [[1] * count + [0] * 2048]
+    assert run(device, LANGUAGE, "count_visits", listed(size), f"zeros:u32:{count + 2048}") == [
+        [1] * count + [0] * 2048
+    ]
 
 
 def test_structs_unions_enums_and_small_vectors_arrive_by_value(device):
@@ -64,7 +68,9 @@ def test_constant_memory_holds_arguments_tables_of_pointers_and_text(device):
 def test_a_division_by_zero_or_of_the_least_integer_by_minus_one_spoils_only_its_own_result(device):
     least, least_long = -(2**31), -(2**63)
     wide = listed([7] * 4 + [least_long] * 4 + [-17] * 4)
-    found = run(device, LANGUAGE, "divide", 3, f"buf:i32:7,{least},-17", "buf:i32:0,-1,5", f"buf:i64:{wide}", "buf:u32:7,8,17")
+    found = run(
+        device, LANGUAGE, "divide", 3, f"buf:i32:7,{least},-17", "buf:i32:0,-1,5", f"buf:i64:{wide}", "buf:u32:7,8,17"
+    )
     assert [values[-1] for values in found] == [-3, -2, -5, 5]
 
 
@@ -72,7 +78,18 @@ def test_every_half_is_loaded_and_stored_as_numpy_does(device, tmp_path):
     halves = np.arange(1 << 16, dtype=np.uint16).view(np.float16)
     np.save(tmp_path / "in.npy", halves)
     saves = [f"--save={name}={tmp_path / name}.npy" for name in ("wide", "out")]
-    succeed(device, "run", LANGUAGE, "halves", "--global", 1 << 16, tmp_path / "in.npy", "zeros:f32:65536", "zeros:u16:131072", *saves)
+    succeed(
+        device,
+        "run",
+        LANGUAGE,
+        "halves",
+        "--global",
+        1 << 16,
+        tmp_path / "in.npy",
+        "zeros:f32:65536",
+        "zeros:u16:131072",
+        *saves,
+    )
     out = np.load(tmp_path / "out.npy").view(np.float16)
     np.testing.assert_array_equal(np.load(tmp_path / "wide.npy"), halves.astype(np.float32))
     with np.errstate(all="ignore"):
@@ -111,7 +128,9 @@ def test_barriers_in_a_loop_keep_groups_apart_and_their_items_in_step(device, ke
 
 
 def test_items_may_return_before_a_barrier(device):
-    assert run(device, BARRIERS, "returns_early", 64, "range:i32:64", 10, local=64) == [[*range(9, -1, -1), *range(10, 64)]]
+    assert run(device, BARRIERS, "returns_early", 64, "range:i32:64", 10, local=64) == [
+        [*range(9, -1, -1), *range(10, 64)]
+    ]
 
 
 def test_a_write_through_a_restrict_pointer_is_seen_after_a_barrier(device):
