@@ -1,0 +1,51 @@
+"""The devices that built-ins are tried on, and how a kernel is run on one."""
+
+import functools
+import os
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import rigs
+
+# For each, the rig that it needs, its selector and its settings.
+DEVICES = {
+    "host": ("clang", "host", {}),
+    "baseline": ("clang", "host", {"GPUSHIM_HOST_TARGET": "x86-64"}),
+    "cuda": ("cuda", "cuda", {}),
+    "pocl": ("pocl", "opencl,cpu", {"OCL_ICD_VENDORS": rigs.POCL}),
+}
+CROSS_COMPILED = ["host", "baseline", "cuda"]
+
+
+class Device(NamedTuple):
+    env: dict
+
+    def run(self, source, buffers, *options):
+        """The buffers after the kernel `test` has run on them."""
+        with tempfile.TemporaryDirectory() as name:
+            folder = Path(name)
+            (folder / "test.cl").write_text(source)
+            files = [folder / f"{position}.npy" for position in range(len(buffers))]
+            for file, buffer in zip(files, buffers, strict=True):
+                np.save(file, buffer)
+            saves = [f"--save={position}={file}" for position, file in enumerate(files)]
+            rigs.succeed(rigs.COMMAND, "run", "test.cl", "test", *options, *saves, *files, env=self.env, cwd=folder)
+            return [np.load(file) for file in files]
+
+
+@functools.cache
+def listing(name):
+    _, selector, settings = DEVICES[name]
+    compiler = {key: os.environ[key] for key in ("GPUSHIM_CLANG", "GPUSHIM_LIBCLC") if key in os.environ}
+    env = rigs.environment(GPUSHIM_DEVICE=selector, **settings, **compiler)
+    return env, rigs.run(rigs.COMMAND, "info", "--device", selector, env=env)
+
+
+def device(name):
+    """Ends the test if this machine lacks the device."""
+    env, done = listing(name)
+    if done.returncode != 0:
+        rigs.missing(DEVICES[name][0], f"no device fits {DEVICES[name][1]}")
+    return Device(env)

@@ -1,0 +1,76 @@
+"""Every overload of OpenCL C 1.2 but those of images and samplers, read from clang's own opencl-c.h."""
+
+import functools
+import os
+import re
+import shutil
+from typing import NamedTuple
+
+import numpy as np
+import rigs
+
+NUMBERS = {"char": "i1", "short": "i2", "int": "i4", "long": "i8", "float": "f4", "double": "f8", "half": "f2"}
+NUMBERS |= {"uchar": "u1", "ushort": "u2", "uint": "u4", "ulong": "u8", "size_t": "u8", "cl_mem_fence_flags": "u4"}
+EXTENSIONS = "+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics"
+
+
+class Type(NamedTuple):
+    element: str
+    width: int
+    space: str | None  # of what a pointer points to
+    spelling: str
+
+    @property
+    def value(self):
+        """The type's name, or that of what it points to."""
+        return self.element + (str(self.width) if self.width > 1 else "")
+
+    @property
+    def dtype(self):
+        return np.dtype(NUMBERS[self.element])
+
+    @property
+    def slots(self):
+        """How many lanes it takes in memory."""
+        return 4 if self.width == 3 else self.width
+
+
+class Overload(NamedTuple):
+    name: str
+    result: Type
+    parameters: tuple[Type, ...]
+
+    @property
+    def width(self):
+        return max(type.width for type in (self.result, *self.parameters))
+
+    def __str__(self):
+        return f"{self.name}({', '.join(type.spelling for type in self.parameters)})"
+
+
+def parse_type(text):
+    text = text.replace("unsigned ", "u").replace("__", "")
+    qualifiers = [word for word in re.findall(r"\w+", text) if word in ("const", "volatile")]
+    space = re.search(r"\b(global|local|constant|private)\b", text)
+    element, width = re.search(rf"\b(void|event_t|{'|'.join(NUMBERS)})(\d*)\b", text).groups()
+    if "*" not in text:
+        return Type(element, int(width or 1), None, element + width)
+    space = space[1] if space else "private"
+    return Type(element, int(width or 1), space, " ".join([*qualifiers, space, f"{element}{width}*"]))
+
+
+@functools.cache
+def every_overload():
+    clang = os.environ.get("GPUSHIM_CLANG") or shutil.which("clang")
+    if not clang:
+        rigs.missing("clang", "there is no clang to read opencl-c.h with")
+    options = ["-x", "cl", "-cl-std=CL1.2", "-target", "nvptx64--nvidiacl", "-Xclang", f"-cl-ext={EXTENSIONS}"]
+    text = rigs.succeed(clang, *options, "-cl-no-stdinc", "-include", "opencl-c.h", "-E", "-P", "-", input="")
+    found = []
+    for declaration in text.split(";"):
+        if "overloadable" in declaration and not re.search("image|sampler", declaration):
+            plain = re.sub(r"__attribute__\(\(\w+\)\)", "", declaration)
+            result, name, parameters = re.fullmatch(r"\s*(.+?)\s+(\w+)\((.*)\)\s*", plain, re.DOTALL).groups()
+            types = [parse_type(parameter) for parameter in parameters.split(",") if parameter != "void"]
+            found.append(Overload(name, parse_type(result), tuple(types)))
+    return found

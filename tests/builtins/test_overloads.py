@@ -1,0 +1,96 @@
+"""Compiles a call of every overload for PTX and for the host. An undefined symbol fails the packing."""
+
+import re
+import shutil
+
+import devices
+import pytest
+import rigs
+from evaluation import PRELUDE
+from overloads import every_overload
+from references import has_reference
+
+SHARES = 31
+
+
+def call(overload):
+    """A statement that the compiler cannot drop or fold: its arguments come from memory, and its results go there."""
+    arguments = []
+    for place, type in enumerate(overload.parameters):
+        if type.element == "event_t":
+            arguments.append("&event" if type.space else "event")
+        elif type.space:
+            arguments.append(f"({type.spelling}){type.space}_room")
+        else:
+            arguments.append(f"*(global {type.value}*)(global_room + {place})")
+    text = f"{overload.name}({', '.join(arguments)});"
+    return (
+        text if overload.result.element in ("void", "event_t") else f"*(global {overload.result.value}*)result = {text}"
+    )
+
+
+def source_of(overloads, reached):
+    cases = "\n".join(f"case {number}: {call(overload)} break;" for number, overload in enumerate(overloads))
+    return f"""{PRELUDE}
+        kernel void test(int number, global double16* global_room, constant double16* constant_room,
+                         local double16* local_room, global double16* result) {{
+          double16 private_room[2] = {{global_room[4], global_room[5]}};
+          event_t event = 0;
+          int reached = {int(reached)};
+          if (reached) switch (number) {{ {cases} }}
+          result[1] = private_room[number & 1]; }}"""
+
+
+def ptx_in(bundle):
+    for found in re.finditer(rb"BITS(.{8})(?=//)", bundle, re.DOTALL):
+        return bundle[found.end() :][: int.from_bytes(found[1], "little")]
+    raise AssertionError("the bundle has no PTX")
+
+
+def pack(overloads, targets, folder, reached=True):
+    env = devices.device("host").env
+    (folder / "all.cl").write_text(source_of(overloads, reached))
+    return rigs.run(rigs.COMMAND, "pack", "all.cl", "-o", "all.gsb", "--targets", targets, env=env, cwd=folder)
+
+
+def assert_compiles(overloads, folder):
+    done = pack(overloads, "ptx,x86-64-avx2", folder)
+    assert done.returncode == 0, done.stderr
+    ptxas = shutil.which("ptxas") or shutil.which("/usr/local/cuda/bin/ptxas")
+    if not ptxas:
+        rigs.missing("ptxas", "the code compiled, but there is no ptxas to check the PTX with")
+    (folder / "all.ptx").write_bytes(ptx_in((folder / "all.gsb").read_bytes()))
+    rigs.succeed(ptxas, "-O0", "-arch=sm_90", "all.ptx", cwd=folder)
+
+
+@pytest.mark.parametrize("target", ["ptx", "x86-64-avx2"])
+def test_every_overload_is_defined(target, tmp_path):
+    """Symbols are checked before the optimiser finds that the calls are never reached, so no code is made for them."""
+    assert len(every_overload()) > 9500
+    done = pack(every_overload(), target, tmp_path, reached=False)
+    assert done.returncode == 0, done.stderr
+
+
+def test_that_check_finds_what_is_not_defined(tmp_path):
+    real = next(overload for overload in every_overload() if overload.name == "sin")
+    invented = real._replace(name="({ float unheard_of(float); unheard_of(1); }) + sin")
+    done = pack([invented], "ptx", tmp_path, reached=False)
+    assert done.returncode == 1
+    assert "unheard_of, which nothing defines" in done.stderr
+
+
+def test_a_spread_of_overloads_compiles(tmp_path):
+    assert_compiles(every_overload()[::97], tmp_path)
+
+
+@pytest.mark.skipif("every-overload" not in rigs.REQUIRED, reason="every-overload: it is slow, and runs when required")
+@pytest.mark.parametrize("share", range(SHARES))
+def test_every_overload_compiles(share, tmp_path):
+    assert_compiles(every_overload()[share::SHARES], tmp_path)
+
+
+def test_every_function_is_run_by_some_test():
+    """The conformance suite has the work-item functions and the barrier."""
+    elsewhere = ("get_", "barrier", "vload", "vstore", "atom", "async_", "wait_group_events", "prefetch")
+    names = {overload.name for overload in every_overload() if not has_reference(overload)}
+    assert not [name for name in names if not name.startswith(elsewhere) and not name.endswith("mem_fence")]
