@@ -1,5 +1,6 @@
 #include "backends/host/imports.hpp"
 
+#define FMT_HEADER_ONLY
 #include <fmt/printf.h>
 
 #include <cmath>
