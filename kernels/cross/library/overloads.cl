@@ -25,10 +25,11 @@
 
 // Vector forms that call the scalar one for each lane. A GPU wants the lanes in registers. On a CPU the loop is left
 // for the loop vectoriser, which takes in a whole function where the straight-line vectoriser gives up half way.
+// Asking for it has it done before the loop over items is made, so that no loop of one round is left.
 #ifdef GPUSHIM_PTX
 #define EACH_LANE(n) _Pragma("unroll") for (int i = 0; i < n; ++i)
 #else
-#define EACH_LANE(n) _Pragma("nounroll") for (int i = 0; i < (n == 3 ? 4 : n); ++i)
+#define EACH_LANE(n) _Pragma("clang loop vectorize(enable) unroll(disable)") for (int i = 0; i < (n == 3 ? 4 : n); ++i)
 #endif
 #define LANE(T, vector) ((T*)&vector)[i]
 
