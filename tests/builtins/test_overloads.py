@@ -80,7 +80,12 @@ def test_that_check_finds_what_is_not_defined(tmp_path):
 
 
 def test_a_spread_of_overloads_compiles(tmp_path):
-    assert_compiles(every_overload()[::97], tmp_path)
+    """With those that widen eight floats, which LLVM 14 may turn into bad PTX."""
+    widening = ("remquo(float8, float8, private int8*)", "convert_double8(float8)")
+    chosen = [
+        overload for number, overload in enumerate(every_overload()) if number % 97 == 0 or str(overload) in widening
+    ]
+    assert_compiles(chosen, tmp_path)
 
 
 @pytest.mark.skipif("every-overload" not in rigs.REQUIRED, reason="every-overload: it is slow, and runs when required")

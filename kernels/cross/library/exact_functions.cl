@@ -26,9 +26,11 @@ BUILTIN float fmod(float x, float y) {
 BUILTIN float remainder(float x, float y) { return remainder((double)x, (double)y); }
 WIDEN_2(fmod, float)
 WIDEN_2(remainder, float)
-#define REMQUO_IN(space, n)                                                          \
-  BUILTIN float##n remquo(float##n x, float##n y, space int##n* quotient) {          \
-    return CAST(float, n, remquo(CAST(double, n, x), CAST(double, n, y), quotient)); \
+
+// Not CAST: LLVM 14 makes bad PTX of a load of eight or more floats that are widened at once.
+#define REMQUO_IN(space, n)                                                                \
+  BUILTIN float##n remquo(float##n x, float##n y, space int##n* quotient) {                \
+    return convert_float##n(remquo(convert_double##n(x), convert_double##n(y), quotient)); \
   }
 EACH_WIDTH(REMQUO_IN, private)
 EACH_WIDTH(REMQUO_IN, global)
