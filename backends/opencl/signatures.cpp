@@ -184,8 +184,8 @@ Builder::Built build_with_declarations(const Builder& builder) {
     built = builder.build({.keep_declarations = true});
   } catch (const Error& error) {
     // Asked to keep the declarations of a kernel that has no parameters, NVIDIA's compiler writes PTX that is not
-    // valid.
-    if (!contains(error.what(), "Parsing error near '}'")) throw;
+    // valid. Its linker then fails with no log.
+    if (!contains(error.what(), "Parsing error near '}'") && error.driver_code != CL_LINK_PROGRAM_FAILURE) throw;
     built = builder.build({});
     twin = twin_with_parameters(builder, built.program.get());
   }

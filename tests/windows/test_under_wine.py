@@ -5,6 +5,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import foreign
 import pytest
 import rigs
 from rigs import succeed
@@ -29,26 +30,15 @@ def windows_path(path):
 
 @pytest.fixture(scope="module")
 def headers():
-    """The header-only libraries alone, since the rest of /usr/include would break MinGW."""
     for tool in (COMPILER, "wine", "wineserver"):
         if shutil.which(tool) is None:
             rigs.missing("wine", f"{tool} is not installed")
-    folder = FOLDER / "include"
-    folder.mkdir(parents=True, exist_ok=True)
-    for name in ("fmt", "CL", "CLI", "nlohmann", "xxhash.h"):
-        (folder / name).unlink(missing_ok=True)
-        (folder / name).symlink_to(Path("/usr/include", name))
-    return folder
+    return foreign.headers_in(FOLDER / "include")
 
 
 @pytest.fixture(scope="module")
 def command(headers):
-    build = FOLDER / "build"
-    if not (build / "build.ninja").exists():
-        options = ["-Doptimization=0", "-Dwerror=true", f"-Dcpp_args=['-isystem', '{headers}']"]
-        succeed("meson", "setup", build, "--cross-file", HERE / "mingw.ini", *options)
-    succeed("ninja", "-C", build, "cli/gpushim.exe")
-    return build / "cli" / "gpushim.exe"
+    return foreign.build_command(FOLDER, HERE / "mingw.ini", "gpushim.exe")
 
 
 def build_fake(headers, variant, pattern):
@@ -152,3 +142,11 @@ def test_saxpy_runs_on_pocl_through_wines_opencl_dll(windows):
     (pocl,) = (attempt for attempt in opencl["attempts"] if "Portable Computing Language" in attempt["outcome"])
     assert pocl["path"].lower() == r"c:\windows\system32\opencl.dll"
     assert windows.saxpy(rigs.SAMPLES / "saxpy.cl", "cpu") == [12, 24, 36]
+
+
+@pytest.mark.parametrize("run", foreign.RUNS, ids=lambda run: run[2].split()[0])
+def test_a_bundle_gives_on_the_host_what_it_gives_on_this_machine(windows, run):
+    def run_there(*words):
+        return succeed("wine", windows.command, *words, env=windows.env, cwd=windows.folder)
+
+    foreign.check_bundle(run_there, windows.folder, *run)
