@@ -46,7 +46,6 @@ PROGRAMS = [
     over_headers("random"),
     over_headers("complex"),
     over_headers("special"),
-    # The other kernels of these two read in one item what they write in another.
     example("black-hole-accretion", [Launch("EachPixel", (16, 16), (8, 8), slack=100)], "PHYSICS=0 SETTRACKPOINTS=256"),
     example(
         "n-body",
