@@ -10,7 +10,7 @@ namespace shim {
 namespace {
 
 // As the C runtime reads it back: backslashes are doubled only before a quote.
-std::string quoted(std::string_view word) {
+std::string in_quotes(std::string_view word) {
   std::string text = "\"";
   size_t backslashes = 0;
   for (const char letter : word) {
@@ -26,8 +26,8 @@ std::string quoted(std::string_view word) {
 const char* const kProgramEnding = ".exe";
 
 std::string run_child(const Path& program, const std::vector<std::string>& arguments, const Path& output) {
-  std::string line = quoted(text_of(program));
-  for (const std::string& argument : arguments) line += ' ' + quoted(argument);
+  std::string line = in_quotes(text_of(program));
+  for (const std::string& argument : arguments) line += ' ' + in_quotes(argument);
   std::wstring command = path_of(line).native(), environment;
   for (const char* name : {"PATH", "SystemRoot"}) {
     environment += path_of(sprint("{}={}", name, environment_variable(name))).native() + L'\0';

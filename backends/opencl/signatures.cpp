@@ -41,6 +41,8 @@ void read_declaration(const Platform& cl, cl_kernel kernel, cl_uint position, De
     return;
   }
   declaration.name = query_text(info, kernel, position, cl_uint{CL_KERNEL_ARG_NAME});
+  // PoCL renames the built-in functions by macros, which catch a parameter called `dot` or `step` too.
+  if (cl.name == "Portable Computing Language" && declaration.name.starts_with("_cl_")) declaration.name.erase(0, 4);
   declaration.type = query_text(info, kernel, position, cl_uint{CL_KERNEL_ARG_TYPE_NAME});
   declaration.space = space == CL_KERNEL_ARG_ADDRESS_GLOBAL     ? Space::global
                       : space == CL_KERNEL_ARG_ADDRESS_CONSTANT ? Space::constant

@@ -161,6 +161,7 @@ class Compilation {
 
   std::string ptx_code(ir::Module module, const edits::Kernels& kernels) const {
     edits::use_gpu_barriers(module);
+    edits::mask_rotations(module);
     if (!exact_) edits::use_quick_roots(module);
     // Division within 2 ulp is what OpenCL asks for. Without the last flag the back end would fuse operations that the
     // source keeps apart.

@@ -274,6 +274,30 @@ void use_gpu_barriers(ir::Module& module) {
              kBarrier));
 }
 
+void mask_rotations(ir::Module& module) {
+  for (auto& [name, symbol] : module.symbols) {
+    for (std::string& line : symbol.lines) {
+      const Instruction call(line);
+      const size_t at = line.find(" @llvm.fsh");
+      if (call.opcode != "call" || at == std::string::npos) continue;
+      const Lines arguments = ir::bracketed(line, at);
+      const std::string type = ir::type_at(arguments.back()),
+                        count = arguments.back().substr(arguments.back().rfind(' ') + 1);
+      if (ir::element_of(type) != "i64" || count[0] != '%') continue;
+      const uint64_t lanes = ir::lanes_of(type);
+      std::string mask = sprint("{}.mask = call i64 asm \"mov.b64 $0, 63;\", \"=l\"() readnone\n", call.result);
+      if (lanes != 0) {
+        mask += sprint(
+            "{0}.one = insertelement {1} undef, i64 {0}.mask, i32 0\n"
+            "{0}.masks = shufflevector {1} {0}.one, {1} undef, <{2} x i32> zeroinitializer\n",
+            call.result, type, lanes);
+      }
+      line = sprint("{0}{1}.count = and {2} {3}, {1}.{4}\n{5}({6}, {7}, {2} {1}.count)", mask, call.result, type, count,
+                    lanes != 0 ? "masks" : "mask", line.substr(0, line.find('(', at)), arguments[0], arguments[1]);
+    }
+  }
+}
+
 void use_quick_roots(ir::Module& module) {
   const std::string exact = "@llvm.sqrt.f32", quick = "@llvm.nvvm.sqrt.approx.f";
   if (module.symbols.erase(exact) == 0) return;

@@ -43,6 +43,9 @@ void bind_words(ir::Module& module, Kernels& kernels);
 // For PTX: a barrier becomes the GPU's.
 void use_gpu_barriers(ir::Module& module);
 
+// For PTX, where LLVM forgets to take the count of a 64-bit rotation modulo 64. The optimiser would drop a plain mask.
+void mask_rotations(ir::Module& module);
+
 // For PTX, unless maths is strict: the GPU's own square root, which is within OpenCL's bounds. No flag asks for it.
 void use_quick_roots(ir::Module& module);
 

@@ -108,6 +108,10 @@ def test_items_do_not_share_a_private_array(device):
     assert found == [(2 * me % 4 + 1) * me + 1000 * (me % 4 == 0) for me in range(1000)]
 
 
+def test_a_rotation_written_as_shifts_takes_its_count_modulo_64(device):
+    assert run(device, LANGUAGE, "own_rotation", 1, "buf:u64:1", "buf:u64:2,4", 127) == [[2**63], [1, 2**63]]
+
+
 def test_an_atomic_on_a_long_has_64_bits(device):
     assert run(device, LANGUAGE, "long_atomics", 1000, f"buf:i64:{2**32 - 2}") == [[2**32 + 1998]]
 

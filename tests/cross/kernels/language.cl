@@ -93,4 +93,9 @@ kernel void private_array(global int* values) {
   values[me] = own[(values[me] + me) % 4];
 }
 
-kernel void long_atomics(global long* total) { atom_add(total, 2); }
+kernel void long_atomics(global long* dot) { atom_add(dot, 2); }
+
+kernel void own_rotation(global ulong* one, global ulong2* two, ulong count) {
+  *one = *one << count | *one >> -count;
+  *two = *two >> (*two + count) | *two << -(*two + count);
+}
