@@ -14,6 +14,13 @@
 namespace shim::host {
 namespace {
 
+// fmt differs from C in corners such as %.0d, and no locale changes an integer.
+std::string integer_text(const std::string& conversion, long long value) {
+  std::string text(size_t(std::snprintf(nullptr, 0, conversion.c_str(), value)), '\0');
+  std::snprintf(text.data(), text.size() + 1, conversion.c_str(), value);
+  return text;
+}
+
 // kernels/cross/edit_printf.cpp says what it is given. fmt, unlike the C library, ignores the locale.
 int print(const char* format, const char* values) try {
   uint64_t offset = 0;
@@ -25,7 +32,7 @@ int print(const char* format, const char* values) try {
   std::string text;
   for (std::string_view rest = format; !rest.empty();) {
     const size_t length =
-        rest[0] != '%' ? std::min(rest.find('%'), rest.size()) : rest.find_first_of("%diouxXfeEgGaAcsp", 1) + 1;
+        rest[0] != '%' ? std::min(rest.find('%'), rest.size()) : rest.find_first_of("%diouxXfFeEgGaAcsp", 1) + 1;
     const std::string part(rest.substr(0, length));
     rest.remove_prefix(length);
     switch (part[0] == '%' ? part.back() : '\0') {
@@ -35,11 +42,11 @@ int print(const char* format, const char* values) try {
       case 's': text += fmt::sprintf(part, next(static_cast<const char*>(nullptr))); break;
       case 'p': text += fmt::sprintf(part, next(static_cast<const void*>(nullptr))); break;
       case 'd':
-      case 'i': text += fmt::sprintf(part, next(0LL)); break;
+      case 'i':
       case 'o':
       case 'u':
       case 'x':
-      case 'X': text += fmt::sprintf(part, next(0ULL)); break;
+      case 'X': text += integer_text(part, next(0LL)); break;
       default: text += fmt::sprintf(part, next(0.0));
     }
   }

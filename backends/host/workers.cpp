@@ -46,6 +46,7 @@ bool Workers::wait(Mark& mark, uint64_t nanoseconds) {
 // Takes the line as far as its next job, or a mark that has not been passed.
 void Workers::advance(const std::shared_ptr<Line>& line) {
   for (; !line->steps.empty(); line->steps.pop_front()) {
+    if (line->steps.size() == kLongestLine / 2) room_.notify_all();
     const Step& step = line->steps.front();
     if (step.job) return ready_.push_back(line);
     if (step.awaits_mark && !step.mark->passed) return step.mark->held_back.push_back(line);
@@ -106,7 +107,6 @@ void Workers::serve() {
     if (--job.running_ > 0) continue;
     ready_.remove(line);
     line->steps.pop_front();
-    if (line->steps.size() <= kLongestLine / 2) room_.notify_all();
     advance(line);
   }
 }

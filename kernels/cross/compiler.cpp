@@ -36,6 +36,7 @@ constexpr const char* kPtx =
 // reads the whole header. With a pointer of the wrong type, atomic_add would silently work on half of a long.
 constexpr const char* kLanguage =
     "-x cl -cl-std=CL1.2 -cl-no-stdinc -nostdlibinc -include opencl-c.h -D__OPENCL_VERSION__=120 -U__NVPTX__ -U__PTX__ "
+    "-U__CUDA_ARCH__ "
     "-Werror=incompatible-pointer-types -O2 -emit-llvm -Xclang "
     "-cl-ext=-all,+cl_khr_fp64,+cl_khr_byte_addressable_store,+cl_khr_global_int32_base_atomics,"
     "+cl_khr_global_int32_extended_atomics,+cl_khr_local_int32_base_atomics,+cl_khr_local_int32_extended_atomics,"
@@ -68,7 +69,7 @@ class Compilation {
     ir::Module module(front_end(), "a.");
     edits::Kernels kernels = describe_kernels(module);
     edits::keep_what_is_used(module, kernels, for_host_);
-    edits::lower_printf(module);
+    edits::lower_printf(module, for_host_);
     edits::make_portable(module, kernels, for_host_);
     if (for_host_) {
       edits::saturate_conversions(module);
@@ -175,7 +176,9 @@ class Compilation {
       module = {pass(module.text(), "-S -emit-llvm -O0"), "c."};
       edits::make_regions(module, kernels);
     }
-    std::string object = pass(with_host_rows(std::move(module), kernels), "-c -O3 -ffp-contract=on -fstack-usage");
+    // Told that a loop's rounds are independent, LLVM would group strided accesses across others of the same round.
+    std::string object = pass(with_host_rows(std::move(module), kernels),
+                              "-c -O3 -ffp-contract=on -fstack-usage -mllvm -enable-interleaved-mem-accesses=false");
     link(object);  // so that what is undefined shows now, and not where a bundle is used
     note_stacks(kernels);
     return object;

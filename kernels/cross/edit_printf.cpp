@@ -13,8 +13,8 @@ constexpr size_t kMostValues = 32;  // CUDA's limit for one call
 // Writes the function that one call is replaced by.
 class Printer {
  public:
-  Printer(std::string name, std::string format, Lines types)
-      : name_(std::move(name)), format_(std::move(format)), types_(std::move(types)) {}
+  Printer(std::string name, std::string format, Lines types, bool for_host)
+      : name_(std::move(name)), format_(std::move(format)), types_(std::move(types)), for_host_(for_host) {}
 
   std::string text() {
     for (size_t at = 0; at < format_.size();) {
@@ -37,8 +37,8 @@ class Printer {
     const size_t vector = std::min(format_.find_first_not_of("-+ #.0123456789", start + 1), format_.size());
     const size_t end = std::min(format_.find_first_not_of("vhl0123456789", vector), format_.size());
     const std::string whole = format_.substr(start, end + 1 - start), modifiers = format_.substr(vector, end - vector);
-    const char letter = format_[end] == 'F' ? 'f' : format_[end];
-    if (!contains("diouxXfeEgGaAcsp", {&letter, 1})) refuse(whole, "is no conversion of OpenCL C's");
+    const char letter = format_[end] == 'F' && !for_host_ ? 'f' : format_[end];  // CUDA has no %F
+    if (!contains("diouxXfFeEgGaAcsp", {&letter, 1})) refuse(whole, "is no conversion of OpenCL C's");
     if (used_ == types_.size()) refuse(whole, "has no argument");
     const std::string &type = types_[used_], argument = sprint("%p{}", used_++);
     const uint64_t lanes = ir::number_after(modifiers, "v");
@@ -62,7 +62,7 @@ class Printer {
   Value widened(Value value, char letter, const std::string& modifiers, const std::string& whole) {
     const bool real = value.type == "float" || value.type == "double",
                integer = value.type[0] == 'i' && !contains(value.type, "*");
-    const bool wants_pointer = letter == 's' || letter == 'p', wants_real = contains("feEgGaA", {&letter, 1});
+    const bool wants_pointer = letter == 's' || letter == 'p', wants_real = contains("fFeEgGaA", {&letter, 1});
     if (real != wants_real || (wants_pointer && integer) || (!wants_pointer && !real && !integer)) {
       refuse(whole, "is given an argument of another type");
     }
@@ -117,6 +117,7 @@ class Printer {
 
   const std::string name_, format_;
   const Lines types_;
+  const bool for_host_;
   std::string constants_, body_, piece_;
   uint64_t used_ = 0, made_ = 0, stored_ = 0, offset_ = 0;
 };
@@ -133,7 +134,7 @@ std::string format_of(const ir::Module& module, const std::string& argument) {
 
 }  // namespace
 
-void lower_printf(ir::Module& module) {
+void lower_printf(ir::Module& module, bool for_host) {
   constexpr std::string_view kCall = "@printf(";
   if (!module.symbols.contains("@printf") || module.symbols["@printf"].is_defined) return;
   module.symbols.erase("@printf");
@@ -147,7 +148,7 @@ void lower_printf(ir::Module& module) {
       const std::string format = format_of(module, arguments.front()), name = sprint("@print.{}", count++);
       arguments.erase(arguments.begin());
       for (const std::string& argument : arguments) types.push_back(ir::type_at(argument));
-      added += Printer(name, format, types).text();
+      added += Printer(name, format, types, for_host).text();
       line = sprint("{} = call i32 {}({})", ir::Instruction(line).result, name, join(arguments, ", "));
     }
   }

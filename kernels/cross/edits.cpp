@@ -97,7 +97,8 @@ void keep_what_is_used(ir::Module& module, const Kernels& kernels, bool for_host
   std::erase_if(module.symbols, [&](const auto& entry) { return !used.contains(entry.first); });
 
   for (const auto& [name, symbol] : module.symbols) {
-    if (contains(name, "ocl_image") || contains(name, "ocl_sampler") || name == "@__translate_sampler_initializer") {
+    if ((name.starts_with("@_Z") && (contains(name, "ocl_image") || contains(name, "ocl_sampler"))) ||
+        name == "@__translate_sampler_initializer") {
       fail(Status::unsupported, "it uses {}, and only an OpenCL driver has images and samplers", name_for_users(name));
     }
     if (for_host && (name.starts_with("@llvm.nvvm.") || (symbol.is_function && symbol.has(" asm ")))) {

@@ -17,7 +17,7 @@ inline constexpr const char* kBarrier = "@__gpushim_barrier";
 void keep_what_is_used(ir::Module& module, const Kernels& kernels, bool for_host);
 
 // OpenCL's printf has vectors and its own lengths. It becomes CUDA's vprintf, which the host backend provides too.
-void lower_printf(ir::Module& module);
+void lower_printf(ir::Module& module, bool for_host);
 
 // Makes every symbol internal, under a name that neither PTX nor the optimiser can take for one of its own. Kernels
 // become plain functions, since they can be called. Constant memory becomes global, since a launch cannot pass a

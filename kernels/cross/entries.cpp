@@ -37,10 +37,11 @@ std::string add_node(ir::Module& module, const std::string& node) {
   return number;
 }
 
+// If it were internal, LLVM 14 would rewrite the call first, and drop what that says of the loop around it.
 void have_inlined(ir::Module& module, const Described& kernel, uint64_t region, const char* result) {
   const std::string name = region_function(kernel, region);
   module.symbols.at(name).set_header(
-      sprint("define internal {} {}({}) nounwind alwaysinline", result, name, join(kernel.inputs, ", ")));
+      sprint("define available_externally {} {}({}) nounwind alwaysinline", result, name, join(kernel.inputs, ", ")));
 }
 
 std::string ptx_axes(ir::Module& module) {

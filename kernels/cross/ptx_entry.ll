@@ -1,10 +1,10 @@
 ; A kernel's entry in PTX. Its last parameter holds the global size, the global offset and the count of dimensions. Each
 ; `local` pointer arrives as an offset into dynamic shared memory.
-@gpushim_dynamic_local = external addrspace(3) global [0 x i8], align 128
+@dynamic_local = external addrspace(3) global [0 x i8], align 128
 
 define ptx_kernel void @$ENTRY$($PARAMETERS$[7 x i64] %range) nounwind {
 start:
-  %local = bitcast [0 x i8] addrspace(3)* @gpushim_dynamic_local to i8 addrspace(3)*
+  %local = bitcast [0 x i8] addrspace(3)* @dynamic_local to i8 addrspace(3)*
   $AXES$
   %word21 = extractvalue [7 x i64] %range, 6
   $ARGUMENTS$

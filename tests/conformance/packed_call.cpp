@@ -188,6 +188,17 @@ TEST_SUITE("opencl c") {
   }
 }
 
+TEST_SUITE("host") {
+  TEST_CASE("the host returns a pointer as an object and an offset") {
+    const std::vector<int> values(100);
+    gpushim_reference reference{77, 77};
+    call(portable_program("opencl_only").kernel("address_in"), {1}, std::array<uint64_t, 2>{},
+         {on_host(0, GPUSHIM_READ, values)}, {&reference, sizeof reference, GPUSHIM_CALL_RETURNS_POINTER});
+    CHECK(reference.object == 0);
+    CHECK(reference.offset == 28);
+  }
+}
+
 TEST_SUITE("opencl") {
   TEST_CASE("OpenCL cannot return a pointer") {
     gpushim_reference reference{};

@@ -149,6 +149,29 @@ TEST_SUITE("portable") {
   }
 }
 
+TEST_SUITE("host") {
+  TEST_CASE("a caller that is far ahead of its queue goes on when the queue has caught up") {
+    const auto queue = device().new_queue();
+    const auto value = device().upload<int>({1});
+    const Hold hold(queue, Hold::kBriefly * 4);
+    for (int count = 0; count < 17000; ++count) queue.record();
+    value.fill(2, queue);
+    CHECK_SAME(value.download(queue), {2});
+  }
+
+  TEST_CASE("a kernel works in place on memory that is wrapped") {
+    std::vector<float> values{1, 2, 3};
+    gpushim_buffer* wrapped = nullptr;
+    gpushim::check(
+        gpushim_buffer_wrap(device().get(), reinterpret_cast<uint64_t>(values.data()), 12, nullptr, nullptr, &wrapped));
+    const gpushim::Buffer buffer(wrapped);
+    portable_kernel("saxpy").launch({3}, 2.0F, buffer, buffer);
+    device().queue().wait();
+    CHECK_SAME(values, {3, 6, 9});
+    CHECK(buffer.view_bytes(4, 4).native().handle == reinterpret_cast<uint64_t>(&values[1]));
+  }
+}
+
 TEST_SUITE("asynchronous") {
   TEST_CASE("polls and waits with a limit give a timeout while work is pending") {
     const Advancer advancer;

@@ -112,6 +112,10 @@ def test_a_rotation_written_as_shifts_takes_its_count_modulo_64(device):
     assert run(device, LANGUAGE, "own_rotation", 1, "buf:u64:1", "buf:u64:2,4", 127) == [[2**63], [1, 2**63]]
 
 
+def test_an_items_loads_and_stores_keep_their_order(device):
+    assert run(device, LANGUAGE, "in_order", 65536, "zeros:i32:131072", 0) == [[7, 8] * 65536]
+
+
 def test_an_atomic_on_a_long_has_64_bits(device):
     assert run(device, LANGUAGE, "long_atomics", 1000, f"buf:i64:{2**32 - 2}") == [[2**32 + 1998]]
 
@@ -154,10 +158,11 @@ def test_each_group_has_its_own_local_variables(device):
 
 def test_printf_has_opencls_conversions(device):
     printed = succeed(device, "run", KERNELS / "printing.cl", "printing", "--global", 1, "buf:i32:9", 12).stdout
-    assert printed.splitlines()[:4] == [
+    assert printed.splitlines()[:5] == [
         "-12    12|ff  |10 -56 65535 -1099511627776 100%",
         '0.50 1.000000e+10 2.5 ab text    ab "é" addrspace(4); %1',
         "1.0,2.0,3.0,4.0 0xfa,0xfb -1,0,1 7,8",
         ";".join(listed([value] * 16) for value in (12, -12, 24)),
+        "[] 3.0",
     ]
     assert "status: i32[1] = [0]" in printed

@@ -26,3 +26,5 @@ kernel void from_structs(global Body* body, global struct Pair* pair) { body->po
 kernel void await(volatile global int* opened) {
   while (*opened == 0) continue;
 }
+
+kernel void address_in(global int* values, global ulong* result) { *result = (ulong)(values + 7); }

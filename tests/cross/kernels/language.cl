@@ -99,3 +99,16 @@ kernel void own_rotation(global ulong* one, global ulong2* two, ulong count) {
   *one = *one << count | *one >> -count;
   *two = *two >> (*two + count) | *two << -(*two + count);
 }
+
+// With `zero`, the compiler cannot see that the load is of what was just stored.
+kernel void in_order(global int* pairs, int zero) {
+  size_t me = get_global_id(0);
+  pairs[2 * me] = 7;
+  pairs[2 * me + 1] = pairs[2 * me + zero] + 1;
+}
+
+#if defined __CUDA_ARCH__ || defined __NVPTX__ || !defined __OPENCL_VERSION__
+#error "a header that CUDA C++ shares would take the wrong branch"
+#endif
+kernel void dynamic_local(local int* ocl_image) { *ocl_image = 1; }
+kernel void ocl_image_blur(global int* out) { *out = 1; }

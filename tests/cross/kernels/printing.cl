@@ -5,4 +5,5 @@ kernel void printing(global int* status, int number) {
   const short16 many = (short16)(number);
   printf("%v16hd;%v16hd;%v16hd\n", many, -many, many + many);
   printf("");
+  printf("[%.0d] %.1F\n", number - 12, 0.25f * number);
 }
