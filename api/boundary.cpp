@@ -112,7 +112,7 @@ void gpushim_retain(void* object) {
 }
 
 void gpushim_release(void* object) {
-  if (object != nullptr) static_cast<runtime::Object*>(object)->release();
+  if (object != nullptr) api::guarded([&] { static_cast<runtime::Object*>(object)->release(); });
 }
 
 gpushim_status gpushim_device_of(void* object, gpushim_device** device) {

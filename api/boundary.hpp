@@ -9,6 +9,7 @@
 
 #include "runtime/object.hpp"
 #include "support/error.hpp"
+#include "support/trace.hpp"
 
 namespace shim::api {
 
@@ -18,12 +19,21 @@ gpushim_status remember(Status status, const char* message, int32_t driver_code)
 // The same for the exception being handled.
 gpushim_status status_of_exception() noexcept;
 
+void trace_call(const char* function, uint64_t start, gpushim_status status) noexcept;
+
 template <class Body>
-gpushim_status guarded(const Body& body) noexcept try {
-  body();
-  return GPUSHIM_OK;
-} catch (...) {
-  return status_of_exception();
+gpushim_status guarded(const Body& body, const char* function = __builtin_FUNCTION()) noexcept {
+  const uint64_t start = trace::maybe_on.load(std::memory_order_relaxed) ? trace::now() : 0;
+  gpushim_status status = GPUSHIM_OK;
+  try {
+    body();
+  } catch (...) {
+    status = status_of_exception();
+  }
+  if (start != 0) [[unlikely]] {
+    trace_call(function, start, status);
+  }
+  return status;
 }
 
 // `name` is the parameter's, for the message.
@@ -77,17 +87,19 @@ Handle* handle_of(runtime::Object& object) {
 
 // For a function that makes a handle. `body` returns a Ref, or an object that the caller gets a reference to.
 template <class Handle, class Body>
-gpushim_status making(Handle** result, const Body& body) noexcept {
-  return guarded([&] {
-    *required(result, "the handle to write") = nullptr;
-    decltype(auto) made = body();
-    if constexpr (std::is_reference_v<decltype(made)>) {
-      made.retain();
-      *result = handle_of<Handle>(made);
-    } else {
-      *result = handle_of<Handle>(*made.give());
-    }
-  });
+gpushim_status making(Handle** result, const Body& body, const char* function = __builtin_FUNCTION()) noexcept {
+  return guarded(
+      [&] {
+        *required(result, "the handle to write") = nullptr;
+        decltype(auto) made = body();
+        if constexpr (std::is_reference_v<decltype(made)>) {
+          made.retain();
+          *result = handle_of<Handle>(made);
+        } else {
+          *result = handle_of<Handle>(*made.give());
+        }
+      },
+      function);
 }
 
 // A struct that begins with its size may come from a newer header, and be longer. When one of them grows, the size that

@@ -5,6 +5,7 @@
 #include "runtime/drivers.hpp"
 #include "runtime/properties.hpp"
 #include "runtime/selector.hpp"
+#include "runtime/stopwatch.hpp"
 #include "support/settings.hpp"
 #include "support/trace.hpp"
 
@@ -21,7 +22,12 @@ gpushim_status gpushim_setting_set(const char* name, const char* value) {
     if (setting == Setting::host_target) host::check_target(text_or_empty(value));
     if (setting == Setting::real) check_real_setting(text_or_empty(value));
     if (setting == Setting::cache_limit) cache::limit_of(text_or_empty(value));
-    if (setting == Setting::trace) trace::configure(value != nullptr ? value : environment_variable(name_of(setting)));
+    if (setting == Setting::check || setting == Setting::trace_timing)
+      settings::check_switch(setting, text_or_empty(value));
+    if (setting == Setting::trace) {
+      collect_last_times();
+      trace::configure(value != nullptr ? value : environment_variable(name_of(setting)));
+    }
     settings::set(setting, value != nullptr ? std::optional<std::string_view>(value) : std::nullopt);
   });
 }

@@ -100,6 +100,41 @@ GPUSHIM_API gpushim_status gpushim_setting_get(const char* name, const char** va
 /* The name of setting number `index`, or NULL past the last. */
 GPUSHIM_API const char* gpushim_setting_name(uint32_t index);
 
+/* ---- Tracing ----------------------------------------------------------------------------------------------------- */
+
+/* The setting "trace" switches a trace on and off at any time. */
+
+enum {
+  GPUSHIM_TRACE_CALL = 1,  /* of a driver or of gpushim, given when it has returned */
+  GPUSHIM_TRACE_NOTE = 2,  /* a library or symbol looked up, the cache, a run of clang; `name` is the whole text */
+  GPUSHIM_TRACE_RANGE = 3, /* given when it ends */
+  GPUSHIM_TRACE_WORK = 4   /* a kernel or a copy as its device timed it, given by a later call once it has finished */
+};
+
+/* It and its text last until the listener returns. More kinds may come: ignore those that you do not know. */
+typedef struct gpushim_trace_event {
+  uint32_t struct_size;
+  uint32_t kind;      /* GPUSHIM_TRACE_... */
+  const char* source; /* "CUDA", "OpenCL", "host" or "gpushim" */
+  const char* name;
+  const char* kernel; /* that is launched or run, or "" */
+  const char* line;   /* all of it as one line of text, with no line break */
+  uint64_t track;     /* the thread's number, or for WORK the queue's; each counts from 1 */
+  uint64_t start;     /* in nanoseconds on the system's monotonic clock */
+  uint64_t duration;
+  uint64_t bytes;
+} gpushim_trace_event;
+
+/* Has every event given to `listener`, whatever GPUSHIM_TRACE is, in place of any listener before; NULL removes it. It
+ * is called on the thread that the event comes from, on several at once. It may not call gpushim, or wait for a thread
+ * that is doing so. A call under way on another thread may still finish after it is removed. */
+typedef void (*gpushim_trace_listener)(void* user, const gpushim_trace_event* event);
+GPUSHIM_API gpushim_status gpushim_trace_listen(gpushim_trace_listener listener, void* user);
+
+/* These open and close a named range on this thread. Ranges nest, up to 1024 deep. */
+GPUSHIM_API gpushim_status gpushim_trace_begin(const char* name);
+GPUSHIM_API gpushim_status gpushim_trace_end(void);
+
 /* ---- Drivers ----------------------------------------------------------------------------------------------------- */
 
 typedef struct gpushim_report {

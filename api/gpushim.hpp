@@ -40,6 +40,15 @@ inline void set(const std::string& name, const std::string& value) {
   check(gpushim_setting_set(name.c_str(), value.c_str()));
 }
 
+// Names a part of the trace for as long as it lives.
+class TraceRange {
+ public:
+  explicit TraceRange(const std::string& name) { check(gpushim_trace_begin(name.c_str())); }
+  TraceRange(const TraceRange&) = delete;
+  TraceRange& operator=(const TraceRange&) = delete;
+  ~TraceRange() { gpushim_trace_end(); }
+};
+
 // A zeroed C struct with its struct_size set.
 template <class Struct>
 Struct sized() {

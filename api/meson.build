@@ -1,5 +1,5 @@
 library_sources += files('boundary.cpp', 'buffers.cpp', 'bundles.cpp', 'devices.cpp', 'launches.cpp', 'natives.cpp',
-  'programs.cpp', 'queues.cpp', 'signatures.cpp')
+  'programs.cpp', 'queues.cpp', 'signatures.cpp', 'tracing.cpp')
 
 library_args = ['-DGPUSHIM_VERSION="@0@"'.format(meson.project_version())]
 link_args = []

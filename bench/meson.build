@@ -6,3 +6,5 @@ executable('launch', 'launch.cpp', 'raw_cuda.cpp', 'raw_opencl.cpp',
 executable('kernels', 'kernels.cpp', 'kernels/workloads.cpp',
   include_directories: root_include,
   dependencies: gpushim_static_dep)
+
+executable('trace', 'trace.cpp', include_directories: root_include, dependencies: gpushim_static_dep)

@@ -1,11 +1,12 @@
 // One entry of a driver's function table: resolved by name, and traced when called.
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <initializer_list>
+#include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <type_traits>
 #include <vector>
@@ -56,6 +57,9 @@ struct Traced {
   uint8_t target_size = 0;
 };
 
+// How a function is shown, and what it does that a summary counts.
+struct Description;
+
 class Entry {
  public:
   explicit operator bool() const { return address_ != nullptr; }
@@ -63,8 +67,8 @@ class Entry {
   const std::string& symbol() const { return symbol_; }
 
  protected:
-  using Clock = std::chrono::steady_clock;
-  void trace_call(std::initializer_list<Traced> arguments, Traced result, Clock::time_point start) const noexcept;
+  void trace_call(std::initializer_list<Traced> arguments, Traced result, uint64_t start) const noexcept;
+  const char* source() const { return api_->source; }
 
   void* address_ = nullptr;
   std::recursive_mutex* turns_ = nullptr;
@@ -72,7 +76,7 @@ class Entry {
  private:
   friend class Resolver;
   const Api* api_ = nullptr;
-  const char* parameters_ = "";
+  std::shared_ptr<Description> description_;
   std::string symbol_;
 };
 
@@ -95,12 +99,30 @@ class Function<Result(Parameters...)> : public Entry {
  private:
   [[gnu::cold, gnu::noinline]] Result call_slowly(Parameters... arguments) const {
     const auto turn = turns_ != nullptr ? std::unique_lock(*turns_) : std::unique_lock<std::recursive_mutex>();
-    const auto start = Clock::now();
-    const Result result = pointer()(arguments...);
+    if (!trace::enabled()) return pointer()(arguments...);
+    const uint64_t start = trace::now();
+    const Result result = (trace::InDriver(source(), symbol().c_str()), pointer()(arguments...));
     trace_call({Traced(arguments)...}, Traced(result), start);
     return result;
   }
 };
+
+void trace_plain_call(const Api& api, const char* name, std::optional<Traced> result, uint64_t start) noexcept;
+
+// Runs `call()` for a function that is in none of the lists, and traces it without its arguments.
+template <class Result, class Call>
+Result traced(const Api& api, const char* name, const Call& call) {
+  if (!trace::enabled()) return call();
+  const uint64_t start = trace::now();
+  if constexpr (std::is_void_v<Result>) {
+    (void)(trace::InDriver(api.source, name), call());
+    trace_plain_call(api, name, std::nullopt, start);
+  } else {
+    const Result result = (trace::InDriver(api.source, name), call());
+    trace_plain_call(api, name, Traced(result), start);
+    return result;
+  }
+}
 
 // Which exported names a function may be found under. An older name is listed only where it has the same ABI and
 // meaning: the bare cuMemAlloc, for one, takes 32-bit sizes.

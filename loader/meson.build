@@ -5,3 +5,4 @@ else
   library_sources += files('library_posix.cpp', 'host_guard_posix.cpp',
     host_machine.system() == 'darwin' ? 'locations_macos.cpp' : 'locations_linux.cpp')
 endif
+library_sources += files('constants.cpp', 'description.cpp', 'traced_call.cpp')

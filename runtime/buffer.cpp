@@ -1,5 +1,7 @@
 #include "runtime/buffer.hpp"
 
+#include "runtime/checking.hpp"
+
 namespace shim::runtime {
 
 Ref<Buffer> Buffer::create(Device& device, uint64_t size, bool pinned) {
@@ -9,13 +11,16 @@ Ref<Buffer> Buffer::create(Device& device, uint64_t size, bool pinned) {
   }
   auto allocation = std::make_unique<Allocation>();
   allocation->pinned = pinned;
+  const bool guarded = is_checking() && !pinned && size > 0 && size + 2 * kGuardSize <= device.info.max_allocation;
+  if (guarded) size += 2 * kGuardSize;
   device.run(
       [&] {
         device.retirement.reap(Retirement::Effort::oldest);
         if (size > 0) allocation->memory = pinned ? device.native.allocate_pinned(size) : device.native.allocate(size);
       },
       size);
-  return of(device, std::move(allocation), size);
+  Ref<Buffer> buffer = of(device, std::move(allocation), size);
+  return guarded ? with_guards(*buffer) : std::move(buffer);
 }
 
 Ref<Buffer> Buffer::wrap(Device& device, uint64_t handle, uint64_t size, void (*deleter)(void*), void* user) {

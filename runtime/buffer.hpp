@@ -14,6 +14,7 @@ class Allocation final : public Resource {
 
   std::unique_ptr<backend::Memory> memory;  // null if the size is zero
   bool pinned = false;
+  uint64_t guarded_size = 0;         // of what lies between its guards, if it has any
   std::shared_ptr<Resource> holder;  // the module, of a global
   void (*deleter)(void*) = nullptr;
   void* user = nullptr;

@@ -89,6 +89,7 @@ void Device::make_room(int tries, uint64_t memory_wanted) {
 
 Queue& Device::make_default_queue() {
   Ref<Queue> made = Queue::create(*this);
+  trace::kept("queue", made->timeline->queue().handle);
   Queue* first = nullptr;
   return default_queue_.compare_exchange_strong(first, made.get()) ? *made.give() : *first;
 }

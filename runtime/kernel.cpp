@@ -13,4 +13,13 @@ Kernel::Kernel(Device& device, std::shared_ptr<Module> module, backend::Kernel& 
       properties(properties_of(native, device.info)),
       shaper_(device, native) {}
 
+void Kernel::launch_traced(Timeline& timeline, const backend::Shape& shape,
+                           std::span<backend::Argument> arguments) const {
+  if (trace::enabled()) trace::name_kernel(native.handle, signature.name);
+  uint64_t bytes = 0;
+  for (const backend::Argument& argument : arguments) bytes += argument.type == Type::buffer ? argument.size : 0;
+  enqueue_on(device(), timeline, {signature.name, bytes, true},
+             [&](backend::Queue& queue) { native.launch(queue, shape, arguments); });
+}
+
 }  // namespace shim::runtime

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/arguments.hpp"
+#include "runtime/checking.hpp"
 #include "runtime/program.hpp"
 #include "runtime/queue.hpp"
 #include "runtime/shape.hpp"
@@ -23,13 +24,20 @@ class Kernel final : public Object {
     backend::Shape shape;
     if (!shaper_.shape(range, shape)) return false;
 
-    device().run([&] { native.launch(timeline.queue(), shape, checked.span()); });
+    if (trace::maybe_on.load(std::memory_order_relaxed)) [[unlikely]] {
+      launch_traced(timeline, shape, checked.span());
+    } else {
+      device().run([&] { native.launch(timeline.queue(), shape, checked.span()); });
+    }
 
     const Epoch epoch = timeline.stamp();
     module->stamp(timeline.bit, epoch);
     for (const Argument& argument : arguments) {
       if (argument.type == Type::buffer && argument.buffer != nullptr)
         argument.buffer->allocation->stamp(timeline.bit, epoch);
+    }
+    if (checking_) [[unlikely]] {
+      check_launch(*this, device().queue_or_default(queue, "kernel"), arguments);
     }
     return true;
   }
@@ -41,6 +49,10 @@ class Kernel final : public Object {
   const backend::Properties properties;
 
  private:
+  [[gnu::cold, gnu::noinline]] void launch_traced(Timeline& timeline, const backend::Shape& shape,
+                                                  std::span<backend::Argument> arguments) const;
+
+  const bool checking_ = is_checking();
   const Shaper shaper_;
 };
 

@@ -251,14 +251,14 @@ class Call {
   }
 
   void copy_in(size_t index) {
-    queue_.perform([&](backend::Queue& queue) {
+    queue_.perform({"write", objects_[index].size}, [&](backend::Queue& queue) {
       const Held held(objects_[index], index);
       queue.write(views_[index]->place(0), held.memory, objects_[index].size, true);
     });
   }
 
   void copy_out(size_t index) {
-    queue_.perform([&](backend::Queue& queue) {
+    queue_.perform({"read", objects_[index].size}, [&](backend::Queue& queue) {
       Held held(objects_[index], index);
       held.written = true;
       queue.read(held.memory, views_[index]->place(0), objects_[index].size, true);

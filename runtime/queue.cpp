@@ -4,6 +4,7 @@ namespace shim::runtime {
 
 bool Event::wait(uint64_t nanoseconds) {
   if (!device().run([&] { return native->wait(nanoseconds); })) return false;
+  if (trace::enabled()) collect_times(0);
   device().retirement.reap(Retirement::effort_after_wait(nanoseconds));
   return true;
 }
@@ -33,6 +34,7 @@ Queue::Queue(Device& device, std::unique_ptr<backend::Queue> native)
 
 bool Queue::wait(uint64_t nanoseconds) {
   if (!device().run([&] { return timeline->wait(nanoseconds); })) return false;
+  if (trace::enabled()) collect_times(0);
   device().retirement.reap(Retirement::effort_after_wait(nanoseconds));
   return true;
 }
@@ -45,7 +47,7 @@ void Queue::after(Event& event) {
   if (&event.device() != &device()) {
     event.wait(backend::kForever);
   } else {
-    submit({}, [&](backend::Queue& queue) { queue.after(*event.native); });
+    submit({}, {}, [&](backend::Queue& queue) { queue.after(*event.native); });
   }
 }
 

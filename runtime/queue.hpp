@@ -3,7 +3,7 @@
 
 #include <initializer_list>
 
-#include "runtime/device.hpp"
+#include "runtime/stopwatch.hpp"
 
 namespace shim::runtime {
 
@@ -28,8 +28,8 @@ class Queue final : public Object {
 
   // Queues `work(backend::Queue&)`, and notes that it uses these resources.
   template <class Work>
-  void submit(std::initializer_list<Resource*> used, const Work& work) {
-    device().run([&] { work(timeline->queue()); });
+  void submit(const Label& label, std::initializer_list<Resource*> used, const Work& work) {
+    enqueue_on(device(), *timeline, label, work);
     const Epoch epoch = timeline->stamp();
     for (Resource* resource : used) resource->stamp(timeline->bit, epoch);
   }
@@ -37,9 +37,9 @@ class Queue final : public Object {
   // Runs `work(backend::Queue&)`, which has finished when it returns, after all earlier work. That is waited for first,
   // since a driver's blocking copy would spin meanwhile.
   template <class Work>
-  void perform(const Work& work) {
+  void perform(const Label& label, const Work& work) {
     wait(backend::kForever);
-    device().run([&] { work(timeline->queue()); });
+    enqueue_on(device(), *timeline, label, work);
   }
 
   // False if the time ran out.

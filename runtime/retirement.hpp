@@ -83,9 +83,12 @@ class Timeline {
   void close() noexcept;
 
   const uint64_t bit;
+  const uint64_t number = ++count_;  // in the trace
+  std::mutex timing;
 
  private:
   friend class Retirement;
+  static inline std::atomic<uint64_t> count_{0};
   std::unique_ptr<backend::Queue> queue_;
   std::atomic<Epoch>& clock_;
   std::atomic<Epoch> last_used_{0}, finished_{0};

@@ -77,7 +77,7 @@ void write(Queue* queue, const Buffer& buffer, uint64_t offset, const void* data
   buffer.check_range("a write", offset, size);
   Queue& chosen = buffer.device().queue_or_default(queue, "buffer");
   if (size == 0) return;
-  chosen.perform([&](backend::Queue& native) {
+  chosen.perform({"write", size}, [&](backend::Queue& native) {
     if (buffer.pinned()) {
       std::memmove(buffer.host(offset), data, size);
     } else {
@@ -90,7 +90,7 @@ void read(Queue* queue, const Buffer& buffer, uint64_t offset, void* data, uint6
   buffer.check_range("a read", offset, size);
   Queue& chosen = buffer.device().queue_or_default(queue, "buffer");
   if (size == 0) return;
-  chosen.perform([&](backend::Queue& native) {
+  chosen.perform({"read", size}, [&](backend::Queue& native) {
     if (buffer.pinned()) {
       std::memmove(data, buffer.host(offset), size);
     } else {
@@ -111,12 +111,12 @@ void fill(Queue* queue, const Buffer& buffer, uint64_t offset, uint64_t size, st
   Queue& chosen = buffer.device().queue_or_default(queue, "buffer");
   if (size == 0) return;
   if (buffer.pinned()) {
-    return chosen.perform([&](backend::Queue&) {
+    return chosen.perform({}, [&](backend::Queue&) {
       for (uint64_t at = 0; at < size; at += pattern.size())
         std::memmove(buffer.host(offset + at), pattern.data(), pattern.size());
     });
   }
-  chosen.submit({buffer.allocation.get()}, [&](backend::Queue& native) {
+  chosen.submit({"fill", size}, {buffer.allocation.get()}, [&](backend::Queue& native) {
     const auto period = period_of(pattern);
     if (!native.fill(buffer.place(offset), size, pattern) && !native.fill(buffer.place(offset), size, period)) {
       fill_by_doubling(native, buffer, offset, size, period);
@@ -136,7 +136,7 @@ void copy(Queue* queue, const Buffer& to, uint64_t to_offset, const Buffer& from
     if (low == high) return;
     if (high - low < size) return copy_overlapping(chosen, to, to_offset, from, from_offset, size);
   }
-  chosen.submit({to.allocation.get(), from.allocation.get()}, [&](backend::Queue& native) {
+  chosen.submit({"copy", size}, {to.allocation.get(), from.allocation.get()}, [&](backend::Queue& native) {
     if (from.pinned()) {
       native.write(to.place(to_offset), from.host(from_offset), size, false);
     } else if (to.pinned()) {

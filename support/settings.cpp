@@ -74,4 +74,9 @@ bool is_off(std::string_view value) {
   return word == "0" || word == "off" || word == "false";
 }
 
+void check_switch(Setting setting, std::string_view value) {
+  if (trim(value).empty() || is_on(trim(value)) || is_off(trim(value))) return;
+  fail(Status::invalid_argument, "{} is {}, and must be on or off", name_of(setting), literal(value));
+}
+
 }  // namespace shim::settings

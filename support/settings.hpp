@@ -21,14 +21,17 @@ enum class Setting {
   threads,
   host_target,
   cache,
-  cache_limit
+  cache_limit,
+  trace_timing,
+  check
 };
 
 // In the order of Setting.
-inline constexpr std::array kSettingNames{
-    "GPUSHIM_DEVICE",        "GPUSHIM_BACKENDS", "GPUSHIM_TRACE",      "GPUSHIM_CUDA_LIBRARY", "GPUSHIM_OPENCL_LIBRARY",
-    "GPUSHIM_NVRTC_LIBRARY", "GPUSHIM_REAL",     "GPUSHIM_CLANG",      "GPUSHIM_LIBCLC",       "GPUSHIM_THREADS",
-    "GPUSHIM_HOST_TARGET",   "GPUSHIM_CACHE",    "GPUSHIM_CACHE_LIMIT"};
+inline constexpr std::array kSettingNames{"GPUSHIM_DEVICE",       "GPUSHIM_BACKENDS",       "GPUSHIM_TRACE",
+                                          "GPUSHIM_CUDA_LIBRARY", "GPUSHIM_OPENCL_LIBRARY", "GPUSHIM_NVRTC_LIBRARY",
+                                          "GPUSHIM_REAL",         "GPUSHIM_CLANG",          "GPUSHIM_LIBCLC",
+                                          "GPUSHIM_THREADS",      "GPUSHIM_HOST_TARGET",    "GPUSHIM_CACHE",
+                                          "GPUSHIM_CACHE_LIMIT",  "GPUSHIM_TRACE_TIMING",   "GPUSHIM_CHECK"};
 
 inline const char* name_of(Setting setting) { return kSettingNames[size_t(setting)]; }
 
@@ -48,6 +51,9 @@ void set(Setting setting, std::optional<std::string_view> value);
 
 bool is_on(std::string_view value);
 bool is_off(std::string_view value);
+
+// Fails with invalid_argument unless the value is on, off or empty.
+void check_switch(Setting setting, std::string_view value);
 
 }  // namespace settings
 }  // namespace shim

@@ -9,4 +9,5 @@ harness_dep = declare_dependency(
 
 subdir('conformance')
 subdir('drivers')
+subdir('tracing')
 subdir('bundles')

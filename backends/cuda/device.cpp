@@ -1,7 +1,7 @@
-#include "backends/cuda/attributes.hpp"
 #include "backends/cuda/backend.hpp"
 #include "backends/cuda/program.hpp"
 #include "backends/cuda/queue.hpp"
+#include "loader/cuda_attributes.hpp"
 
 namespace shim::cuda {
 namespace {

@@ -8,6 +8,7 @@
 #include "kernels/native_code.hpp"
 #include "support/error.hpp"
 #include "support/settings.hpp"
+#include "support/trace.hpp"
 
 namespace shim::host {
 namespace {
@@ -48,8 +49,12 @@ class Allocation final : public backend::Memory {
   Allocation(backend::Budget& budget, uint64_t size) : share_(budget, size) {
     handle = reinterpret_cast<uint64_t>(::operator new(size, kAlignment, std::nothrow));
     if (handle == 0) fail(Status::out_of_memory, "the system has no more");
+    trace::acquired("host", "buffer", handle, size);
   }
-  ~Allocation() override { ::operator delete(reinterpret_cast<void*>(handle), kAlignment); }
+  ~Allocation() override {
+    trace::released("buffer", handle);
+    ::operator delete(reinterpret_cast<void*>(handle), kAlignment);
+  }
 
  private:
   const backend::Budget::Share share_;

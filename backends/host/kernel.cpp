@@ -5,6 +5,7 @@
 
 #include "kernels/cross/words.hpp"
 #include "support/error.hpp"
+#include "support/trace.hpp"
 
 namespace shim::host {
 namespace {
@@ -166,7 +167,14 @@ Kernel::Kernel(const cross::Kernel& compiled, const Signature& described, std::v
 
 void Kernel::launch(backend::Queue& queue, const Shape& shape, std::span<backend::Argument> arguments) {
   backend::place_local_arguments(*signature, arguments);
+  const uint64_t start = trace::enabled() ? trace::now() : 0;
   enqueue(queue, std::make_unique<Launch>(*this, shape, arguments));
+  if (start == 0) return;
+  const auto text = [](const Size3& sizes) { return sprint("[{} {} {}]", sizes[0], sizes[1], sizes[2]); };
+  trace::emit(
+      {trace::Kind::call, "host", "launch", start, trace::now() - start,
+       sprint("kernel={}, global={}, local={}", literal(signature->name), text(shape.global), text(shape.local)), "ok",
+       signature->name});
 }
 
 }  // namespace shim::host

@@ -30,7 +30,10 @@ cl_context Context::get() const {
 cl_command_queue Context::own_queue() const {
   cl_context context = get();
   const std::lock_guard lock(mutex_);
-  if (queue_ == nullptr) queue_ = create(cl.clCreateCommandQueue, context, device, cl_command_queue_properties{0});
+  if (queue_ == nullptr) {
+    queue_ = create(cl.clCreateCommandQueue, context, device, cl_command_queue_properties{0});
+    trace::kept("queue", reinterpret_cast<uint64_t>(queue_));
+  }
   return queue_;
 }
 

@@ -1,6 +1,6 @@
 // Compiles only if our declarations of the CUDA driver API and NVRTC agree with NVIDIA's headers.
 #include "loader/cuda.hpp"
-#include "backends/cuda/attributes.hpp"
+#include "loader/cuda_attributes.hpp"
 #include "loader/nvrtc.hpp"
 
 // After ours, whose constants have the names of some of their macros. With this defined, cuda.h declares each symbol

@@ -46,7 +46,7 @@ MISTAKES = {
         ("loader/cuda_types.hpp", "CUlinkState = CUlinkState_st*;", "CUlinkState = void*;", "CUlinkState"),
         ("loader/nvrtc.hpp", "(Out<int> numArchs)", "(Out<size_t> numArchs)", "nvrtcGetNumSupportedArchs"),
         ("loader/nvrtc.hpp", "_COMPILATION, 6)", "_COMPILATION, 8)", "NVRTC_ERROR_COMPILATION"),
-        ("backends/cuda/attributes.hpp", "A(WARP_SIZE, 10)", "A(WARP_SIZE, 11)", "CU_DEVICE_ATTRIBUTE_WARP_SIZE"),
+        ("loader/cuda_attributes.hpp", "A(WARP_SIZE, 10)", "A(WARP_SIZE, 11)", "CU_DEVICE_ATTRIBUTE_WARP_SIZE"),
     ],
     "opencl.cpp": [("loader/opencl.hpp", "size_t arg_size", "cl_uint arg_size", "clSetKernelArg")],
 }

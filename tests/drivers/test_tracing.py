@@ -6,8 +6,10 @@ import subprocess
 import pytest
 from fake_machine import CARD_PTX, SAXPY, SAXPY_CL, fake
 
-VALUE = r'(?:"(?:[^"\\]|\\.)*"[^,)]*|[^,()" ]+)'
-CALL = re.compile(rf"\[(CUDA|OpenCL)\] (\w+)\((?:\w+={VALUE}(?:, \w+={VALUE})*)?\) = \w+ \d+\.\d us")
+TEXT = r'"(?:[^"\\]|\\.)*"[^,)]*'
+VALUE = rf'(?:{TEXT}|\[[\d ]+\]|[^,()" ]+(?: {TEXT})?)'
+ENDING = r"\d+\.\d us, thread \d+ at \d+\.\d{6} s"
+CALL = re.compile(rf"\[(CUDA|OpenCL)\] (\w+)\((?:\w+={VALUE}(?:, \w+={VALUE})*)?\) = \w+ {ENDING}")
 LOOKUP = re.compile(r'\[(CUDA|OpenCL)\] (dlopen|dlsym|dispatch|clGetExtensionFunctionAddress)\(".*"\) = .+')
 
 
@@ -30,11 +32,26 @@ def test_every_call_that_a_driver_received_has_its_line_in_order(machine, varian
 
 def test_a_line_has_named_arguments_results_and_a_time(machine):
     trace = trace_of(machine.with_cuda())
-    assert re.search(
-        r"^\[CUDA\] cuMemAlloc_v2\(dptr=0x[0-9a-f]+, bytesize=12\) = CUDA_SUCCESS \d+\.\d us$", trace, re.M
-    )
+    assert re.search(rf"^\[CUDA\] cuMemAlloc_v2\(dptr=0x[0-9a-f]+, bytesize=12\) = CUDA_SUCCESS {ENDING}$", trace, re.M)
     assert "cuDriverGetVersion(driverVersion=12080) = CUDA_SUCCESS" in trace
     assert 'name="saxpy") = CUDA_SUCCESS' in trace
+
+
+def test_enumerations_flags_sizes_and_kernels_have_their_names(machine):
+    cuda = trace_of(machine.with_cuda())
+    assert "attrib=CU_DEVICE_ATTRIBUTE_WARP_SIZE," in cuda
+    assert "attrib=CU_FUNC_ATTRIBUTE_NUM_REGS," in cuda
+    assert "flags=CU_STREAM_NON_BLOCKING)" in cuda
+    assert re.search(r'cuLaunchKernel\(f=0x\w+ "saxpy", gridDimX=1,', cuda)
+    opencl = trace_of(machine.with_vendors("discrete"), SAXPY_CL)
+    for part in (
+        "device_type=CL_DEVICE_TYPE_ALL,",
+        "param_name=CL_DEVICE_NAME,",
+        "flags=CL_MEM_READ_WRITE,",
+        "blocking_read=CL_TRUE,",
+    ):
+        assert part in opencl
+    assert re.search(r'kernel=0x\w+ "saxpy", work_dim=1, global_work_offset=NULL, global_work_size=\[3\],', opencl)
 
 
 def test_a_failed_call_shows_its_status(machine):

@@ -1,0 +1,71 @@
+// The trace of gpushim's own calls, the host's callback, and named ranges.
+#include "api/boundary.hpp"
+#include "runtime/stopwatch.hpp"
+
+using namespace shim;
+using namespace shim::api;
+
+namespace {
+
+static_assert(int(trace::Kind::call) == GPUSHIM_TRACE_CALL && int(trace::Kind::note) == GPUSHIM_TRACE_NOTE &&
+              int(trace::Kind::range) == GPUSHIM_TRACE_RANGE && int(trace::Kind::work) == GPUSHIM_TRACE_WORK);
+
+constexpr size_t kDeepestRange = 1024;
+
+struct OpenRange {
+  std::string name;
+  uint64_t start;
+};
+
+// Kept while tracing is off too, so that it can be switched on within a range.
+thread_local std::vector<OpenRange> open_ranges;
+
+// These make no event of their own, which would straddle the range's.
+template <class Body>
+gpushim_status untraced(const Body& body) noexcept try {
+  body();
+  return GPUSHIM_OK;
+} catch (...) {
+  return status_of_exception();
+}
+
+}  // namespace
+
+void shim::api::trace_call(const char* function, uint64_t start, gpushim_status status) noexcept try {
+  const uint64_t duration = trace::now() - start;
+  if (!trace::enabled()) return;
+  const std::string arguments = status != GPUSHIM_OK ? "error=" + literal(gpushim_last_error()) : "";
+  trace::emit({trace::Kind::call, "gpushim", function, start, duration, arguments, name_of(Status(status))});
+} catch (const std::exception&) {
+  // The caller must get the status even if there is no memory for the event.
+}
+
+gpushim_status gpushim_trace_listen(gpushim_trace_listener listener, void* user) {
+  return untraced([&] {
+    runtime::collect_last_times();
+    if (listener == nullptr) return trace::set_listener(nullptr);
+    trace::set_listener([listener, user](const trace::Event& event) {
+      const std::string name(event.name), kernel(event.kernel), line = trace::text_of(event);
+      const gpushim_trace_event given{sizeof given, uint32_t(event.kind), event.source, name.c_str(),   kernel.c_str(),
+                                      line.c_str(), event.track,          event.start,  event.duration, event.bytes};
+      listener(user, &given);
+    });
+  });
+}
+
+gpushim_status gpushim_trace_begin(const char* name) {
+  return untraced([&] {
+    if (open_ranges.size() == kDeepestRange)
+      fail(Status::limit_exceeded, "this thread has {} ranges open, which is the limit", kDeepestRange);
+    open_ranges.push_back({required(name, "name"), trace::now()});
+  });
+}
+
+gpushim_status gpushim_trace_end() {
+  return untraced([&] {
+    if (open_ranges.empty()) fail(Status::invalid_argument, "this thread has no range to end");
+    const OpenRange range = std::move(open_ranges.back());
+    open_ranges.pop_back();
+    trace::emit({trace::Kind::range, "gpushim", range.name, range.start, trace::now() - range.start});
+  });
+}

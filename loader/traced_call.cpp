@@ -1,0 +1,123 @@
+// Turns a driver call into an event of the trace.
+#include <array>
+#include <bit>
+#include <cstring>
+
+#include "loader/description.hpp"
+#include "loader/function.hpp"
+#include "support/text.hpp"
+
+namespace shim::loader {
+namespace {
+
+using Kind = Traced::Kind;
+
+template <class Number>
+void put_number(std::string& text, Number number, int base = 10) {
+  std::array<char, 24> digits;
+  text.append(digits.data(), std::to_chars(digits.begin(), digits.end(), number, base).ptr);
+}
+
+void put(std::string& text, Kind kind, uint64_t bits) {
+  if (kind == Kind::signed_number) return put_number(text, int64_t(bits));
+  if (kind == Kind::unsigned_number) return put_number(text, bits);
+  if (kind == Kind::real) {
+    text += sprint("{}", std::bit_cast<float>(uint32_t(bits)));
+  } else if (bits == 0) {
+    text += "NULL";
+  } else if (kind == Kind::text) {
+    text += literal(reinterpret_cast<const char*>(bits));
+  } else {
+    put_number(text += "0x", bits, 16);
+  }
+}
+
+uint64_t target_of(const Traced& pointer) {
+  uint64_t bits = 0;
+  if (pointer.bits != 0) std::memcpy(&bits, reinterpret_cast<const void*>(pointer.bits), pointer.target_size);
+  const bool widen = pointer.target_kind == Kind::signed_number && pointer.target_size == sizeof(int32_t);
+  return widen ? uint64_t(int32_t(bits)) : bits;
+}
+
+// A function that does not return its status returns an object, and gives the status through errcode_ret.
+std::string text_of_result(const Api& api, Traced result) {
+  if (result.kind == Kind::signed_number) return api.status_name(int32_t(result.bits));
+  std::string text;
+  put(text, result.kind, result.bits);
+  return text;
+}
+
+struct Call {
+  uint64_t value(size_t position) const {
+    if (position == Description::kResult) return result.bits;
+    return function.parameters[position].is_output ? target_of(arguments[position]) : arguments[position].bits;
+  }
+
+  void put_argument(std::string& text, size_t position) const {
+    const Description::Parameter& parameter = function.parameters[position];
+    const Traced& argument = arguments[position];
+    text += parameter.label;
+    if (parameter.is_status && argument.bits != 0) {
+      text += api.status_name(int32_t(value(position)));
+    } else if (parameter.is_output && argument.bits != 0 && succeeded) {
+      put(text, argument.target_kind, value(position));
+    } else if (parameter.is_sizes && argument.bits != 0 && value(function.dimensions) - 1 < 3) {
+      for (size_t axis = 0; axis < value(function.dimensions); ++axis) {
+        put_number(text += axis == 0 ? '[' : ' ', reinterpret_cast<const size_t*>(argument.bits)[axis]);
+      }
+      text += ']';
+    } else if (parameter.namer == nullptr || !parameter.namer(text, argument.bits)) {
+      put(text, argument.kind, argument.bits);
+    }
+  }
+
+  void note_effects(uint64_t bytes) const {
+    if (function.kernel != Description::kNone)
+      trace::name_kernel(value(function.kernel), reinterpret_cast<const char*>(value(function.kernel_name)));
+    for (const auto& [change, what, position, takes_memory] : function.effects) {
+      const uint64_t handle = value(position);
+      if (handle != 0 && change == 0) trace::acquired(api.source, what, handle, takes_memory ? bytes : 0);
+      if (change != 0) (change > 0 ? trace::retained : trace::released)(what, handle);
+    }
+  }
+
+  const Api& api;
+  const Description& function;
+  const Traced* arguments;
+  Traced result;
+  bool succeeded = (result.kind == Kind::signed_number) == (result.bits == 0);
+};
+
+}  // namespace
+
+void Entry::trace_call(std::initializer_list<Traced> arguments, Traced result, uint64_t start) const noexcept try {
+  const uint64_t duration = trace::now() - start;
+  Description& function = *description_;
+  std::call_once(function.was_read, [&] { function.read(); });
+  const Call call{*api_, function, arguments.begin(), result};
+  const std::string kernel =
+      function.launched != Description::kNone ? trace::kernel_name(call.value(function.launched)) : "";
+  std::string text;
+  text.reserve(512);
+  for (size_t position = 0; position < arguments.size(); ++position) {
+    call.put_argument(text, position);
+    if (position == function.launched && !kernel.empty()) text.append(" ").append(literal(kernel));
+  }
+  const uint64_t bytes =
+      call.succeeded && function.count != Description::kNone ? call.value(function.count) * function.bytes_each : 0;
+  if (call.succeeded) call.note_effects(bytes);
+  trace::emit(
+      {trace::Kind::call, api_->source, symbol_, start, duration, text, text_of_result(*api_, result), kernel, bytes});
+} catch (const std::exception&) {
+  // The call was made, and its caller must get the result even if there is no memory for the event.
+}
+
+void trace_plain_call(const Api& api, const char* name, std::optional<Traced> result, uint64_t start) noexcept try {
+  const uint64_t duration = trace::now() - start;
+  trace::emit(
+      {trace::Kind::call, api.source, name, start, duration, "...", result ? text_of_result(api, *result) : "void"});
+} catch (const std::exception&) {
+  // Likewise.
+}
+
+}  // namespace shim::loader

@@ -1,0 +1,1 @@
+executable('traced', 'traced.cpp', dependencies: [gpushim_dep, system_deps], override_options: test_options)

@@ -1,0 +1,118 @@
+// Programs to be traced, on the default device. From the repository's root: traced SCENE [WORD]
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cmath>
+#include <csignal>
+#include <functional>
+#include <gpushim.hpp>
+#include <iostream>
+#include <map>
+#include <thread>
+
+namespace {
+
+gpushim::Kernel kernel_named(const char* name) { return gpushim::load_file("tests/tracing/work.cl").kernel(name); }
+
+// Two threads, each with a queue, and a long launch between two short ones. Prints how long one waited for that.
+void work(const std::string& range_name) {
+  const gpushim::Kernel spin = kernel_named("spin");
+  const auto each = [&](double& seconds) {
+    const gpushim::TraceRange range(range_name);
+    const auto queue = spin.device().new_queue();
+    const auto state = spin.device().allocate<uint32_t>(256);
+    state.upload(std::vector<uint32_t>(256), queue);
+    spin.launch_on(queue, {1}, state, 1U);
+    queue.wait();
+    const auto start = std::chrono::steady_clock::now();
+    spin.launch_on(queue, {1}, state, 10'000'000U);
+    queue.wait();
+    seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    spin.launch_on(queue, {1}, state, 1U);
+    state.download(queue);
+  };
+  std::array<double, 2> seconds{};
+  std::thread other(each, std::ref(seconds[1]));
+  each(seconds[0]);
+  other.join();
+  std::cout << std::max(seconds[0], seconds[1]) << '\n';
+}
+
+void leak(const std::string& /*unused*/) {
+  const auto device = gpushim::device();
+  static gpushim_buffer* kept = nullptr;
+  gpushim::check(gpushim_buffer_create(device.get(), 1000, 0, &kept));
+  for (const uint64_t size : {50'000, 70'000}) device.allocate<char>(size);
+}
+
+void threads(const std::string& /*unused*/) {
+  std::vector<std::jthread> all(8);
+  for (auto& thread : all) {
+    thread = std::jthread([] {
+      for (int round = 0; round < 200; ++round) gpushim::device().allocate<char>(8);
+    });
+  }
+}
+
+void listen(const std::string& file) {
+  const auto device = gpushim::device();
+  const auto print = [](void* user, const gpushim_trace_event* event) {
+    *static_cast<std::ostream*>(user) << event->kind << ' ' << event->bytes << ' ' << event->line << '\n';
+  };
+  device.allocate<char>(111);
+  gpushim::check(gpushim_trace_begin("opened before"));
+  gpushim::check(gpushim_trace_listen(print, &std::cout));
+  device.allocate<char>(222).fill(1);
+  gpushim::check(gpushim_trace_end());
+  gpushim::set("trace", file);
+  device.allocate<char>(333);
+  gpushim::set("trace", "off");
+  gpushim::check(gpushim_trace_listen(nullptr, nullptr));
+  device.allocate<char>(444);
+  std::cout << gpushim_status_name(gpushim_trace_end()) << std::endl;
+  _exit(0);  // what was switched off must be whole already
+}
+
+// A driver is given memory that it cannot read.
+void crash(const std::string& handler) {
+  if (handler == "handled") std::signal(SIGSEGV, [](int) { _exit(77); });
+  const auto buffer = gpushim::device().allocate<char>(8);
+  buffer.write(0, reinterpret_cast<const void*>(16), 8);
+}
+
+void mark(const char* name) { const gpushim::TraceRange range(name); }
+
+void child(const std::string& /*unused*/) {
+  mark("before");
+  if (fork() == 0) {
+    mark("child");
+    return;
+  }
+  wait(nullptr);
+  mark("parent");
+}
+
+void poke(const std::string& index) {
+  const gpushim::Kernel kernel = kernel_named("poke");
+  const auto values = kernel.device().allocate<float>(3);
+  try {
+    kernel.launch({1}, values, int64_t{std::stoll(index)});
+  } catch (const gpushim::Error& error) {
+    std::cout << error.what() << '\n';
+  }
+  kernel.launch({1}, values, int64_t{0});
+  for (const float value : values.download()) std::cout << (std::isnan(value) ? "nan " : "number ");
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  const std::map<std::string, void (*)(const std::string&)> scenes{
+      {"work", work},   {"leak", leak},   {"threads", threads}, {"listen", listen},
+      {"crash", crash}, {"child", child}, {"poke", poke}};
+  scenes.at(argc > 1 ? argv[1] : "")(argc > 2 ? argv[2] : "");
+  return 0;
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
+}

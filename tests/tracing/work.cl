@@ -1,0 +1,7 @@
+kernel void spin(global uint* state, uint rounds) {
+  uint value = state[get_global_id(0)];
+  for (uint round = 0; round < rounds; ++round) value = value * value + 1;
+  state[get_global_id(0)] = value;
+}
+
+kernel void poke(global float* values, long index) { values[index] += 1; }
