@@ -30,6 +30,10 @@ subdir('kernels')
 subdir('backends')
 subdir('runtime')
 subdir('api')
+stand_in_folder = get_option('libdir') / 'gpushim'
+if host_machine.system() == 'linux'
+  subdir('loader/forward')
+endif
 
 if get_option('cli')
   subdir('cli')

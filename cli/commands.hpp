@@ -60,10 +60,17 @@ struct RunRequest {
   bool json = false;
 };
 
+struct TraceRequest {
+  std::string output;
+  std::vector<std::string> command;
+};
+
 void info(const InfoRequest& request);
 void kernels(const KernelsRequest& request);
 void pack(const PackRequest& request);
 void run(const RunRequest& request);
+// Replaces this process with the command.
+void trace(const TraceRequest& request);
 
 // Does what the words after the program's name ask for. Every failure is an exception.
 void dispatch(std::vector<std::string> words);

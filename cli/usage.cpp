@@ -153,6 +153,28 @@ void parse_and_perform(CLI::App& app, std::vector<std::string> words) {
   if (parse(app, std::move(words))) perform(request);
 }
 
+// CLI11 never sees the command, whose words it would take apart where they look like lists.
+void parse_and_trace(CLI::App& app, std::vector<std::string> words) {
+  TraceRequest request;
+  app.add_option("-o", request.output, "A file of lines, NAME.json for a Chrome trace, or summary; stderr if left out")
+      ->type_name("FILE")
+      ->transform(reveal_number);
+  app.allow_extras();
+  app.footer(
+      "The command follows --, and its exit status is passed on.\n"
+      "\n"
+      "Example:\n"
+      "  gpushim trace -o summary -- clinfo --list");
+  const auto dashes = std::find(words.begin(), words.end(), "--");
+  if (dashes != words.end()) request.command.assign(dashes + 1, words.end());
+  words.erase(dashes, words.end());
+  if (!parse(app, std::move(words))) return;
+  if (app.remaining_size() > 0)
+    throw UsageError(quote(app.remaining().front()) + " is no option of trace; the command goes after --");
+  if (request.command.empty()) throw UsageError("a command is needed: gpushim trace [-o FILE] -- COMMAND...");
+  trace(request);
+}
+
 struct Subcommand {
   const char* name;
   const char* summary;
@@ -164,6 +186,7 @@ constexpr Subcommand kSubcommands[] = {
     {"run", "Run a kernel and print its buffers", parse_and_perform<RunRequest, run>},
     {"kernels", "Print the signature of each kernel in a file", parse_and_perform<KernelsRequest, kernels>},
     {"pack", "Pack OpenCL C into a bundle that needs no compiler", parse_and_perform<PackRequest, pack>},
+    {"trace", "Trace the OpenCL and CUDA driver calls of any program", parse_and_trace},
 };
 
 }  // namespace

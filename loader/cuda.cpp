@@ -7,8 +7,6 @@
 namespace shim::cuda {
 namespace {
 
-constexpr loader::Api kApi{"CUDA", status_name};
-
 const char* advice_for_init(CUresult status) {
   switch (status) {
     case CUDA_ERROR_NO_DEVICE:
@@ -71,9 +69,7 @@ const Driver* load() {
   auto* loaded = new Driver;
   if (!loader::search(kApi.source, Setting::cuda_library, loader::locations::cuda_names(), loaded->report,
                       [&](const loader::Library& library) { return examine(library, *loaded); })) {
-    loaded->report.conclude(
-        "NVIDIA's driver library (libcuda.so.1, or nvcuda.dll) was not found; with an NVIDIA GPU, install the driver, "
-        "or give the library's path in GPUSHIM_CUDA_LIBRARY");
+    loaded->report.conclude(kDriverNotFound);
   }
   return loaded;
 }

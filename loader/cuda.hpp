@@ -92,6 +92,12 @@ const Driver& driver();
 
 std::string status_name(CUresult status);
 
+inline constexpr loader::Api kApi{"CUDA", status_name};
+
+inline constexpr const char* kDriverNotFound =
+    "NVIDIA's driver library (libcuda.so.1, or nvcuda.dll) was not found; with an NVIDIA GPU, install the driver, "
+    "or give the library's path in GPUSHIM_CUDA_LIBRARY";
+
 // Such as "12.4".
 std::string version_text(int version);
 

@@ -16,9 +16,12 @@ class Discovery {
  public:
   explicit Discovery(Driver& driver) : driver_(driver), report_(driver.report) {}
 
-  void run() {
+  void run() { admit_all(all_offers()); }
+
+  // libOpenCL's come first. A platform may be offered more than once.
+  std::vector<Offer> all_offers() {
     const std::string& chosen = settings::fix(Setting::opencl_library);
-    if (!chosen.empty() && !settings::is_on(chosen)) return admit_all(from_loader());
+    if (!chosen.empty() && !settings::is_on(chosen)) return from_loader();
 
     const VendorList list = listed_vendors(report_);
     exclusive_ = list.exclusive;
@@ -43,8 +46,8 @@ class Discovery {
     } else {
       for (const Path& library : loader::locations::usual_vendors()) from_unlisted_vendor(library, direct);
     }
-    admit_all(offers);
-    admit_all(direct);
+    offers.insert(offers.end(), direct.begin(), direct.end());
+    return offers;
   }
 
   bool exclusive() const { return exclusive_; }
@@ -172,6 +175,11 @@ const Driver* load() {
 const Driver& driver() {
   static const Driver* const loaded = load();
   return *loaded;
+}
+
+std::vector<Offer> offered_platforms() {
+  Driver unused;
+  return Discovery(unused).all_offers();
 }
 
 std::string status_name(cl_int status) {

@@ -42,8 +42,7 @@ void add_icd_folder(const Path& folder, VendorList& list, loader::Report& report
 }
 
 void offer_platforms(void* get_ids, const char* symbol, const loader::Library& library, std::vector<Offer>& offers,
-                     loader::Report& report,
-                     const std::function<loader::Resolver::Lookup(cl_platform_id)>& lookup_for) {
+                     loader::Report& report, const std::function<Offer(cl_platform_id)>& offer_for) {
   loader::Function<cl_int(cl_uint, cl_platform_id*, cl_uint*)> list;
   loader::Resolver(kApi, [&](const char*) { return get_ids; })
       .resolve(list, symbol, loader::Names::bare, loader::Need::required,
@@ -57,7 +56,7 @@ void offer_platforms(void* get_ids, const char* symbol, const loader::Library& l
         {text_of(library.path()), false, sprint("it has no platform: {} gave {}", symbol, status_name(status))});
     return;
   }
-  for (cl_platform_id id : ids) offers.push_back({id, text_of(library.path()), lookup_for(id)});
+  for (cl_platform_id id : ids) offers.push_back(offer_for(id));
 }
 
 // Every object starts with a pointer to its vendor's table. An old vendor's table is shorter than today's, so the
@@ -108,15 +107,17 @@ bool offer_vendor(const loader::Library& library, std::vector<Offer>& offers, lo
 
   offer_platforms(get_ids, "clIcdGetPlatformIDsKHR", library, offers, report, [&](cl_platform_id id) {
     if (**reinterpret_cast<const uint64_t* const*>(id) != kIcd2Tag) {
-      return loader::Resolver::Lookup([id](const char* name) { return from_dispatch_table(id, name); });
+      const auto lookup = [id](const char* name) { return from_dispatch_table(id, name); };
+      return Offer{id, text_of(library.path()), lookup, Offer::Way::dispatch_table};
     }
     const auto get =
         reinterpret_cast<void* (*)(cl_platform_id, const char*)>(ask("clIcdGetFunctionAddressForPlatformKHR"));
-    return loader::Resolver::Lookup([id, get](const char* name) {
+    const auto lookup = [id, get](const char* name) {
       void* address = get != nullptr ? get(id, name) : nullptr;
       loader::trace_lookup(kApi.source, "clIcdGetFunctionAddressForPlatformKHR", name, address);
       return address;
-    });
+    };
+    return Offer{id, text_of(library.path()), lookup, Offer::Way::icd2};
   });
   return true;
 }
@@ -124,8 +125,9 @@ bool offer_vendor(const loader::Library& library, std::vector<Offer>& offers, lo
 bool offer_loader(const loader::Library& library, std::vector<Offer>& offers, loader::Report& report) {
   void* get_ids = loader::find_traced(kApi.source, library, "clGetPlatformIDs");
   if (get_ids == nullptr) return false;
-  offer_platforms(get_ids, "clGetPlatformIDs", library, offers, report, [&](cl_platform_id) {
-    return [library](const char* name) { return loader::find_traced(kApi.source, library, name); };
+  offer_platforms(get_ids, "clGetPlatformIDs", library, offers, report, [&](cl_platform_id id) {
+    const auto lookup = [library](const char* name) { return loader::find_traced(kApi.source, library, name); };
+    return Offer{id, text_of(library.path()), lookup, Offer::Way::exports};
   });
   return true;
 }

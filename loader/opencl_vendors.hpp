@@ -12,10 +12,17 @@ inline constexpr loader::Api kApi{"OpenCL", status_name};
 
 // A platform whose functions have not been looked up yet.
 struct Offer {
+  // Where `lookup` finds them. In a dispatch table it knows only those of the loader's list.
+  enum class Way { exports, dispatch_table, icd2 };
+
   cl_platform_id id;
   std::string path;
   loader::Resolver::Lookup lookup;
+  Way way;
 };
+
+// Every platform that the search comes upon, whatever its version and devices. One may be there more than once.
+std::vector<Offer> offered_platforms();
 
 struct VendorList {
   struct Entry {

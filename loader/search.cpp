@@ -66,7 +66,12 @@ class Search {
   }
 
   bool offer(Library library) {
-    if (tried_.insert(real_path(library.path())).second && examine_(library)) return true;
+    const bool fresh = tried_.insert(real_path(library.path())).second;
+    if (fresh && library.symbol("gpushim_stand_in") != nullptr) {
+      report_.attempts.push_back({text_of(library.path()), false, "passed over: it is the stand-in of gpushim trace"});
+    } else if (fresh && examine_(library)) {
+      return true;
+    }
     library.close();
     return false;
   }

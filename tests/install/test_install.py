@@ -1,4 +1,4 @@
-"""Builds and installs as a user would, with no CUDA toolkit in sight, and runs the first program against the result."""
+"""Builds and installs as a user would, with no CUDA toolkit, and runs programs against the result."""
 
 import os
 import shlex
@@ -11,12 +11,12 @@ pytestmark = pytest.mark.skipif(
 )
 
 
-def test_a_plain_build_installs_what_a_program_needs_and_reads_no_cuda_header(tmp_path, pocl):
+def test_a_plain_build_installs_what_a_program_needs_and_needs_no_cuda_header(tmp_path, pocl):
     build, prefix = tmp_path / "build", tmp_path / "prefix"
     env = pocl | {"PKG_CONFIG_PATH": str(prefix / "lib" / "pkgconfig"), "LD_LIBRARY_PATH": str(prefix / "lib")}
     env["PATH"] = os.pathsep.join(folder for folder in env["PATH"].split(os.pathsep) if "cuda" not in folder)
 
-    rigs.succeed("meson", "setup", build, f"--prefix={prefix}", "--libdir=lib", env=env)
+    rigs.succeed("meson", "setup", build, f"--prefix={prefix}", "--libdir=lib", "-Dtoolkit_include=off", env=env)
     rigs.succeed("meson", "compile", "-C", build, env=env)
     rigs.succeed("meson", "install", "-C", build, env=env)
 
@@ -29,3 +29,12 @@ def test_a_plain_build_installs_what_a_program_needs_and_reads_no_cuda_header(tm
         rigs.succeed(compiler, f"-std={standard}", rigs.ROOT / "examples" / source, *flags, "-o", tmp_path / "first")
         assert rigs.succeed(tmp_path / "first", env=env, cwd=rigs.SAMPLES).split() == ["12", "24", "36"]
     assert "opencl:0" in rigs.succeed(prefix / "bin" / "gpushim", "info", env=env)
+
+    source = rigs.ROOT / "tests" / "install" / "count_platforms.c"
+    relinked = shlex.split(rigs.succeed("pkg-config", "--cflags", "--libs", "gpushim-opencl", env=env))
+    rigs.succeed("cc", source, *relinked, "-o", tmp_path / "relinked")
+    assert rigs.succeed(tmp_path / "relinked", env=env) == "1\n"
+    rigs.succeed("cc", source, "-l:libOpenCL.so.1", "-o", tmp_path / "plain")
+    traced = rigs.run(prefix / "bin" / "gpushim", "trace", "--", tmp_path / "plain", env=pocl)
+    assert traced.stdout == "1\n"
+    assert "[OpenCL] clGetPlatformIDs(" in traced.stderr

@@ -65,7 +65,7 @@ def ratio(name: str, real: str, f: Function, high: float, degree: int) -> None:
 
 def split(name: str, value: mp.mpf, real: str, *widths: int) -> None:
     """Parts that add up to the value: one of each width in bits, and the rest."""
-    parts = []
+    parts: list[mp.mpf] = []
     for bits in (*widths, DIGITS[real]):
         parts.append(rounded(value - sum(parts), bits))
     show(f"static constant {real} {name}_{real}[] = {{{', '.join(literal(part, real) for part in parts)}}};")

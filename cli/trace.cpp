@@ -1,0 +1,85 @@
+// gpushim trace: becomes the command, with gpushim's stand-in for the drivers first on its library path.
+#include "cli/commands.hpp"
+
+#ifdef __linux__
+#include <dlfcn.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <system_error>
+
+#include "cli/output.hpp"
+
+namespace gpushim::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+void set_variable(const char* name, const std::string& value) {
+  if (setenv(name, value.c_str(), 1) != 0) throw std::bad_alloc();
+}
+
+// It is found from the command's own place, so that a build or an installation may be moved.
+fs::path stand_in_folder() {
+  const fs::path here = fs::read_symlink("/proc/self/exe").parent_path();
+  const fs::path installed = here / fs::path(GPUSHIM_STAND_IN_FOLDER).lexically_relative(GPUSHIM_COMMAND_FOLDER);
+  const fs::path built = here / "../loader/forward/stand_in";
+  for (const fs::path& folder : {built, installed}) {
+    if (fs::exists(folder / "libOpenCL.so.1")) return folder.lexically_normal();
+  }
+  throw std::runtime_error("the library that traces a command is in neither " + installed.lexically_normal().string() +
+                           " nor " + built.lexically_normal().string() + ": build every target, or reinstall gpushim");
+}
+
+// A path is made absolute, since the command may change folder before its first call.
+std::string destination(const std::string& output) {
+  for (const char* word : {"1", "on", "true", "0", "off", "false", "summary"}) {
+    if (strcasecmp(output.c_str(), word) == 0) return output;
+  }
+  return fs::absolute(output);
+}
+
+void warn_if_cuda_goes_unseen(const fs::path& folder) {
+  if (fs::exists(folder / "libcuda.so.1") || dlopen("libcuda.so.1", RTLD_LAZY) == nullptr) return;
+  std::fputs(
+      "gpushim: the command's own CUDA calls will not be traced, since gpushim was built without cuda.h; build it "
+      "with -Dtoolkit_include=FOLDER\n",
+      stderr);
+}
+
+}  // namespace
+
+void trace(const TraceRequest& request) {
+  const fs::path folder = stand_in_folder();
+  if (folder.string().find_first_of(":;") != std::string::npos) {
+    throw std::runtime_error("LD_LIBRARY_PATH cannot hold " + folder.string() +
+                             ", which has a colon or a semicolon: move gpushim to another folder");
+  }
+  warn_if_cuda_goes_unseen(folder);
+  const std::string others = variable("LD_LIBRARY_PATH");
+  set_variable("LD_LIBRARY_PATH", folder.string() + (others.empty() ? "" : ":" + others));
+  const std::string output = request.output.empty() ? variable("GPUSHIM_TRACE") : request.output;
+  set_variable("GPUSHIM_TRACE", output.empty() ? "1" : destination(output));
+
+  std::vector<std::string> command = request.command;
+  std::vector<char*> words(command.size() + 1);
+  for (size_t index = 0; index < command.size(); ++index) words[index] = command[index].data();
+  execvp(words.front(), words.data());
+  const int cause = errno;
+  throw std::system_error(cause, std::generic_category(), "cannot run " + quote(command.front()));
+}
+
+}  // namespace gpushim::cli
+#else
+void gpushim::cli::trace(const TraceRequest& /*request*/) {
+  throw std::runtime_error("trace works on Linux only; a program that uses gpushim is traced by setting GPUSHIM_TRACE");
+}
+#endif

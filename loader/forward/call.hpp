@@ -1,0 +1,22 @@
+// The two ways in which a generated function reaches the driver.
+#pragma once
+
+#include "loader/function.hpp"
+
+namespace shim::forward {
+
+// For a function of the loader's lists, which are traced with their arguments. The lists pass enumerations as int.
+template <class Result, class... Parameters, class... Arguments>
+Result call_listed(const loader::Function<Result(Parameters...)>& function, Arguments... arguments) {
+  static_assert(((sizeof(Parameters) == sizeof(Arguments)) && ...), "the list and the header disagree");
+  return function((Parameters)arguments...);
+}
+
+// For any other.
+template <class Result, class... Arguments>
+Result call_unlisted(const loader::Api& api, const char* name, void* address, Arguments... arguments) {
+  const auto function = reinterpret_cast<Result (*)(Arguments...)>(address);
+  return loader::traced<Result>(api, name, [&] { return function(arguments...); });
+}
+
+}  // namespace shim::forward

@@ -1,0 +1,82 @@
+#include "loader/forward/cuda.hpp"
+
+#include "loader/locations.hpp"
+#include "loader/search.hpp"
+
+namespace shim::forward::cuda {
+namespace {
+
+using shim::cuda::CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER, shim::cuda::CUDA_ERROR_INVALID_VALUE,
+    shim::cuda::CUDA_ERROR_NO_DEVICE, shim::cuda::CUDA_ERROR_STUB_LIBRARY, shim::cuda::CUDA_SUCCESS, shim::cuda::Table;
+
+int count_nothing(int* count) {
+  if (count != nullptr) *count = 0;
+  return CUDA_ERROR_NO_DEVICE;
+}
+
+int name_status(int status, const char** text) {
+  if (text == nullptr) return CUDA_ERROR_INVALID_VALUE;
+  *text = official_status_name(status);
+  return *text != nullptr ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+// A program prints this text as it gives up, so that is where its user learns why there is no driver.
+int describe_status(int status, const char** text) {
+  const int result = name_status(status, text);
+  if (result == CUDA_SUCCESS && status == CUDA_ERROR_NO_DEVICE) *text = driver().report.reason.c_str();
+  return result;
+}
+
+void* answer_without_driver(std::string_view name) {
+  if (name == "cuDeviceGetCount" || name == "cuDriverGetVersion") return reinterpret_cast<void*>(count_nothing);
+  if (name == "cuGetErrorName") return reinterpret_cast<void*>(name_status);
+  return name == "cuGetErrorString" ? reinterpret_cast<void*>(describe_status) : nullptr;
+}
+
+Table resolved(const loader::Resolver::Lookup& lookup) {
+  Table table;
+  loader::Resolver resolver(kApi, lookup);
+  GPUSHIM_CUDA_FUNCTIONS(GPUSHIM_RESOLVE_FUNCTION)
+  return table;
+}
+
+bool examine(const loader::Library& library, Driver& found) {
+  const Table table = resolved([&](const char* name) { return library.symbol(name); });
+  int version = 0;
+  if (table.cuInit && table.cuDriverGetVersion && table.cuDriverGetVersion(&version) != CUDA_ERROR_STUB_LIBRARY) {
+    found.library = library;
+    return true;
+  }
+  found.report.attempts.push_back({text_of(library.path()), false, "it is the CUDA toolkit's stub, or no CUDA driver",
+                                   "take its folder off the library path, and install NVIDIA's driver"});
+  return false;
+}
+
+const Driver* load() {
+  auto* found = new Driver;
+  if (!loader::search(kApi.source, Setting::cuda_library, loader::locations::cuda_names(), found->report,
+                      [&](const loader::Library& library) { return examine(library, *found); })) {
+    found->report.conclude(shim::cuda::kDriverNotFound);
+  }
+  found->newest = resolved([&](const char* name) { return found->address(name); });
+  found->bare = resolved(
+      [&](const char* name) { return std::string_view(name).ends_with("_v2") ? nullptr : found->address(name); });
+  found->per_thread = resolved([&](const char* name) { return found->address((name + std::string("_ptsz")).c_str()); });
+  return found;
+}
+
+}  // namespace
+
+void* Driver::address(const char* name) const { return library ? library.symbol(name) : answer_without_driver(name); }
+
+const Driver& driver() {
+  static const Driver* const found = load();
+  return *found;
+}
+
+int refuse(const char* name) {
+  const int status = driver().library ? CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER : CUDA_ERROR_NO_DEVICE;
+  return loader::traced<int>(kApi, name, [&] { return status; });
+}
+
+}  // namespace shim::forward::cuda

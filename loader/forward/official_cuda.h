@@ -1,0 +1,9 @@
+// NVIDIA's declarations, as the generator reads them.
+#pragma once
+
+// With this, cuda.h declares each function under every name that libcuda exports: old versions and _ptsz too.
+#define __CUDA_API_VERSION_INTERNAL  // NOLINT(bugprone-reserved-identifier): NVIDIA's name
+#include <cuda.h>
+#if __has_include(<cudaProfiler.h>)
+#include <cudaProfiler.h>
+#endif

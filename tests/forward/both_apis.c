@@ -1,0 +1,122 @@
+// A program that knows nothing of gpushim: both_apis SAXPY.ptx SAXPY.cl
+// It prints a line for each API, with the values of saxpy or with why there are none.
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+#include <cuda.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static const float x[3] = {1, 2, 3};
+static float a = 2;
+
+static void check(int status, int line) {
+  if (status == 0) return;
+  fprintf(stderr, "line %d gave %d\n", line, status);
+  exit(1);
+}
+#define CHECK(status) check((int)(status), __LINE__)
+
+static const char* text_of(const char* path) {
+  static char text[1 << 16];
+  FILE* file = fopen(path, "rb");
+  CHECK(file == NULL);
+  text[fread(text, 1, sizeof text - 1, file)] = '\0';
+  fclose(file);
+  return text;
+}
+
+static void on_cuda(const char* ptx) {
+  const CUresult status = cuInit(0);
+  if (status != CUDA_SUCCESS) {
+    const char *name = NULL, *text = NULL;
+    int count = -1;
+    CHECK(cuGetErrorName(status, &name));
+    CHECK(cuGetErrorString(status, &text));
+    cuDeviceGetCount(&count);
+    printf("cuda: %s, %d devices: %s\n", name, count, text);
+    return;
+  }
+  float y[3] = {10, 20, 30};
+  CUdevice device;
+  CUcontext context;
+  CUmodule module;
+  CUfunction function;
+  CUstream stream;
+  CUdeviceptr on_x, on_y;
+  void* arguments[] = {&a, &on_x, &on_y};
+  CHECK(cuDeviceGet(&device, 0));
+  CHECK(cuDevicePrimaryCtxRetain(&context, device));
+  CHECK(cuCtxSetCurrent(context));
+  CHECK(cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING));
+  CHECK(cuModuleLoadDataEx(&module, ptx, 0, NULL, NULL));
+  CHECK(cuModuleGetFunction(&function, module, "saxpy"));
+  CHECK(cuMemAlloc(&on_x, sizeof x));
+  CHECK(cuMemAlloc(&on_y, sizeof y));
+  CHECK(cuMemcpyHtoDAsync(on_x, x, sizeof x, stream));
+  CHECK(cuMemcpyHtoDAsync(on_y, y, sizeof y, stream));
+  CHECK(cuLaunchKernel(function, 1, 1, 1, 3, 1, 1, 0, stream, arguments, NULL));
+  CHECK(cuMemcpyDtoHAsync(y, on_y, sizeof y, stream));
+  CHECK(cuStreamSynchronize(stream));
+  CHECK(cuMemFree(on_x));
+  CHECK(cuMemFree(on_y));
+  CHECK(cuModuleUnload(module));
+  CHECK(cuStreamDestroy(stream));
+  cuDevicePrimaryCtxRelease(device);  // the fake driver lacks it
+  printf("cuda: %g %g %g\n", y[0], y[1], y[2]);
+}
+
+static void on_platform(cl_platform_id platform, const char* source) {
+  float y[3] = {10, 20, 30};
+  const size_t items = 3;
+  char name[256];
+  cl_device_id device;
+  cl_int status;
+  CHECK(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL));
+  CHECK(clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof name, name, NULL));
+  const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)platform, 0};
+  cl_context context = clCreateContext(properties, 1, &device, NULL, NULL, &status);
+  CHECK(status);
+  cl_command_queue queue = clCreateCommandQueue(context, device, 0, &status);
+  CHECK(status);
+  cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, &status);
+  CHECK(status);
+  CHECK(clBuildProgram(program, 1, &device, "", NULL, NULL));
+  cl_kernel kernel = clCreateKernel(program, "saxpy", &status);
+  CHECK(status);
+  cl_mem on_x = clCreateBuffer(context, CL_MEM_READ_WRITE, sizeof x, NULL, &status);
+  CHECK(status);
+  cl_mem on_y = clCreateBuffer(context, CL_MEM_READ_WRITE, sizeof y, NULL, &status);
+  CHECK(status);
+  CHECK(clEnqueueWriteBuffer(queue, on_x, CL_TRUE, 0, sizeof x, x, 0, NULL, NULL));
+  CHECK(clEnqueueWriteBuffer(queue, on_y, CL_TRUE, 0, sizeof y, y, 0, NULL, NULL));
+  CHECK(clSetKernelArg(kernel, 0, sizeof a, &a));
+  CHECK(clSetKernelArg(kernel, 1, sizeof(cl_mem), &on_x));
+  CHECK(clSetKernelArg(kernel, 2, sizeof(cl_mem), &on_y));
+  CHECK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, &items, 0, NULL, NULL));
+  CHECK(clEnqueueReadBuffer(queue, on_y, CL_TRUE, 0, sizeof y, y, 0, NULL, NULL));
+  CHECK(clReleaseMemObject(on_x));
+  CHECK(clReleaseMemObject(on_y));
+  CHECK(clReleaseKernel(kernel));
+  CHECK(clReleaseProgram(program));
+  CHECK(clReleaseCommandQueue(queue));
+  clReleaseContext(context);  // the fake vendor lacks it
+  printf("%s: %g %g %g\n", name, y[0], y[1], y[2]);
+}
+
+static void on_opencl(const char* source) {
+  cl_platform_id platforms[16];
+  cl_uint count = 99;
+  const cl_int status = clGetPlatformIDs(16, platforms, &count);
+  if (status != CL_SUCCESS) {
+    printf("opencl: status %d, %u platforms\n", status, count);
+    return;
+  }
+  for (cl_uint index = 0; index < count && index < 16; ++index) on_platform(platforms[index], source);
+}
+
+int main(int count, char** words) {
+  CHECK(count != 3);
+  on_cuda(text_of(words[1]));
+  on_opencl(text_of(words[2]));
+  return 0;
+}

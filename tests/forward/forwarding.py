@@ -1,0 +1,65 @@
+"""What the forwarding tests share: the built files, programs that know nothing of gpushim, and reading a trace."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+import rigs
+from fake_machine import CARD_PTX, SAXPY_CL
+
+HERE = Path(__file__).parent
+FORWARD = rigs.BUILD / "loader" / "forward"
+STAND_IN = FORWARD / "stand_in"
+SAXPY = (CARD_PTX, SAXPY_CL)
+LIB_OPENCL = "-l:libOpenCL.so.1"
+
+
+def options():
+    listed = json.loads((rigs.BUILD / "meson-info" / "intro-buildoptions.json").read_text())
+    return {option["name"]: option["value"] for option in listed}
+
+
+def needs_plain_build():
+    if options()["b_sanitize"] != "none":
+        pytest.skip("a sanitized library cannot be loaded or linked into a plain program")
+
+
+def built(name):
+    """One of this folder's programs, which the build has relinked."""
+    program = rigs.BUILD / "tests" / "forward" / name
+    if not program.exists():
+        rigs.missing("cuda-headers", "the build found no cuda.h")
+    return program
+
+
+def cuda_flags():
+    """What gives a compiler the cuda.h that the build had."""
+    built("both_apis")
+    commands = json.loads((rigs.BUILD / "compile_commands.json").read_text())
+    command = next(one["command"] for one in commands if one["file"].endswith("both_apis.c"))
+    return re.findall(r"-isystem\S+", command)
+
+
+def compiled(folder, source, *flags):
+    needs_plain_build()
+    program = folder / Path(source).stem
+    rigs.succeed("c++" if source.endswith(".cpp") else "cc", HERE / source, "-o", program, *flags)
+    return program
+
+
+def not_rebuilt(folder, source):
+    """A program that links libcuda.so.1 and libOpenCL.so.1 as any other does, with every symbol bound at its start."""
+    code = compiled(folder, source, "-c", *cuda_flags())
+    # The fake lacks some of the functions, so the link gets a stub, as it would from the toolkit.
+    names = re.findall(r"\bU (cu\w+)", rigs.succeed("nm", code))
+    stub = "".join(f"void {name}(void) {{}}\n" for name in names)
+    rigs.succeed("cc", "-shared", "-Wl,-soname,libcuda.so.1", "-o", folder / "stub.so", "-xc", "-", input=stub)
+    rigs.succeed("cc", code, folder / "stub.so", LIB_OPENCL, "-Wl,-z,now", "-o", folder / "linked")
+    return folder / "linked"
+
+
+def calls(trace, source=r"CUDA|OpenCL"):
+    """The functions in a trace of lines, in order. The search's own look-ups are no calls."""
+    names = re.findall(rf"^\[(?:{source})\] (c[lu][A-Z]\w*)\(", trace, re.M)
+    return [name for name in names if name != "clGetExtensionFunctionAddress"]

@@ -1,0 +1,49 @@
+"""Every function of the official headers is there. The compiler lists them, by another way than the generator's."""
+
+import re
+
+import pytest
+import rigs
+from forwarding import FORWARD, STAND_IN, cuda_flags
+
+
+def declared(folder, header, prefix, *flags):
+    (folder / "all.c").write_text(f"#include <{header}>\n")
+    rigs.succeed("gcc", "-fsyntax-only", "-aux-info", "all.txt", *flags, "all.c", cwd=folder)
+    return set(re.findall(rf"\bextern [^(]*\b({prefix}[A-Z]\w*) \(", (folder / "all.txt").read_text()))
+
+
+def defined(*arguments):
+    return set(re.findall(r"^\w+ T (\S+)$", rigs.succeed("nm", "--defined-only", *arguments), re.M))
+
+
+def check_exported(names, api):
+    assert names - defined(FORWARD / f"libgpushim-{api}.a") == set()
+    assert names - {name.partition("@")[0] for name in defined("-D", STAND_IN / "libOpenCL.so.1")} == set()
+
+
+@pytest.mark.parametrize(
+    ("flags", "one"), [((), "cuMemcpyHtoD_v2"), (("-DCUDA_API_PER_THREAD_DEFAULT_STREAM",), "cuMemcpyHtoD_v2_ptds")]
+)
+def test_every_function_of_cuda_h_is_exported(tmp_path, flags, one):
+    names = declared(tmp_path, "cuda.h", "cu", *cuda_flags(), *flags)
+    assert one in names
+    check_exported(names, "cuda")
+
+
+def test_every_function_of_cl_h_is_exported(tmp_path):
+    names = declared(tmp_path, "CL/cl.h", "cl", "-DCL_USE_DEPRECATED_OPENCL_1_0_APIS")
+    assert {"clSetCommandQueueProperty", "clCreateBufferWithProperties"} < names
+    check_exported(names, "opencl")
+
+
+def test_the_stand_in_has_each_symbol_of_libopencl_at_its_version():
+    theirs = defined("-D", rigs.succeed("cc", "-print-file-name=libOpenCL.so.1").strip())
+    assert "clCreateImage@@OPENCL_1.2" in theirs
+    assert theirs - defined("-D", STAND_IN / "libOpenCL.so.1") == set()
+
+
+def test_the_stand_in_exports_nothing_of_gpushims_insides():
+    exported = rigs.succeed("nm", "-D", "--defined-only", "--format=just-symbols", STAND_IN / "libOpenCL.so.1").split()
+    others = [name for name in exported if not re.match(r"c[lu][A-Z]|OPENCL_|GPUSHIM$", name)]
+    assert others == ["gpushim_stand_in@@GPUSHIM"]
