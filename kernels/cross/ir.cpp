@@ -139,7 +139,7 @@ void Module::add(std::string_view text, std::string_view prefix) {
 
 std::string Module::text() const {
   std::string text = "source_filename = \"kernels\"\n";  // or the code would hold a temporary file's name
-  if (opaque_) text += "%first = type { ptr }\n";  // LLVM 15 goes by the first pointer that it reads
+  if (opaque_) text += "%first = type { ptr }\n";        // LLVM 15 goes by the first pointer that it reads
   for (const auto& [name, type] : types) text += sprint("{} = type {}\n", name, type);
   for (const auto& [name, symbol] : symbols) {
     text += join(symbol.lines, "\n") + (symbol.is_function && symbol.is_defined ? "\n}\n" : "\n");

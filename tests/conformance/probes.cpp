@@ -91,7 +91,7 @@ void divide_by_zero(const std::function<void()>& select_device) {
   select_device();
   divide_on_host();
   const auto values = device().upload<int>({7, 8, 9});
-  portable_kernel("divide").launch({3}, values, 0);
+  portable_program(portable_is_ptx() ? "portable" : "divide").kernel("divide").launch({3}, values, 0);
   device().queue().wait();
   std::cout << "the kernel finished" << std::endl;
   divide_on_host();

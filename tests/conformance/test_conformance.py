@@ -99,7 +99,7 @@ def test_the_program_runs_on_every_device_and_fails_without_a_required_one(envir
     env = environment("pocl", tmp_path) | {"CONFORMANCE_DEVICES": ""}
     case = "every device has the portable properties"
     done = rigs.run_case(PROGRAM, case, env | {"CONFORMANCE_REQUIRE": "name=basic;opencl,cpu"})
-    assert done.stdout.count("1 passed, 0 failed") == 2
+    assert done.stdout.count("1 passed, 0 failed") == 3
 
     done = rigs.run(PROGRAM, f"--test-case={case}", env=env | {"CONFORMANCE_REQUIRE": "cpu;cuda"})
     assert done.returncode == 1

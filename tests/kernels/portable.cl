@@ -56,6 +56,4 @@ kernel void low_bits(global const char* first, global char* second) {
   second[1] = (size_t)second % 16;
 }
 
-kernel void divide(global int* values, int divisor) { values[get_global_id(0)] /= divisor; }
-
 kernel void poke(global uchar* bytes, ulong index, uchar value) { bytes[index] = value; }
