@@ -1,4 +1,5 @@
 // Turns a driver call into an event of the trace.
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstring>
@@ -12,25 +13,34 @@ namespace {
 
 using Kind = Traced::Kind;
 
-template <class Number>
-void put_number(std::string& text, Number number, int base = 10) {
-  std::array<char, 24> digits;
-  text.append(digits.data(), std::to_chars(digits.begin(), digits.end(), number, base).ptr);
-}
-
-void put(std::string& text, Kind kind, uint64_t bits) {
-  if (kind == Kind::signed_number) return put_number(text, int64_t(bits));
-  if (kind == Kind::unsigned_number) return put_number(text, bits);
-  if (kind == Kind::real) {
-    text += sprint("{}", std::bit_cast<float>(uint32_t(bits)));
-  } else if (bits == 0) {
-    text += "NULL";
-  } else if (kind == Kind::text) {
-    text += literal(reinterpret_cast<const char*>(bits));
-  } else {
-    put_number(text += "0x", bits, 16);
+// A call's arguments. A std::string would take as long to build as the rest of the event.
+class Text {
+ public:
+  void put(std::string_view part) {
+    end_ = std::copy_n(part.data(), std::min(part.size(), size_t(bytes_.end() - end_)), end_);
   }
-}
+
+  template <class Number>
+  void put_number(Number number) {
+    end_ = std::to_chars(end_, bytes_.end(), number).ptr;
+  }
+
+  void put(Kind kind, uint64_t bits) {
+    if (kind == Kind::signed_number) return put_number(int64_t(bits));
+    if (kind == Kind::unsigned_number) return put_number(bits);
+    if (kind == Kind::real) return put(sprint("{}", std::bit_cast<float>(uint32_t(bits))));
+    if (bits == 0) return put("NULL");
+    if (kind == Kind::text) return put(literal(reinterpret_cast<const char*>(bits)));
+    put("0x");
+    end_ = std::to_chars(end_, bytes_.end(), bits, 16).ptr;
+  }
+
+  std::string_view view() const { return {bytes_.data(), end_}; }
+
+ private:
+  std::array<char, 4096> bytes_;
+  char* end_ = bytes_.data();
+};
 
 uint64_t target_of(const Traced& pointer) {
   uint64_t bits = 0;
@@ -42,9 +52,9 @@ uint64_t target_of(const Traced& pointer) {
 // A function that does not return its status returns an object, and gives the status through errcode_ret.
 std::string text_of_result(const Api& api, Traced result) {
   if (result.kind == Kind::signed_number) return api.status_name(int32_t(result.bits));
-  std::string text;
-  put(text, result.kind, result.bits);
-  return text;
+  Text text;
+  text.put(result.kind, result.bits);
+  return std::string(text.view());
 }
 
 struct Call {
@@ -53,22 +63,23 @@ struct Call {
     return function.parameters[position].is_output ? target_of(arguments[position]) : arguments[position].bits;
   }
 
-  void put_argument(std::string& text, size_t position) const {
+  void put_argument(Text& text, size_t position) const {
     const Description::Parameter& parameter = function.parameters[position];
     const Traced& argument = arguments[position];
-    text += parameter.label;
-    if (parameter.is_status && argument.bits != 0) {
-      text += api.status_name(int32_t(value(position)));
-    } else if (parameter.is_output && argument.bits != 0 && succeeded) {
-      put(text, argument.target_kind, value(position));
-    } else if (parameter.is_sizes && argument.bits != 0 && value(function.dimensions) - 1 < 3) {
+    text.put(parameter.label);
+    if (parameter.is_status && argument.bits != 0) return text.put(api.status_name(int32_t(value(position))));
+    if (parameter.is_output && argument.bits != 0 && succeeded) return text.put(argument.target_kind, value(position));
+    if (parameter.is_sizes && argument.bits != 0 && value(function.dimensions) - 1 < 3) {
       for (size_t axis = 0; axis < value(function.dimensions); ++axis) {
-        put_number(text += axis == 0 ? '[' : ' ', reinterpret_cast<const size_t*>(argument.bits)[axis]);
+        text.put(axis == 0 ? "[" : " ");
+        text.put_number(reinterpret_cast<const size_t*>(argument.bits)[axis]);
       }
-      text += ']';
-    } else if (parameter.namer == nullptr || !parameter.namer(text, argument.bits)) {
-      put(text, argument.kind, argument.bits);
+      return text.put("]");
     }
+    if (parameter.namer != nullptr) {
+      if (std::string name; parameter.namer(name, argument.bits)) return text.put(name);
+    }
+    text.put(argument.kind, argument.bits);
   }
 
   void note_effects(uint64_t bytes) const {
@@ -97,17 +108,16 @@ void Entry::trace_call(std::initializer_list<Traced> arguments, Traced result, u
   const Call call{*api_, function, arguments.begin(), result};
   const std::string kernel =
       function.launched != Description::kNone ? trace::kernel_name(call.value(function.launched)) : "";
-  std::string text;
-  text.reserve(512);
+  Text text;
   for (size_t position = 0; position < arguments.size(); ++position) {
     call.put_argument(text, position);
-    if (position == function.launched && !kernel.empty()) text.append(" ").append(literal(kernel));
+    if (position == function.launched && !kernel.empty()) text.put(" "), text.put(literal(kernel));
   }
   const uint64_t bytes =
       call.succeeded && function.count != Description::kNone ? call.value(function.count) * function.bytes_each : 0;
   if (call.succeeded) call.note_effects(bytes);
-  trace::emit(
-      {trace::Kind::call, api_->source, symbol_, start, duration, text, text_of_result(*api_, result), kernel, bytes});
+  trace::emit({trace::Kind::call, api_->source, symbol_, start, duration, text.view(), text_of_result(*api_, result),
+               kernel, bytes});
 } catch (const std::exception&) {
   // The call was made, and its caller must get the result even if there is no memory for the event.
 }

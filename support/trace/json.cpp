@@ -28,6 +28,20 @@ size_t character_length(std::string_view text) {
   return std::all_of(&text[1], &text[0] + length, [](char byte) { return (byte & 0xC0) == 0x80; }) ? length : 0;
 }
 
+bool is_odd(char letter) { return (int(int8_t(letter) < ' ') | int(letter == '"') | int(letter == '\\')) != 0; }
+
+// Of the start of the text that needs no escape. The inner loop is of a form that is vectorised.
+size_t plain_length(std::string_view text) {
+  constexpr size_t kBlock = 16;
+  size_t length = 0;
+  for (; length + kBlock <= text.size(); length += kBlock) {
+    char odd = 0;
+    for (size_t index = 0; index < kBlock; ++index) odd |= char(is_odd(text[length + index]));
+    if (odd != 0) break;
+  }
+  return size_t(std::find_if(text.begin() + length, text.end(), is_odd) - text.begin());
+}
+
 class Json final : public Sink {
  public:
   explicit Json(Output output) : output_(std::move(output)), ending_(sprint(",\"pid\":{}}}", process_id())) {
@@ -99,8 +113,7 @@ class Json final : public Sink {
   void put_text(std::string_view text) {
     text = text.substr(0, kLongestText);
     while (!text.empty()) {
-      const auto plain = size_t(
-          std::find_if(text.begin(), text.end(), [](char letter) { return !kPlain[uint8_t(letter)]; }) - text.begin());
+      const size_t plain = plain_length(text);
       put(text.substr(0, plain));
       text.remove_prefix(plain);
       if (text.empty()) return;
@@ -116,11 +129,6 @@ class Json final : public Sink {
     }
   }
 
-  static constexpr auto kPlain = [] {
-    std::array<bool, 256> plain{};
-    for (size_t letter = ' '; letter < 0x80; ++letter) plain[letter] = letter != '"' && letter != '\\';
-    return plain;
-  }();
   static constexpr size_t kBatch = 1 << 16;
 
   Output output_;
