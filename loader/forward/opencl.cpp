@@ -65,10 +65,11 @@ Route route_through_table(const void* dispatch, std::string_view version) {
 Route route_for(const Offer& offer) {
   if (offer.way != Offer::Way::dispatch_table)
     return route_with_own_platforms([&](const Export& function) { return offer.lookup(function.name); });
-  const Route oldest = route_through_table(dispatch_of(offer.id), "1.0");
+  Route oldest = route_through_table(dispatch_of(offer.id), "1.0");
   if (!oldest.clGetPlatformInfo) return oldest;
   const std::string version = shim::opencl::query_text(oldest.clGetPlatformInfo, offer.id, CL_PLATFORM_VERSION);
-  return version.starts_with("OpenCL ") ? route_through_table(dispatch_of(offer.id), version.substr(7, 3)) : oldest;
+  if (!version.starts_with("OpenCL ")) return oldest;
+  return route_through_table(dispatch_of(offer.id), version.substr(7, 3));
 }
 
 // The first library is kept open even if it is not whole, since it may be a vendor's, and those are never unloaded.
