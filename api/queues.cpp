@@ -12,9 +12,10 @@ static_assert(GPUSHIM_FOREVER == backend::kForever);
 
 // A poll fails often, so this throws nothing.
 template <class T>
-gpushim_status wait_for(void* handle, const char* name, uint64_t nanoseconds) {
+gpushim_status wait_for(void* handle, const char* name, uint64_t nanoseconds,
+                        const char* function = __builtin_FUNCTION()) {
   bool done = false;
-  const gpushim_status status = guarded([&] { done = object<T>(handle, name).wait(nanoseconds); });
+  const gpushim_status status = guarded([&] { done = object<T>(handle, name).wait(nanoseconds); }, function);
   return status != GPUSHIM_OK || done ? status
                                       : remember(Status::timeout, "the work did not finish in the time given", 0);
 }

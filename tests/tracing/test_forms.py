@@ -51,6 +51,9 @@ def test_json_has_nested_calls_on_threads_and_the_devices_times_on_queues(device
     spans = [event for event in events if event["ph"] == "X"]
     assert {span["tid"] for span in spans} <= set(tracks)
 
+    assert {span["name"] for span in spans if span["cat"] == "gpushim" and not span["name"].startswith("gpushim_")} == {
+        "step"
+    }
     ours = [span for span in spans if span["name"] == "gpushim_launch"]
     assert (len(ours), len({span["tid"] for span in ours})) == (6, 2)
     for span in ours:
