@@ -19,6 +19,7 @@ struct Description {
     bool is_output = false;
     bool is_status = false;
     bool is_sizes = false;  // it points to work_dim of them
+    bool is_plain = namer == nullptr && !is_output && !is_sizes;
   };
 
   // What a call that succeeds does to one of the driver's objects.

@@ -16,8 +16,8 @@ using Kind = Traced::Kind;
 // A call's arguments. A std::string would take as long to build as the rest of the event.
 class Text {
  public:
-  void put(std::string_view part) {
-    end_ = std::copy_n(part.data(), std::min(part.size(), size_t(bytes_.end() - end_)), end_);
+  [[gnu::always_inline]] void put(std::string_view part) {
+    if (part.size() <= size_t(bytes_.end() - end_)) end_ = std::copy(part.begin(), part.end(), end_);
   }
 
   template <class Number>
@@ -25,19 +25,28 @@ class Text {
     end_ = std::to_chars(end_, bytes_.end(), number).ptr;
   }
 
-  void put(Kind kind, uint64_t bits) {
-    if (kind == Kind::signed_number) return put_number(int64_t(bits));
-    if (kind == Kind::unsigned_number) return put_number(bits);
-    if (kind == Kind::real) return put(sprint("{}", std::bit_cast<float>(uint32_t(bits))));
-    if (bits == 0) return put("NULL");
-    if (kind == Kind::text) return put(literal(reinterpret_cast<const char*>(bits)));
-    put("0x");
-    end_ = std::to_chars(end_, bytes_.end(), bits, 16).ptr;
+  [[gnu::always_inline]] void put(Kind kind, uint64_t bits) {
+    const char digit = char('0' + bits);
+    if (kind == Kind::unsigned_number && bits < 10) return put({&digit, 1});
+    put_long(kind, bits);
   }
 
   std::string_view view() const { return {bytes_.data(), end_}; }
 
  private:
+  void put_long(Kind kind, uint64_t bits) {
+    if (kind == Kind::signed_number) return put_number(int64_t(bits));
+    if (kind == Kind::unsigned_number) return put_number(bits);
+    if (kind == Kind::real) return put(sprint("{}", std::bit_cast<float>(uint32_t(bits))));
+    if (bits == 0) return put("NULL");
+    if (kind == Kind::text) return put(literal(reinterpret_cast<const char*>(bits)));
+    std::array<char, 18> digits;
+    char* start = digits.end();
+    for (; bits != 0; bits >>= 4) *--start = "0123456789abcdef"[bits & 15];
+    *--start = 'x', *--start = '0';
+    put({start, digits.end()});
+  }
+
   std::array<char, 4096> bytes_;
   char* end_ = bytes_.data();
 };
@@ -67,6 +76,7 @@ struct Call {
     const Description::Parameter& parameter = function.parameters[position];
     const Traced& argument = arguments[position];
     text.put(parameter.label);
+    if (parameter.is_plain) return text.put(argument.kind, argument.bits);
     if (parameter.is_status && argument.bits != 0) return text.put(api.status_name(int32_t(value(position))));
     if (parameter.is_output && argument.bits != 0 && succeeded) return text.put(argument.target_kind, value(position));
     if (parameter.is_sizes && argument.bits != 0 && value(function.dimensions) - 1 < 3) {

@@ -60,7 +60,7 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
 
 std::string literal(std::string_view text, size_t longest) {
   while (longest > 0 && longest < text.size() && (text[longest] & 0xC0) == 0x80) --longest;  // whole characters only
-  std::string result = "\"";
+  std::string result(1, '"');
   for (const char letter : text.substr(0, longest)) {
     if (letter == '\n') {
       result += "\\n";
@@ -71,7 +71,9 @@ std::string literal(std::string_view text, size_t longest) {
       result += letter;
     }
   }
-  return result + (text.size() > longest ? "\"..." : "\"");
+  result += '"';
+  if (text.size() > longest) result += "...";
+  return result;
 }
 
 std::string byte_count(uint64_t size) {

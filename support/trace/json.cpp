@@ -1,6 +1,8 @@
 // The trace in Chrome's JSON array format, whose readers do not need the closing bracket.
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <cstring>
 #include <utility>
 
 #include "support/process.hpp"
@@ -28,18 +30,18 @@ size_t character_length(std::string_view text) {
   return std::all_of(&text[1], &text[0] + length, [](char byte) { return (byte & 0xC0) == 0x80; }) ? length : 0;
 }
 
-bool is_odd(char letter) { return (int(int8_t(letter) < ' ') | int(letter == '"') | int(letter == '\\')) != 0; }
-
-// Of the start of the text that needs no escape. The inner loop is of a form that is vectorised.
+// Of the start of the text that needs no escape. It looks at eight bytes at once: taking N from each sets the high bit
+// of the first that is below N.
 size_t plain_length(std::string_view text) {
-  constexpr size_t kBlock = 16;
+  constexpr uint64_t kEach = 0x0101010101010101;
   size_t length = 0;
-  for (; length + kBlock <= text.size(); length += kBlock) {
-    char odd = 0;
-    for (size_t index = 0; index < kBlock; ++index) odd |= char(is_odd(text[length + index]));
-    if (odd != 0) break;
+  for (uint64_t word = 0; length + sizeof word <= text.size(); length += sizeof word) {
+    std::memcpy(&word, &text[length], sizeof word);
+    const uint64_t odd = word | (word - kEach * ' ') | ((word ^ kEach * '"') - kEach) | ((word ^ kEach * '\\') - kEach);
+    if ((odd & kEach * 0x80) != 0) return length + size_t(std::countr_zero(odd & kEach * 0x80) / 8);
   }
-  return size_t(std::find_if(text.begin() + length, text.end(), is_odd) - text.begin());
+  while (length < text.size() && int8_t(text[length]) >= ' ' && text[length] != '"' && text[length] != '\\') ++length;
+  return length;
 }
 
 class Json final : public Sink {
@@ -99,7 +101,9 @@ class Json final : public Sink {
     end_ = buffer_.data();
   }
 
-  void put(std::string_view text) { end_ = std::copy(text.begin(), text.end(), end_); }
+  [[gnu::always_inline]] void put(std::string_view text) {
+    end_ = static_cast<char*>(std::memcpy(end_, text.data(), text.size())) + text.size();
+  }
   void put_number(uint64_t number) { end_ = std::to_chars(end_, end_ + 20, number).ptr; }
 
   // In microseconds, to the nanosecond.
