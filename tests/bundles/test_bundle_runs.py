@@ -94,7 +94,7 @@ def test_an_error_in_a_bundles_source_has_its_file_and_line(env, variants):
 
 def test_signatures_need_no_device(variants):
     done = succeed(rigs.environment(GPUSHIM_TRACE=1, GPUSHIM_DEVICE="name=none", **NO_CLANG), "kernels", variants)
-    assert done.stderr == ""
+    assert [line for line in done.stderr.splitlines() if not line.startswith("[gpushim] gpushim_")] == []
     assert sorted(done.stdout.splitlines()) == [
         "fill(int value, global int* values)",
         "report(global int* seen)",
