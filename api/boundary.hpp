@@ -19,17 +19,20 @@ gpushim_status remember(Status status, const char* message, int32_t driver_code)
 // The same for the exception being handled.
 gpushim_status status_of_exception() noexcept;
 
+template <class Body>
+gpushim_status untraced(const Body& body) noexcept try {
+  body();
+  return GPUSHIM_OK;
+} catch (...) {
+  return status_of_exception();
+}
+
 void trace_call(const char* function, uint64_t start, gpushim_status status) noexcept;
 
 template <class Body>
 gpushim_status guarded(const Body& body, const char* function = __builtin_FUNCTION()) noexcept {
   const uint64_t start = trace::maybe_on.load(std::memory_order_relaxed) ? trace::now() : 0;
-  gpushim_status status = GPUSHIM_OK;
-  try {
-    body();
-  } catch (...) {
-    status = status_of_exception();
-  }
+  const gpushim_status status = untraced(body);
   if (start != 0) [[unlikely]] {
     trace_call(function, start, status);
   }

@@ -20,15 +20,6 @@ struct OpenRange {
 // Kept while tracing is off too, so that it can be switched on within a range.
 thread_local std::vector<OpenRange> open_ranges;
 
-// These make no event of their own, which would straddle the range's.
-template <class Body>
-gpushim_status untraced(const Body& body) noexcept try {
-  body();
-  return GPUSHIM_OK;
-} catch (...) {
-  return status_of_exception();
-}
-
 }  // namespace
 
 void shim::api::trace_call(const char* function, uint64_t start, gpushim_status status) noexcept try {
@@ -39,6 +30,8 @@ void shim::api::trace_call(const char* function, uint64_t start, gpushim_status 
 } catch (const std::exception&) {
   // The caller must get the status even if there is no memory for the event.
 }
+
+// These make no event of their own, which would straddle the range's.
 
 gpushim_status gpushim_trace_listen(gpushim_trace_listener listener, void* user) {
   return untraced([&] {

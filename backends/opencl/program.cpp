@@ -202,10 +202,7 @@ class Program final : public backend::Program {
 }  // namespace
 
 std::unique_ptr<backend::Program> build_program(const Context& context, const Code& code, const BuildOptions& options) {
-  if (!code.has_opencl_c()) {
-    fail(Status::unsupported, "{} is {}, which only CUDA can run", code.name, name_of(code.kind));
-  }
-  if (!options.link.empty()) fail(Status::unsupported, "OpenCL C cannot be linked with other code: #include that");
+  backend::require_opencl_c(code, options);
   return std::make_unique<Program>(context, code, options);
 }
 
