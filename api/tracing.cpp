@@ -15,10 +15,13 @@ constexpr size_t kDeepestRange = 1024;
 struct OpenRange {
   std::string name;
   uint64_t start;
+  OpenRange* outer;
+  size_t depth;
 };
 
-// Kept while tracing is off too, so that it can be switched on within a range.
-thread_local std::vector<OpenRange> open_ranges;
+// Kept while tracing is off too, so that it can be switched on within a range. It has no destructor, since a static's
+// destructor may end a range, and that runs after those of the thread's variables.
+thread_local OpenRange* innermost = nullptr;
 
 }  // namespace
 
@@ -48,17 +51,19 @@ gpushim_status gpushim_trace_listen(gpushim_trace_listener listener, void* user)
 
 gpushim_status gpushim_trace_begin(const char* name) {
   return untraced([&] {
-    if (open_ranges.size() == kDeepestRange)
+    const size_t depth = innermost != nullptr ? innermost->depth : 0;
+    if (depth == kDeepestRange)
       fail(Status::limit_exceeded, "this thread has {} ranges open, which is the limit", kDeepestRange);
-    open_ranges.push_back({required(name, "name"), trace::now()});
+    trace::enabled();  // opens the trace now, so that it outlasts a static that holds this range
+    innermost = new OpenRange{required(name, "name"), trace::now(), innermost, depth + 1};
   });
 }
 
 gpushim_status gpushim_trace_end() {
   return untraced([&] {
-    if (open_ranges.empty()) fail(Status::invalid_argument, "this thread has no range to end");
-    const OpenRange range = std::move(open_ranges.back());
-    open_ranges.pop_back();
-    trace::emit({trace::Kind::range, "gpushim", range.name, range.start, trace::now() - range.start});
+    if (innermost == nullptr) fail(Status::invalid_argument, "this thread has no range to end");
+    const std::unique_ptr<const OpenRange> range(innermost);
+    innermost = range->outer;
+    trace::emit({trace::Kind::range, "gpushim", range->name, range->start, trace::now() - range->start});
   });
 }

@@ -149,6 +149,13 @@ def test_a_forked_child_has_a_file_of_its_own_or_none(no_driver, tmp_path, name,
     assert sorted(ranges) == expected
 
 
+def test_a_static_may_hold_a_range_until_the_process_exits(no_driver, tmp_path):
+    name = "a range that lasts as long as the program"
+    assert traced(no_driver, "", "lasting", name).stderr == ""
+    traced(no_driver, tmp_path / "t.json", "lasting", name)
+    assert [one["name"] for one in events_in(tmp_path / "t.json") if one["ph"] == "X"] == ["inner", name]
+
+
 @pytest.mark.parametrize("name", ["absent/t.json", "full.json", "full"])
 def test_a_file_that_cannot_be_written_gives_one_warning_and_the_work_goes_on(no_driver, tmp_path, name):
     if name.startswith("full"):

@@ -92,6 +92,11 @@ void child(const std::string& /*unused*/) {
   mark("parent");
 }
 
+void lasting(const std::string& name) {
+  static const gpushim::TraceRange range(name);
+  mark("inner");
+}
+
 void poke(const std::string& index) {
   const gpushim::Kernel kernel = kernel_named("poke");
   const auto values = kernel.device().allocate<float>(3);
@@ -109,7 +114,7 @@ void poke(const std::string& index) {
 int main(int argc, char** argv) try {
   const std::map<std::string, void (*)(const std::string&)> scenes{
       {"work", work},   {"leak", leak},   {"threads", threads}, {"listen", listen},
-      {"crash", crash}, {"child", child}, {"poke", poke}};
+      {"crash", crash}, {"child", child}, {"poke", poke},       {"lasting", lasting}};
   scenes.at(argc > 1 ? argv[1] : "")(argc > 2 ? argv[2] : "");
   return 0;
 } catch (const std::exception& error) {
