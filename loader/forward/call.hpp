@@ -19,4 +19,15 @@ Result call_unlisted(const loader::Api& api, const char* name, void* address, Ar
   return loader::traced<Result>(api, name, [&] { return function(arguments...); });
 }
 
+// Passes on a call's result, a status or an object. If the call succeeded and is traced, `note` gets it first.
+template <class Result, class Note>
+Result if_made(Result result, const Note& note) noexcept {
+  try {
+    if (trace::enabled() && std::is_pointer_v<Result> == bool(result)) note(uint64_t(result));
+  } catch (const std::exception&) {
+    // The caller must get the result even if there is no memory to count it.
+  }
+  return result;
+}
+
 }  // namespace shim::forward

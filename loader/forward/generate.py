@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from declarations import Function, functions, preprocess
+from effects import cuda_effects, opencl_effects
 
 HERE = Path(__file__).parent
 
@@ -61,6 +62,13 @@ def cuda_entries() -> dict[str, str]:
     return entries
 
 
+def unlisted_call(function: Function, result: str, effects: list[str]) -> str:
+    """An expression that calls it, and tells the trace what a call that succeeded has done."""
+    name = f'"{function.name}"'
+    call = f"call_unlisted<{result}>({', '.join(['kApi', name, 'callee', *function.arguments])})"
+    return f"if_made({call}, [&]([[maybe_unused]] auto made) {{ {'; '.join(effects)}; }})" if effects else call
+
+
 def cuda_source(text: str) -> Iterator[str]:
     declared, entries = functions(text, "cu"), cuda_entries()
     yield '#include "loader/forward/cuda.hpp"'
@@ -75,7 +83,7 @@ def cuda_source(text: str) -> Iterator[str]:
             call = f"call_listed({', '.join(['callee', *function.arguments])})"
         else:
             yield f"{function.head} {{\n  static void* const callee = driver().address({name});"
-            call = f"call_unlisted<int>({', '.join(['kApi', name, 'callee', *function.arguments])})"
+            call = unlisted_call(function, "int", cuda_effects(function))
         yield f"  return CUresult(callee ? {call} : refuse({name}));\n}}"
     yield "const char* shim::forward::cuda::official_status_name(int status) {"
     for status in re.findall(r"\b(CUDA_SUCCESS|CUDA_ERROR_\w+) ?=", text):
@@ -111,7 +119,9 @@ def opencl_function(index: int, function: Function, is_listed: bool) -> Iterator
     if is_listed:
         yield f"  return call_listed({', '.join([f'route.{function.name}', *arguments])});\n}}"
     else:
-        yield f"  return call_unlisted<{function.result}>({', '.join(['kApi', name, 'callee', *arguments])});\n}}"
+        if function.name == "clCreateKernelsInProgram":  # its effect needs the count, which the caller may not want
+            yield f"  cl_uint count = 0;\n  if ({arguments[3]} == nullptr) {arguments[3]} = &count;"
+        yield f"  return {unlisted_call(function, function.result, opencl_effects(function))};\n}}"
 
 
 def opencl_source(text: str) -> Iterator[str]:

@@ -125,6 +125,15 @@ cl_platform_id or_default(cl_platform_id platform) {
   return platform != nullptr || all.library || all.platforms.empty() ? platform : all.platforms.front();
 }
 
+void note_kernels(const Route& route, const cl_kernel* kernels, cl_uint count) {
+  for (cl_kernel kernel : std::span(kernels, kernels != nullptr ? count : 0)) {
+    const auto handle = reinterpret_cast<uint64_t>(kernel);
+    trace::acquired(kApi.source, "kernel", handle, 0);
+    if (route.clGetKernelInfo)
+      trace::name_kernel(handle, shim::opencl::query_text(route.clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME));
+  }
+}
+
 cl_platform_id platform_in(const cl_context_properties* properties) {
   for (; properties != nullptr && properties[0] != 0; properties += 2) {
     if (properties[0] == CL_CONTEXT_PLATFORM) return reinterpret_cast<cl_platform_id>(properties[1]);

@@ -42,6 +42,9 @@ const void* first_of(cl_uint count, const Object* objects) {
   return count > 0 && objects != nullptr ? objects[0] : nullptr;
 }
 
+// Tells the trace of what clCreateKernelsInProgram made. `kernels` is null if it only counted them.
+void note_kernels(const Route& route, const cl_kernel* kernels, cl_uint count);
+
 // The traced answer of a function that has no address. `invalid` is the status for a bad object.
 template <class Result>
 Result refuse(const Route& route, const char* name, cl_int invalid, cl_int* errcode_ret) {
