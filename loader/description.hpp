@@ -1,6 +1,7 @@
 // What the trace makes of a row of a function list.
 #pragma once
 
+#include <array>
 #include <mutex>
 #include <string>
 #include <string_view>
@@ -13,8 +14,15 @@ namespace shim::loader {
 struct Description {
   static constexpr size_t kNone = SIZE_MAX, kResult = SIZE_MAX - 1;
 
+  // Such as ", size=".
+  struct Label {
+    explicit Label(std::string_view text) : size(text.copy(letters.data(), letters.size())) {}
+    std::array<char, 32> letters{};
+    size_t size;
+  };
+
   struct Parameter {
-    std::string label;  // such as ", size="
+    Label label;
     Namer namer = nullptr;
     bool is_output = false;
     bool is_status = false;

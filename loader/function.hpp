@@ -97,7 +97,7 @@ class Function<Result(Parameters...)> : public Entry {
   }
 
  private:
-  [[gnu::cold, gnu::noinline]] Result call_slowly(Parameters... arguments) const {
+  [[gnu::noinline]] Result call_slowly(Parameters... arguments) const {
     const auto turn = turns_ != nullptr ? std::unique_lock(*turns_) : std::unique_lock<std::recursive_mutex>();
     if (!trace::enabled()) return pointer()(arguments...);
     const uint64_t start = trace::now();

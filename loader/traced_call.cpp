@@ -7,49 +7,42 @@
 #include "loader/description.hpp"
 #include "loader/function.hpp"
 #include "support/text.hpp"
+#include "support/trace/pen.hpp"
 
 namespace shim::loader {
 namespace {
 
 using Kind = Traced::Kind;
+using trace::Pen;
 
-// A call's arguments. A std::string would take as long to build as the rest of the event.
-class Text {
- public:
-  [[gnu::always_inline]] void put(std::string_view part) {
-    if (part.size() <= size_t(bytes_.end() - end_)) end_ = std::copy(part.begin(), part.end(), end_);
+// With its label. A literal of 200 characters takes up to 805.
+constexpr size_t kLongestArgument = 1024;
+
+Pen put_text(Pen pen, std::string_view text) {
+  pen.put(text.substr(0, kLongestArgument - sizeof(Description::Label)));
+  return pen;
+}
+
+[[gnu::noinline]] Pen put_rare(Pen pen, Kind kind, uint64_t bits) {
+  return put_text(pen, kind == Kind::real ? sprint("{}", std::bit_cast<float>(uint32_t(bits)))
+                       : bits == 0        ? "NULL"
+                                          : literal(reinterpret_cast<const char*>(bits)));
+}
+
+[[gnu::always_inline]] inline Pen put_value(Pen pen, Kind kind, uint64_t bits) {
+  if (kind == Kind::unsigned_number) {
+    pen.put_decimal(bits);
+  } else if (kind == Kind::signed_number) {
+    pen.put_decimal(int64_t(bits));
+  } else if (kind == Kind::real || kind == Kind::text) {
+    return put_rare(pen, kind, bits);
+  } else if (bits == 0) {
+    pen.put("NULL");
+  } else {
+    pen.put("0x"), pen.put_hexadecimal(bits);
   }
-
-  template <class Number>
-  void put_number(Number number) {
-    end_ = std::to_chars(end_, bytes_.end(), number).ptr;
-  }
-
-  [[gnu::always_inline]] void put(Kind kind, uint64_t bits) {
-    const char digit = char('0' + bits);
-    if (kind == Kind::unsigned_number && bits < 10) return put({&digit, 1});
-    put_long(kind, bits);
-  }
-
-  std::string_view view() const { return {bytes_.data(), end_}; }
-
- private:
-  void put_long(Kind kind, uint64_t bits) {
-    if (kind == Kind::signed_number) return put_number(int64_t(bits));
-    if (kind == Kind::unsigned_number) return put_number(bits);
-    if (kind == Kind::real) return put(sprint("{}", std::bit_cast<float>(uint32_t(bits))));
-    if (bits == 0) return put("NULL");
-    if (kind == Kind::text) return put(literal(reinterpret_cast<const char*>(bits)));
-    std::array<char, 18> digits;
-    char* start = digits.end();
-    for (; bits != 0; bits >>= 4) *--start = "0123456789abcdef"[bits & 15];
-    *--start = 'x', *--start = '0';
-    put({start, digits.end()});
-  }
-
-  std::array<char, 4096> bytes_;
-  char* end_ = bytes_.data();
-};
+  return pen;
+}
 
 uint64_t target_of(const Traced& pointer) {
   uint64_t bits = 0;
@@ -61,9 +54,8 @@ uint64_t target_of(const Traced& pointer) {
 // A function that does not return its status returns an object, and gives the status through errcode_ret.
 std::string text_of_result(const Api& api, Traced result) {
   if (result.kind == Kind::signed_number) return api.status_name(int32_t(result.bits));
-  Text text;
-  text.put(result.kind, result.bits);
-  return std::string(text.view());
+  std::array<char, kLongestArgument> text;
+  return {text.data(), put_value({text.data()}, result.kind, result.bits).at};
 }
 
 struct Call {
@@ -72,24 +64,23 @@ struct Call {
     return function.parameters[position].is_output ? target_of(arguments[position]) : arguments[position].bits;
   }
 
-  void put_argument(Text& text, size_t position) const {
+  [[gnu::noinline]] Pen put_special(Pen pen, size_t position) const {
     const Description::Parameter& parameter = function.parameters[position];
     const Traced& argument = arguments[position];
-    text.put(parameter.label);
-    if (parameter.is_plain) return text.put(argument.kind, argument.bits);
-    if (parameter.is_status && argument.bits != 0) return text.put(api.status_name(int32_t(value(position))));
-    if (parameter.is_output && argument.bits != 0 && succeeded) return text.put(argument.target_kind, value(position));
+    if (parameter.is_status && argument.bits != 0) return put_text(pen, api.status_name(int32_t(value(position))));
+    if (parameter.is_output && argument.bits != 0 && succeeded)
+      return put_value(pen, argument.target_kind, value(position));
     if (parameter.is_sizes && argument.bits != 0 && value(function.dimensions) - 1 < 3) {
       for (size_t axis = 0; axis < value(function.dimensions); ++axis) {
-        text.put(axis == 0 ? "[" : " ");
-        text.put_number(reinterpret_cast<const size_t*>(argument.bits)[axis]);
+        *pen.at++ = axis == 0 ? '[' : ' ';
+        pen.put_decimal(reinterpret_cast<const size_t*>(argument.bits)[axis]);
       }
-      return text.put("]");
+      return put_text(pen, "]");
     }
     if (parameter.namer != nullptr) {
-      if (std::string name; parameter.namer(name, argument.bits)) return text.put(name);
+      if (std::string name; parameter.namer(name, argument.bits)) return put_text(pen, name);
     }
-    text.put(argument.kind, argument.bits);
+    return put_value(pen, argument.kind, argument.bits);
   }
 
   void note_effects(uint64_t bytes) const {
@@ -118,16 +109,34 @@ void Entry::trace_call(std::initializer_list<Traced> arguments, Traced result, u
   const Call call{*api_, function, arguments.begin(), result};
   const std::string kernel =
       function.launched != Description::kNone ? trace::kernel_name(call.value(function.launched)) : "";
-  Text text;
-  for (size_t position = 0; position < arguments.size(); ++position) {
-    call.put_argument(text, position);
-    if (position == function.launched && !kernel.empty()) text.put(" "), text.put(literal(kernel));
+  std::array<char, 4 * kLongestArgument> text;
+  Pen pen{text.data()};
+  size_t kernel_at = 0;
+  bool has_text = result.kind == Kind::text;
+  const Description::Parameter* parameter = function.parameters.data();
+  for (size_t position = 0; const Traced& argument : arguments) {
+    if (size_t(text.end() - pen.at) < kLongestArgument) break;
+    std::memcpy(pen.at, &parameter->label.letters, sizeof parameter->label.letters);  // a fixed size needs no call
+    pen.at += parameter->label.size;
+    pen = parameter->is_plain ? put_value(pen, argument.kind, argument.bits) : call.put_special(pen, position);
+    has_text |= argument.kind == Kind::text || argument.target_kind == Kind::text;
+    if (position == function.launched) kernel_at = size_t(pen.at - text.data());
+    ++position, ++parameter;
   }
   const uint64_t bytes =
       call.succeeded && function.count != Description::kNone ? call.value(function.count) * function.bytes_each : 0;
   if (call.succeeded) call.note_effects(bytes);
-  trace::emit({trace::Kind::call, api_->source, symbol_, start, duration, text.view(), text_of_result(*api_, result),
-               kernel, bytes});
+  trace::emit({trace::Kind::call,
+               api_->source,
+               symbol_,
+               start,
+               duration,
+               {text.data(), pen.at},
+               text_of_result(*api_, result),
+               kernel,
+               bytes,
+               kernel_at,
+               !has_text});
 } catch (const std::exception&) {
   // The call was made, and its caller must get the result even if there is no memory for the event.
 }

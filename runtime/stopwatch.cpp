@@ -90,6 +90,8 @@ class Stopwatch {
                    {},
                    work.label.is_kernel ? work.name : std::string_view(),
                    work.label.bytes,
+                   0,
+                   false,
                    work.queue,
                    device_.id});
     } catch (const Error&) {

@@ -38,6 +38,8 @@ struct Event {
   uint64_t start = 0, duration = 0;
   std::string_view arguments{}, result{}, kernel{};
   uint64_t bytes = 0;
+  size_t kernel_at = 0;              // where in the arguments the kernel's name belongs; 0 if it is there or nowhere
+  bool is_plain = false;             // name, arguments and result are at most 4 KiB of ASCII that needs no escape
   uint64_t track = thread_number();  // for work, its queue's number
   std::string_view device{};         // for work
 };
@@ -61,6 +63,7 @@ class InDriver {
   ~InDriver();
 
  private:
+  const uint64_t thread_;
   const char *source_before_, *function_before_;
 };
 

@@ -1,12 +1,12 @@
 // The trace in Chrome's JSON array format, whose readers do not need the closing bracket.
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cstring>
 #include <utility>
 
 #include "support/process.hpp"
 #include "support/text.hpp"
+#include "support/trace/pen.hpp"
 #include "support/trace/sink.hpp"
 
 namespace shim::trace {
@@ -30,18 +30,29 @@ size_t character_length(std::string_view text) {
   return std::all_of(&text[1], &text[0] + length, [](char byte) { return (byte & 0xC0) == 0x80; }) ? length : 0;
 }
 
-// Of the start of the text that needs no escape. It looks at eight bytes at once: taking N from each sets the high bit
-// of the first that is below N.
-size_t plain_length(std::string_view text) {
-  constexpr uint64_t kEach = 0x0101010101010101;
-  size_t length = 0;
-  for (uint64_t word = 0; length + sizeof word <= text.size(); length += sizeof word) {
-    std::memcpy(&word, &text[length], sizeof word);
-    const uint64_t odd = word | (word - kEach * ' ') | ((word ^ kEach * '"') - kEach) | ((word ^ kEach * '\\') - kEach);
-    if ((odd & kEach * 0x80) != 0) return length + size_t(std::countr_zero(odd & kEach * 0x80) / 8);
+Pen put_escaped(Pen pen, std::string_view text) {
+  text = text.substr(0, kLongestText);
+  while (!text.empty()) {
+    size_t length = 1;
+    if (text[0] == '"' || text[0] == '\\') *pen.at++ = '\\';
+    if (int8_t(text[0]) >= ' ') {
+      *pen.at++ = text[0];
+    } else if (length = character_length(text); length != 0) {
+      pen.put(text.substr(0, length));
+    } else {
+      pen.put((text[0] & 0x80) != 0 ? "\\ufffd" : sprint("\\u{:04x}", int(text[0])));
+    }
+    text.remove_prefix(std::max<size_t>(length, 1));
   }
-  while (length < text.size() && int8_t(text[length]) >= ' ' && text[length] != '"' && text[length] != '\\') ++length;
-  return length;
+  return pen;
+}
+
+// In microseconds, to the nanosecond.
+[[gnu::always_inline]] inline void put_time(Pen& pen, uint64_t nanoseconds) {
+  pen.put_decimal(nanoseconds / 1000);
+  const auto part = uint32_t(nanoseconds % 1000);
+  pen.put(".");
+  pen.put_decimal(part / 100), pen.put_decimal(part / 10 % 10), pen.put_decimal(part % 10);
 }
 
 class Json final : public Sink {
@@ -53,24 +64,31 @@ class Json final : public Sink {
   void take(const Event& event) override {
     const bool work = event.kind == Kind::work;
     const uint64_t track = event.track + (work ? kFirstQueueTrack : 0);
+    Pen pen{buffer_.data() + whole_.load(std::memory_order_relaxed)};
     // Forgetting a track only has it named again.
     if (std::exchange(named_[(2 * event.track + uint64_t(work)) % named_.size()], track) != track) {
-      put(",\n{\"ph\":\"M\",\"name\":\"thread_name\",\"tid\":"), put_number(track), put(",\"args\":{\"name\":\"");
-      put_text(work ? sprint("{} queue {}", event.device, event.track) : sprint("thread {}", event.track));
-      put("\"}"), put(ending_);
+      pen.put(sprint(",\n{{\"ph\":\"M\",\"name\":\"thread_name\",\"tid\":{},\"args\":{{\"name\":\"", track));
+      pen =
+          put_escaped(pen, work ? sprint("{} queue {}", event.device, event.track) : sprint("thread {}", event.track));
+      pen.put("\"}"), pen.put(ending_);
     }
-    put(event.kind == Kind::note ? ",\n{\"ph\":\"i\",\"name\":\"" : ",\n{\"ph\":\"X\",\"name\":\""),
-        put_text(event.name);
-    put("\",\"cat\":\""), put(event.source), put("\",\"tid\":"), put_number(track);
-    put(",\"ts\":"), put_time(event.start), put(",\"dur\":"), put_time(event.duration);
+    const auto put_own = [&](std::string_view text) {
+      event.is_plain ? pen.put(text) : void(pen = put_escaped(pen, text));
+    };
+    pen.put(",\n{\"ph\":\""), *pen.at++ = event.kind == Kind::note ? 'i' : 'X';
+    pen.put("\",\"name\":\""), put_own(event.name);
+    pen.put("\",\"cat\":\""), pen.put(event.source), pen.put("\",\"tid\":"), pen.put_decimal(track);
+    pen.put(",\"ts\":"), put_time(pen, event.start), pen.put(",\"dur\":"), put_time(pen, event.duration);
     if (work) {
-      put(",\"args\":{\"bytes\":"), put_number(event.bytes), put("}");
+      pen.put(",\"args\":{\"bytes\":"), pen.put_decimal(event.bytes), pen.put("}");
     } else if (event.kind == Kind::call) {
-      put(",\"args\":{\"arguments\":\""), put_text(event.arguments), put("\",\"result\":\""), put_text(event.result),
-          put("\"}");
+      pen.put(",\"args\":{\"arguments\":\""), put_own(event.arguments);
+      pen.put("\",\"result\":\""), put_own(event.result);
+      if (!event.kernel.empty()) pen.put("\",\"kernel\":\""), pen = put_escaped(pen, event.kernel);
+      pen.put("\"}");
     }
-    put(ending_);
-    whole_.store(size_t(end_ - buffer_.data()), std::memory_order_release);
+    pen.put(ending_);
+    whole_.store(size_t(pen.at - buffer_.data()), std::memory_order_release);
     const uint64_t time = event.start + event.duration;
     if (whole_ > kBatch || time > written_at_ + kLongestDelay) {
       flush();
@@ -84,7 +102,7 @@ class Json final : public Sink {
   }
 
   void crashed(std::string_view line) override {
-    output_.write({buffer_.data(), whole_.exchange(0)});
+    flush();
     if (line.empty()) return;
     std::array<char, 24> time{};
     const char* end = std::to_chars(time.begin(), time.end(), now() / 1000).ptr;
@@ -96,50 +114,14 @@ class Json final : public Sink {
   }
 
  private:
-  void flush() {
-    output_.write({buffer_.data(), whole_.exchange(0)});
-    end_ = buffer_.data();
-  }
-
-  [[gnu::always_inline]] void put(std::string_view text) {
-    end_ = static_cast<char*>(std::memcpy(end_, text.data(), text.size())) + text.size();
-  }
-  void put_number(uint64_t number) { end_ = std::to_chars(end_, end_ + 20, number).ptr; }
-
-  // In microseconds, to the nanosecond.
-  void put_time(uint64_t nanoseconds) {
-    put_number(nanoseconds / 1000);
-    char* point = end_;
-    put_number(1000 + nanoseconds % 1000);
-    *point = '.';
-  }
-
-  void put_text(std::string_view text) {
-    text = text.substr(0, kLongestText);
-    while (!text.empty()) {
-      const size_t plain = plain_length(text);
-      put(text.substr(0, plain));
-      text.remove_prefix(plain);
-      if (text.empty()) return;
-      const size_t length = character_length(text);
-      if (length != 0) {
-        put(text.substr(0, length));
-      } else if (text[0] == '"' || text[0] == '\\') {
-        put("\\"), put(text.substr(0, 1));
-      } else {
-        put((text[0] & 0x80) != 0 ? "\\ufffd" : sprint("\\u{:04x}", int(text[0])));
-      }
-      text.remove_prefix(std::max<size_t>(length, 1));
-    }
-  }
+  void flush() { output_.write({buffer_.data(), whole_.exchange(0)}); }
 
   static constexpr size_t kBatch = 1 << 16;
 
   Output output_;
   const std::string ending_;
-  std::array<char, kBatch + 4 * 6 * kLongestText + 1024> buffer_;  // an event has up to four texts
-  char* end_ = buffer_.data();
-  std::atomic<size_t> whole_{0};  // the bytes of whole events
+  std::array<char, kBatch + 5 * 6 * kLongestText + 1024> buffer_;  // an event has up to five texts
+  std::atomic<size_t> whole_{0};                                   // the bytes of whole events
   uint64_t written_at_ = 0;
   std::array<uint64_t, 1024> named_{};
 };

@@ -44,6 +44,7 @@ std::string text_of(const Event& event) {
   if (event.kind == Kind::note) return sprint("[{}] {}", event.source, event.name);
   const bool call = event.kind == Kind::call, work = event.kind == Kind::work;
   std::string arguments = call ? std::string(event.arguments) : "name=" + literal(event.name, 4096);
+  if (event.kernel_at != 0 && !event.kernel.empty()) arguments.insert(event.kernel_at, " " + literal(event.kernel));
   if (work) arguments += sprint(", device={}, bytes={}", event.device, event.bytes);
   return sprint("[{}] {}({}) = {} {:.1f} us, {} {} at {:.6f} s", event.source,
                 call   ? event.name

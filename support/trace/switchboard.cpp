@@ -23,7 +23,8 @@ struct alignas(64) Place {
 };
 std::array<Place, 256> places;
 
-Place& own_place() { return places[thread_number() % places.size()]; }
+Place& place_of(uint64_t thread) { return places[thread % places.size()]; }
+Place& own_place() { return place_of(thread_number()); }
 
 std::atomic<bool> configured{false}, timing{false};
 std::atomic<Sink*> current_sink{nullptr};
@@ -177,18 +178,18 @@ void line(const char* source, std::string_view text) {
   if (enabled()) emit({Kind::note, source, text, now()});
 }
 
-InDriver::InDriver(const char* source, const char* function) {
-  Place& place = own_place();
-  const bool nested = place.thread.load(std::memory_order_relaxed) == thread_number();
+InDriver::InDriver(const char* source, const char* function) : thread_(thread_number()) {
+  Place& place = place_of(thread_);
+  const bool nested = place.thread.load(std::memory_order_relaxed) == thread_;
   source_before_ = place.source.load(std::memory_order_relaxed);
   function_before_ = nested ? place.function.load(std::memory_order_relaxed) : nullptr;
-  place.thread.store(thread_number(), std::memory_order_relaxed);
+  place.thread.store(thread_, std::memory_order_relaxed);
   place.source.store(source, std::memory_order_relaxed);
   place.function.store(function, std::memory_order_release);
 }
 
 InDriver::~InDriver() {
-  Place& place = own_place();
+  Place& place = place_of(thread_);
   place.function.store(function_before_, std::memory_order_relaxed);
   if (function_before_ != nullptr) place.source.store(source_before_, std::memory_order_relaxed);
 }
