@@ -24,6 +24,11 @@ class Lines final : public Sink {
 }  // namespace
 
 Output::Output(const std::string& path) : path_(path) {
+  // To open one of these anew would empty the file that it is redirected to.
+  if (path == "/dev/stdout" || path == "/dev/stderr") {
+    file_.reset(path == "/dev/stdout" ? stdout : stderr, [](std::FILE*) {});
+    return;
+  }
   std::FILE* opened = open_file(path_of(path), "wb");
   if (opened == nullptr) {
     fail(Status::file_error, "GPUSHIM_TRACE: cannot write {}: {}", literal(path, 4096),
@@ -34,7 +39,8 @@ Output::Output(const std::string& path) : path_(path) {
 }
 
 void Output::write(std::string_view text) {
-  if (failed_ || std::fwrite(text.data(), 1, text.size(), file_.get()) == text.size()) return;
+  if (failed_) return;
+  if (std::fwrite(text.data(), 1, text.size(), file_.get()) == text.size() && std::fflush(file_.get()) == 0) return;
   failed_ = true;
   if (!path_.empty())
     std::fprintf(stderr, "[gpushim] GPUSHIM_TRACE: cannot write more to %s, so the trace ends here\n", path_.c_str());

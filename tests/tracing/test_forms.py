@@ -156,6 +156,14 @@ def test_a_static_may_hold_a_range_until_the_process_exits(no_driver, tmp_path):
     assert [one["name"] for one in events_in(tmp_path / "t.json") if one["ph"] == "X"] == ["inner", name]
 
 
+@pytest.mark.parametrize(("path", "descriptor"), [("/dev/stdout", 1), ("/dev/stderr", 2)])
+def test_a_trace_to_a_standard_stream_keeps_what_else_is_in_its_file(no_driver, tmp_path, path, descriptor):
+    script = f'{{ echo first >&{descriptor}; "$0" lasting outer; echo last >&{descriptor}; }} {descriptor}>"$1"'
+    rigs.succeed("sh", "-c", script, PROGRAM, tmp_path / "log", env=no_driver | {"GPUSHIM_TRACE": path})
+    lines = [line.partition(" = ")[0] for line in (tmp_path / "log").read_text().splitlines()]
+    assert lines == ["first", '[gpushim] range(name="inner")', '[gpushim] range(name="outer")', "last"]
+
+
 @pytest.mark.parametrize("name", ["absent/t.json", "full.json", "full"])
 def test_a_file_that_cannot_be_written_gives_one_warning_and_the_work_goes_on(no_driver, tmp_path, name):
     if name.startswith("full"):
