@@ -44,7 +44,9 @@ std::string destination(const std::string& output) {
   for (const char* word : {"1", "on", "true", "0", "off", "false", "summary"}) {
     if (strcasecmp(output.c_str(), word) == 0) return output;
   }
-  return fs::absolute(output);
+  std::string folder;
+  for (const char letter : fs::current_path().string()) folder.append(letter == '%' ? 2 : 1, letter);
+  return fs::path(folder) / output;
 }
 
 void warn_if_cuda_goes_unseen(const fs::path& folder) {

@@ -44,6 +44,9 @@ class Pages {
   uint64_t size_;
 };
 
+// For a thread that runs no kernel. The thread-local storage of every library comes out of it too.
+inline constexpr uint64_t kPlainStack = 2 << 20;
+
 // Starts a thread that takes none of the process's signals, and is never joined. False if the system refuses.
 bool start_thread(void* (*body)(void*), void* argument, uint64_t stack_size);
 

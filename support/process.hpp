@@ -23,6 +23,9 @@ uint64_t process_id();
 // thread and that thread exits. It may be called twice. There is only one such action.
 void before_exit(void (*action)());
 
+// Has `before` called ahead of every fork(), and `after` in both processes.
+void around_fork(void (*before)(), void (*after)());
+
 using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
 // fopen() of a file that child processes do not inherit.

@@ -40,6 +40,8 @@ void before_exit(void (*action)()) {
 #endif
 }
 
+void around_fork(void (*before)(), void (*after)()) { pthread_atfork(before, after, after); }
+
 std::FILE* open_file(const Path& path, const char* mode) {
   return std::fopen(path.c_str(), (std::string(mode) + "e").c_str());
 }

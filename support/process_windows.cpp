@@ -17,6 +17,8 @@ uint64_t process_id() { return GetCurrentProcessId(); }
 // Windows ends a process's other threads before it destroys a library's statics, so nothing can race.
 void before_exit(void (* /*action*/)()) {}
 
+void around_fork(void (* /*before*/)(), void (* /*after*/)()) {}
+
 std::FILE* open_file(const Path& path, const char* mode) {
   return _wfopen(path.c_str(), path_of(std::string(mode) + "N").c_str());
 }

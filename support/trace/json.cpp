@@ -6,15 +6,14 @@
 
 #include "support/process.hpp"
 #include "support/text.hpp"
-#include "support/trace/pen.hpp"
-#include "support/trace/sink.hpp"
+#include "support/trace/batches.hpp"
 
 namespace shim::trace {
 namespace {
 
 constexpr uint64_t kFirstQueueTrack = 1'000'000'000;
 constexpr size_t kLongestText = 8192;
-constexpr uint64_t kLongestDelay = 10'000'000;  // of a write, as long as events keep coming
+static_assert(5 * 6 * kLongestText + 1024 <= Batches::kLongestEvent, "five texts, all escaped");
 
 // Of the UTF-8 character that the text starts with, or 0 if it starts with none.
 size_t character_length(std::string_view text) {
@@ -58,13 +57,13 @@ Pen put_escaped(Pen pen, std::string_view text) {
 class Json final : public Sink {
  public:
   explicit Json(Output output) : output_(std::move(output)), ending_(sprint(",\"pid\":{}}}", process_id())) {
-    output_.write("[{\"ph\":\"M\",\"name\":\"process_name\",\"args\":{\"name\":\"gpushim\"}" + ending_);
+    output_.write_now("[{\"ph\":\"M\",\"name\":\"process_name\",\"args\":{\"name\":\"gpushim\"}" + ending_);
   }
 
   void take(const Event& event) override {
     const bool work = event.kind == Kind::work;
     const uint64_t track = event.track + (work ? kFirstQueueTrack : 0);
-    Pen pen{buffer_.data() + whole_.load(std::memory_order_relaxed)};
+    Pen pen = output_.begin_event();
     // Forgetting a track only has it named again.
     if (std::exchange(named_[(2 * event.track + uint64_t(work)) % named_.size()], track) != track) {
       pen.put(sprint(",\n{{\"ph\":\"M\",\"name\":\"thread_name\",\"tid\":{},\"args\":{{\"name\":\"", track));
@@ -88,41 +87,29 @@ class Json final : public Sink {
       pen.put("\"}");
     }
     pen.put(ending_);
-    whole_.store(size_t(pen.at - buffer_.data()), std::memory_order_release);
-    const uint64_t time = event.start + event.duration;
-    if (whole_ > kBatch || time > written_at_ + kLongestDelay) {
-      flush();
-      written_at_ = std::max(written_at_, time);
-    }
+    output_.end_event(pen, event.start + event.duration);
   }
 
   void finish() override {
-    flush();
-    output_.write("]\n");
+    output_.close();
+    output_.write_now("]\n");
   }
 
   void crashed(std::string_view line) override {
-    flush();
+    output_.write_now("");
     if (line.empty()) return;
     std::array<char, 24> time{};
     const char* end = std::to_chars(time.begin(), time.end(), now() / 1000).ptr;
     for (const std::string_view part :
          {std::string_view(",\n{\"ph\":\"i\",\"s\":\"p\",\"tid\":0,\"name\":\""), line.substr(0, line.size() - 1),
           std::string_view("\",\"ts\":"), std::string_view(time.data(), end), std::string_view(ending_)}) {
-      output_.write(part);
+      output_.write_now(part);
     }
   }
 
  private:
-  void flush() { output_.write({buffer_.data(), whole_.exchange(0)}); }
-
-  static constexpr size_t kBatch = 1 << 16;
-
-  Output output_;
+  Batches output_;
   const std::string ending_;
-  std::array<char, kBatch + 5 * 6 * kLongestText + 1024> buffer_;  // an event has up to five texts
-  std::atomic<size_t> whole_{0};                                   // the bytes of whole events
-  uint64_t written_at_ = 0;
   std::array<uint64_t, 1024> named_{};
 };
 

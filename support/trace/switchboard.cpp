@@ -47,6 +47,17 @@ void report_crash(const char* how, bool fatal) {
   if (Sink* sink = current_sink) sink->crashed("");
 }
 
+// %p is the process, and %% is one %.
+std::string expand(std::string_view pattern, std::string_view process) {
+  std::string path;
+  while (!pattern.empty()) {
+    const bool is_process = pattern.starts_with("%p");
+    path += is_process ? process : pattern.substr(0, 1);
+    pattern.remove_prefix(is_process || pattern.starts_with("%%") ? 2 : 1);
+  }
+  return path;
+}
+
 class Switchboard {
  public:
   void configure(std::string_view value) {
@@ -54,18 +65,15 @@ class Switchboard {
     value_ = value;
     opened_ = {};
     configured = true;
-    if (sink_ && !std::exchange(watching_, true)) {
-      watch_for_crashes(report_crash);
-      std::atexit([] {
-        report_place(own_place(), "exit");
-        trace::configure("");
-      });
-    }
+    if (sink_ && !std::exchange(watching_, true)) watch_for_crashes(report_crash);
     refresh();
   }
 
   // Output was asked for, and no call is to blame that could return the error.
-  void configure_or_warn(const std::string& value) try { configure(value); } catch (const Error& error) {
+  void configure_or_warn(const std::string& value) try {
+    if (!value.empty()) settings::check_switch(Setting::trace_timing, settings::get(Setting::trace_timing));
+    configure(value);
+  } catch (const Error& error) {
     std::fprintf(stderr, "[gpushim] %s; tracing is off\n", error.what());
     configure("");
   }
@@ -74,7 +82,7 @@ class Switchboard {
   Sink* sink() {
     if (!opened_.inherited() || !sink_) return sink_.get();
     opened_ = {};
-    const bool own = contains(value_, "%p") || lower(value_) == "summary";
+    const bool own = expand(value_, "") != expand(value_, "0") || lower(value_) == "summary";
     if (own || is_json(value_)) {
       current_sink = nullptr;
       sink_.reset();
@@ -100,10 +108,7 @@ class Switchboard {
     if (settings::is_on(value)) return lines_to({});
     if (lower(value) == "summary") return summary();
     if (value == value_) replace(nullptr);  // or its end would be written into the new file
-    std::string path(value);
-    for (size_t at = 0; (at = path.find("%p", at)) != std::string::npos;)
-      path.replace(at, 2, sprint("{}", process_id()));
-    return (is_json(value) ? json_to : lines_to)(Output(path));
+    return (is_json(value) ? json_to : lines_to)(Output(expand(value, sprint("{}", process_id()))));
   }
 
   void replace(std::unique_ptr<Sink> next) {
@@ -119,8 +124,19 @@ class Switchboard {
 };
 
 Switchboard& board() {
-  static auto& instance = *new Switchboard;  // never destroyed: finalizers may call in after main
+  static auto& instance = *[] {
+    // A child must not inherit the lock from a thread that it does not have.
+    around_fork([] { board().mutex.lock(); }, [] { board().mutex.unlock(); });
+    return new Switchboard;  // never destroyed: finalizers may call in after main
+  }();
   return instance;
+}
+
+// This comes after the program's exit handlers and the destructors of its statics, which may still call a driver.
+[[gnu::destructor]] void finish_at_exit() {
+  if (current_sink == nullptr) return;
+  report_place(own_place(), "exit");
+  configure("");
 }
 
 template <class Action>

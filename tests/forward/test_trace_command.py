@@ -138,3 +138,11 @@ def test_an_installation_that_cannot_trace_refuses(machine, name, with_library, 
     done = installed_in(machine, name, with_library).run("trace", "--", "true")
     assert done.returncode == 1
     assert message in done.stderr
+
+
+def test_a_percent_sign_in_the_working_folder_is_no_pattern(machine):
+    machine.with_vendors("discrete")
+    machine.folder = machine.folder / "50%pure"
+    machine.folder.mkdir()
+    machine.succeed("trace", "-o", "calls.txt", *counting())
+    assert calls((machine.folder / "calls.txt").read_text()) == ["clGetPlatformIDs"]

@@ -197,3 +197,27 @@ def test_checking_names_the_kernel_that_faulted_on_a_fake_card(card):
     done = rigs.run(rigs.COMMAND, "run", CARD_PTX, "fault", "--global", 1, env=card | {"GPUSHIM_CHECK": "1"})
     assert done.returncode == 1
     assert "the kernel fault failed: " in done.stderr
+
+
+@pytest.mark.parametrize("form", ["t.txt", "t.json"])
+def test_a_child_that_is_forked_while_another_thread_traces_does_not_hang(no_driver, tmp_path, form):
+    (tmp_path / form).symlink_to("/dev/null")
+    assert traced(no_driver, tmp_path / form, "children").stderr == ""
+
+
+@pytest.mark.parametrize(("ending", "status", "rest"), [("return", 0, ""), ("abort", -signal.SIGABRT, "]")])
+def test_a_flood_of_events_is_written_whole_and_in_order(no_driver, tmp_path, ending, status, rest):
+    traced(no_driver | rigs.asan_with("handle_abort=0"), tmp_path / "t.json", "flood", ending, status=status)
+    names = [event["name"] for event in events_in(tmp_path / "t.json", rest) if event["name"].isdigit()]
+    assert names == [str(number) for number in range(50_000)]
+
+
+def test_what_an_earlier_exit_handler_does_is_traced(no_driver, tmp_path):
+    traced(no_driver, tmp_path / "100%%p.json", "late")
+    assert {"early", "late"} <= {event["name"] for event in events_in(tmp_path / "100%p.json")}
+
+
+def test_a_wrong_timing_switch_gives_one_warning(no_driver):
+    assert traced(no_driver | {"GPUSHIM_TRACE_TIMING": "no"}, 1, "late").stderr == (
+        '[gpushim] GPUSHIM_TRACE_TIMING is "no", and must be on or off; tracing is off\n'
+    )

@@ -92,6 +92,32 @@ void child(const std::string& /*unused*/) {
   mark("parent");
 }
 
+// Forks while another thread is tracing as fast as it can.
+void children(const std::string& /*unused*/) {
+  const std::jthread busy([](const std::stop_token& stop) {
+    while (!stop.stop_requested()) mark("busy");
+  });
+  for (int round = 0; round < 40; ++round) {
+    if (fork() == 0) {
+      alarm(10);
+      mark("child");
+      _exit(0);
+    }
+    int status = 0;
+    if (wait(&status) < 0 || status != 0) throw std::runtime_error("a child hung");
+  }
+}
+
+void flood(const std::string& ending) {
+  for (int round = 0; round < 50'000; ++round) mark(std::to_string(round).c_str());
+  if (ending == "abort") std::abort();
+}
+
+void late(const std::string& /*unused*/) {
+  std::atexit([] { mark("late"); });
+  mark("early");
+}
+
 void lasting(const std::string& name) {
   static const gpushim::TraceRange range(name);
   mark("inner");
@@ -113,8 +139,9 @@ void poke(const std::string& index) {
 
 int main(int argc, char** argv) try {
   const std::map<std::string, void (*)(const std::string&)> scenes{
-      {"work", work},   {"leak", leak},   {"threads", threads}, {"listen", listen},
-      {"crash", crash}, {"child", child}, {"poke", poke},       {"lasting", lasting}};
+      {"work", work},         {"leak", leak},   {"threads", threads}, {"listen", listen},
+      {"crash", crash},       {"child", child}, {"poke", poke},       {"lasting", lasting},
+      {"children", children}, {"flood", flood}, {"late", late}};
   scenes.at(argc > 1 ? argv[1] : "")(argc > 2 ? argv[2] : "");
   return 0;
 } catch (const std::exception& error) {
