@@ -267,6 +267,10 @@ GPUSHIM_API gpushim_status gpushim_buffer_fill(gpushim_queue* queue, gpushim_buf
 GPUSHIM_API gpushim_status gpushim_buffer_copy(gpushim_queue* queue, gpushim_buffer* to, uint64_t to_offset,
                                                gpushim_buffer* from, uint64_t from_offset, uint64_t size);
 
+/* Released buffers go to a pool of the device's, up to GPUSHIM_POOL_LIMIT, once no queued work uses them. This gives
+ * the driver back what the pool holds, and the pinned memory of copies. Running out of memory does so too. */
+GPUSHIM_API gpushim_status gpushim_device_trim(gpushim_device* device);
+
 /* When a device runs out of memory, each collector is called, on that thread and with no lock held, and the library
  * tries again. A collector should release the buffers that its host no longer needs. `size` is what was asked for, or
  * 0 if that is not known. `device` is lent for the call. */

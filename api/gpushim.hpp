@@ -467,6 +467,7 @@ class Device : public Described<gpushim_device> {
   std::string backend() const { return property<std::string>("backend"); }
   Queue queue() const { return detail::make<Queue>(gpushim_queue_default, get()); }
   Queue new_queue() const { return detail::make<Queue>(gpushim_queue_create, get()); }
+  void trim() const { check(gpushim_device_trim(get())); }
 
   template <class T>
   Array<T> allocate(uint64_t count, uint32_t flags = 0) const {

@@ -9,6 +9,7 @@
 #include <variant>
 #include <vector>
 
+#include "backends/graph.hpp"
 #include "kernels/source.hpp"
 #include "loader/report.hpp"
 #include "support/process.hpp"
@@ -150,6 +151,8 @@ class Device : public Native {
   virtual std::unique_ptr<Queue> wrap_queue(uint64_t handle) = 0;
   // Fails with unsupported where another device might succeed, and before making a context if the kind is the reason.
   virtual std::unique_ptr<Program> build(const std::shared_ptr<const Code>& code, const BuildOptions& options) = 0;
+  // Null where the driver has no graphs.
+  virtual std::unique_ptr<Graph> new_graph() { return nullptr; }
   virtual uint64_t free_memory() = 0;
   virtual uint64_t context_handle() = 0;
 

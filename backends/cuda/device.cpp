@@ -1,4 +1,5 @@
 #include "backends/cuda/backend.hpp"
+#include "backends/cuda/graph.hpp"
 #include "backends/cuda/program.hpp"
 #include "backends/cuda/queue.hpp"
 #include "loader/cuda_attributes.hpp"
@@ -105,6 +106,8 @@ class Device final : public backend::Device {
                                           const BuildOptions& options) override {
     return build_program(context_, info, code, options);
   }
+
+  std::unique_ptr<backend::Graph> new_graph() override { return cuda::new_graph(context_); }
 
   uint64_t free_memory() override {
     const Current current(context_);
