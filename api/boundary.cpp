@@ -34,7 +34,8 @@ struct FreeAtThreadExit {
 };
 
 const char* name_of(runtime::Kind kind) {
-  constexpr std::array kNames{"a device", "a queue", "an event", "a buffer", "code", "a program", "a kernel"};
+  constexpr std::array kNames{"a device", "a queue",   "an event", "a buffer",
+                              "code",     "a program", "a kernel", "a graph"};
   const uint32_t index = uint32_t(kind) - uint32_t(runtime::Kind::device);
   return index < kNames.size() ? kNames[index] : nullptr;
 }

@@ -42,6 +42,7 @@ typedef struct gpushim_buffer gpushim_buffer;
 typedef struct gpushim_code gpushim_code;
 typedef struct gpushim_program gpushim_program;
 typedef struct gpushim_kernel gpushim_kernel;
+typedef struct gpushim_graph gpushim_graph;
 
 /* ---- Statuses ---------------------------------------------------------------------------------------------------- */
 
@@ -85,7 +86,7 @@ GPUSHIM_API void gpushim_retain(void* object);
 /* Drops a reference. NULL is ignored. It never fails, and leaves gpushim_last_error() alone. */
 GPUSHIM_API void gpushim_release(void* object);
 
-/* The device that a queue, event, buffer, program or kernel belongs to. */
+/* The device that a queue, event, buffer, program, kernel or graph belongs to. */
 GPUSHIM_API gpushim_status gpushim_device_of(void* object, gpushim_device** device);
 
 /* ---- Settings ---------------------------------------------------------------------------------------------------- */
@@ -484,6 +485,40 @@ typedef struct gpushim_argument {
  * INVALID_ARGUMENT, naming the parameter, or with LIMIT_EXCEEDED. A fault in the kernel shows in a later call. */
 GPUSHIM_API gpushim_status gpushim_launch(gpushim_queue* queue, gpushim_kernel* kernel, const gpushim_range* range,
                                           const gpushim_argument* arguments, uint32_t count);
+
+/* ---- Graphs ------------------------------------------------------------------------------------------------------ */
+
+/* A graph is a list of launches, copies and fills of one device, recorded once and replayed many times. Its steps count
+ * from 0 and run in order. Each is checked when it is recorded, and fails as the direct call would; a refused call
+ * leaves the graph as it was. A graph keeps its kernels and buffers alive. A change affects only later replays. */
+
+#define GPUSHIM_GRAPH_APPEND UINT32_MAX
+#define GPUSHIM_GRAPH_MAX_STEPS 65536
+
+/* Makes a graph with no steps. */
+GPUSHIM_API gpushim_status gpushim_graph_create(gpushim_device* device, gpushim_graph** graph);
+
+/* The number of its steps; 0 for NULL. */
+GPUSHIM_API uint32_t gpushim_graph_size(gpushim_graph* graph);
+
+/* These record what gpushim_launch(), gpushim_buffer_copy() and gpushim_buffer_fill() would queue. `step` is
+ * GPUSHIM_GRAPH_APPEND, or the number of a step to replace. Fail with LIMIT_EXCEEDED past GPUSHIM_GRAPH_MAX_STEPS. */
+GPUSHIM_API gpushim_status gpushim_graph_launch(gpushim_graph* graph, uint32_t step, gpushim_kernel* kernel,
+                                                const gpushim_range* range, const gpushim_argument* arguments,
+                                                uint32_t count);
+GPUSHIM_API gpushim_status gpushim_graph_copy(gpushim_graph* graph, uint32_t step, gpushim_buffer* to,
+                                              uint64_t to_offset, gpushim_buffer* from, uint64_t from_offset,
+                                              uint64_t size);
+GPUSHIM_API gpushim_status gpushim_graph_fill(gpushim_graph* graph, uint32_t step, gpushim_buffer* buffer,
+                                              uint64_t offset, uint64_t size, const void* pattern,
+                                              uint64_t pattern_size);
+
+/* Changes one argument of a step that is a launch. `position` counts from 0. */
+GPUSHIM_API gpushim_status gpushim_graph_set_argument(gpushim_graph* graph, uint32_t step, uint32_t position,
+                                                      const gpushim_argument* argument);
+
+/* Queues every step. If it fails, the first steps may have been queued. */
+GPUSHIM_API gpushim_status gpushim_graph_replay(gpushim_queue* queue, gpushim_graph* graph);
 
 /* ---- The packed call, for JIT compilers -------------------------------------------------------------------------- */
 

@@ -355,6 +355,52 @@ class Kernel : public Described<gpushim_kernel> {
   }
 };
 
+// Launches, copies and fills, recorded once and replayed many times.
+class Graph : public Handle<gpushim_graph> {
+ public:
+  using Handle::Handle;
+  Device device() const;
+  uint32_t size() const { return gpushim_graph_size(get()); }
+
+  // These append a step and return its number, which is right only if no other thread is appending.
+  template <class... Values>
+  uint32_t launch(const Kernel& kernel, const Range& range, const Values&... values) const {
+    set_launch(GPUSHIM_GRAPH_APPEND, kernel, range, values...);
+    return size() - 1;
+  }
+  // Copies all of `from` to the start of `to`.
+  uint32_t copy(const Buffer& to, const Buffer& from) const {
+    set_copy(GPUSHIM_GRAPH_APPEND, to, from);
+    return size() - 1;
+  }
+  template <class T>
+  uint32_t fill(const Array<T>& array, const std::common_type_t<T>& value) const {
+    set_fill(GPUSHIM_GRAPH_APPEND, array, value);
+    return size() - 1;
+  }
+
+  // These replace a step of any kind.
+  template <class... Values>
+  void set_launch(uint32_t step, const Kernel& kernel, const Range& range, const Values&... values) const {
+    const std::array<gpushim_argument, sizeof...(Values)> arguments{{gpushim::argument(values)...}};
+    check(gpushim_graph_launch(get(), step, kernel.get(), range.get(), arguments.data(), uint32_t(arguments.size())));
+  }
+  void set_copy(uint32_t step, const Buffer& to, const Buffer& from) const {
+    check(gpushim_graph_copy(get(), step, to.get(), 0, from.get(), 0, from.size_bytes()));
+  }
+  template <class T>
+  void set_fill(uint32_t step, const Array<T>& array, const std::common_type_t<T>& value) const {
+    check(gpushim_graph_fill(get(), step, array.get(), 0, array.size() * sizeof(T), &value, sizeof(T)));
+  }
+
+  template <class T>
+  void set_argument(uint32_t step, uint32_t position, const T& value) const {
+    const gpushim_argument changed = gpushim::argument(value);
+    check(gpushim_graph_set_argument(get(), step, position, &changed));
+  }
+  void replay(const Queue& queue = {}) const { check(gpushim_graph_replay(queue.get(), get())); }
+};
+
 struct BuildOptions;
 
 class Code : public Handle<gpushim_code> {
@@ -467,6 +513,7 @@ class Device : public Described<gpushim_device> {
   std::string backend() const { return property<std::string>("backend"); }
   Queue queue() const { return detail::make<Queue>(gpushim_queue_default, get()); }
   Queue new_queue() const { return detail::make<Queue>(gpushim_queue_create, get()); }
+  Graph new_graph() const { return detail::make<Graph>(gpushim_graph_create, get()); }
   void trim() const { check(gpushim_device_trim(get())); }
 
   template <class T>
@@ -499,6 +546,7 @@ class Device : public Described<gpushim_device> {
 inline Device Queue::device() const { return detail::make<Device>(gpushim_device_of, get()); }
 inline Device Buffer::device() const { return detail::make<Device>(gpushim_device_of, get()); }
 inline Device Kernel::device() const { return detail::make<Device>(gpushim_device_of, get()); }
+inline Device Graph::device() const { return detail::make<Device>(gpushim_device_of, get()); }
 inline Device Program::device() const { return detail::make<Device>(gpushim_device_of, get()); }
 
 inline Device device(const std::string& selector = "") {

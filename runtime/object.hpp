@@ -10,7 +10,7 @@ namespace shim::runtime {
 class Device;
 
 // Unlikely values, so that a pointer to something else is seldom taken for a handle.
-enum class Kind : uint32_t { device = 0x67730001, queue, event, buffer, code, program, kernel };
+enum class Kind : uint32_t { device = 0x67730001, queue, event, buffer, code, program, kernel, graph };
 
 class Object {
  public:
@@ -42,6 +42,12 @@ class Ref {
   template <class... Arguments>
   static Ref make(Arguments&&... arguments) {
     return Ref(new T(std::forward<Arguments>(arguments)...));
+  }
+
+  // One more reference to an object that someone else holds.
+  static Ref to(T& object) {
+    object.retain();
+    return Ref(&object);
   }
 
   Ref() = default;
