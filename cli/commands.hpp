@@ -65,6 +65,14 @@ struct TraceRequest {
   std::vector<std::string> command;
 };
 
+struct BenchRequest {
+  std::string device;
+  std::vector<std::string> only;
+  bool quick = false;
+  bool json = false;
+};
+
+void bench(const BenchRequest& request);
 void info(const InfoRequest& request);
 void kernels(const KernelsRequest& request);
 void pack(const PackRequest& request);

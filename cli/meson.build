@@ -12,13 +12,17 @@ command_parsers = static_library('command_parsers', 'json.cpp', 'usage.cpp',
 configure_file(input: embedded_text, output: 'bundle.c.hpp',
   configuration: {'NAME': 'kBundleInC', 'TEXT': fs.read('bundle.c.in')})
 
+companion_args = ['-DGPUSHIM_COMMAND_FOLDER="@0@"'.format(get_option('prefix') / get_option('bindir')),
+  '-DGPUSHIM_COMPANION_FOLDER="@0@"'.format(get_option('prefix') / stand_in_folder)]
+subdir('bench')
+
 command = executable('gpushim',
   'arguments.cpp', 'info.cpp', 'kernels.cpp', 'main.cpp', 'npy.cpp', 'numbers.cpp', 'output.cpp', 'pack.cpp',
   'run.cpp', 'trace.cpp',
-  cpp_args: ['-DGPUSHIM_COMMAND_FOLDER="@0@"'.format(get_option('prefix') / get_option('bindir')),
-    '-DGPUSHIM_STAND_IN_FOLDER="@0@"'.format(get_option('prefix') / stand_in_folder)],
+  cpp_args: companion_args,
   include_directories: root_include,
   link_with: command_parsers,
+  link_whole: command_bench,
   dependencies: gpushim_static_dep,
   link_args: windows and cpp.get_argument_syntax() == 'gcc' ? ['-municode', '-static'] : [],
   override_options: ['optimization=1'],

@@ -11,6 +11,7 @@
 #include <cstdlib>
 #include <system_error>
 
+#include "cli/companions.hpp"
 #include "cli/output.hpp"
 
 namespace gpushim::cli {
@@ -25,18 +26,6 @@ std::string variable(const char* name) {
 
 void set_variable(const char* name, const std::string& value) {
   if (setenv(name, value.c_str(), 1) != 0) throw std::bad_alloc();
-}
-
-// It is found from the command's own place, so that a build or an installation may be moved.
-fs::path stand_in_folder() {
-  const fs::path here = fs::read_symlink("/proc/self/exe").parent_path();
-  const fs::path installed = here / fs::path(GPUSHIM_STAND_IN_FOLDER).lexically_relative(GPUSHIM_COMMAND_FOLDER);
-  const fs::path built = here / "../loader/forward/stand_in";
-  for (const fs::path& folder : {built, installed}) {
-    if (fs::exists(folder / "libOpenCL.so.1")) return folder.lexically_normal();
-  }
-  throw std::runtime_error("the library that traces a command is in neither " + installed.lexically_normal().string() +
-                           " nor " + built.lexically_normal().string() + ": build every target, or reinstall gpushim");
 }
 
 // A path is made absolute, since the command may change folder before its first call.
@@ -60,7 +49,8 @@ void warn_if_cuda_goes_unseen(const fs::path& folder) {
 }  // namespace
 
 void trace(const TraceRequest& request) {
-  const fs::path folder = stand_in_folder();
+  const fs::path folder =
+      find_companion("libOpenCL.so.1", "../loader/forward/stand_in", "the library that traces a command").parent_path();
   if (folder.string().find_first_of(":;") != std::string::npos) {
     throw std::runtime_error("LD_LIBRARY_PATH cannot hold " + folder.string() +
                              ", which has a colon or a semicolon: move gpushim to another folder");

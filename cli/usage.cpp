@@ -128,6 +128,16 @@ void declare(CLI::App& app, RunRequest& request) {
       "  gpushim run saxpy.cl saxpy --global 3 2 buf:f32:1,2,3 buf:f32:10,20,30");
 }
 
+void declare(CLI::App& app, BenchRequest& request) {
+  add_device(app, request.device, "The devices to choose from, such as cuda:1 or opencl,gpu");
+  add_repeatable(app, "--only", request.only, "TEXT", "Measure the rows whose names begin so; may be repeated");
+  app.add_flag("--quick", request.quick, "Small sizes and few rounds, to see that it works");
+  add_json(app, request.json);
+  app.footer(
+      "Example:\n"
+      "  gpushim bench --device cuda --only launch --only copy.256MiB");
+}
+
 // False if the words asked for help or the version, which has then been printed.
 bool parse(CLI::App& app, std::vector<std::string> words) {
   std::transform(words.begin(), words.end(), words.begin(), hide_number);
@@ -187,6 +197,7 @@ constexpr Subcommand kSubcommands[] = {
     {"kernels", "Print the signature of each kernel in a file", parse_and_perform<KernelsRequest, kernels>},
     {"pack", "Pack OpenCL C into a bundle that needs no compiler", parse_and_perform<PackRequest, pack>},
     {"trace", "Trace the OpenCL and CUDA driver calls of any program", parse_and_trace},
+    {"bench", "Measure gpushim beside straight calls to the driver", parse_and_perform<BenchRequest, bench>},
 };
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include <optional>
 #include <string>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "support/trace.hpp"
@@ -65,12 +66,15 @@ class Entry {
   explicit operator bool() const { return address_ != nullptr; }
   // The name that it was found under; the newest one if it is missing.
   const std::string& symbol() const { return symbol_; }
+  // For measuring what lies above a driver: sends calls to `address`, and returns where they went before. No other
+  // thread may be calling.
+  void* redirect(void* address) const { return std::exchange(address_, address); }
 
  protected:
   void trace_call(std::initializer_list<Traced> arguments, Traced result, uint64_t start) const noexcept;
   const char* source() const { return api_->source; }
 
-  void* address_ = nullptr;
+  mutable void* address_ = nullptr;
   std::recursive_mutex* turns_ = nullptr;
 
  private:

@@ -1,0 +1,31 @@
+// Stands a function that does nothing in the place of a driver's, for as long as it lives.
+#pragma once
+
+#include "loader/function.hpp"
+
+namespace gpushim::cli::benchmark {
+
+template <class Status, class... Parameters>
+class Idle {
+ public:
+  explicit Idle(const shim::loader::Function<Status(Parameters...)>& function)
+      : function_(function), real_(function.redirect(reinterpret_cast<void*>(&succeed))) {
+    calls = 0;
+  }
+  Idle(const Idle&) = delete;
+  Idle& operator=(const Idle&) = delete;
+  ~Idle() { function_.redirect(real_); }
+
+  static inline int calls = 0;
+
+ private:
+  static Status succeed(Parameters... /*arguments*/) {
+    ++calls;
+    return 0;
+  }
+
+  const shim::loader::Entry& function_;
+  void* real_;
+};
+
+}  // namespace gpushim::cli::benchmark

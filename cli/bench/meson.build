@@ -1,0 +1,15 @@
+foreach file, name : {'kernels.cl': 'kBenchOpenClC', 'kernels.ptx': 'kBenchPtx'}
+  configure_file(input: embedded_text, output: file + '.hpp', configuration: {'NAME': name, 'TEXT': fs.read(file)})
+endforeach
+
+# Both sides of every row are in here, and so are optimised alike, and as the library is.
+command_bench = static_library('command_bench',
+  'heap.cpp', 'launches.cpp', 'memory.cpp', 'ours.cpp', 'raw_cuda.cpp', 'raw_host.cpp', 'raw_opencl.cpp', 'rounds.cpp',
+  'start.cpp', 'table.cpp', 'transfers.cpp',
+  cpp_args: companion_args,
+  include_directories: [root_include, public_include],
+  dependencies: system_deps)
+
+if host_machine.system() == 'linux'
+  subdir('start')
+endif

@@ -1,0 +1,168 @@
+// A first result by straight driver calls, with only those functions resolved that it needs:
+//   start-raw FILE cuda LIBRARY DEVICE
+//   start-raw FILE opencl LIBRARY DEVICE PLATFORM
+#include <dlfcn.h>
+
+#include <array>
+#include <cstdio>
+#include <cstdlib>
+#include <fstream>
+#include <sstream>
+#include <string>
+#include <vector>
+
+#include "loader/cuda_types.hpp"
+
+#define CL_TARGET_OPENCL_VERSION 300
+#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
+#include <CL/cl_icd.h>
+
+namespace {
+
+constexpr unsigned kItems = 32;
+void* library = nullptr;
+
+[[noreturn]] void fail(const std::string& cause) {
+  std::fprintf(stderr, "start-raw: %s\n", cause.c_str());
+  std::exit(1);
+}
+
+void must(const char* function, int status) {
+  if (status != 0) fail(function + (" gave " + std::to_string(status)));
+}
+
+// Empty if there is no such file.
+std::string contents(const std::string& file) {
+  std::ostringstream bytes;
+  bytes << std::ifstream(file, std::ios::binary).rdbuf();
+  return bytes.str();
+}
+
+// The arguments must have the parameters' own types.
+template <class... Arguments>
+void cu(const char* name, Arguments... arguments) {
+  void* address = dlsym(library, name);
+  if (address == nullptr) fail(std::string("the driver lacks ") + name);
+  must(name, reinterpret_cast<int (*)(Arguments...)>(address)(arguments...));
+}
+
+int on_cuda(const std::string& file, int ordinal) {
+  using namespace shim::cuda;
+  CUdevice device = 0;
+  CUcontext context = nullptr;
+  CUmodule module = nullptr;
+  CUfunction kernel = nullptr;
+  CUdeviceptr factor = 0, total = 0;
+  int step = 6, seven = 7, result = 0;
+  std::array<void*, 3> arguments{&step, &factor, &total};
+  cu("cuInit", 0U);
+  cu("cuDeviceGet", &device, ordinal);
+  cu("cuDevicePrimaryCtxRetain", &context, device);
+  cu("cuCtxSetCurrent", context);
+  cu("cuModuleLoadData", &module, static_cast<const void*>(contents(file).c_str()));
+  cu("cuModuleGetFunction", &kernel, module, "count");
+  cu("cuMemAlloc_v2", &factor, sizeof seven);
+  cu("cuMemAlloc_v2", &total, sizeof result);
+  cu("cuMemcpyHtoD_v2", factor, static_cast<const void*>(&seven), sizeof seven);
+  cu("cuMemcpyHtoD_v2", total, static_cast<const void*>(&result), sizeof result);
+  cu("cuLaunchKernel", kernel, 1U, 1U, 1U, kItems, 1U, 1U, 0U, CUstream{}, arguments.data(),
+     static_cast<void**>(nullptr));
+  cu("cuMemcpyDtoH_v2", static_cast<void*>(&result), total, sizeof result);
+  return result;
+}
+
+// libOpenCL exports its functions. A vendor's library, which serves where no libOpenCL finds it, has them in a table.
+template <class Pointer, class Slot>
+Pointer opencl_function(cl_platform_id platform, const char* name, Slot cl_icd_dispatch::*slot) {
+  static const bool exported = dlsym(library, "clEnqueueNDRangeKernel") != nullptr;
+  if (exported) return reinterpret_cast<Pointer>(dlsym(library, name));
+  return reinterpret_cast<Pointer>((*reinterpret_cast<cl_icd_dispatch**>(platform))->*slot);
+}
+
+#define CL(name) opencl_function<decltype(&name)>(platform, #name, &cl_icd_dispatch::name)
+
+cl_platform_id platform_named(const std::string& name) {
+  void* list = dlsym(library, "clGetPlatformIDs");
+  if (void* extension = dlsym(library, "clGetExtensionFunctionAddress"); list == nullptr && extension != nullptr) {
+    list = reinterpret_cast<void* (*)(const char*)>(extension)("clIcdGetPlatformIDsKHR");
+  }
+  if (list == nullptr) fail("the library lists no platforms");
+  std::array<cl_platform_id, 32> platforms{};
+  must("clGetPlatformIDs",
+       reinterpret_cast<decltype(&clGetPlatformIDs)>(list)(platforms.size(), platforms.data(), nullptr));
+  for (cl_platform_id platform : platforms) {
+    if (platform == nullptr) break;
+    std::array<char, 1024> text{};
+    must("clGetPlatformInfo", CL(clGetPlatformInfo)(platform, CL_PLATFORM_NAME, text.size(), text.data(), nullptr));
+    if (name == text.data()) return platform;
+  }
+  fail("there is no platform " + name);
+}
+
+// The first run builds the source, and saves the binary beside it for the others.
+cl_program build(cl_platform_id platform, cl_context context, cl_device_id device, const std::string& file) {
+  const std::string saved = contents(file + ".bin");
+  cl_int status = CL_SUCCESS;
+  cl_program program = nullptr;
+  size_t size = saved.size();
+  if (saved.empty()) {
+    const std::string source = contents(file);
+    const char* text = source.c_str();
+    program = CL(clCreateProgramWithSource)(context, 1, &text, nullptr, &status);
+  } else {
+    const auto* bytes = reinterpret_cast<const unsigned char*>(saved.data());
+    program = CL(clCreateProgramWithBinary)(context, 1, &device, &size, &bytes, nullptr, &status);
+  }
+  must("making the program", status);
+  must("clBuildProgram", CL(clBuildProgram)(program, 1, &device, "", nullptr, nullptr));
+  if (!saved.empty()) return program;
+
+  must("clGetProgramInfo", CL(clGetProgramInfo)(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, nullptr));
+  std::string binary(size, '\0');
+  char* bytes = binary.data();
+  must("clGetProgramInfo", CL(clGetProgramInfo)(program, CL_PROGRAM_BINARIES, sizeof bytes, &bytes, nullptr));
+  if (!(std::ofstream(file + ".bin", std::ios::binary) << binary << std::flush)) fail("cannot save the binary");
+  return program;
+}
+
+int on_opencl(const std::string& file, int position, const std::string& platform_name) {
+  cl_platform_id platform = platform_named(platform_name);
+  std::vector<cl_device_id> devices(position + 1);
+  must("clGetDeviceIDs", CL(clGetDeviceIDs)(platform, CL_DEVICE_TYPE_ALL, devices.size(), devices.data(), nullptr));
+  cl_int status = CL_SUCCESS;
+  cl_context context = CL(clCreateContext)(nullptr, 1, &devices.back(), nullptr, nullptr, &status);
+  must("clCreateContext", status);
+  cl_command_queue queue = CL(clCreateCommandQueue)(context, devices.back(), 0, &status);
+  must("clCreateCommandQueue", status);
+  cl_kernel kernel = CL(clCreateKernel)(build(platform, context, devices.back(), file), "count", &status);
+  must("clCreateKernel", status);
+
+  int step = 6, seven = 7, result = 0;
+  cl_mem factor = CL(clCreateBuffer)(context, CL_MEM_COPY_HOST_PTR, sizeof seven, &seven, &status);
+  must("clCreateBuffer", status);
+  cl_mem total = CL(clCreateBuffer)(context, CL_MEM_COPY_HOST_PTR, sizeof result, &result, &status);
+  must("clCreateBuffer", status);
+  must("clSetKernelArg", CL(clSetKernelArg)(kernel, 0, sizeof step, &step));
+  must("clSetKernelArg", CL(clSetKernelArg)(kernel, 1, sizeof(void*), &factor));
+  must("clSetKernelArg", CL(clSetKernelArg)(kernel, 2, sizeof(void*), &total));
+  const size_t items = kItems;
+  must("clEnqueueNDRangeKernel",
+       CL(clEnqueueNDRangeKernel)(queue, kernel, 1, nullptr, &items, &items, 0, nullptr, nullptr));
+  must("clEnqueueReadBuffer",
+       CL(clEnqueueReadBuffer)(queue, total, CL_TRUE, 0, sizeof result, &result, 0, nullptr, nullptr));
+  return result;
+}
+
+}  // namespace
+
+int main(int count, char** words) {
+  const bool cuda = count == 5 && words[2] == std::string("cuda");
+  if (!cuda && count != 6) fail("this is for `gpushim bench` to run");
+  library = dlopen(words[3], RTLD_NOW);
+  if (library == nullptr) fail(dlerror());
+  const int device = std::atoi(words[4]);
+  std::printf("%d\n", cuda ? on_cuda(words[1], device) : on_opencl(words[1], device, words[5]));
+  std::fflush(stdout);
+  // Nothing is released, as the process is about to end.
+  std::_Exit(0);
+}
