@@ -76,6 +76,14 @@ gpushim_status gpushim_buffer_copy(gpushim_queue* queue, gpushim_buffer* to, uin
   });
 }
 
+gpushim_status gpushim_device_trim(gpushim_device* device) {
+  return guarded([&] {
+    Device& found = object<Device>(device, "device");
+    found.require_usable();
+    found.trim();
+  });
+}
+
 gpushim_status gpushim_collector_add(gpushim_collector collector, void* user) {
   return guarded([&] { collectors::add(collector_of(collector, user)); });
 }

@@ -1,13 +1,13 @@
 // Settings, drivers, devices and properties.
 #include "api/boundary.hpp"
 #include "backends/host/backend.hpp"
-#include "kernels/cache.hpp"
 #include "runtime/drivers.hpp"
 #include "runtime/properties.hpp"
 #include "runtime/selector.hpp"
 #include "runtime/stopwatch.hpp"
 #include "support/settings.hpp"
 #include "support/trace.hpp"
+#include "support/workers.hpp"
 
 using namespace shim;
 using namespace shim::api;
@@ -18,10 +18,11 @@ gpushim_status gpushim_setting_set(const char* name, const char* value) {
     const Setting setting = settings::named(required(name, "name"));
     if (setting == Setting::device) Selector{text_or_empty(value)};
     if (setting == Setting::backends) check_backend_list(text_or_empty(value));
-    if (setting == Setting::threads) host::check_threads(text_or_empty(value));
+    if (setting == Setting::threads) Workers::most_threads(text_or_empty(value));
     if (setting == Setting::host_target) host::check_target(text_or_empty(value));
     if (setting == Setting::real) check_real_setting(text_or_empty(value));
-    if (setting == Setting::cache_limit) cache::limit_of(text_or_empty(value));
+    if (setting == Setting::cache_limit || setting == Setting::pool_limit)
+      settings::size_of(setting, text_or_empty(value));
     if (setting == Setting::check || setting == Setting::trace_timing)
       settings::check_switch(setting, text_or_empty(value));
     if (setting == Setting::trace) {

@@ -50,7 +50,7 @@ class Event : public Native {
 
 class Queue : public Native {
  public:
-  // With `wait` these return when the copy is done. Without it the host memory is pinned, and they return at once.
+  // With `wait` these return when the copy is done. Without it the host memory is left alone until then.
   virtual void write(Place to, const void* from, uint64_t size, bool wait) = 0;
   virtual void read(void* to, Place from, uint64_t size, bool wait) = 0;
   // The ranges do not overlap.
@@ -128,6 +128,7 @@ struct DeviceInfo {
   bool fp64 = false;
   bool unified_memory = false;
   bool has_addresses = false;  // a Memory's handle is the address that kernels see
+  bool reaches_host = false;   // and so is that of pinned memory
   bool chooses_local = false;  // the driver picks a local size that divides the global one
   bool compiles_late = false;  // the driver compiles on its own threads, after a launch is queued
   uint64_t memory = 0, max_allocation = 0, local_memory = 0, constant_memory = 0;
@@ -147,7 +148,13 @@ class Device : public Native {
   virtual std::unique_ptr<Memory> allocate(uint64_t size) = 0;
   virtual std::unique_ptr<Memory> allocate_pinned(uint64_t size) = 0;
   virtual std::unique_ptr<Memory> wrap_memory(uint64_t handle, uint64_t size) = 0;
-  virtual std::unique_ptr<Queue> new_queue() = 0;
+  // Lets kernels use the caller's memory, on a CPU or a device that reaches the host. On one without addresses, only a
+  // read into that same memory makes sure of their changes.
+  virtual std::unique_ptr<Memory> pin(void* host, uint64_t size) = 0;
+  // Whether the driver copies this memory at full speed as it is.
+  virtual bool is_pinned(const void* host) = 0;
+  // The events of a queue that is not `timed` are cheaper, and are only for polling.
+  virtual std::unique_ptr<Queue> new_queue(bool timed) = 0;
   virtual std::unique_ptr<Queue> wrap_queue(uint64_t handle) = 0;
   // Fails with unsupported where another device might succeed, and before making a context if the kind is the reason.
   virtual std::unique_ptr<Program> build(const std::shared_ptr<const Code>& code, const BuildOptions& options) = 0;

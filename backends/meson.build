@@ -8,4 +8,4 @@ library_sources += files(
   'opencl/build.cpp', 'opencl/context.cpp', 'opencl/device.cpp', 'opencl/program.cpp', 'opencl/queue.cpp',
   'opencl/signatures.cpp')
 library_sources += files('cuda/kernel.cpp', 'cuda/opencl_c.cpp',
-  'host/device.cpp', 'host/imports.cpp', 'host/kernel.cpp', 'host/program.cpp', 'host/queue.cpp', 'host/workers.cpp')
+  'host/device.cpp', 'host/imports.cpp', 'host/kernel.cpp', 'host/program.cpp', 'host/queue.cpp')

@@ -104,24 +104,15 @@ void report(const char* action, const std::string& key, std::string_view outcome
   trace::line("gpushim", sprint("cache_{}(key={}) = {}", action, key, outcome));
 }
 
-}  // namespace
-
-uint64_t limit_of(std::string_view setting) {
-  const std::string text = lower(trim(setting));
-  if (text.empty()) return kUsualLimit;
-  const size_t unit = std::string_view("kmg").find(text.back());
-  const size_t shift = unit == std::string_view::npos ? 0 : 10 * (unit + 1);
-  const auto number = whole_number(std::string_view(text).substr(0, text.size() - (shift != 0 ? 1 : 0)));
-  if (!number || *number > UINT64_MAX >> shift) {
-    fail(Status::invalid_argument,
-         "GPUSHIM_CACHE_LIMIT is {}: give a whole number of bytes, which K, M or G may follow", literal(setting));
-  }
-  return *number << shift;
+uint64_t chosen_limit() {
+  return settings::size_of(Setting::cache_limit, settings::get(Setting::cache_limit)).value_or(kUsualLimit);
 }
+
+}  // namespace
 
 bool can_store() try {
   const Path folder = chosen_folder();
-  if (folder.empty() || limit_of(settings::get(Setting::cache_limit)) == 0) return false;
+  if (folder.empty() || chosen_limit() == 0) return false;
   require_private_folder(folder);
   return is_writable(folder);
 } catch (const Error&) {
@@ -137,7 +128,7 @@ std::string key_of(std::initializer_list<std::string_view> parts) {
 std::optional<std::string> find(const std::string& key) {
   const Path folder = chosen_folder();
   if (folder.empty()) return std::nullopt;
-  const uint64_t limit = limit_of(settings::get(Setting::cache_limit));
+  const uint64_t limit = chosen_limit();
   try {
     require_private_folder(folder);
     const Path path = entry_in(folder, key);
@@ -159,7 +150,7 @@ std::optional<std::string> find(const std::string& key) {
 void store(const std::string& key, std::string_view bytes) {
   const Path folder = chosen_folder();
   if (folder.empty()) return;
-  const uint64_t limit = limit_of(settings::get(Setting::cache_limit)), size = kDigits + bytes.size();
+  const uint64_t limit = chosen_limit(), size = kDigits + bytes.size();
   try {
     require_private_folder(folder);
     if (size > limit)

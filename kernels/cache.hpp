@@ -9,9 +9,6 @@
 
 namespace shim::cache {
 
-// The bytes that a value of GPUSHIM_CACHE_LIMIT stands for. Fails with invalid_argument, as find() and store() then do.
-uint64_t limit_of(std::string_view setting);
-
 // Whether there is a folder to use, for a caller to whom making an entry is dear.
 bool can_store();
 

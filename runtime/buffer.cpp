@@ -3,6 +3,22 @@
 #include "runtime/checking.hpp"
 
 namespace shim::runtime {
+namespace {
+
+void allocate_pooled(Device& device, uint64_t size, Allocation& allocation) {
+  Pool::Block block = device.pool.take(size);
+  if (!block.memory) {
+    device.retirement.throttle(device.pool.limit());
+    device.retirement.reap(Retirement::Effort::oldest);
+    block = device.pool.take(size);
+  }
+  if (!block.memory) block = {device.native.allocate(size), size};
+  allocation.memory = std::move(block.memory);
+  allocation.pooled_size = block.size;
+  allocation.pool = &device.pool;
+}
+
+}  // namespace
 
 Ref<Buffer> Buffer::create(Device& device, uint64_t size, bool pinned) {
   if (size > device.info.max_allocation) {
@@ -13,8 +29,10 @@ Ref<Buffer> Buffer::create(Device& device, uint64_t size, bool pinned) {
   allocation->pinned = pinned;
   const bool guarded = is_checking() && !pinned && size > 0 && size + 2 * kGuardSize <= device.info.max_allocation;
   if (guarded) size += 2 * kGuardSize;
+  const bool pooled = !pinned && !guarded && size > 0 && size <= device.pool.limit();
   device.run(
       [&] {
+        if (pooled) return allocate_pooled(device, size, *allocation);
         device.retirement.reap(Retirement::Effort::oldest);
         if (size > 0) allocation->memory = pinned ? device.native.allocate_pinned(size) : device.native.allocate(size);
       },

@@ -8,11 +8,13 @@ namespace shim::runtime {
 class Allocation final : public Resource {
  public:
   ~Allocation() override {
+    if (pool != nullptr && !is_exposed()) pool->put({std::move(memory), pooled_size});
     memory.reset();
     if (deleter != nullptr) deleter(user);
   }
 
   std::unique_ptr<backend::Memory> memory;  // null if the size is zero
+  Pool* pool = nullptr;
   bool pinned = false;
   uint64_t guarded_size = 0;         // of what lies between its guards, if it has any
   std::shared_ptr<Resource> holder;  // the module, of a global

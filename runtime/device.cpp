@@ -10,6 +10,7 @@ namespace shim::runtime {
 namespace {
 
 std::atomic<bool> exiting{false};
+std::atomic<Device*> latest_device{nullptr};
 
 }  // namespace
 
@@ -33,20 +34,24 @@ Device::Device(std::unique_ptr<backend::Device> native, std::string backend, siz
       opened_(opened) {
   // Handlers run last to first, so this one runs before those of the driver, which is loaded by now.
   std::atexit([] { exiting = true; });
+  for (made_before_ = latest_device; !latest_device.compare_exchange_weak(made_before_, this);) continue;
 }
 
 void Device::guard_exit() {
   constexpr uint64_t kLongestWait = 5'000'000'000;
-  static std::atomic<Device*> latest{nullptr};
   if (!info.compiles_late) return;
-  std::call_once(exit_guarded_, [&] {
-    for (guarded_before_ = latest; !latest.compare_exchange_weak(guarded_before_, this);) continue;
-  });
+  exit_guarded_ = true;
   before_exit([] {
-    for (Device* device = latest.exchange(nullptr); device != nullptr; device = device->guarded_before_) {
-      if (!device->inherited()) device->retirement.settle(kLongestWait);
+    for (Device* device = latest_device; device != nullptr; device = device->made_before_) {
+      if (device->exit_guarded_.exchange(false) && !device->inherited()) device->retirement.settle(kLongestWait);
     }
   });
+}
+
+void Device::trim() {
+  retirement.reap_all_finished();
+  pool.trim();
+  staging.trim();
 }
 
 std::string Device::title() const { return sprint("{} ({})", id, info.name); }
@@ -85,6 +90,10 @@ void Device::rethrow(const Error& error, uint64_t memory_wanted) {
 void Device::make_room(int tries, uint64_t memory_wanted) {
   if (tries > 1) collectors::run(*this, memory_wanted);
   retirement.drain();
+  // Two devices may be one card, or both use the host's memory.
+  for (Device* device = latest_device; device != nullptr; device = device->made_before_) {
+    if (!device->inherited()) device->trim();
+  }
 }
 
 Queue& Device::make_default_queue() {

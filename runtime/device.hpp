@@ -5,7 +5,9 @@
 
 #include "backends/backend.hpp"
 #include "runtime/object.hpp"
+#include "runtime/pool.hpp"
 #include "runtime/retirement.hpp"
+#include "runtime/staging.hpp"
 #include "support/error.hpp"
 
 namespace shim::runtime {
@@ -55,16 +57,22 @@ class Device final : public Object {
   // Call once a program is built. PoCL crashes if the process exits while it is compiling, so exit then waits a little.
   void guard_exit();
 
+  // Gives the driver back the memory that nothing uses.
+  void trim();
+
   bool inherited() const { return opened_.inherited(); }
 
   // Such as "cuda:0 (NVIDIA H100)".
   std::string title() const;
+  const char* trace_source() const { return backend == "cuda" ? "CUDA" : backend == "opencl" ? "OpenCL" : "host"; }
 
   backend::Device& native;
   const backend::DeviceInfo& info;
   const std::string backend;
   const std::string id;
   Retirement retirement;
+  Pool pool{info.memory, trace_source()};
+  Staging staging{native};
 
   // Filled by properties.cpp on first use.
   std::once_flag properties_read;
@@ -83,8 +91,8 @@ class Device final : public Object {
   const ForkMark opened_;
   std::atomic<Queue*> default_queue_{nullptr};
   std::atomic<bool> lost_{false};
-  std::once_flag exit_guarded_;
-  Device* guarded_before_ = nullptr;
+  std::atomic<bool> exit_guarded_{false};
+  Device* made_before_ = nullptr;
   std::mutex mutex_;
   std::optional<Error> first_cause_;
 };

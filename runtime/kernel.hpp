@@ -6,6 +6,7 @@
 #include "runtime/program.hpp"
 #include "runtime/queue.hpp"
 #include "runtime/shape.hpp"
+#include "runtime/trial.hpp"
 #include "support/scratch.hpp"
 
 namespace shim::runtime {
@@ -47,6 +48,7 @@ class Kernel final : public Object {
   const Signature& signature;
   const ArgumentChecker checker;
   const backend::Properties properties;
+  mutable Trial in_arena;  // whether a packed call leaves its objects in host memory
 
  private:
   [[gnu::cold, gnu::noinline]] void launch_traced(Timeline& timeline, const backend::Shape& shape,

@@ -2,40 +2,19 @@
 
 #include <algorithm>
 #include <cstring>
-#include <deque>
+#include <memory_resource>
 
-#include "runtime/transfers.hpp"
+#include "runtime/lodging.hpp"
 
 namespace shim::runtime {
 namespace {
 
 constexpr uint64_t kPointer = sizeof(uint64_t);
-constexpr uint64_t kWidestAlignment = 128;
 
 bool can_be_pointer(const Parameter& parameter) {
   return parameter.type == Type::buffer || (parameter.machine && parameter.size == kPointer &&
                                             (parameter.type == Type::u64 || parameter.type == Type::unknown));
 }
-
-// Keeps a host object still while it lives.
-class Held {
- public:
-  Held(const CallObject& object, size_t index) : object_(object) {
-    memory = object.acquire != nullptr ? object.acquire(object.user) : object.memory;
-    if (memory == nullptr) fail(Status::invalid_argument, "`acquire` gave NULL for the packed call's object {}", index);
-  }
-  Held(const Held&) = delete;
-  Held& operator=(const Held&) = delete;
-  ~Held() {
-    if (object_.acquire != nullptr) object_.release(object_.user, memory, written);
-  }
-
-  void* memory;
-  bool written = false;
-
- private:
-  const CallObject& object_;
-};
 
 class Call {
  public:
@@ -45,36 +24,32 @@ class Call {
         signature_(packed.kernel.signature),
         device_(packed.kernel.device()),
         queue_(device_.queue_or_default(packed.queue, "kernel")),
-        result_size_(packed.returns_pointer ? kPointer : packed.result.size()) {}
+        result_size_(packed.returns_pointer ? kPointer : packed.result.size()),
+        guests_(objects_.size() + size_t(result_size_ > 0), &memory_) {}
 
   void run() {
     check_layout();
     for (size_t index = 0; index < objects_.size(); ++index) check_object(index);
-    make_views();
-    if (result_size_ > 0) result_ = Buffer::create(device_, result_size_, false);
-    const std::vector<Argument> arguments = make_arguments();
+    if (result_size_ > device_.info.max_allocation) {
+      fail(Status::limit_exceeded, "the packed call's result has {}, above the largest buffer of {}, {}",
+           byte_count(result_size_), device_.title(), byte_count(device_.info.max_allocation));
+    }
+    // The caller's result may be among the objects, and is left alone if the call fails.
+    std::pmr::vector<std::byte> result(result_size_, &memory_);
+    if (result_size_ > 0) guests_.back().object = {0, nullptr, true, true, result.data(), result_size_, {}, {}, {}};
 
-    for (size_t index = 0; index < objects_.size(); ++index) {
-      if (is_on_host(index) && objects_[index].read) copy_in(index);
-    }
-    const std::byte zero{};
-    if (result_size_ > 0) fill(&queue_, *result_, 0, result_size_, {&zero, 1});
-    const bool ran = packed_.kernel.launch(&queue_, packed_.range, arguments);
-    queue_.wait(backend::kForever);
-    for (size_t index = 0; index < objects_.size() && ran; ++index) {
-      if (is_on_host(index) && objects_[index].written) copy_out(index);
-    }
-    if (packed_.returns_pointer) {
-      return_pointer();
-    } else if (result_size_ > 0) {
-      read(&queue_, *result_, 0, packed_.result.data(), result_size_);
-    }
+    Lodging lodging(packed_, queue_, guests_, objects_.size());
+    lodging.prepare();
+    const std::pmr::vector<Argument> arguments = make_arguments();
+    lodging.bring_in();
+    lodging.bring_back(packed_.kernel.launch(&queue_, packed_.range, arguments));
+    if (packed_.returns_pointer) return return_pointer(result.data());
+    std::copy(result.begin(), result.end(), packed_.result.begin());
   }
 
  private:
-  bool is_on_host(size_t index) const { return objects_[index].buffer == nullptr && objects_[index].size > 0; }
   const Buffer* buffer_of(size_t index) const {
-    return is_on_host(index) ? views_[index].get() : objects_[index].buffer;
+    return guests_[index].view ? &*guests_[index].view : guests_[index].object.buffer;
   }
 
   void check_layout() {
@@ -138,7 +113,7 @@ class Call {
 
   void check_object(size_t index) {
     const CallObject& object = objects_[index];
-    positions_.push_back(position_of(index));
+    const size_t position = position_of(index);
     std::string fault;
     for (size_t earlier = 0; earlier < index; ++earlier) {
       if (std::max(object.offset, objects_[earlier].offset) - std::min(object.offset, objects_[earlier].offset) <
@@ -159,60 +134,28 @@ class Call {
     }
     if (!fault.empty()) {
       fail(Status::invalid_argument, "{} cannot take the packed call's object {}, which {}",
-           packed_.kernel.checker.title(positions_.back()), index, fault);
+           packed_.kernel.checker.title(position), index, fault);
     }
     if (object.buffer == nullptr && object.size > device_.info.max_allocation) {
       fail(Status::limit_exceeded, "the packed call's object {} has {}, above the largest buffer of {}, {}", index,
            byte_count(object.size), device_.title(), byte_count(device_.info.max_allocation));
     }
+    // A kernel may take malloc's alignment for granted, and what it writes to an object that is only read is dropped.
+    const Parameter& parameter = signature_.parameters[position];
+    guests_[index].object = object;
+    guests_[index].position = position;
+    guests_[index].may_stay = object.acquire == nullptr && (object.written || parameter.read_only) && !is_checking() &&
+                              uintptr_t(object.memory) % std::max<uint64_t>(parameter.pointee_alignment, 16) == 0;
   }
 
-  // Each host object's address and index, in order of address. All are held at once to compare them, and a collector
-  // that moves two which overlap moves them together.
-  std::vector<std::pair<uintptr_t, size_t>> locate() const {
-    std::vector<std::pair<uintptr_t, size_t>> places;
-    for (size_t index = 0; index < objects_.size(); ++index) {
-      if (is_on_host(index)) places.emplace_back(0, index);
-    }
-    if (places.size() < 2) return places;
-    std::deque<Held> held;
-    for (auto& [address, index] : places)
-      address = reinterpret_cast<uintptr_t>(held.emplace_back(objects_[index], index).memory);
-    std::sort(places.begin(), places.end());
-    return places;
-  }
-
-  // Objects that overlap become views of one buffer.
-  void make_views() {
-    views_.resize(objects_.size());
-    const auto places = locate();
-    for (size_t first = 0, end = 0; first < places.size(); first = end) {
-      const uintptr_t start = places[first].first;
-      uint64_t size = objects_[places[first].second].size;
-      for (end = first + 1; end < places.size() && places[end].first - start < size; ++end) {
-        size = std::max(size, places[end].first - start + objects_[places[end].second].size);
-      }
-      // Unless all of them can be well aligned, each keeps the alignment that it has on the host.
-      const bool in_step = std::all_of(&places[first], &places[end - 1] + 1, [&](const auto& place) {
-        return (place.first - start) % kWidestAlignment == 0;
-      });
-      const uint64_t lead = in_step ? 0 : start % kWidestAlignment;
-      const auto whole = Buffer::create(device_, lead + size, false);
-      for (size_t member = first; member < end; ++member) {
-        const size_t index = places[member].second;
-        views_[index] = whole->view(lead + places[member].first - start, objects_[index].size);
-      }
-    }
-  }
-
-  std::vector<Argument> make_arguments() {
+  std::pmr::vector<Argument> make_arguments() {
     const auto& parameters = signature_.parameters;
     block_.assign(packed_.parameters.begin(), packed_.parameters.end());
     if (!parameters.empty()) block_.resize(parameters.back().offset + parameters.back().size);
 
-    std::vector<Argument> arguments(parameters.size());
+    std::pmr::vector<Argument> arguments(parameters.size(), &memory_);
     for (size_t index = 0; index < objects_.size(); ++index) {
-      const size_t position = positions_[index];
+      const size_t position = guests_[index].position;
       const Buffer* buffer = buffer_of(index);
       if (can_be_pointer(parameters[position])) {
         arguments[position].type = Type::buffer;
@@ -236,7 +179,7 @@ class Call {
                packed_.kernel.checker.title(position), word);
         }
         argument.type = Type::buffer;
-        argument.buffer = result_.get();
+        argument.buffer = buffer_of(objects_.size());
       } else if (parameter.type <= Type::bytes) {
         argument = {Type::bytes, Type::unknown, {}, parameter.size};
         argument.bytes = &block_[parameter.offset];
@@ -250,24 +193,9 @@ class Call {
     return arguments;
   }
 
-  void copy_in(size_t index) {
-    queue_.perform({"write", objects_[index].size}, [&](backend::Queue& queue) {
-      const Held held(objects_[index], index);
-      queue.write(views_[index]->place(0), held.memory, objects_[index].size, true);
-    });
-  }
-
-  void copy_out(size_t index) {
-    queue_.perform({"read", objects_[index].size}, [&](backend::Queue& queue) {
-      Held held(objects_[index], index);
-      held.written = true;
-      queue.read(held.memory, views_[index]->place(0), objects_[index].size, true);
-    });
-  }
-
-  void return_pointer() const {
+  void return_pointer(const std::byte* stored) const {
     uint64_t address = 0;
-    read(&queue_, *result_, 0, &address, kPointer);
+    std::memcpy(&address, stored, kPointer);
     Reference reference{-1, 0};
     // A pointer just past an object's end counts, unless it is inside another.
     for (size_t index = 0; index < objects_.size() && address != 0; ++index) {
@@ -290,11 +218,11 @@ class Call {
   Device& device_;
   Queue& queue_;
   const uint64_t result_size_;
-  size_t result_position_ = 0;  // past the last if there is no result
-  std::vector<size_t> positions_;
-  std::vector<Ref<Buffer>> views_;
-  Ref<Buffer> result_;
-  std::vector<std::byte> block_;
+  size_t result_position_ = 0;         // past the last if there is no result
+  std::array<std::byte, 4096> stack_;  // so that a usual call leaves the heap alone
+  std::pmr::monotonic_buffer_resource memory_{stack_.data(), stack_.size()};
+  std::pmr::vector<Guest> guests_;
+  std::pmr::vector<std::byte> block_{&memory_};
 };
 
 }  // namespace

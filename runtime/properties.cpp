@@ -27,6 +27,9 @@ Properties read_properties(Device& device) {
                         {"default_real", {}},
                         {"memory", int64_t(info.memory)},
                         {"free_memory", {}},
+                        {"pool_memory", {}},
+                        {"pool_limit", {}},
+                        {"staging_memory", {}},
                         {"max_allocation", int64_t(info.max_allocation)},
                         {"local_memory", int64_t(info.local_memory)},
                         {"constant_memory", int64_t(info.constant_memory)},
@@ -76,12 +79,17 @@ const char* property_name(Object& object, size_t index) {
 const Value& property(Object& object, std::string_view name, Value& fresh) {
   const Properties& properties = properties_of(object);
   Device& device = object.device();
-  if (object.kind == Kind::device && name == "default_real") return default_real(device);
-  if (object.kind == Kind::device && name == "free_memory") {
-    return fresh = int64_t(device.run([&] {
-             device.retirement.reap(Retirement::Effort::all);
-             return device.native.free_memory();
-           }));
+  if (object.kind == Kind::device) {
+    if (name == "default_real") return default_real(device);
+    if (name == "pool_memory") return fresh = int64_t(device.pool.held());
+    if (name == "pool_limit") return fresh = int64_t(device.pool.limit());
+    if (name == "staging_memory") return fresh = int64_t(device.staging.held());
+    if (name == "free_memory") {
+      return fresh = int64_t(device.run([&] {
+               device.retirement.reap_all_finished();
+               return std::min(device.native.free_memory() + device.pool.held(), device.info.memory);
+             }));
+    }
   }
   for (const auto& [known, value] : properties) {
     if (name == known) return value;

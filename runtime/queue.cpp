@@ -20,7 +20,7 @@ double Event::seconds_since(Event& start) {
 }
 
 Ref<Queue> Queue::create(Device& device) {
-  return Ref<Queue>::make(device, device.run([&] { return device.native.new_queue(); }));
+  return Ref<Queue>::make(device, device.run([&] { return device.native.new_queue(true); }));
 }
 
 Ref<Queue> Queue::wrap(Device& device, uint64_t handle) {

@@ -29,9 +29,17 @@ class Queue final : public Object {
   // Queues `work(backend::Queue&)`, and notes that it uses these resources.
   template <class Work>
   void submit(const Label& label, std::initializer_list<Resource*> used, const Work& work) {
-    enqueue_on(device(), *timeline, label, work);
-    const Epoch epoch = timeline->stamp();
-    for (Resource* resource : used) resource->stamp(timeline->bit, epoch);
+    const auto stamp = [&] {
+      const Epoch epoch = timeline->stamp();
+      for (Resource* resource : used) resource->stamp(timeline->bit, epoch);
+    };
+    try {
+      enqueue_on(device(), *timeline, label, work);
+    } catch (...) {
+      stamp();  // a part of it may be queued
+      throw;
+    }
+    stamp();
   }
 
   // Runs `work(backend::Queue&)`, which has finished when it returns, after all earlier work. That is waited for first,

@@ -1,6 +1,7 @@
 #include "runtime/retirement.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace shim::runtime {
 
@@ -59,7 +60,7 @@ std::shared_ptr<Timeline> Retirement::add_queue(std::unique_ptr<backend::Queue> 
     if (timeline->queue_) return false;
     closing.unlock();
     const auto last = timeline->fence(UINT64_MAX);
-    return !last || have_passed({{timeline, last}}, 0);
+    return !last || have_passed({{timeline, last}}, 0).value_or(true);
   });
   const uint64_t bit = uint64_t{1} << (queues_made_++ % 64);
   return timelines_.emplace_back(std::make_shared<Timeline>(std::move(queue), clock_, bit));
@@ -67,8 +68,6 @@ std::shared_ptr<Timeline> Retirement::add_queue(std::unique_ptr<backend::Queue> 
 
 Retirement::Fences Retirement::fences_for(const Resource& resource) {
   Fences fences;
-  if (resource.queues_ == 0) return fences;
-  const std::lock_guard lock(mutex_);
   for (const auto& timeline : timelines_) {
     if ((resource.queues_ & timeline->bit) == 0) continue;
     if (auto fence = timeline->fence(resource.last_used_)) fences.emplace_back(timeline, std::move(fence));
@@ -76,29 +75,67 @@ Retirement::Fences Retirement::fences_for(const Resource& resource) {
   return fences;
 }
 
-void Retirement::wait_for(const Resource& resource) {
-  for (const auto& [timeline, fence] : fences_for(resource)) timeline->wait(*fence, backend::kForever);
+bool Retirement::is_known_unused(const Resource& resource) const {
+  return std::all_of(timelines_.begin(), timelines_.end(), [&](const auto& timeline) {
+    return (resource.queues_ & timeline->bit) == 0 || timeline->finished_ >= resource.last_used_ || timeline->is_idle();
+  });
 }
 
-bool Retirement::have_passed(const Fences& fences, uint64_t nanoseconds) noexcept try {
+void Retirement::wait_for(const Resource& resource) {
+  std::unique_lock lock(mutex_);
+  const Fences fences = fences_for(resource);
+  lock.unlock();
+  for (const auto& [timeline, fence] : fences) timeline->wait(*fence, backend::kForever);
+}
+
+std::optional<bool> Retirement::have_passed(const Fences& fences, uint64_t nanoseconds) noexcept try {
   return std::all_of(fences.begin(), fences.end(),
                      [&](const auto& on) { return on.first->wait(*on.second, nanoseconds); });
 } catch (const std::exception&) {
-  return true;  // the work has failed, and whoever waits on its queue will hear of it
+  return std::nullopt;
+}
+
+bool Retirement::has_finished(Retired& entry) noexcept {
+  const std::optional<bool> passed = have_passed(entry.fences, 0);
+  if (!passed) entry.resource->expose();
+  return passed.value_or(true);
+}
+
+void Retirement::fence_deferred() noexcept {
+  for (Retired& entry : deferred_) {
+    try {
+      entry.fences = fences_for(*entry.resource);
+    } catch (const std::exception&) {
+      // No event could be had, mostly because the device is lost. The drivers' own frees wait for what still runs.
+      entry.resource->expose();
+    }
+  }
+  retired_.splice(retired_.end(), deferred_);
+  retired_bytes_ += std::exchange(deferred_bytes_, 0);
 }
 
 void Retirement::retire(Resource* resource) noexcept {
+  constexpr uint64_t kMostDeferred = 32, kMostDeferredBytes = 16 << 20;
   std::unique_ptr<Resource> owner(resource);
-  try {
-    Fences fences = fences_for(*resource);
-    if (!fences.empty() && !have_passed(fences, 0)) {
+  if (resource->queues_ != 0) try {
       const std::lock_guard lock(mutex_);
-      retired_.emplace_back() = {std::move(owner), std::move(fences)};
-      ++retired_count_;
+      if (!is_known_unused(*resource)) {
+        deferred_.emplace_back().resource = std::move(owner);
+        deferred_bytes_ += resource->pooled_size;
+        ++retired_count_;
+        const bool can_wait = resource->pooled_size != 0 && !resource->is_exposed();
+        if (can_wait && deferred_.size() < kMostDeferred && deferred_bytes_ < kMostDeferredBytes) return;
+        fence_deferred();
+        if (!can_wait && has_finished(retired_.back())) {
+          retired_bytes_ -= resource->pooled_size;
+          owner = std::move(retired_.back().resource);
+          retired_.pop_back();
+          --retired_count_;
+        }
+      }
+    } catch (const std::bad_alloc&) {
+      resource->expose();
     }
-  } catch (const std::exception&) {
-    // No event could be had, mostly because the device is lost. The drivers' own frees wait for what still runs.
-  }
   owner.reset();
   reap(Effort::oldest);
 }
@@ -110,25 +147,53 @@ void Retirement::reap(Effort effort) noexcept {
     const std::lock_guard lock(mutex_);
     const auto is_idle = [](const auto& timeline) { return timeline->is_idle(); };
     if (effort == Effort::all_if_idle && !std::all_of(timelines_.begin(), timelines_.end(), is_idle)) return;
+    for (auto entry = deferred_.begin(); entry != deferred_.end() && effort != Effort::oldest;) {
+      if (const auto one = entry++; is_known_unused(*one->resource)) {
+        deferred_bytes_ -= one->resource->pooled_size;
+        done.splice(done.end(), deferred_, one);
+      }
+    }
     for (auto entry = retired_.begin(); entry != retired_.end();) {
-      if (have_passed(entry->fences, 0)) {
-        done.splice(done.end(), retired_, entry++);
+      if (const auto one = entry++; has_finished(*one)) {
+        retired_bytes_ -= one->resource->pooled_size;
+        done.splice(done.end(), retired_, one);
       } else if (effort == Effort::oldest) {
         break;  // so that a release costs the same however many are waiting
-      } else {
-        ++entry;
       }
     }
     being_destroyed_ += done.size();
-    retired_count_ = retired_.size();
+    retired_count_ -= done.size();
   }
   for (; !done.empty(); --being_destroyed_) done.pop_front();
+}
+
+void Retirement::reap_all_finished() noexcept {
+  {
+    const std::lock_guard lock(mutex_);
+    fence_deferred();
+  }
+  reap(Effort::all);
+}
+
+void Retirement::throttle(uint64_t bytes) noexcept try {
+  // The work may be waiting for this thread, so the wait has a limit.
+  constexpr uint64_t kLongestWait = 50'000'000, kMostRetired = 2048;
+  std::unique_lock lock(mutex_);
+  if (retired_.empty() || (retired_bytes_ <= bytes && retired_.size() <= kMostRetired)) return;
+  const Fences oldest = retired_.front().fences;
+  lock.unlock();
+  have_passed(oldest, kLongestWait);
+} catch (const std::bad_alloc&) {
+  // The caller is about to run into the same.
 }
 
 void Retirement::settle(uint64_t nanoseconds) noexcept try {
   Resource everything;
   everything.expose();
-  have_passed(fences_for(everything), nanoseconds);
+  std::unique_lock lock(mutex_);
+  const Fences fences = fences_for(everything);
+  lock.unlock();
+  have_passed(fences, nanoseconds);
 } catch (const std::exception&) {
   // The device is lost, so nothing is running on it.
 }
@@ -137,6 +202,7 @@ void Retirement::drain() {
   Fences fences;
   {
     const std::lock_guard lock(mutex_);
+    fence_deferred();
     for (const Retired& entry : retired_) fences.insert(fences.end(), entry.fences.begin(), entry.fences.end());
   }
   have_passed(fences, backend::kForever);

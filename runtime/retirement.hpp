@@ -10,6 +10,7 @@
 #include <list>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "backends/backend.hpp"
@@ -36,11 +37,15 @@ class Resource {
     raise_to(last_used_, epoch);
   }
 
-  // Its native handle was given out, so work that gpushim has not seen may use it, on any queue.
+  // Work that gpushim has not seen, or has lost track of, may use it, on any queue.
   void expose() {
     queues_ = UINT64_MAX;
     last_used_ = UINT64_MAX;
   }
+  bool is_exposed() const { return last_used_ == UINT64_MAX; }
+
+  // Of memory that goes back to a pool. Nobody sees when that happens, so it can wait to share an event with others.
+  uint64_t pooled_size = 0;
 
  private:
   friend class Retirement;
@@ -118,10 +123,14 @@ class Retirement {
 
   // Destroys, with no lock held, retired resources whose work has finished.
   void reap(Effort effort) noexcept;
+  // The same for those too of which only a new event can tell.
+  void reap_all_finished() noexcept;
   // Waits for each queue, up to that long.
   void settle(uint64_t nanoseconds) noexcept;
   // Waits until all that is retired has been destroyed.
   void drain();
+  // Holds back a caller that allocates and releases faster than the device works, once that many bytes are retired.
+  void throttle(uint64_t bytes) noexcept;
 
  private:
   using Fences = std::vector<std::pair<std::shared_ptr<Timeline>, std::shared_ptr<Timeline::Fence>>>;
@@ -130,8 +139,12 @@ class Retirement {
     Fences fences;
   };
 
-  Fences fences_for(const Resource& resource);
-  static bool have_passed(const Fences& fences, uint64_t nanoseconds) noexcept;
+  Fences fences_for(const Resource& resource);  // with the lock held, as are the next three
+  bool is_known_unused(const Resource& resource) const;
+  void fence_deferred() noexcept;
+  static bool has_finished(Retired& entry) noexcept;
+  // None if the work has failed, of which whoever waits on its queue will hear.
+  static std::optional<bool> have_passed(const Fences& fences, uint64_t nanoseconds) noexcept;
   void retire(Resource* resource) noexcept;
 
   std::atomic<Epoch> clock_{1};
@@ -139,7 +152,8 @@ class Retirement {
   std::mutex mutex_;
   uint64_t queues_made_ = 0;
   std::vector<std::shared_ptr<Timeline>> timelines_;
-  std::list<Retired> retired_;
+  std::list<Retired> retired_, deferred_;  // the deferred have no fences yet
+  uint64_t retired_bytes_ = 0, deferred_bytes_ = 0;
 };
 
 }  // namespace shim::runtime

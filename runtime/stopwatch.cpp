@@ -28,7 +28,7 @@ struct Pending {
 
 class Stopwatch {
  public:
-  explicit Stopwatch(Device& device) : device_(device), idle_(device.native.new_queue()) {
+  explicit Stopwatch(Device& device) : device_(device), idle_(device.native.new_queue(true)) {
     trace::kept("queue", idle_->handle);
   }
 
@@ -80,9 +80,9 @@ class Stopwatch {
                         work.origin->time + uint64_t(std::max(event.seconds_since(*work.origin->event), 0.0) * 1e9));
       };
       const uint64_t start = time_of(*work.start), end = std::max(start, time_of(*work.end));
-      const char* source = device_.backend == "cuda" ? "CUDA" : device_.backend == "opencl" ? "OpenCL" : "host";
+
       trace::emit({trace::Kind::work,
-                   source,
+                   device_.trace_source(),
                    work.name,
                    start,
                    end - start,

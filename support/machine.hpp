@@ -26,6 +26,9 @@ Processor processor();
 uint64_t usable_cores();
 uint64_t usable_memory();
 
+// memcpy, for bytes that will not be read soon. It saves reading the memory that it writes.
+void copy_past_caches(std::byte* to, const std::byte* from, size_t size);
+
 // Zeroed memory at the start of a page, which costs nothing until it is touched.
 class Pages {
  public:

@@ -24,7 +24,10 @@ struct Store {
 };
 
 Store& store() {
-  static auto& instance = *new Store;  // never destroyed: finalizers may call in after main
+  static auto& instance = *[] {
+    around_fork([] { store().mutex.lock(); }, [] { store().mutex.unlock(); });
+    return new Store;  // never destroyed: finalizers may call in after main
+  }();
   return instance;
 }
 
@@ -77,6 +80,20 @@ bool is_off(std::string_view value) {
 void check_switch(Setting setting, std::string_view value) {
   if (trim(value).empty() || is_on(trim(value)) || is_off(trim(value))) return;
   fail(Status::invalid_argument, "{} is {}, and must be on or off", name_of(setting), literal(value));
+}
+
+std::optional<uint64_t> size_of(Setting setting, std::string_view value) {
+  const std::string text = lower(trim(value));
+  if (text.empty()) return std::nullopt;
+  if (is_off(text)) return 0;
+  const size_t unit = std::string_view("kmg").find(text.back());
+  const size_t shift = unit == std::string_view::npos ? 0 : 10 * (unit + 1);
+  const auto number = whole_number(std::string_view(text).substr(0, text.size() - (shift != 0 ? 1 : 0)));
+  if (!number || *number > UINT64_MAX >> shift) {
+    fail(Status::invalid_argument, "{} is {}: give a whole number of bytes, which K, M or G may follow",
+         name_of(setting), literal(value));
+  }
+  return *number << shift;
 }
 
 }  // namespace shim::settings

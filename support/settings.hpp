@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -23,15 +24,16 @@ enum class Setting {
   cache,
   cache_limit,
   trace_timing,
-  check
+  check,
+  pool_limit
 };
 
 // In the order of Setting.
-inline constexpr std::array kSettingNames{"GPUSHIM_DEVICE",       "GPUSHIM_BACKENDS",       "GPUSHIM_TRACE",
-                                          "GPUSHIM_CUDA_LIBRARY", "GPUSHIM_OPENCL_LIBRARY", "GPUSHIM_NVRTC_LIBRARY",
-                                          "GPUSHIM_REAL",         "GPUSHIM_CLANG",          "GPUSHIM_LIBCLC",
-                                          "GPUSHIM_THREADS",      "GPUSHIM_HOST_TARGET",    "GPUSHIM_CACHE",
-                                          "GPUSHIM_CACHE_LIMIT",  "GPUSHIM_TRACE_TIMING",   "GPUSHIM_CHECK"};
+inline constexpr std::array kSettingNames{
+    "GPUSHIM_DEVICE",         "GPUSHIM_BACKENDS",      "GPUSHIM_TRACE",       "GPUSHIM_CUDA_LIBRARY",
+    "GPUSHIM_OPENCL_LIBRARY", "GPUSHIM_NVRTC_LIBRARY", "GPUSHIM_REAL",        "GPUSHIM_CLANG",
+    "GPUSHIM_LIBCLC",         "GPUSHIM_THREADS",       "GPUSHIM_HOST_TARGET", "GPUSHIM_CACHE",
+    "GPUSHIM_CACHE_LIMIT",    "GPUSHIM_TRACE_TIMING",  "GPUSHIM_CHECK",       "GPUSHIM_POOL_LIMIT"};
 
 inline const char* name_of(Setting setting) { return kSettingNames[size_t(setting)]; }
 
@@ -54,6 +56,9 @@ bool is_off(std::string_view value);
 
 // Fails with invalid_argument unless the value is on, off or empty.
 void check_switch(Setting setting, std::string_view value);
+
+// The bytes that a value such as "64M" stands for; none if it is empty. Fails with invalid_argument.
+std::optional<uint64_t> size_of(Setting setting, std::string_view value);
 
 }  // namespace settings
 }  // namespace shim

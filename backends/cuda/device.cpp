@@ -22,6 +22,18 @@ class Allocation final : public backend::Memory {
   const Context& context_;
 };
 
+class Registration final : public backend::Memory {
+ public:
+  Registration(const Context& context, void* memory, uint64_t size) : context_(context), memory_(memory) {
+    context.call(context.cu.cuMemHostRegister, memory, size, unsigned{CU_MEMHOSTREGISTER_DEVICEMAP});
+  }
+  ~Registration() override { context_.destroy(context_.cu.cuMemHostUnregister, memory_); }
+
+ private:
+  const Context& context_;
+  void* memory_;
+};
+
 class Device final : public backend::Device {
  public:
   Device(const Driver& cu, CUdevice device) : cu_(cu), context_(cu, device) {
@@ -42,6 +54,7 @@ class Device final : public backend::Device {
     info.architecture = sprint("sm_{}", context_.architecture);
     info.fp64 = context_.architecture >= 13;
     info.has_addresses = true;
+    info.reaches_host = read(UNIFIED_ADDRESSING) != 0;
     info.unified_memory = read(INTEGRATED) != 0;
     size_t memory = 0;
     context_.call(cu.cuDeviceTotalMem, &memory, device);
@@ -73,7 +86,7 @@ class Device final : public backend::Device {
     auto memory = std::make_unique<Allocation>(context_);
     const Current current(context_);
     void* address = nullptr;
-    context_.call(cu_.cuMemHostAlloc, &address, size, unsigned{CU_MEMHOSTALLOC_PORTABLE});
+    context_.call(cu_.cuMemHostAlloc, &address, size, unsigned{CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP});
     memory->host = static_cast<std::byte*>(address);
     memory->handle = reinterpret_cast<uint64_t>(address);
     return memory;
@@ -96,7 +109,23 @@ class Device final : public backend::Device {
     return memory;
   }
 
-  std::unique_ptr<backend::Queue> new_queue() override { return cuda::new_queue(context_); }
+  std::unique_ptr<backend::Memory> pin(void* host, uint64_t size) override {
+    if (!cu_.cuMemHostUnregister) context_.fail_for_lack_of(cu_.cuMemHostUnregister);
+    const Current current(context_);
+    auto memory = std::make_unique<Registration>(context_, host, size);
+    CUdeviceptr address = 0;
+    context_.call(cu_.cuMemHostGetDevicePointer, &address, host, 0U);
+    memory->handle = address;
+    return memory;
+  }
+
+  bool is_pinned(const void* host) override {
+    int owner = 0;
+    return cu_.cuPointerGetAttribute && cu_.cuPointerGetAttribute(&owner, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
+                                                                  reinterpret_cast<CUdeviceptr>(host)) == CUDA_SUCCESS;
+  }
+
+  std::unique_ptr<backend::Queue> new_queue(bool timed) override { return cuda::new_queue(context_, timed); }
 
   std::unique_ptr<backend::Queue> wrap_queue(uint64_t stream) override {
     return cuda::wrap_queue(context_, reinterpret_cast<CUstream>(stream));

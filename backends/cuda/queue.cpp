@@ -18,8 +18,8 @@ bool is_done(const Context& context, const Query& query, Handle handle) {
 
 class Event final : public backend::Event {
  public:
-  explicit Event(const Context& context) : context_(context), cu_(context.cu) {
-    context_.call(cu_.cuEventCreate, &event, unsigned{CU_EVENT_BLOCKING_SYNC});
+  Event(const Context& context, bool timed) : context_(context), cu_(context.cu) {
+    context_.call(cu_.cuEventCreate, &event, unsigned(timed ? CU_EVENT_BLOCKING_SYNC : CU_EVENT_DISABLE_TIMING));
     handle = reinterpret_cast<uint64_t>(event);
   }
   ~Event() override { context_.destroy(cu_.cuEventDestroy, event); }
@@ -50,8 +50,8 @@ class Event final : public backend::Event {
 
 class Queue final : public backend::Queue {
  public:
-  Queue(const Context& context, CUstream stream, bool owned)
-      : context_(context), cu_(context.cu), stream_(stream), owned_(owned) {
+  Queue(const Context& context, CUstream stream, bool owned, bool timed)
+      : context_(context), cu_(context.cu), stream_(stream), owned_(owned), timed_(timed) {
     handle = reinterpret_cast<uint64_t>(stream);
   }
   ~Queue() override {
@@ -84,7 +84,7 @@ class Queue final : public backend::Queue {
 
   std::unique_ptr<backend::Event> record() override {
     const Current current(context_);
-    auto event = std::make_unique<Event>(context_);
+    auto event = std::make_unique<Event>(context_, timed_);
     context_.call(cu_.cuEventRecord, event->event, stream_);
     return event;
   }
@@ -118,16 +118,16 @@ class Queue final : public backend::Queue {
   const Context& context_;
   const Driver& cu_;
   CUstream stream_;
-  bool owned_;
+  bool owned_, timed_;
 };
 
 }  // namespace
 
-std::unique_ptr<backend::Queue> new_queue(const Context& context) {
+std::unique_ptr<backend::Queue> new_queue(const Context& context, bool timed) {
   const Current current(context);
   CUstream stream = nullptr;
   context.call(context.cu.cuStreamCreate, &stream, unsigned{CU_STREAM_NON_BLOCKING});
-  return std::make_unique<Queue>(context, stream, true);
+  return std::make_unique<Queue>(context, stream, true, timed);
 }
 
 std::unique_ptr<backend::Queue> wrap_queue(const Context& context, CUstream stream) {
@@ -138,7 +138,7 @@ std::unique_ptr<backend::Queue> wrap_queue(const Context& context, CUstream stre
   CUcontext owner = context.get();
   if (context.cu.cuStreamGetCtx) context.call(context.cu.cuStreamGetCtx, stream, &owner);
   if (owner != context.get()) fail(Status::invalid_argument, "the stream is not of this device's primary context");
-  return std::make_unique<Queue>(context, stream, false);
+  return std::make_unique<Queue>(context, stream, false, true);
 }
 
 }  // namespace shim::cuda

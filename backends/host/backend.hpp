@@ -7,8 +7,7 @@ namespace shim::host {
 
 backend::Opened open_backend();
 
-// These fail with invalid_argument unless the text is a value for GPUSHIM_THREADS or GPUSHIM_HOST_TARGET.
-void check_threads(std::string_view value);
+// Fails with invalid_argument unless the text is a value for GPUSHIM_HOST_TARGET.
 void check_target(std::string_view value);
 
 }  // namespace shim::host

@@ -37,13 +37,6 @@ std::vector<Target> allowed_targets(std::string_view setting) {
        names.empty() ? "no target" : join(names, " or "));
 }
 
-uint64_t most_threads(std::string_view setting) {
-  const uint64_t count = trim(setting).empty() ? UINT64_MAX : whole_number(trim(setting)).value_or(0);
-  if (count == 0)
-    fail(Status::invalid_argument, "GPUSHIM_THREADS is {}, and must be a whole number from 1 up", literal(setting));
-  return count;
-}
-
 class Allocation final : public backend::Memory {
  public:
   Allocation(backend::Budget& budget, uint64_t size) : share_(budget, size) {
@@ -62,17 +55,17 @@ class Allocation final : public backend::Memory {
 
 class Device final : public backend::Device {
  public:
-  Device(std::vector<Target> targets, uint64_t threads) : targets_(std::move(targets)), workers_(threads) {
+  Device(std::vector<Target> targets, Workers& workers) : targets_(std::move(targets)), workers_(workers) {
     const machine::Processor processor = machine::processor();
     info.name = processor.name;
     info.vendor = processor.vendor;
     info.architecture = targets_.empty() ? "unknown" : name_of(targets_.front());
     info.driver_version = GPUSHIM_VERSION;
     info.type = backend::DeviceType::cpu;
-    info.fp64 = info.unified_memory = info.has_addresses = true;
+    info.fp64 = info.unified_memory = info.has_addresses = info.reaches_host = true;
     info.memory = info.max_allocation = info.constant_memory = budget_.total = machine::usable_memory();
     info.local_memory = kLocalMemory;
-    info.compute_units = info.total_cores = threads;
+    info.compute_units = info.total_cores = workers.count;
     info.max_local_items = cross::kMostItems;
     info.max_local_size.fill(cross::kMostItems);
     info.max_total_groups = uint64_t{1} << 52;  // so that the items can be counted too
@@ -97,7 +90,13 @@ class Device final : public backend::Device {
     return memory;
   }
 
-  std::unique_ptr<backend::Queue> new_queue() override { return host::new_queue(workers_); }
+  std::unique_ptr<backend::Memory> pin(void* host, uint64_t size) override {
+    return wrap_memory(reinterpret_cast<uint64_t>(host), size);
+  }
+
+  bool is_pinned(const void* /*host*/) override { return true; }
+
+  std::unique_ptr<backend::Queue> new_queue(bool /*timed*/) override { return host::new_queue(workers_); }
 
   std::unique_ptr<backend::Queue> wrap_queue(uint64_t /*handle*/) override {
     fail(Status::unsupported, "it has no driver, so there is no native queue to wrap");
@@ -115,24 +114,21 @@ class Device final : public backend::Device {
 
  private:
   const std::vector<Target> targets_;
-  Workers workers_;
+  Workers& workers_;
   backend::Budget budget_;
 };
 
 }  // namespace
 
-void check_threads(std::string_view value) { most_threads(value); }
 void check_target(std::string_view value) { allowed_targets(value); }
 
 backend::Opened open_backend() {
   // A wrong value is refused before it is fixed, so that it can still be corrected.
-  check_threads(settings::get(Setting::threads));
   check_target(settings::get(Setting::host_target));
   backend::Opened opened;
   opened.report.version = GPUSHIM_VERSION;
-  opened.devices.push_back(
-      std::make_unique<Device>(allowed_targets(settings::fix(Setting::host_target)),
-                               std::min(machine::usable_cores(), most_threads(settings::fix(Setting::threads)))));
+  Workers& workers = Workers::of_process();
+  opened.devices.push_back(std::make_unique<Device>(allowed_targets(settings::fix(Setting::host_target)), workers));
   return opened;
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "backends/backend.hpp"
-#include "backends/host/workers.hpp"
+#include "support/workers.hpp"
 
 namespace shim::host {
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 
 #include "backends/opencl/backend.hpp"
 #include "backends/opencl/program.hpp"
@@ -7,11 +8,21 @@
 namespace shim::opencl {
 namespace {
 
+// No query says whether an address is in a mapped buffer.
+struct Mappings {
+  std::mutex mutex;
+  std::map<const void*, const void*> starts;  // by their ends
+};
+
 class Buffer final : public backend::Memory {
  public:
   // `size` is what it counts for.
   Buffer(const Context& context, backend::Budget& budget, uint64_t size) : context_(context), share_(budget, size) {}
   ~Buffer() override {
+    if (mappings_ != nullptr) {
+      const std::lock_guard lock(mappings_->mutex);
+      mappings_->starts.erase(mappings_->starts.upper_bound(host));
+    }
     if (host != nullptr) {
       context_.cl.clEnqueueUnmapMemObject(context_.own_queue(), memory_.get(), host, 0, nullptr, nullptr);
       context_.cl.clFinish(context_.own_queue());
@@ -23,7 +34,14 @@ class Buffer final : public backend::Memory {
     handle = reinterpret_cast<uint64_t>(memory);
   }
 
+  void list_in(Mappings& mappings, uint64_t size) {
+    const std::lock_guard lock(mappings.mutex);
+    mappings.starts[host + size] = host;
+    mappings_ = &mappings;
+  }
+
  private:
+  Mappings* mappings_ = nullptr;
   const Context& context_;
   const backend::Budget::Share share_;
   Owned<cl_mem> memory_;
@@ -87,7 +105,21 @@ class Device final : public backend::Device {
     buffer->host = static_cast<std::byte*>(create(cl_.clEnqueueMapBuffer, context_.own_queue(), mem_of(buffer.get()),
                                                   cl_bool{CL_TRUE}, cl_map_flags{CL_MAP_READ | CL_MAP_WRITE}, size_t{0},
                                                   size, 0U, nullptr, nullptr));
+    buffer->list_in(mappings_, size);
     return buffer;
+  }
+
+  std::unique_ptr<backend::Memory> pin(void* host, uint64_t size) override {
+    auto buffer = std::make_unique<Buffer>(context_, budget_, 0);
+    buffer->adopt(
+        create(cl_.clCreateBuffer, context_.get(), cl_mem_flags{CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR}, size, host));
+    return buffer;
+  }
+
+  bool is_pinned(const void* host) override {
+    const std::lock_guard lock(mappings_.mutex);
+    const auto next = mappings_.starts.upper_bound(host);
+    return next != mappings_.starts.end() && next->second <= host;
   }
 
   std::unique_ptr<backend::Memory> wrap_memory(uint64_t native, uint64_t size) override {
@@ -108,7 +140,7 @@ class Device final : public backend::Device {
     return buffer;
   }
 
-  std::unique_ptr<backend::Queue> new_queue() override { return opencl::new_queue(context_); }
+  std::unique_ptr<backend::Queue> new_queue(bool timed) override { return opencl::new_queue(context_, timed); }
 
   std::unique_ptr<backend::Queue> wrap_queue(uint64_t queue) override {
     return opencl::wrap_queue(context_, reinterpret_cast<cl_command_queue>(queue));
@@ -142,6 +174,7 @@ class Device final : public backend::Device {
   const Platform& cl_;
   Context context_;
   backend::Budget budget_;
+  Mappings mappings_;
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "backends/opencl/queue.hpp"
 #include "backends/opencl/signatures.hpp"
 
 namespace shim::opencl {
@@ -123,6 +124,7 @@ class Kernel final : public backend::Kernel {
     call(cl_.clEnqueueNDRangeKernel, queue_of(queue), kernel, shape.dimensions,
          (shape.offset[0] | shape.offset[1] | shape.offset[2]) != 0 ? sizes(shape.offset) : nullptr,
          sizes(shape.global), shape.local[0] != 0 ? sizes(shape.local) : nullptr, 0U, nullptr, nullptr);
+    static_cast<ForecastQueue&>(queue).forecast.note(handle, shape.global[0] * shape.global[1] * shape.global[2]);
   }
 
   bool needs_shifting(std::span<const backend::Argument> arguments) const {

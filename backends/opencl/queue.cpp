@@ -75,7 +75,7 @@ class Event final : public backend::Event {
   const Platform& cl_;
 };
 
-class Queue final : public backend::Queue {
+class Queue final : public ForecastQueue {
  public:
   Queue(const Context& context, Owned<cl_command_queue> queue)
       : context_(context), cl_(context.cl), owner_(std::move(queue)), queue_(owner_.get()) {
@@ -88,7 +88,7 @@ class Queue final : public backend::Queue {
            static_cast<const char*>(from) + at, 0U, nullptr, nullptr);
     });
     // A blocking write promises only that the host memory is free again.
-    if (wait) await(cl_.clFinish, queue_);
+    wait ? await(cl_.clFinish, queue_) : forecast.note(1, size);
   }
 
   void read(void* to, Place from, uint64_t size, bool wait) override {
@@ -96,6 +96,7 @@ class Queue final : public backend::Queue {
       call(cl_.clEnqueueReadBuffer, queue_, mem_of(from.memory), cl_bool(wait), from.offset + at, piece,
            static_cast<char*>(to) + at, 0U, nullptr, nullptr);
     });
+    if (!wait) forecast.note(2, size);
   }
 
   void copy(Place to, Place from, uint64_t size) override {
@@ -103,6 +104,7 @@ class Queue final : public backend::Queue {
       call(cl_.clEnqueueCopyBuffer, queue_, mem_of(from.memory), mem_of(to.memory), from.offset + at, to.offset + at,
            piece, 0U, nullptr, nullptr);
     });
+    forecast.note(3, size);
   }
 
   bool fill(Place to, uint64_t size, std::span<const std::byte> pattern) override {
@@ -112,6 +114,7 @@ class Queue final : public backend::Queue {
     }
     call(cl_.clEnqueueFillBuffer, queue_, mem_of(to.memory), pattern.data(), pattern.size(), to.offset, size, 0U,
          nullptr, nullptr);
+    forecast.note(4, size);
     return true;
   }
 
@@ -120,14 +123,16 @@ class Queue final : public backend::Queue {
   void after(const backend::Event& event) override {
     cl_event marker = static_cast<const Event&>(event).event.get();
     call(cl_.clEnqueueBarrierWithWaitList, queue_, 1U, &marker, nullptr);
+    forecast.note(5, trace::now());  // there is no telling how long another queue takes
   }
 
   void finish() override {
-    if (driver_sleeps(context_)) {
-      await(cl_.clFinish, queue_);
-    } else {
-      Event(context_, queue_).wait(backend::kForever);
-    }
+    if (driver_sleeps(context_)) return await(cl_.clFinish, queue_);
+    forecast.on_wait([&](bool expect_brief) {
+      const uint64_t start = trace::now();
+      expect_brief ? await(cl_.clFinish, queue_) : void(Event(context_, queue_).wait(backend::kForever));
+      return trace::now() - start < backend::kSpinNanoseconds;
+    });
   }
 
  private:
@@ -139,10 +144,10 @@ class Queue final : public backend::Queue {
 
 }  // namespace
 
-std::unique_ptr<backend::Queue> new_queue(const Context& context) {
+std::unique_ptr<backend::Queue> new_queue(const Context& context, bool timed) {
   const Platform& cl = context.cl;
   cl_command_queue queue = create(cl.clCreateCommandQueue, context.get(), context.device,
-                                  cl_command_queue_properties{CL_QUEUE_PROFILING_ENABLE});
+                                  cl_command_queue_properties(timed ? CL_QUEUE_PROFILING_ENABLE : 0));
   return std::make_unique<Queue>(context, own(queue, cl.clReleaseCommandQueue));
 }
 

@@ -2,10 +2,17 @@
 #pragma once
 
 #include "backends/opencl/context.hpp"
+#include "backends/opencl/forecast.hpp"
 
 namespace shim::opencl {
 
-std::unique_ptr<backend::Queue> new_queue(const Context& context);
+// Every queue of this backend is one.
+class ForecastQueue : public backend::Queue {
+ public:
+  Forecast forecast;
+};
+
+std::unique_ptr<backend::Queue> new_queue(const Context& context, bool timed);
 std::unique_ptr<backend::Queue> wrap_queue(const Context& context, cl_command_queue queue);
 
 }  // namespace shim::opencl

@@ -125,12 +125,17 @@ class Switchboard {
 
 Switchboard& board() {
   static auto& instance = *[] {
-    // A child must not inherit the lock from a thread that it does not have.
+    // A child must not inherit the lock from a thread that it does not have. The settings' lock is taken within this
+    // one, so their handler must be the earlier.
+    settings::get(Setting::trace);
     around_fork([] { board().mutex.lock(); }, [] { board().mutex.unlock(); });
     return new Switchboard;  // never destroyed: finalizers may call in after main
   }();
   return instance;
 }
+
+// Or a fork might find another thread halfway through making it.
+[[gnu::constructor]] void make_board() { board(); }
 
 // This comes after the program's exit handlers and the destructors of its statics, which may still call a driver.
 [[gnu::destructor]] void finish_at_exit() {

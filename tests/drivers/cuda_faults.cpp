@@ -76,6 +76,7 @@ TEST_CASE("any call may be the first on a new thread") {
   on_new_thread([&] { CHECK(x.download() == Floats{3, 6, 9}); });
   on_new_thread([&] { x = {}; });
   on_new_thread([&] { kernel = {}; });
+  std::thread([] { gpushim::device().trim(); }).join();
   CHECK(machine.allocated() == 0);
   CHECK(machine.count("cuda cuModuleUnload") == 1);
 }

@@ -43,12 +43,14 @@ TEST_CASE("what queued work uses is not freed until that work has run") {
   x = {};
   kernel = {};
   CHECK_FALSE(device.queue().wait_for(0s));
+  device.trim();
   CHECK(machine.count("cuda cuMemFree_v2") == 0);
   CHECK(machine.count("cuda cuModuleUnload") == 0);
 
   machine.hold_work(false);
   device.queue().wait();
   CHECK(y.download() == kSaxpyResult);
+  device.trim();
   CHECK(machine.count("cuda cuMemFree_v2") == 1);
   CHECK(machine.count("cuda cuModuleUnload") == 1);
 }

@@ -109,7 +109,7 @@ def test_the_summary_has_the_peak_of_memory_and_what_was_never_released(device):
 
 
 def test_lines_from_many_threads_are_whole(card):
-    lines = traced(card, 1, "threads").stderr.splitlines()
+    lines = traced(card | {"GPUSHIM_POOL_LIMIT": "0"}, 1, "threads").stderr.splitlines()
     pattern = r"\[CUDA\] cuMemAlloc_v2\(dptr=0x\w+, bytesize=8\) = CUDA_SUCCESS [\d.]+ us, thread (\d+) at [\d.]+ s"
     threads = [re.fullmatch(pattern, line)[1] for line in lines if "cuMemAlloc_v2(" in line]
     assert (len(threads), len(set(threads))) == (1600, 8)

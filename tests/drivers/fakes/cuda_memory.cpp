@@ -92,6 +92,29 @@ FAKE_EXPORT int cuMemFreeHost(void* pointer) {
   return call(__func__, Needs::context_to_clean_up, [&] { return release(Address(pointer), true); });
 }
 
+FAKE_EXPORT int cuMemHostRegister_v2(void* pointer, size_t size, unsigned /*flags*/) {
+  return call(__func__, Needs::context, [&]() -> int {
+    constexpr int kAlreadyRegistered = 712;
+    if (allocation_of(Address(pointer), 1) != nullptr) return kAlreadyRegistered;
+    state().allocations[Address(pointer)] = {current(), size, true};
+    return kSuccess;
+  });
+}
+
+FAKE_EXPORT int cuMemHostUnregister(void* pointer) {
+  return call(__func__, Needs::context_to_clean_up, [&] {
+    if (state().allocations.erase(Address(pointer)) == 0) misuse("that memory is not registered");
+    return kSuccess;
+  });
+}
+
+FAKE_EXPORT int cuMemHostGetDevicePointer_v2(Address* address, void* pointer, unsigned /*flags*/) {
+  return call(__func__, Needs::context, [&] {
+    *address = Address(pointer);
+    return allocation_of(*address, 1) != nullptr ? kSuccess : kInvalidValue;
+  });
+}
+
 FAKE_EXPORT int cuPointerGetAttribute(void* value, int attribute, Address address) {
   return call(__func__, Needs::init, [&] {
     constexpr int kDeviceOrdinal = 9;

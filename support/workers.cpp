@@ -1,20 +1,37 @@
-#include "backends/host/workers.hpp"
+#include "support/workers.hpp"
 
 #include <algorithm>
 #include <cfenv>
 #include <utility>
 
-#include "kernels/signature.hpp"
 #include "support/error.hpp"
 #include "support/machine.hpp"
+#include "support/settings.hpp"
 
-namespace shim::host {
+namespace shim {
 namespace {
 
 // A caller that gets this far ahead waits, so that its queue cannot fill the memory.
 constexpr size_t kLongestLine = 1 << 14;
 
 }  // namespace
+
+uint64_t Workers::most_threads(std::string_view setting) {
+  const uint64_t count = trim(setting).empty() ? UINT64_MAX : whole_number(trim(setting)).value_or(0);
+  if (count == 0)
+    fail(Status::invalid_argument, "GPUSHIM_THREADS is {}, and must be a whole number from 1 up", literal(setting));
+  return count;
+}
+
+Workers& Workers::of_process() {
+  static std::atomic<Workers*> latest{nullptr};
+  Workers* known = latest;
+  if (known != nullptr && !known->made_.inherited()) return *known;
+  most_threads(settings::get(Setting::threads));  // a wrong value is refused while it can still be corrected
+  std::unique_ptr<Workers> made(
+      new Workers(std::min(machine::usable_cores(), most_threads(settings::fix(Setting::threads)))));
+  return latest.compare_exchange_strong(known, made.get()) ? *made.release() : *known;
+}
 
 void Workers::add(const std::shared_ptr<Line>& line, Step step) {
   std::unique_lock lock(mutex_);
@@ -74,7 +91,7 @@ bool Workers::take(Job& job, uint64_t& first, uint64_t& end) const {
   first = job.taken_.load(std::memory_order_relaxed);
   do {
     if (first == job.pieces_) return false;
-    end = std::min(first + round_up((job.pieces_ - first) / (4 * count) + 1, job.grain_), job.pieces_);
+    end = std::min(first + ((job.pieces_ - first) / (4 * count) / job.grain_ + 1) * job.grain_, job.pieces_);
   } while (!job.taken_.compare_exchange_weak(first, end, std::memory_order_relaxed));
   return true;
 }
@@ -111,4 +128,4 @@ void Workers::serve() {
   }
 }
 
-}  // namespace shim::host
+}  // namespace shim

@@ -1,4 +1,4 @@
-// The host's threads, and the ordered lines of work that they serve.
+// The library's threads, and the ordered lines of work that they serve.
 #pragma once
 
 #include <atomic>
@@ -8,9 +8,12 @@
 #include <list>
 #include <memory>
 #include <mutex>
+#include <string_view>
 #include <vector>
 
-namespace shim::host {
+#include "support/process.hpp"
+
+namespace shim {
 
 // A kernel's private variables go here. Only what is touched takes memory.
 inline constexpr uint64_t kStackSize = uint64_t{64} << 20;
@@ -55,8 +58,10 @@ class Workers {
     std::deque<Step> steps;
   };
 
-  // It is never destroyed. Threads start as they are needed.
-  explicit Workers(size_t count) : count(count) {}
+  // They are never destroyed, and a forked child has its own. Threads start as they are needed.
+  static Workers& of_process();
+  // Fails with invalid_argument unless the text is a value for GPUSHIM_THREADS.
+  static uint64_t most_threads(std::string_view setting);
 
   // Fails with out_of_memory if no thread can be started.
   void add(const std::shared_ptr<Line>& line, Step step);
@@ -67,15 +72,17 @@ class Workers {
   const size_t count;
 
  private:
+  explicit Workers(size_t count) : count(count) {}
   void advance(const std::shared_ptr<Line>& line);
   void wake_one();
   [[noreturn]] void serve();
   bool take(Job& job, uint64_t& first, uint64_t& end) const;
 
+  const ForkMark made_;
   std::mutex mutex_;
   std::condition_variable work_, room_;
   std::list<std::shared_ptr<Line>> ready_;  // whose first job may have pieces left
   size_t started_ = 0, numbered_ = 0, sleeping_ = 0, woken_ = 0;
 };
 
-}  // namespace shim::host
+}  // namespace shim

@@ -1,0 +1,25 @@
+// One large copy through a ring of pinned memory: threads fill or empty the ring while the device does the other.
+#pragma once
+
+#include "backends/backend.hpp"
+
+namespace shim::runtime {
+
+uint64_t knob(const char* name, uint64_t usual);
+// Small enough to stay in a processor's cache.
+#define kRingSize knob("RING", 16 << 20)
+
+struct Transfer {
+  bool up;
+  backend::Place device;
+  std::byte* host;
+  uint64_t size;
+};
+
+// How many threads may work beside the caller's.
+uint64_t relay_helpers();
+
+// Nothing else uses the ring or the queue. Even on failure, no thread touches the host memory after it returns.
+void relay(const Transfer& transfer, std::byte* ring, backend::Queue& queue);
+
+}  // namespace shim::runtime

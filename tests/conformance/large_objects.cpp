@@ -1,0 +1,78 @@
+// Copies and packed calls at each size where their route changes.
+#include <thread>
+
+#include "checks.hpp"
+#include "packed.hpp"
+#include "subject.hpp"
+
+namespace conformance {
+namespace {
+
+constexpr uint64_t kKiB = 1 << 10, kMiB = 1 << 20;
+
+// Whether it came back the same, and left its neighbours alone.
+bool survives(uint64_t size, const gpushim::Queue& queue = {}) {
+  const Bytes sent = noise(size + 1, uint32_t(size));
+  const auto buffer = device().allocate<uint8_t>(size + 4);
+  buffer.fill(9, queue);
+  buffer.write(3, sent.data() + 1, size, queue);
+  Bytes received(size + 4, 5);
+  buffer.read(2, received.data() + 1, size + 2, queue);
+  return std::equal(sent.begin() + 1, sent.end(), received.begin() + 2) && received[0] == 5 && received[1] == 9 &&
+         received[size + 2] == 9 && received[size + 3] == 5;
+}
+
+TEST_SUITE("large") {
+  TEST_CASE("writes and reads of every size are exact at odd addresses") {
+    for (const uint64_t size : {70 * kMiB + 1, 16 * kMiB, 16 * kMiB - 2, 5 * kMiB + 77, 2 * kMiB, kMiB, kMiB - 2,
+                                64 * kKiB + 1, 64 * kKiB, 16 * kKiB, 16 * kKiB - 3}) {
+      CAPTURE(size);
+      CHECK(survives(size));
+    }
+    CHECK(device().property<int64_t>("staging_memory") <= 32 * kMiB);
+  }
+
+  TEST_CASE("threads can write and read large buffers while the device is trimmed") {
+    std::atomic<int> exact = 0;
+    {
+      std::vector<std::jthread> threads;
+      for (const uint64_t size : {24 * kMiB, 20 * kMiB + 1, 300 * kKiB, 20 * kKiB}) {
+        threads.emplace_back([&exact, size] {
+          for (int round = 0; round < 3; ++round, device().trim()) exact += int(survives(size, device().new_queue()));
+        });
+      }
+    }
+    CHECK(exact == 12);
+  }
+
+  TEST_CASE("a packed call gives the same at every size and alignment of its objects") {
+    const auto saxpy = portable_kernel("saxpy");
+    for (const uint64_t count : {kKiB, 8 * kKiB, 8 * kKiB + 1, 128 * kKiB, 200 * kKiB, 300 * kKiB, 9 * kMiB}) {
+      for (const uint64_t skew : {0, 1}) {
+        CAPTURE(count);
+        CAPTURE(skew);
+        std::vector<float> x(count + 1), y(count + 1, 1), expected = y;
+        for (uint64_t i = skew; i < count + skew; ++i) expected[i] += 2 * (x[i] = float(i % 1001));
+        call(saxpy, {count}, SaxpyParameters{2},
+             {on_host(8, GPUSHIM_READ, &x[skew], 4 * count), on_host(16, kReadWrite, &y[skew], 4 * count)});
+        CHECK((y == expected));
+      }
+    }
+  }
+}
+
+TEST_SUITE("portable") {
+  TEST_CASE("released memory is used again until the device is trimmed") {
+    device().trim();
+    device().allocate<uint8_t>(kKiB).fill(1);
+    device().queue().wait();
+    CHECK(device().property<int64_t>("pool_memory") == kKiB);
+    CHECK_SAME(device().upload(Bytes(kKiB - 1, 3)).download(), Bytes(kKiB - 1, 3));
+    CHECK(device().property<int64_t>("pool_memory") == kKiB);
+    device().trim();
+    CHECK(device().property<int64_t>("pool_memory") == 0);
+  }
+}
+
+}  // namespace
+}  // namespace conformance

@@ -1,0 +1,90 @@
+// What the pool hands out again, and when it gives memory back.
+#include "tests/drivers/machine.hpp"
+
+namespace drivers {
+namespace {
+
+constexpr int64_t kMebibyte = 1 << 20;
+
+int64_t pooled(const gpushim::Device& device) { return device.property<int64_t>("pool_memory"); }
+
+TEST_CASE("released memory serves the next buffer of about its size") {
+  const Machine machine;
+  const auto device = gpushim::device();
+  for (const int size : {8000, 8000, 7200}) device.allocate<char>(size);
+  CHECK(machine.count("cuda cuMemAlloc_v2") == 1);
+  for (const int size : {8001, 7000}) device.allocate<char>(size);
+  CHECK(machine.count("cuda cuMemAlloc_v2") == 3);
+  CHECK(pooled(device) == 8000 + 8001 + 7000);
+  CHECK(device.property<int64_t>("free_memory") == device.property<int64_t>("memory"));
+  device.trim();
+  CHECK(pooled(device) == 0);
+  CHECK(machine.allocated() == 0);
+}
+
+TEST_CASE("memory is not handed out again while any queue may use it") {
+  const Machine machine;
+  const auto device = gpushim::device();
+  const auto first = device.new_queue(), second = device.new_queue();
+  for (int round = 1; round <= 100; ++round) {
+    machine.hold_work(true);
+    const auto buffer = device.allocate<char>(64);
+    buffer.fill(1, round % 2 == 0 ? first : second);
+    REQUIRE(machine.count("cuda cuMemAlloc_v2") == round);
+  }
+  CHECK(pooled(device) == 0);
+  CHECK(machine.count("cuda cuEventRecord") <= 8);
+  machine.hold_work(false);
+  first.wait(), second.wait();
+  CHECK(pooled(device) == 100 * 64);
+}
+
+TEST_CASE("a loop that never waits uses the same few blocks") {
+  const Machine machine;
+  const auto device = gpushim::device();
+  for (int round = 0; round < 2000; ++round) device.allocate<char>(64).fill(1);
+  CHECK(machine.count("cuda cuMemAlloc_v2") <= 33);
+}
+
+TEST_CASE("the pool frees its oldest blocks to stay within its limit") {
+  const Machine machine;
+  gpushim::set("pool_limit", "5M");
+  const auto device = gpushim::device();
+  for (const int size : {1, 2, 3, 6}) device.allocate<char>(size * kMebibyte);
+  CHECK(machine.allocated() == 5 * kMebibyte);
+  CHECK(device.property<int64_t>("pool_limit") == 5 * kMebibyte);
+  CHECK(failure_of([] { gpushim::set("pool_limit", "1M"); }).status == "too_late");
+}
+
+TEST_CASE("a pool that is off keeps nothing and a wrong limit is refused until it is corrected") {
+  const Machine machine;
+  set_variable("GPUSHIM_POOL_LIMIT", "lots");
+  const auto device = gpushim::device();
+  CHECK_MENTIONS(failure_of([&] { device.allocate<char>(1); }).message, "GPUSHIM_POOL_LIMIT is \"lots\"");
+  gpushim::set("pool_limit", "off");
+  device.allocate<char>(1);
+  CHECK(machine.allocated() == 0);
+}
+
+TEST_CASE("every pool is trimmed before a collector is called") {
+  const Machine machine("cuda", 2);
+  set_variable("FAKE_CUDA_MEMORY", std::to_string(8 * kMebibyte));
+  gpushim::set("pool_limit", "8M");
+  int collections = 0;
+  gpushim::check(
+      gpushim_collector_add([](void* user, gpushim_device*, uint64_t) { ++*static_cast<int*>(user); }, &collections));
+  for (const char* id : {"cuda:0", "cuda:1"}) gpushim::device(id).allocate<char>(4 * kMebibyte);
+  const auto large = gpushim::device("cuda:0").allocate<char>(7 * kMebibyte);
+  CHECK(collections == 0);
+  CHECK(machine.allocated(0) == 7 * kMebibyte);
+  CHECK(machine.allocated(1) == 0);
+}
+
+TEST_CASE("memory whose native handle was given out goes back to the driver") {
+  const Machine machine;
+  gpushim::device().allocate<char>(64).native();
+  CHECK(machine.allocated() == 0);
+}
+
+}  // namespace
+}  // namespace drivers

@@ -1,0 +1,94 @@
+// When copies and packed calls go through pinned memory.
+#include <sched.h>
+
+#include <numeric>
+
+#include "tests/conformance/packed.hpp"
+#include "tests/drivers/machine.hpp"
+
+namespace drivers {
+namespace {
+
+constexpr int64_t kMebibyte = 1 << 20;
+
+int64_t staged(const gpushim::Device& device) { return device.property<int64_t>("staging_memory"); }
+
+int64_t threads() { return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {}); }
+
+int cores() {
+  cpu_set_t allowed;
+  REQUIRE(sched_getaffinity(0, sizeof allowed, &allowed) == 0);
+  return CPU_COUNT(&allowed);
+}
+
+void check_round_trip(const gpushim::Device& device, uint64_t count) {
+  std::vector<uint32_t> values(count);
+  std::iota(values.begin(), values.end(), uint32_t(count));
+  const auto buffer = device.allocate<uint32_t>(count + 2);
+  buffer.fill(7);
+  buffer.view(1, count).upload(values);
+  values.insert(values.begin(), 7), values.push_back(7);
+  CHECK((buffer.download() == values));
+}
+
+void call_saxpy(const Floats& x, Floats& y) {
+  using namespace conformance;
+  call(gpushim::load_file(kCardPtx).kernel("saxpy"), {x.size()}, SaxpyParameters{2},
+       {on_host(8, GPUSHIM_READ, x), on_host(16, kReadWrite, y)});
+}
+
+TEST_CASE("large copies go through a ring of pinned memory that is made once it is needed") {
+  if (cores() < 2) return harness::skip("there is one core");
+  const Machine machine;
+  const auto device = gpushim::device();
+  const int64_t before = threads();
+  check_round_trip(device, 100);
+  CHECK(staged(device) == 0);
+  CHECK(threads() == before);
+  for (const uint64_t count : {20 * kMebibyte + 3, 4 * kMebibyte, kMebibyte - 1}) check_round_trip(device, count);
+  CHECK(staged(device) == 16 * kMebibyte);
+  CHECK(machine.count("cuda cuMemHostAlloc") == 1);
+  CHECK(threads() > before);
+  CHECK(threads() - before < cores());
+  device.trim();
+  CHECK(staged(device) == 0);
+  CHECK(machine.count("cuda cuMemFreeHost") == 1);
+}
+
+TEST_CASE("memory that is pinned already is copied as it is") {
+  const Machine machine;
+  const auto device = gpushim::device();
+  const auto pinned = device.pinned<char>(80 * kMebibyte);
+  device.allocate<char>(80 * kMebibyte).write(0, pinned.data(), pinned.size());
+  CHECK(machine.count("cuda cuMemcpyHtoDAsync_v2") == 1);
+}
+
+TEST_CASE("copies and packed calls work where nothing can be pinned") {
+  const Machine machine("cuda_required_only");
+  const auto device = gpushim::device();
+  for (const uint64_t count : {int64_t{10'000}, 20 * kMebibyte}) check_round_trip(device, count);
+  Floats y{10, 20, 30};
+  call_saxpy({1, 2, 3}, y);
+  CHECK(y == kSaxpyResult);
+  CHECK(staged(device) == 0);
+}
+
+TEST_CASE("a small packed call allocates and copies nothing on the device") {
+  const Machine machine;
+  Floats y{10, 20, 30};
+  call_saxpy({1, 2, 3}, y);
+  CHECK(y == kSaxpyResult);
+  CHECK(machine.count("cuda cuMemAlloc_v2") + machine.count("cuda cuMemcpyHtoDAsync_v2") == 0);
+}
+
+TEST_CASE("a packed call pins an object for which the device has no room") {
+  const Machine machine;
+  set_variable("FAKE_CUDA_MEMORY", std::to_string(8 * kMebibyte));
+  Floats y(1'500'000, 10);
+  call_saxpy(Floats(y.size(), 1), y);
+  CHECK((y == Floats(y.size(), 12)));
+  CHECK(machine.count("cuda cuMemHostRegister_v2") + machine.count("cuda cuMemHostUnregister") == 2);
+}
+
+}  // namespace
+}  // namespace drivers
