@@ -1,11 +1,16 @@
 #include <dlfcn.h>
 
+#ifdef __linux__
+#include <link.h>
+#endif
+
 #include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstdlib>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -38,10 +43,31 @@ thread_local stack_t signal_stack;
 Action hosts_division, pocls_division;
 bool routing = false;
 
+#ifdef __linux__
+// dladdr would also go through all of the library's symbols, which for LLVM's handlers comes to 5 ms.
+std::string_view file_at(const void* address) {
+  struct Query {
+    uintptr_t address;
+    const char* file;
+  } query{reinterpret_cast<uintptr_t>(address), ""};
+  const auto examine = [](dl_phdr_info* library, size_t /*size*/, void* data) {
+    auto& wanted = *static_cast<Query*>(data);
+    for (const auto& segment : std::span(library->dlpi_phdr, library->dlpi_phnum)) {
+      if (segment.p_type != PT_LOAD || wanted.address - library->dlpi_addr - segment.p_vaddr >= segment.p_memsz) continue;
+      wanted.file = library->dlpi_name;
+      return 1;
+    }
+    return 0;
+  };
+  dl_iterate_phdr(examine, &query);
+  return query.file;
+}
+#else
 std::string_view file_at(const void* address) {
   Dl_info info{};
   return dladdr(address, &info) != 0 && info.dli_fname != nullptr ? info.dli_fname : "";
 }
+#endif
 
 std::string_view take_last_part(std::string_view& path) {
   const size_t slash = path.rfind('/');

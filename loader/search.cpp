@@ -1,6 +1,7 @@
 #include "loader/search.hpp"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "loader/locations.hpp"
@@ -30,14 +31,14 @@ class Search {
       return false;
     }
     // The system's choice cannot be examined beforehand, so if it might be fatal the files are tried one by one.
-    const auto places = locations::places(name);
+    const auto& places = places_of(name);
     return std::any_of(places.begin(), places.end(), Library::cut_short) ? offer_elsewhere(name) : offer_file(name);
   }
 
   bool offer_elsewhere(const Path& name) {
     if (name.has_parent_path()) return false;
     std::vector<std::string> empty_folders;
-    for (const Path& path : locations::places(name)) {
+    for (const Path& path : places_of(name)) {
       if (!is_file(path)) {
         const std::string folder = text_of(path.parent_path());
         if (std::count(empty_folders.begin(), empty_folders.end(), folder) == 0) empty_folders.push_back(folder);
@@ -51,6 +52,12 @@ class Search {
   }
 
  private:
+  const std::vector<Path>& places_of(const Path& name) {
+    const auto [entry, fresh] = places_.try_emplace(name);
+    if (fresh) entry->second = locations::places(name);
+    return entry->second;
+  }
+
   bool offer_file(const Path& name) {
     std::string error = "the file is cut short";
     const Library library =
@@ -80,6 +87,7 @@ class Search {
   Report& report_;
   const Examine& examine_;
   std::set<Path> tried_;
+  std::map<Path, std::vector<Path>> places_;
 };
 
 }  // namespace
