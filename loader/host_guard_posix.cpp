@@ -53,7 +53,8 @@ std::string_view file_at(const void* address) {
   const auto examine = [](dl_phdr_info* library, size_t /*size*/, void* data) {
     auto& wanted = *static_cast<Query*>(data);
     for (const auto& segment : std::span(library->dlpi_phdr, library->dlpi_phnum)) {
-      if (segment.p_type != PT_LOAD || wanted.address - library->dlpi_addr - segment.p_vaddr >= segment.p_memsz) continue;
+      if (segment.p_type != PT_LOAD || wanted.address - library->dlpi_addr - segment.p_vaddr >= segment.p_memsz)
+        continue;
       wanted.file = library->dlpi_name;
       return 1;
     }

@@ -158,7 +158,7 @@ int on_opencl(const std::string& file, int position, const std::string& platform
 int main(int count, char** words) {
   const bool cuda = count == 5 && words[2] == std::string("cuda");
   if (!cuda && count != 6) fail("this is for `gpushim bench` to run");
-  library = dlopen(words[3], RTLD_NOW);
+  library = dlopen(words[3], RTLD_LAZY);
   if (library == nullptr) fail(dlerror());
   const int device = std::atoi(words[4]);
   std::printf("%d\n", cuda ? on_cuda(words[1], device) : on_opencl(words[1], device, words[5]));
