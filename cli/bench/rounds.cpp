@@ -18,7 +18,7 @@ double now() {
 Samples in_turns(const Rounds& rounds, const std::function<double(Who)>& turn) {
   Samples samples;
   for (int round = rounds.warm_up ? -1 : 0; round < rounds.counted; ++round) {
-    for (const Who who : round % 2 == 0 ? std::array{kRaw, kOurs} : std::array{kOurs, kRaw}) {
+    for (const Who who : {kRaw, kOurs}) {
       if (who == kRaw && !rounds.with_raw) continue;
       const double figure = turn(who);
       if (round >= 0) samples[who].push_back(figure);

@@ -51,7 +51,7 @@ struct Rounds {
   bool warm_up = true;  // whether one more comes first, and is not counted
 };
 
-// Collects what `turn` returns. Each side goes first in every other round.
+// Collects what `turn` returns. The sides strictly alternate, so that each finds the caches as the other left them.
 Samples in_turns(const Rounds& rounds, const std::function<double(Who)>& turn);
 
 double microseconds(const std::function<void()>& work);
