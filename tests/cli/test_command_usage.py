@@ -41,7 +41,13 @@ def test_the_version_is_the_projects(no_driver):
 
 @pytest.mark.parametrize(
     ("words", "mentioned"),
-    [([], "kernels"), (["info"], "--device"), (["run"], "zeros:i32:1024"), (["kernels"], "-I DIR")],
+    [
+        ([], "kernels"),
+        (["info"], "--device"),
+        (["run"], "zeros:i32:1024"),
+        (["kernels"], "-I DIR"),
+        (["bench"], "--only TEXT"),
+    ],
 )
 def test_every_subcommand_has_help(no_driver, words, mentioned):
     done = succeed(no_driver, *words, "--help")

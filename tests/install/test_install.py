@@ -1,5 +1,6 @@
 """Builds and installs as a user would, with no CUDA toolkit, and runs programs against the result."""
 
+import json
 import os
 import shlex
 
@@ -29,6 +30,8 @@ def test_a_plain_build_installs_what_a_program_needs_and_needs_no_cuda_header(tm
         rigs.succeed(compiler, f"-std={standard}", rigs.ROOT / "examples" / source, *flags, "-o", tmp_path / "first")
         assert rigs.succeed(tmp_path / "first", env=env, cwd=rigs.SAMPLES).split() == ["12", "24", "36"]
     assert "opencl:0" in rigs.succeed(prefix / "bin" / "gpushim", "info", env=env)
+    starts = rigs.succeed(prefix / "bin" / "gpushim", "bench", "--quick", "--json", "--only", "start.warm", env=pocl)
+    assert [row["status"] for row in json.loads(starts)["rows"]] == ["ok"]
 
     source = rigs.ROOT / "tests" / "install" / "count_platforms.c"
     relinked = shlex.split(rigs.succeed("pkg-config", "--cflags", "--libs", "gpushim-opencl", env=env))
