@@ -1,5 +1,5 @@
 // Launches and the packed call.
-#include "api/boundary.hpp"
+#include "api/range.hpp"
 #include "runtime/packed_call.hpp"
 
 using namespace shim;
@@ -21,12 +21,6 @@ static_assert(sizeof(Range) == sizeof(gpushim_range) && offsetof(Range, flags) =
 static_assert(sizeof(Argument) == sizeof(gpushim_argument) &&
               offsetof(Argument, bits) == offsetof(gpushim_argument, value) &&
               offsetof(Argument, element) == offsetof(gpushim_argument, element));
-
-const Range& range_of(const gpushim_range* pointer) {
-  const gpushim_range& given = input(pointer, "range");
-  check_flags(given.flags, GPUSHIM_RANGE_ROUND_UP | GPUSHIM_RANGE_GRID, "the range's flags");
-  return reinterpret_cast<const Range&>(given);
-}
 
 // The objects lie as far apart as the first says that it is long.
 std::vector<CallObject> objects_of(const gpushim_packed_call& call) {

@@ -40,6 +40,7 @@ gpushim_status gpushim_native_get(void* object, gpushim_native* native) {
     gpushim_native& result = output(native, "native");
     Object& found = any_object(object);
     if (!found.has_device()) fail(Status::invalid_argument, "code has no native handle until it is built");
+    if (found.kind == Kind::graph) fail(Status::invalid_argument, "a graph has no native handle");
     result.context = found.device().run([&] { return found.device().native.context_handle(); });
     describe(found, result);
   });

@@ -7,5 +7,5 @@ library_sources += files(
   'opencl/binaries.cpp',
   'opencl/build.cpp', 'opencl/context.cpp', 'opencl/device.cpp', 'opencl/program.cpp', 'opencl/queue.cpp',
   'opencl/signatures.cpp')
-library_sources += files('cuda/kernel.cpp', 'cuda/opencl_c.cpp',
+library_sources += files('cuda/graph.cpp', 'cuda/kernel.cpp', 'cuda/opencl_c.cpp',
   'host/device.cpp', 'host/imports.cpp', 'host/kernel.cpp', 'host/program.cpp', 'host/queue.cpp')

@@ -72,6 +72,8 @@ Namer namer_for(std::string_view function, std::string_view type, std::string_vi
   if (parameter == "attribute") return GPUSHIM_NAMER(put_one, kConstants, "CU_POINTER_ATTRIBUTE_");
   if (parameter == "type" && function == "cuLinkAddData") return GPUSHIM_NAMER(put_one, kConstants, "CU_JIT_INPUT_");
   if (parameter != "flags") return nullptr;
+  if (type == "unsigned long long")  // or it would show as a CUdeviceptr
+    return [](std::string& text, uint64_t value) { return text += sprint("{}", value), true; };
   if (function == "cuStreamCreate") return GPUSHIM_NAMER(put_flags, kConstants, "CU_STREAM_");
   if (function == "cuEventCreate") return GPUSHIM_NAMER(put_flags, kConstants, "CU_EVENT_");
   if (function == "cuMemHostAlloc") return GPUSHIM_NAMER(put_flags, kConstants, "CU_MEMHOSTALLOC_");

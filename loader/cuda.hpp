@@ -73,7 +73,24 @@
   X(CUresult, cuFuncSetAttribute, bare, optional, (CUfunction hfunc, int attrib, int value)) \
   X(CUresult, cuLaunchKernel, bare, required, \
     (CUfunction f, unsigned gridDimX, unsigned gridDimY, unsigned gridDimZ, unsigned blockDimX, unsigned blockDimY, \
-     unsigned blockDimZ, unsigned sharedMemBytes, CUstream hStream, void** kernelParams, void** extra))
+     unsigned blockDimZ, unsigned sharedMemBytes, CUstream hStream, void** kernelParams, void** extra)) \
+  X(CUresult, cuGraphCreate, bare, optional, (Out<CUgraph> phGraph, unsigned flags)) \
+  X(CUresult, cuGraphDestroy, bare, optional, (CUgraph hGraph)) \
+  X(CUresult, cuGraphAddKernelNode, bare, optional, \
+    (Out<CUgraphNode> phGraphNode, CUgraph hGraph, const CUgraphNode* dependencies, size_t numDependencies, \
+     const KernelNode* nodeParams)) \
+  X(CUresult, cuGraphAddMemcpyNode, bare, optional, \
+    (Out<CUgraphNode> phGraphNode, CUgraph hGraph, const CUgraphNode* dependencies, size_t numDependencies, \
+     const CopyNode* copyParams, CUcontext ctx)) \
+  X(CUresult, cuGraphAddMemsetNode, bare, optional, \
+    (Out<CUgraphNode> phGraphNode, CUgraph hGraph, const CUgraphNode* dependencies, size_t numDependencies, \
+     const FillNode* memsetParams, CUcontext ctx)) \
+  X(CUresult, cuGraphInstantiateWithFlags, bare, optional, \
+    (Out<CUgraphExec> phGraphExec, CUgraph hGraph, unsigned long long flags)) \
+  X(CUresult, cuGraphExecKernelNodeSetParams, bare, optional, \
+    (CUgraphExec hGraphExec, CUgraphNode hNode, const KernelNode* nodeParams)) \
+  X(CUresult, cuGraphExecDestroy, bare, optional, (CUgraphExec hGraphExec)) \
+  X(CUresult, cuGraphLaunch, bare, optional, (CUgraphExec hGraphExec, CUstream hStream))
 // clang-format on
 
 namespace shim::cuda {

@@ -10,6 +10,9 @@ struct CUfunc_st;
 struct CUstream_st;
 struct CUevent_st;
 struct CUlinkState_st;
+struct CUgraph_st;
+struct CUgraphNode_st;
+struct CUgraphExec_st;
 struct CUuuid_st;  // 16 bytes
 
 // clang-format off
@@ -21,6 +24,8 @@ struct CUuuid_st;  // 16 bytes
   X(CU_MEMHOSTALLOC_DEVICEMAP, 2) \
   X(CU_MEMHOSTREGISTER_DEVICEMAP, 2) \
   X(CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, 9) \
+  X(CU_MEMORYTYPE_HOST, 1) \
+  X(CU_MEMORYTYPE_DEVICE, 2) \
   X(CU_JIT_INFO_LOG_BUFFER, 3) \
   X(CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES, 4) \
   X(CU_JIT_ERROR_LOG_BUFFER, 5) \
@@ -109,6 +114,40 @@ using CUfunction = CUfunc_st*;
 using CUstream = CUstream_st*;
 using CUevent = CUevent_st*;
 using CUlinkState = CUlinkState_st*;
+using CUgraph = CUgraph_st*;
+using CUgraphNode = CUgraphNode_st*;
+using CUgraphExec = CUgraphExec_st*;
+
+// CUDA_KERNEL_NODE_PARAMS_v1, which the bare functions of every driver take. Their _v2 take a longer one.
+struct KernelNode {
+  CUfunction func;
+  unsigned gridDimX, gridDimY, gridDimZ, blockDimX, blockDimY, blockDimZ, sharedMemBytes;
+  void** kernelParams;
+  void** extra;
+};
+
+// CUDA_MEMCPY3D.
+struct CopyNode {
+  struct End {
+    size_t XInBytes = 0, Y = 0, Z = 0, LOD = 0;
+    int MemoryType = 0;
+    void* Host = nullptr;
+    CUdeviceptr Device = 0;
+    void* Array = nullptr;
+    void* reserved = nullptr;
+    size_t Pitch = 0, Height = 0;
+  };
+  End src, dst;
+  size_t WidthInBytes, Height, Depth;
+};
+
+// CUDA_MEMSET_NODE_PARAMS.
+struct FillNode {
+  CUdeviceptr dst;
+  size_t pitch;
+  unsigned value, elementSize;
+  size_t width, height;
+};
 
 #define GPUSHIM_DEFINE_CONSTANT(name, value) inline constexpr int name = value;
 GPUSHIM_CUDA_CONSTANTS(GPUSHIM_DEFINE_CONSTANT)

@@ -99,7 +99,7 @@ void read(Queue* queue, const Buffer& buffer, uint64_t offset, void* data, uint6
   });
 }
 
-void fill(Queue* queue, const Buffer& buffer, uint64_t offset, uint64_t size, std::span<const std::byte> pattern) {
+void check_fill(const Buffer& buffer, uint64_t offset, uint64_t size, std::span<const std::byte> pattern) {
   buffer.check_range("a fill", offset, size);
   if (pattern.empty() || pattern.size() > kLongestPattern) {
     fail(Status::invalid_argument, "a fill's pattern has 1 to {} bytes, not {}", kLongestPattern, pattern.size());
@@ -108,6 +108,18 @@ void fill(Queue* queue, const Buffer& buffer, uint64_t offset, uint64_t size, st
     fail(Status::invalid_argument, "a pattern of {} bytes does not go into a fill of {} bytes a whole number of times",
          pattern.size(), size);
   }
+}
+
+void enqueue_fill(backend::Queue& native, const Buffer& buffer, uint64_t offset, uint64_t size,
+                  std::span<const std::byte> pattern) {
+  const auto period = period_of(pattern);
+  if (!native.fill(buffer.place(offset), size, pattern) && !native.fill(buffer.place(offset), size, period)) {
+    fill_by_doubling(native, buffer, offset, size, period);
+  }
+}
+
+void fill(Queue* queue, const Buffer& buffer, uint64_t offset, uint64_t size, std::span<const std::byte> pattern) {
+  check_fill(buffer, offset, size, pattern);
   Queue& chosen = buffer.device().queue_or_default(queue, "buffer");
   if (size == 0) return;
   if (buffer.pinned()) {
@@ -116,35 +128,44 @@ void fill(Queue* queue, const Buffer& buffer, uint64_t offset, uint64_t size, st
         std::memmove(buffer.host(offset + at), pattern.data(), pattern.size());
     });
   }
-  chosen.submit({"fill", size}, {buffer.allocation.get()}, [&](backend::Queue& native) {
-    const auto period = period_of(pattern);
-    if (!native.fill(buffer.place(offset), size, pattern) && !native.fill(buffer.place(offset), size, period)) {
-      fill_by_doubling(native, buffer, offset, size, period);
-    }
-  });
+  chosen.submit({"fill", size}, {buffer.allocation.get()},
+                [&](backend::Queue& native) { enqueue_fill(native, buffer, offset, size, pattern); });
+}
+
+void check_copy(const Buffer& to, uint64_t to_offset, const Buffer& from, uint64_t from_offset, uint64_t size) {
+  to.check_range("a copy's destination", to_offset, size);
+  from.check_range("a copy's source", from_offset, size);
+}
+
+bool is_plain_copy(const Buffer& to, uint64_t to_offset, const Buffer& from, uint64_t from_offset, uint64_t size) {
+  const auto [low, high] = std::minmax({to.offset + to_offset, from.offset + from_offset});
+  return !(to.pinned() && from.pinned()) && (to.allocation != from.allocation || high - low >= size);
+}
+
+void enqueue_copy(backend::Queue& native, const Buffer& to, uint64_t to_offset, const Buffer& from,
+                  uint64_t from_offset, uint64_t size) {
+  if (from.pinned()) {
+    native.write(to.place(to_offset), from.host(from_offset), size, false);
+  } else if (to.pinned()) {
+    native.read(to.host(to_offset), from.place(from_offset), size, false);
+  } else {
+    native.copy(to.place(to_offset), from.place(from_offset), size);
+  }
 }
 
 void copy(Queue* queue, const Buffer& to, uint64_t to_offset, const Buffer& from, uint64_t from_offset, uint64_t size) {
-  to.check_range("a copy's destination", to_offset, size);
-  from.check_range("a copy's source", from_offset, size);
+  check_copy(to, to_offset, from, from_offset, size);
   if (&to.device() != &from.device()) return copy_between_devices(queue, to, to_offset, from, from_offset, size);
   Queue& chosen = to.device().queue_or_default(queue, "buffer");
   if (size == 0) return;
   if (to.pinned() && from.pinned()) return write(&chosen, to, to_offset, from.host(from_offset), size);
-  if (to.allocation == from.allocation) {
-    const auto [low, high] = std::minmax({to.offset + to_offset, from.offset + from_offset});
-    if (low == high) return;
-    if (high - low < size) return copy_overlapping(chosen, to, to_offset, from, from_offset, size);
+  if (!is_plain_copy(to, to_offset, from, from_offset, size)) {
+    if (to.offset + to_offset != from.offset + from_offset)
+      copy_overlapping(chosen, to, to_offset, from, from_offset, size);
+    return;
   }
-  chosen.submit({"copy", size}, {to.allocation.get(), from.allocation.get()}, [&](backend::Queue& native) {
-    if (from.pinned()) {
-      native.write(to.place(to_offset), from.host(from_offset), size, false);
-    } else if (to.pinned()) {
-      native.read(to.host(to_offset), from.place(from_offset), size, false);
-    } else {
-      native.copy(to.place(to_offset), from.place(from_offset), size);
-    }
-  });
+  chosen.submit({"copy", size}, {to.allocation.get(), from.allocation.get()},
+                [&](backend::Queue& native) { enqueue_copy(native, to, to_offset, from, from_offset, size); });
 }
 
 }  // namespace shim::runtime

@@ -1,5 +1,6 @@
 #include "backends/cuda/kernel.hpp"
 
+#include "backends/cuda/graph.hpp"
 #include "support/scratch.hpp"
 
 namespace shim::cuda {
@@ -53,6 +54,12 @@ void Kernel::allow_shared_memory(uint64_t size) {
 }
 
 void Kernel::enqueue_in_context(Call call) const {
+  if (auto* recorder = call.queue.handle == 0 ? dynamic_cast<Recorder*>(&call.queue) : nullptr) {
+    const Size3 &groups = call.shape.groups, &local = call.shape.local;
+    return recorder->add(KernelNode{function_, unsigned(groups[0]), unsigned(groups[1]), unsigned(groups[2]),
+                                    unsigned(local[0]), unsigned(local[1]), unsigned(local[2]),
+                                    unsigned(call.shared_bytes), call.pointers, call.extra});
+  }
   const Current current(context_);
   if (const CUresult status = call_driver(call)) refuse(status);
 }

@@ -25,7 +25,7 @@ class Kernel : public backend::Kernel {
 
   // The driver takes a pointer to each argument, or else a block of them all in `extra`.
   struct Call {
-    const backend::Queue& queue;
+    backend::Queue& queue;
     const backend::Shape& shape;
     uint64_t shared_bytes;
     void** pointers;

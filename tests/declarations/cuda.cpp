@@ -24,6 +24,18 @@ template <class T>
 struct Plain<T*> {
   using Type = typename Plain<T>::Type*;
 };
+template <>
+struct Plain<const CUDA_KERNEL_NODE_PARAMS_v1> {
+  using Type = const shim::cuda::KernelNode;
+};
+template <>
+struct Plain<const CUDA_MEMCPY3D> {
+  using Type = const shim::cuda::CopyNode;
+};
+template <>
+struct Plain<const CUDA_MEMSET_NODE_PARAMS> {
+  using Type = const shim::cuda::FillNode;
+};
 template <class Result, class... Parameters>
 struct Plain<Result(Parameters...)> {
   using Type = typename Plain<Result>::Type(typename Plain<Parameters>::Type...);
@@ -51,7 +63,53 @@ CHECK_TYPE(CUfunction)
 CHECK_TYPE(CUstream)
 CHECK_TYPE(CUevent)
 CHECK_TYPE(CUlinkState)
+CHECK_TYPE(CUgraph)
+CHECK_TYPE(CUgraphNode)
+CHECK_TYPE(CUgraphExec)
 static_assert(sizeof(CUuuid_st) == 16);
+
+#define CHECK_SIZE(Ours, Theirs) static_assert(sizeof(Ours) == sizeof(Theirs), "differs: " #Ours);
+#define CHECK_FIELD(Ours, ours, Theirs, theirs)                                                                     \
+  static_assert(offsetof(Ours, ours) == offsetof(Theirs, theirs) && sizeof(Ours{}.ours) == sizeof(Theirs{}.theirs), \
+                "differs: " #theirs);
+#define CHECK_KERNEL(field) CHECK_FIELD(KernelNode, field, CUDA_KERNEL_NODE_PARAMS_v1, field)
+#define CHECK_FILL(field) CHECK_FIELD(FillNode, field, CUDA_MEMSET_NODE_PARAMS, field)
+#define CHECK_COPY(field) CHECK_FIELD(CopyNode, field, CUDA_MEMCPY3D, field)
+#define CHECK_ENDS(field)                                     \
+  CHECK_FIELD(CopyNode, src.field, CUDA_MEMCPY3D, src##field) \
+  CHECK_FIELD(CopyNode, dst.field, CUDA_MEMCPY3D, dst##field)
+CHECK_SIZE(KernelNode, CUDA_KERNEL_NODE_PARAMS_v1)
+CHECK_SIZE(CopyNode, CUDA_MEMCPY3D)
+CHECK_SIZE(FillNode, CUDA_MEMSET_NODE_PARAMS)
+CHECK_KERNEL(func)
+CHECK_KERNEL(gridDimX)
+CHECK_KERNEL(gridDimY)
+CHECK_KERNEL(gridDimZ)
+CHECK_KERNEL(blockDimX)
+CHECK_KERNEL(blockDimY)
+CHECK_KERNEL(blockDimZ)
+CHECK_KERNEL(sharedMemBytes)
+CHECK_KERNEL(kernelParams)
+CHECK_KERNEL(extra)
+CHECK_FILL(dst)
+CHECK_FILL(pitch)
+CHECK_FILL(value)
+CHECK_FILL(elementSize)
+CHECK_FILL(width)
+CHECK_FILL(height)
+CHECK_COPY(WidthInBytes)
+CHECK_COPY(Height)
+CHECK_COPY(Depth)
+CHECK_ENDS(XInBytes)
+CHECK_ENDS(Y)
+CHECK_ENDS(Z)
+CHECK_ENDS(LOD)
+CHECK_ENDS(MemoryType)
+CHECK_ENDS(Host)
+CHECK_ENDS(Device)
+CHECK_ENDS(Array)
+CHECK_ENDS(Pitch)
+CHECK_ENDS(Height)
 }  // namespace shim::cuda
 
 namespace shim::nvrtc {

@@ -7,7 +7,7 @@
 int main(void) {
   const char* name = "unset";
   CUgraph graph;
-  printf("cuGraphCreate %d\n", cuGraphCreate(&graph, 0));
+  printf("cuGraphClone %d\n", cuGraphClone(&graph, NULL));
   printf("cuGetErrorName %d\n", cuGetErrorName((CUresult)998, &name));
 
   char text[64];

@@ -36,7 +36,7 @@ def test_with_no_driver_it_starts_and_gets_the_answer_of_each_api(machine):
 
 def test_with_no_driver_every_other_call_is_refused(machine):
     assert statuses(machine) == {
-        "cuGraphCreate": 100,
+        "cuGraphClone": 100,
         "cuGetErrorName": 1,
         "clGetPlatformIDs": -30,
         "clGetPlatformInfo": -32,
@@ -49,7 +49,7 @@ def test_with_no_driver_every_other_call_is_refused(machine):
 
 def test_a_function_that_the_driver_lacks_gives_an_error(machine):
     assert statuses(machine.with_cuda().set(GPUSHIM_OPENCL_LIBRARY=fake("old"))) == {
-        "cuGraphCreate": 36,
+        "cuGraphClone": 36,
         "cuGetErrorName": 36,
         "clGetPlatformIDs": -30,
         "clGetPlatformInfo": 0,

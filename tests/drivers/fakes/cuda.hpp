@@ -12,6 +12,7 @@
 #include <deque>
 #include <functional>
 #include <map>
+#include <memory>
 
 #include "gate.hpp"
 
@@ -93,7 +94,24 @@ Object& own(Object* handle) {
 // The allocation that holds the whole range, or null.
 const Allocation* allocation_of(Address address, size_t size);
 
+using Work = std::function<Status()>;
+
 // Queues work, whose status becomes the context's fault.
-int submit(Stream* stream, std::function<Status()> work);
+int submit(Stream* stream, Work work);
+
+struct Function;
+
+// As a graph's node has it.
+struct Launch {
+  Function* function;
+  unsigned grid[3], block[3], shared_bytes;
+  void **separate, **extra;
+};
+
+// Checks a launch, and copies its arguments.
+Status prepare(const Launch& launch, Work& work);
+
+// Expires when the function's module is unloaded.
+std::weak_ptr<void> module_life(const Function* function);
 
 }  // namespace fake::cuda

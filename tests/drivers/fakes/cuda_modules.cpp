@@ -13,6 +13,7 @@ namespace fake::cuda {
 struct Function {
   Context* context;
   std::string name;
+  std::shared_ptr<int> life = std::make_shared<int>();
 };
 
 struct Module {
@@ -125,6 +126,21 @@ int add_to_link(const char* function, Link* link, int type, const char* data) {
 }
 
 }  // namespace
+
+Status prepare(const Launch& launch, Work& work) {
+  const auto product = [](const unsigned* sizes) { return size_t(sizes[0]) * sizes[1] * sizes[2]; };
+  if (product(launch.block) == 0 || product(launch.block) > 1024 || product(launch.grid) == 0) return kInvalidValue;
+  if (own(launch.function).name == "fault") return work = [] { return kIllegalAddress; }, kSuccess;
+  if (launch.function->name != "saxpy") return kNotSupported;
+  Saxpy arguments{};
+  if (const Status status = read_arguments(arguments, launch.separate, launch.extra)) return status;
+  work = [arguments, items = size_t(launch.grid[0]) * launch.block[0], context = current()] {
+    return run_saxpy(arguments, items, context);
+  };
+  return kSuccess;
+}
+
+std::weak_ptr<void> module_life(const Function* function) { return function->life; }
 
 // Any ELF file stands for a cubin that holds saxpy.
 FAKE_EXPORT int cuModuleLoadDataEx(Module** module, const char* image, unsigned count, int* options, void** values) {
@@ -243,15 +259,10 @@ FAKE_EXPORT int cuLaunchKernel(Function* function, unsigned grid_x, unsigned gri
                                unsigned block_y, unsigned block_z, unsigned /*shared_bytes*/, Stream* stream,
                                void** separate, void** extra) {
   return call(__func__, Needs::context, [&]() -> int {
-    const size_t threads = size_t(block_x) * block_y * block_z, blocks = size_t(grid_x) * grid_y * grid_z;
-    if (threads == 0 || threads > 1024 || blocks == 0) return kInvalidValue;
-    if (own(function).name == "fault") return submit(stream, [] { return kIllegalAddress; });
-    if (function->name != "saxpy") return kNotSupported;
-    Saxpy arguments{};
-    if (const Status status = read_arguments(arguments, separate, extra)) return status;
-    return submit(stream, [arguments, items = size_t(grid_x) * block_x, context = current()] {
-      return run_saxpy(arguments, items, context);
-    });
+    Work work;
+    const Launch launch{function, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, 0, separate, extra};
+    if (const Status status = prepare(launch, work)) return status;
+    return submit(stream, work);
   });
 }
 

@@ -11,15 +11,19 @@ cuda_variants = {
   'cuda_no_timing': ['cuEventElapsedTime', 'cuEventElapsedTime_v2'],
   'cuda_no_globals': ['cuModuleGetGlobal_v2'],
   'cuda_no_linker': ['cuLinkComplete'],
+  'cuda_early_graphs': ['cuGraphInstantiateWithFlags'],
+  'cuda_no_graph_update': ['cuGraphExecKernelNodeSetParams'],
   'cuda_required_only': cuda_12_functions + ['cuGetErrorString', 'cuDeviceGetUuid', 'cuDeviceGetUuid_v2',
     'cuMemGetInfo_v2', 'cuMemHostAlloc', 'cuPointerGetAttribute', 'cuMemsetD8Async', 'cuMemsetD16Async',
     'cuMemsetD32Async', 'cuStreamGetCtx', 'cuEventElapsedTime', 'cuModuleGetGlobal_v2', 'cuLinkCreate',
-    'cuLinkCreate_v2', 'cuLinkAddData', 'cuLinkAddData_v2', 'cuLinkComplete', 'cuLinkDestroy', 'cuFuncSetAttribute'],
+    'cuLinkCreate_v2', 'cuLinkAddData', 'cuLinkAddData_v2', 'cuLinkComplete', 'cuLinkDestroy', 'cuFuncSetAttribute',
+    'cuGraphCreate', 'cuGraphDestroy', 'cuGraphAddKernelNode', 'cuGraphAddMemcpyNode', 'cuGraphAddMemsetNode',
+    'cuGraphInstantiateWithFlags', 'cuGraphExecKernelNodeSetParams', 'cuGraphExecDestroy', 'cuGraphLaunch'],
 }
 opencl_variants = ['discrete', 'integrated', 'single', 'twin', 'empty', 'old', 'icd2']
 
 fake_cuda = static_library('fake_cuda_objects',
-  'gate.cpp', 'cuda_devices.cpp', 'cuda_memory.cpp', 'cuda_modules.cpp', 'cuda_streams.cpp',
+  'gate.cpp', 'cuda_devices.cpp', 'cuda_graphs.cpp', 'cuda_memory.cpp', 'cuda_modules.cpp', 'cuda_streams.cpp',
   gnu_symbol_visibility: 'hidden', override_options: test_options)
 fake_opencl = static_library('fake_opencl_objects', 'gate.cpp', 'opencl_platform.cpp', 'opencl_work.cpp',
   gnu_symbol_visibility: 'hidden', override_options: test_options)

@@ -1,0 +1,163 @@
+#include "backends/cuda/graph.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "backends/cuda/queue.hpp"
+
+namespace shim::cuda {
+namespace {
+
+using backend::Place;
+
+// A node copies or fills one row, whose pitch must be below 2 GiB.
+constexpr uint64_t kLongestRow = uint64_t{1} << 30;
+
+// Puts each node behind the one before.
+class Chain final : public Recorder {
+ public:
+  Chain(const Context& context, CUgraph graph) : context_(context), graph_(graph) {}
+
+  void add(const KernelNode& node) override { link(context_.cu.cuGraphAddKernelNode, &node); }
+  void add(const CopyNode& node) override { link(context_.cu.cuGraphAddMemcpyNode, &node, context_.get()); }
+  void add(const FillNode& node) override { link(context_.cu.cuGraphAddMemsetNode, &node, context_.get()); }
+
+  CUgraphNode last = nullptr;
+
+ private:
+  template <class Function, class... Arguments>
+  void link(const Function& function, Arguments... arguments) {
+    CUgraphNode before = last;
+    const size_t count = before != nullptr ? 1 : 0;
+    context_.call(function, &last, graph_, count > 0 ? &before : nullptr, count, arguments...);
+  }
+
+  const Context& context_;
+  CUgraph graph_;
+};
+
+class Updater final : public Recorder {
+ public:
+  Updater(const Context& context, CUgraphExec executable, CUgraphNode node)
+      : context_(context), executable_(executable), node_(node) {}
+
+  using Recorder::add;
+  void add(const KernelNode& node) override {
+    context_.call(context_.cu.cuGraphExecKernelNodeSetParams, executable_, node_, &node);
+  }
+
+ private:
+  const Context& context_;
+  CUgraphExec executable_;
+  CUgraphNode node_;
+};
+
+class Graph final : public backend::Graph {
+ public:
+  explicit Graph(const Context& context) : context_(context), cu_(context.cu) {}
+  ~Graph() override { clear(); }
+
+  void rehearse(const Step& step) const override {
+    Recorder recorder;
+    step(recorder);
+  }
+
+  void build(size_t count, const std::function<void(size_t, backend::Queue&)>& step) override {
+    const Current current(context_);
+    CUgraph graph = nullptr;
+    context_.call(cu_.cuGraphCreate, &graph, 0U);
+    graph_ = graph;
+    Chain chain(context_, graph);
+    for (size_t index = 0; index < count; ++index) {
+      step(index, chain);
+      last_nodes_.push_back(chain.last);
+    }
+    CUgraphExec executable = nullptr;
+    if (chain.last != nullptr) context_.call(cu_.cuGraphInstantiateWithFlags, &executable, graph, 0ULL);
+    executable_ = executable;
+  }
+
+  void update(size_t index, const Step& step) override {
+    const Current current(context_);
+    Updater updater(context_, executable_, last_nodes_[index]);
+    step(updater);
+  }
+
+  void launch(backend::Queue& queue) override {
+    if (executable_ == nullptr) return;
+    const Current current(context_);
+    context_.call(cu_.cuGraphLaunch, executable_, stream_of(queue));
+  }
+
+  void clear() noexcept override {
+    if (executable_ != nullptr) context_.destroy(cu_.cuGraphExecDestroy, std::exchange(executable_, nullptr));
+    if (graph_ != nullptr) context_.destroy(cu_.cuGraphDestroy, std::exchange(graph_, nullptr));
+    last_nodes_.clear();
+  }
+
+ private:
+  const Context& context_;
+  const Driver& cu_;
+  CUgraph graph_ = nullptr;              // kept, because an update names a node of it
+  CUgraphExec executable_ = nullptr;     // null if there are no nodes
+  std::vector<CUgraphNode> last_nodes_;  // of each step
+};
+
+}  // namespace
+
+std::unique_ptr<backend::Graph> new_graph(const Context& context) {
+  const Driver& cu = context.cu;
+  const bool complete = cu.cuGraphCreate && cu.cuGraphDestroy && cu.cuGraphAddKernelNode && cu.cuGraphAddMemcpyNode &&
+                        cu.cuGraphAddMemsetNode && cu.cuGraphInstantiateWithFlags && cu.cuGraphExecDestroy &&
+                        cu.cuGraphLaunch;
+  return complete ? std::make_unique<Graph>(context) : nullptr;
+}
+
+void Recorder::write(Place to, const void* from, uint64_t size, bool wait) {
+  if (wait) refuse();
+  add_copy(CU_MEMORYTYPE_DEVICE, to.memory->handle + to.offset, CU_MEMORYTYPE_HOST, reinterpret_cast<uint64_t>(from),
+           size);
+}
+
+void Recorder::read(void* to, Place from, uint64_t size, bool wait) {
+  if (wait) refuse();
+  add_copy(CU_MEMORYTYPE_HOST, reinterpret_cast<uint64_t>(to), CU_MEMORYTYPE_DEVICE, from.memory->handle + from.offset,
+           size);
+}
+
+void Recorder::copy(Place to, Place from, uint64_t size) {
+  add_copy(CU_MEMORYTYPE_DEVICE, to.memory->handle + to.offset, CU_MEMORYTYPE_DEVICE, from.memory->handle + from.offset,
+           size);
+}
+
+bool Recorder::fill(Place to, uint64_t size, std::span<const std::byte> pattern) {
+  const uint64_t address = to.memory->handle + to.offset, word = pattern.size();
+  if ((word != 1 && word != 2 && word != 4) || address % word != 0) return false;
+  unsigned value = 0;
+  std::memcpy(&value, pattern.data(), word);
+  for (uint64_t done = 0; done < size; done += kLongestRow) {
+    const uint64_t row = std::min(kLongestRow, size - done);
+    add(FillNode{address + done, row, value, unsigned(word), row / word, 1});
+  }
+  return true;
+}
+
+void Recorder::refuse() { fail(Status::unsupported, "a graph has no node that waits"); }
+
+void Recorder::add_copy(int to_type, uint64_t to, int from_type, uint64_t from, uint64_t size) {
+  for (uint64_t done = 0; done < size; done += kLongestRow) {
+    const uint64_t row = std::min(kLongestRow, size - done);
+    const auto end = [&](int type, uint64_t address) {
+      const bool is_host = type == CU_MEMORYTYPE_HOST;
+      return CopyNode::End{.MemoryType = type,
+                           .Host = is_host ? reinterpret_cast<void*>(address + done) : nullptr,
+                           .Device = is_host ? 0 : address + done,
+                           .Pitch = row,
+                           .Height = 1};
+    };
+    add(CopyNode{end(from_type, from), end(to_type, to), row, 1, 1});
+  }
+}
+
+}  // namespace shim::cuda

@@ -1,0 +1,394 @@
+// Graphs: recording, replaying and changing them.
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "checks.hpp"
+#include "hold.hpp"
+#include "subject.hpp"
+
+namespace conformance {
+namespace {
+
+using gpushim::Range;
+using Words = std::vector<uint32_t>;
+
+constexpr uint32_t kAppend = GPUSHIM_GRAPH_APPEND;
+
+// A graph that a driver refuses gives the right results too, so on CUDA this checks that the driver's graph ran.
+void replay_carried(const gpushim::Graph& graph) {
+  if (device().backend() != "cuda") return graph.replay();
+  std::atomic<int> launches = 0;
+  const auto count = [](void* user, const gpushim_trace_event* event) {
+    if (std::string_view(event->name) == "cuGraphLaunch") ++*static_cast<std::atomic<int>*>(user);
+  };
+  gpushim::check(gpushim_trace_listen(count, &launches));
+  const Outcome outcome = outcome_of([&] { graph.replay(); });
+  gpushim::check(gpushim_trace_listen(nullptr, nullptr));
+  CHECK(outcome.message == "");
+  CHECK(launches == 1);
+}
+
+// After launches with a and b, a state of zero is 31 a + b.
+struct Recorder {
+  uint32_t advance(uint32_t term) const { return graph.launch(kernel, {1}, state, term); }
+  uint32_t replay() const { return replay_carried(graph), state.download()[0]; }
+
+  gpushim::Kernel kernel = portable_kernel("advance");
+  gpushim::Array<uint32_t> state = device().upload<uint32_t>({0});
+  gpushim::Graph graph = device().new_graph();
+};
+
+// What the process writes to its standard output meanwhile.
+std::string output_of(const std::function<void()>& action) {
+  const harness::Folder folder;
+  const auto path = folder.path() / "output";
+  std::FILE* file = std::fopen(path.c_str(), "w");
+  std::fflush(stdout);
+  const int before = dup(STDOUT_FILENO);
+  dup2(fileno(file), STDOUT_FILENO);
+  const Outcome outcome = outcome_of(action);
+  std::fflush(stdout);
+  dup2(before, STDOUT_FILENO);
+  close(before);
+  std::fclose(file);
+  return harness::read(path) + outcome.message;
+}
+
+TEST_SUITE("portable") {
+  TEST_CASE("a graph runs nothing until it is replayed and then its steps in order") {
+    const Recorder recorder;
+    const auto copy = device().upload<uint32_t>({0});
+    CHECK(recorder.graph.fill(recorder.state, 3) == 0);
+    uint32_t expected = 3;
+    for (uint32_t term = 0; term < 100; ++term) {
+      CHECK(recorder.advance(term) == term + 1);
+      expected = expected * 31 + term;
+    }
+    recorder.graph.copy(copy, recorder.state);
+    recorder.advance(1);
+    CHECK(recorder.graph.size() == 103);
+    CHECK(recorder.graph.device() == device());
+    CHECK_SAME(recorder.state.download(), {0});
+    CHECK(recorder.replay() == expected * 31 + 1);
+    CHECK_SAME(copy.download(), {expected});
+
+    const auto queue = device().new_queue();
+    recorder.state.fill(9, queue);
+    recorder.graph.replay(queue);
+    recorder.kernel.launch_on(queue, {1}, recorder.state, 2U);
+    CHECK_SAME(recorder.state.download(queue), {(expected * 31 + 1) * 31 + 2});
+  }
+
+  TEST_CASE("a change to a graph affects only later replays") {
+    const Recorder recorder;
+    const auto other = device().upload<uint32_t>({1});
+    recorder.advance(0);
+    CHECK(recorder.replay() == 0);
+    const Hold hold(device().queue(), Hold::kBriefly);
+    for (const uint32_t term : {1, 2, 3}) {
+      recorder.graph.set_argument(0, 1, term);
+      recorder.graph.replay();
+    }
+    recorder.graph.set_argument(0, 0, other);
+    recorder.graph.replay();
+    recorder.advance(4);
+    recorder.graph.replay();
+    recorder.graph.set_argument(1, 1, 5U);
+    CHECK_SAME(recorder.state.download(), {((1 * 31 + 2) * 31 + 3) * 31 + 4});
+    CHECK_SAME(other.download(), {(1 * 31 + 3) * 31 + 3});
+  }
+
+  TEST_CASE("a step of a graph can be replaced by one of any kind or size") {
+    const Recorder recorder;
+    const auto& graph = recorder.graph;
+    graph.fill(recorder.state, 1);
+    recorder.advance(2);
+    CHECK(recorder.replay() == 33);
+    graph.set_copy(0, recorder.state, device().upload<uint32_t>({2}));
+    CHECK(recorder.replay() == 64);
+    graph.set_launch(1, recorder.kernel, {0}, recorder.state, 2U);
+    CHECK(recorder.replay() == 2);
+    graph.set_launch(1, portable_kernel("add_to_bytes"), {1}, gpushim::Buffer(recorder.state), uint8_t{1});
+    CHECK(recorder.replay() == 3);
+    graph.set_launch(0, recorder.kernel, {1}, recorder.state, 0U);
+    CHECK(recorder.replay() == 94);
+    graph.set_fill(1, recorder.state, 7);
+    CHECK(recorder.replay() == 7);
+
+    const auto wide = device().upload(Words(600));
+    graph.set_launch(0, recorder.kernel, {600}, wide, 5U);
+    replay_carried(graph);
+    CHECK_SAME(wide.download(), Words(600, 5));
+    CHECK(graph.size() == 2);
+  }
+
+  TEST_CASE("a graph copies the bytes and patterns that it is given") {
+    const Recorder recorder;
+    uint32_t value = 2;
+    gpushim::check(gpushim_graph_fill(recorder.graph.get(), kAppend, recorder.state.get(), 0, 4, &value, 4));
+    value = 5;
+    recorder.graph.launch(recorder.kernel, {1}, recorder.state, gpushim_arg_bytes(&value, 4));
+    value = 6;
+    recorder.graph.set_argument(1, 0, recorder.state);
+    CHECK(recorder.replay() == 67);
+  }
+
+  TEST_CASE("an empty graph and empty steps do nothing") {
+    const Recorder recorder;
+    const auto nothing = device().allocate<uint32_t>(0);
+    recorder.graph.replay();
+    recorder.graph.launch(recorder.kernel, {0}, recorder.state, 1U);
+    recorder.graph.fill(nothing, 1);
+    recorder.graph.fill(device().pinned<uint32_t>(0), 1);
+    recorder.graph.copy(recorder.state, nothing);
+    recorder.graph.replay();
+    recorder.graph.set_argument(0, 1, 2U);
+    recorder.graph.replay();
+    CHECK_SAME(recorder.state.download(), {0});
+    recorder.advance(4);
+    CHECK(recorder.replay() == 4);
+  }
+
+  TEST_CASE("a graph fills with any pattern at any place") {
+    for (const size_t length : {1, 2, 3, 4, 7, 8, 16, 127, 128}) {
+      CAPTURE(length);
+      const Bytes pattern = noise(length, 2);
+      Bytes expected = noise(2000);
+      const auto bytes = device().upload(expected);
+      const auto graph = device().new_graph();
+      for (const size_t offset : {0, 1001}) {
+        gpushim::check(gpushim_graph_fill(graph.get(), kAppend, bytes.view(4, 1990).get(), offset, 7 * length,
+                                          pattern.data(), length));
+        for (size_t at = 0; at < 7 * length; ++at) expected[4 + offset + at] = pattern[at % length];
+      }
+      replay_carried(graph);
+      CHECK_SAME(bytes.download(), expected);
+    }
+  }
+
+  TEST_CASE("a graph reads pinned memory at each replay and works on views") {
+    const auto in = device().pinned<uint8_t>(1000), out = device().pinned<uint8_t>(1000);
+    const auto bytes = device().allocate<uint8_t>(2000);
+    const auto graph = device().new_graph();
+    graph.copy(bytes.view(3, 900), in.view(5, 900));
+    graph.launch(portable_kernel("add_to_bytes"), {900}, bytes.view(3, 900), uint8_t{1});
+    graph.copy(bytes.view(1001, 900), bytes.view(3, 900));
+    graph.copy(out.view(7, 900), bytes.view(1001, 900));
+    for (const uint32_t seed : {1, 2}) {
+      Bytes expected = noise(1000, seed);
+      in.upload(expected);
+      replay_carried(graph);
+      for (uint8_t& byte : expected) ++byte;
+      CHECK_SAME(slice(out.download(), 7, 900), slice(expected, 5, 900));
+    }
+  }
+
+  TEST_CASE("a graph makes overlapping copies and works within pinned memory") {
+    const auto first = device().pinned<uint32_t>(4), second = device().pinned<uint32_t>(4);
+    const auto values = device().allocate<uint32_t>(4);
+    const auto graph = device().new_graph();
+    graph.fill(first, 1);
+    graph.copy(values, first);
+    graph.launch(portable_kernel("advance"), {2}, values, 1U);
+    graph.copy(values.view(1, 3), values.view(0, 3));
+    graph.copy(values, values);
+    graph.copy(first, values);
+    graph.copy(second, first);
+    for (int round = 0; round < 2; ++round) {
+      graph.replay();
+      CHECK_SAME(second.download(), {32, 32, 32, 1});
+    }
+  }
+
+  TEST_CASE("a refused call names its cause and leaves the graph as it was") {
+    const Recorder recorder;
+    const auto& kernel = recorder.kernel;
+    const auto& state = recorder.state;
+    const auto& graph = recorder.graph;
+    graph.fill(state, 1);
+    recorder.advance(2);
+    CHECK(recorder.replay() == 33);
+
+    const auto as_direct = [&](const Range& range, const auto&... values) {
+      const Outcome direct = outcome_of([&] { kernel.launch(range, values...); });
+      CHECK(direct.status != GPUSHIM_OK);
+      for (const uint32_t step : {kAppend, 1U}) {
+        const Outcome recorded = outcome_of([&] { graph.set_launch(step, kernel, range, values...); });
+        CHECK(recorded.status == direct.status);
+        CHECK(recorded.message == direct.message);
+      }
+    };
+    as_direct({1}, state);
+    as_direct({1}, state, 1.0);
+    as_direct({1}, device().pinned<uint32_t>(1), 1U);
+    as_direct(Range{3}.local({2}), state, 1U);
+    as_direct(Range{1 << 20}.local({1 << 20}), state, 1U);
+
+    constexpr gpushim_status kInvalid = GPUSHIM_INVALID_ARGUMENT;
+    const uint32_t pattern = 0;
+    auto native = gpushim::sized<gpushim_native>();
+    CHECK_REFUSED(graph.set_argument(1, 1, 1.0), kInvalid, parameter_name("advance", 1, "term"));
+    CHECK_REFUSED(graph.set_argument(1, 2, 1U), kInvalid, "advance", "position", 2);
+    CHECK_REFUSED(graph.set_argument(0, 0, 1U), kInvalid, "fill");
+    CHECK_REFUSED(graph.set_argument(7, 0, 1U), kInvalid, 2, 7);
+    CHECK_REFUSED(graph.set_argument(kAppend, 0, 1U), kInvalid, kAppend);
+    CHECK_REFUSED(graph.set_fill(2, state, 1), kInvalid, "no step 2");
+    CHECK_REFUSED(graph.copy(state, device().allocate<uint32_t>(2)), kInvalid, "destination", 8, 4);
+    CHECK_REFUSED(gpushim_graph_fill(graph.get(), 0, state.get(), 0, 4, &pattern, 3), kInvalid, "pattern", 3);
+    CHECK_REFUSED(gpushim_graph_fill(graph.get(), 0, state.get(), 0, 4, &pattern, UINT64_MAX), kInvalid, 128);
+    CHECK_REFUSED(gpushim_graph_set_argument(graph.get(), 1, 0, nullptr), kInvalid, "argument");
+    CHECK_REFUSED(gpushim_graph_replay(nullptr, reinterpret_cast<gpushim_graph*>(state.get())), kInvalid, "a graph");
+    CHECK_REFUSED(gpushim_native_get(graph.get(), &native), kInvalid, "graph");
+    CHECK(gpushim_graph_size(nullptr) == 0);
+    CHECK(graph.size() == 2);
+    CHECK(recorder.replay() == 33);
+  }
+
+  TEST_CASE("a graph takes nothing of another device") {
+    const Recorder recorder;
+    for (const auto& other : other_devices()) {
+      const auto foreign = other.allocate<uint32_t>(1);
+      const auto refused = [&](const std::function<void()>& action) {
+        CHECK_REFUSED(action(), GPUSHIM_INVALID_ARGUMENT, device().id(), other.id());
+      };
+      refused([&] { recorder.graph.fill(foreign, 1); });
+      refused([&] { recorder.graph.copy(foreign, recorder.state); });
+      refused([&] { recorder.graph.copy(recorder.state, foreign); });
+      refused([&] { recorder.graph.launch(recorder.kernel, {1}, foreign, 1U); });
+      refused([&] { other.new_graph().launch(recorder.kernel, {1}, recorder.state, 1U); });
+      refused([&] { recorder.graph.replay(other.queue()); });
+    }
+  }
+
+  TEST_CASE("a graph keeps what it uses alive and so does its queued replay") {
+    const auto result = device().upload(Words(1000));
+    auto graph = device().new_graph();
+    {
+      const auto state = device().upload(Words(1000, 1));
+      graph.launch(portable_kernel("advance"), {1000}, state, 2U);
+      graph.copy(result, state);
+    }
+    replay_carried(graph);
+    CHECK_SAME(result.download(), Words(1000, 33));
+
+    const auto queue = device().new_queue();
+    const Hold hold(queue, Hold::kBriefly);
+    graph.replay(queue);
+    graph = {};
+    const auto newcomer = device().upload(Words(1000, 9));
+    CHECK_SAME(result.download(queue), Words(1000, 33 * 31 + 2));
+    CHECK_SAME(newcomer.download(), Words(1000, 9));
+  }
+
+  TEST_CASE("threads change and replay one graph and lose no change") {
+    constexpr int kRounds = 100;
+    const auto kernel = portable_kernel("saxpy");
+    const auto ones = device().upload<float>({1}), zero = device().upload<float>({0});
+    const auto sum = device().upload<float>({0}), count = device().upload<float>({0});
+    const auto graph = device().new_graph();
+    graph.launch(kernel, {1}, 0.0F, zero, sum);
+    graph.launch(kernel, {1}, 1.0F, ones, count);
+    const auto repeat = [](const std::function<void(int)>& action) {
+      return std::async(std::launch::async, [action] {
+        for (int round = 1; round <= kRounds; ++round) action(round);
+      });
+    };
+    std::array threads{repeat([&](int round) { graph.set_argument(0, 0, float(round)); }),
+                       repeat([&](int round) { graph.set_argument(0, 1, round == kRounds ? ones : zero); }),
+                       repeat([&](int /*round*/) { graph.fill(zero, 0); }),
+                       repeat([&](int /*round*/) { graph.replay(); }), repeat([&](int /*round*/) { graph.replay(); })};
+    for (auto& thread : threads) thread.get();
+    CHECK(graph.size() == 2 + kRounds);
+    CHECK_SAME(count.download(), {2 * kRounds});
+    sum.fill(0);
+    replay_carried(graph);
+    CHECK_SAME(sum.download(), {kRounds});
+  }
+}
+
+TEST_SUITE("large") {
+  TEST_CASE("a graph takes steps up to its limit") {
+    const Recorder recorder;
+    uint32_t expected = 0;
+    for (uint32_t term = 0; term < GPUSHIM_GRAPH_MAX_STEPS; ++term) {
+      recorder.advance(term);
+      expected = expected * 31 + term;
+    }
+    CHECK_REFUSED(recorder.advance(1), GPUSHIM_LIMIT_EXCEEDED, 65536, 65537);
+    recorder.graph.set_argument(65535, 1, 0U);
+    CHECK(recorder.replay() == expected - 65535);
+  }
+}
+
+TEST_SUITE("gpu") {
+  TEST_CASE("a graph fills and copies more than 2 GiB in one step") {
+    constexpr uint64_t kCount = (uint64_t{1} << 29) + 5, kBytes = 4 * kCount;
+    if (uint64_t(device().property<int64_t>("max_allocation")) < 3 * kBytes) return harness::skip("too little memory");
+    const auto from = device().allocate<uint32_t>(kCount), to = device().allocate<uint32_t>(kCount);
+    const auto graph = device().new_graph();
+    graph.fill(from, 0x01020304);
+    graph.fill(from.view(kCount - 1, 1), 7);
+    graph.copy(to, from);
+    replay_carried(graph);
+    for (const uint64_t at : {uint64_t{0}, (uint64_t{1} << 28) - 1, (uint64_t{1} << 29) - 1}) {
+      CHECK_SAME(to.view(at, 2).download(), Words(2, 0x01020304));
+    }
+    CHECK_SAME(to.view(kCount - 2, 2).download(), {0x01020304, 7});
+  }
+}
+
+TEST_SUITE("opencl c") {
+  TEST_CASE("a graph passes local memory and a global offset") {
+    using gpushim::Local;
+    const auto program = device().load_file(kKernels / "opencl_only.cl");
+    const auto values = device().upload<int64_t>({0, 100, 200, 300});
+    const auto ids = device().allocate<uint32_t>(4);
+    const auto most = uint64_t(device().property<int64_t>("local_memory"));
+    const auto graph = device().new_graph();
+    graph.launch(program.kernel("two_scratches"), Range::grid({1}, {3}), Local{3}, values, Local{24});
+    graph.launch(program.kernel("ids"), Range{2, 1}.offset({5, 9}), ids);
+    replay_carried(graph);
+    CHECK_SAME(values.download(), {202, 101, 0, 300});
+    CHECK_SAME(ids.download(), {5, 9, 6, 9});
+    CHECK_REFUSED(graph.set_argument(0, 2, Local{most}), GPUSHIM_LIMIT_EXCEEDED, most);
+    graph.set_argument(0, 1, values.view(1, 3));
+    graph.set_argument(0, 0, Local{most / 2});
+    replay_carried(graph);
+    CHECK_SAME(values.download(), {202, 302, 1, 101});
+  }
+
+  TEST_CASE("a kernel in a graph prints at each replay") {
+    const auto graph = device().new_graph();
+    graph.launch(device().load_file(kKernels / "print.cl").kernel("print"), {1}, 1);
+    const auto replay = [&] {
+      graph.replay();
+      graph.set_argument(0, 0, 2);
+      graph.replay();
+      device().queue().wait();
+    };
+    CHECK(output_of(replay) == "number 1\nnumber 2\n");
+  }
+}
+
+TEST_SUITE("cuda") {
+  TEST_CASE("a graph's dynamic shared memory can grow above 48 KiB") {
+    const auto kernel = portable_program("cuda_only").kernel("reverse_through_shared");
+    const auto most = device().property<int64_t>("local_memory");
+    if (most <= 48 << 10) return harness::skip("this card has only 48 KiB of shared memory");
+    const auto graph = device().new_graph();
+    for (const int64_t size : {int64_t{1024}, most, int64_t{49'156}}) {
+      CAPTURE(size);
+      auto expected = counting<int>(size / 4);
+      const auto values = device().upload(expected);
+      graph.set_launch(graph.size() == 0 ? kAppend : 0, kernel, Range::grid({1}, {128}).shared_bytes(size), values,
+                       uint32_t(size / 4));
+      replay_carried(graph);
+      std::reverse(expected.begin(), expected.end());
+      CHECK_SAME(values.download(), expected);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace conformance

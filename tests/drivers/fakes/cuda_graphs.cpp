@@ -1,0 +1,185 @@
+// The fake libcuda's graphs. Nodes run in the order that they were added, which must be the only one they allow.
+//
+//   FAKE_CUDA_INSTANTIATE   what cuGraphInstantiateWithFlags returns (0)
+//   FAKE_CUDA_UPDATE        what cuGraphExecKernelNodeSetParams returns (0)
+#include <cstring>
+#include <vector>
+
+#include "cuda.hpp"
+
+namespace fake::cuda {
+
+struct Node {
+  size_t index;
+  bool is_kernel;
+  Work work;
+};
+
+struct Graph {
+  Context* context;
+  std::deque<Node> nodes{};
+};
+
+struct Executable {
+  Context* context;
+  const Graph* origin;
+  std::vector<Work> works{};
+};
+
+struct CopyEnd {
+  size_t x, y, z, level;
+  int type;
+  char* host;
+  Address device;
+  void *array, *reserved;
+  size_t pitch, height;
+};
+
+struct Copy {
+  CopyEnd from, to;
+  size_t width, height, depth;
+};
+
+struct Fill {
+  Address to;
+  size_t pitch;
+  unsigned value, word_size;
+  size_t width, height;
+};
+
+namespace {
+
+int live_objects = 0;
+
+char* live(Address address, size_t size, bool pinned) {
+  const Allocation* allocation = allocation_of(address, size);
+  if (allocation == nullptr || allocation->pinned != pinned) misuse("a node uses memory that is not allocated");
+  return reinterpret_cast<char*>(address);
+}
+
+constexpr int kHost = 1, kDevice = 2;
+
+char* live(const CopyEnd& end, size_t size) {
+  return end.type == kHost ? live(Address(end.host), size, true) : live(end.device, size, false);
+}
+
+bool is_one_row(const CopyEnd& end, size_t width) {
+  return (end.type == kHost || end.type == kDevice) && (end.x | end.y | end.z | end.level) == 0 &&
+         end.reserved == nullptr && end.pitch >= width && end.pitch <= INT32_MAX;
+}
+
+Status add(Node** node, Graph* graph, Node* const* dependencies, size_t count, bool is_kernel, Work work) {
+  auto& nodes = own(graph).nodes;
+  if (nodes.empty() ? count != 0 : count != 1 || dependencies[0] != &nodes.back()) {
+    misuse("the node could run at the same time as the one before");
+  }
+  *node = &nodes.emplace_back(Node{nodes.size(), is_kernel, std::move(work)});
+  return kSuccess;
+}
+
+// Unlike a launch, a node is of no use once its module is gone.
+Status prepare_node(const Launch& launch, Work& work) {
+  Work run;
+  if (const Status status = prepare(launch, run)) return status;
+  work = [run, module = module_life(launch.function)] {
+    if (module.expired()) misuse("a node's module was unloaded");
+    return run();
+  };
+  return kSuccess;
+}
+
+template <class Object>
+int destroy(const char* function, Object* handle) {
+  return call(function, Needs::context_to_clean_up, [&] { return --live_objects, delete &own(handle), kSuccess; });
+}
+
+}  // namespace
+
+FAKE_EXPORT int cuGraphCreate(Graph** graph, unsigned flags) {
+  return call(__func__, Needs::context, [&] {
+    if (flags != 0) return kInvalidValue;
+    return ++live_objects, *graph = new Graph{current()}, kSuccess;
+  });
+}
+
+FAKE_EXPORT int cuGraphDestroy(Graph* graph) { return destroy(__func__, graph); }
+FAKE_EXPORT int cuGraphExecDestroy(Executable* executable) { return destroy(__func__, executable); }
+
+FAKE_EXPORT int cuGraphAddKernelNode(Node** node, Graph* graph, Node* const* after, size_t count,
+                                     const Launch* launch) {
+  return call(__func__, Needs::context, [&] {
+    Work work;
+    if (const Status status = prepare_node(*launch, work)) return status;
+    return add(node, graph, after, count, true, work);
+  });
+}
+
+FAKE_EXPORT int cuGraphAddMemcpyNode(Node** node, Graph* graph, Node* const* after, size_t count, const Copy* given,
+                                     Context* context) {
+  return call(__func__, Needs::context, [&] {
+    const Copy copy = *given;
+    if (context != current() || copy.width == 0 || copy.height != 1 || copy.depth != 1 ||
+        !is_one_row(copy.from, copy.width) || !is_one_row(copy.to, copy.width)) {
+      return kInvalidValue;
+    }
+    return add(node, graph, after, count, false, [copy] {
+      char *to = live(copy.to, copy.width), *from = live(copy.from, copy.width);
+      if (to < from + copy.width && from < to + copy.width) misuse("the ranges overlap");
+      return std::memcpy(to, from, copy.width), kSuccess;
+    });
+  });
+}
+
+FAKE_EXPORT int cuGraphAddMemsetNode(Node** node, Graph* graph, Node* const* after, size_t count, const Fill* given,
+                                     Context* context) {
+  return call(__func__, Needs::context, [&] {
+    const Fill fill = *given;
+    const size_t word = fill.word_size;
+    if (context != current() || (word != 1 && word != 2 && word != 4) || fill.to % word != 0 || fill.width == 0 ||
+        fill.height != 1) {
+      return kInvalidValue;
+    }
+    return add(node, graph, after, count, false, [fill, word] {
+      char* to = live(fill.to, fill.width * word, false);
+      for (size_t index = 0; index < fill.width; ++index) std::memcpy(to + index * word, &fill.value, word);
+      return kSuccess;
+    });
+  });
+}
+
+FAKE_EXPORT int cuGraphInstantiateWithFlags(Executable** executable, Graph* graph, unsigned long long /*flags*/) {
+  return call(__func__, Needs::context, [&] {
+    if (const auto status = Status(variable("FAKE_CUDA_INSTANTIATE", 0))) return status;
+    ++live_objects;
+    *executable = new Executable{current(), graph};
+    for (const Node& node : own(graph).nodes) (*executable)->works.push_back(node.work);
+    return kSuccess;
+  });
+}
+
+FAKE_EXPORT int cuGraphExecKernelNodeSetParams(Executable* executable, Node* node, const Launch* launch) {
+  return call(__func__, Needs::context, [&] {
+    if (const auto status = Status(variable("FAKE_CUDA_UPDATE", 0))) return status;
+    if (!node->is_kernel || &own(executable).origin->nodes.at(node->index) != node) misuse("that is the wrong node");
+    return prepare_node(*launch, executable->works.at(node->index));
+  });
+}
+
+FAKE_EXPORT int cuGraphLaunch(Executable* executable, Stream* stream) {
+  return call(__func__, Needs::context, [&] {
+    return submit(stream, [works = own(executable).works] {
+      for (const Work& work : works) {
+        if (const Status status = work()) return status;
+      }
+      return kSuccess;
+    });
+  });
+}
+
+// Graphs and executable graphs that have not been destroyed.
+FAKE_EXPORT int fake_cuda_graphs() {
+  const std::lock_guard lock(mutex());
+  return live_objects;
+}
+
+}  // namespace fake::cuda

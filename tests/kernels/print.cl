@@ -1,0 +1,1 @@
+kernel void print(int number) { printf("number %d\n", number); }
