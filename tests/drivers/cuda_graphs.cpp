@@ -1,4 +1,6 @@
 // What graphs ask of the CUDA driver, and what they do when it cannot.
+#include <optional>
+
 #include "tests/drivers/machine.hpp"
 
 namespace drivers {
@@ -116,8 +118,8 @@ TEST_CASE("a step is updated at its own node among steps of no node and of sever
 
 TEST_CASE("what a queued replay uses outlives a change and the release of the graph") {
   const Machine machine;
+  set_variable("GPUSHIM_POOL_LIMIT", "0");
   std::optional<Recorded> recorded(std::in_place);
-  const auto device = recorded->device;
   const auto result = recorded->result;
   machine.hold_work(true);
   recorded->graph.replay();
@@ -125,12 +127,12 @@ TEST_CASE("what a queued replay uses outlives a change and the release of the gr
   recorded->graph.set_argument(1, 1, recorded->y);
   recorded->graph.set_argument(2, 1, recorded->y);
   recorded.reset();
-  device.trim();
   CHECK(machine.count("cuda cuMemFree_v2") == 0);
   CHECK(machine.count("cuda cuModuleUnload") == 0);
   machine.hold_work(false);
   CHECK(result.download() == Floats{15, 20, 25});
   CHECK(machine.count("cuda cuModuleUnload") == 1);
+  CHECK(machine.count("cuda cuMemFree_v2") == 2);
 }
 
 TEST_CASE("a deleter may use the graph that let go of its buffer") {
