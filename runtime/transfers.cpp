@@ -81,7 +81,7 @@ void write(Queue* queue, const Buffer& buffer, uint64_t offset, const void* data
     if (buffer.pinned()) {
       std::memmove(buffer.host(offset), data, size);
     } else {
-      native.write(buffer.place(offset), data, size, true);
+      buffer.device().staging.write(native, buffer.place(offset), data, size);
     }
   });
 }
@@ -94,7 +94,7 @@ void read(Queue* queue, const Buffer& buffer, uint64_t offset, void* data, uint6
     if (buffer.pinned()) {
       std::memmove(data, buffer.host(offset), size);
     } else {
-      native.read(data, buffer.place(offset), size, true);
+      buffer.device().staging.read(native, data, buffer.place(offset), size);
     }
   });
 }
