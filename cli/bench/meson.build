@@ -7,6 +7,7 @@ command_bench = static_library('command_bench',
   'heap.cpp', 'launches.cpp', 'memory.cpp', 'ours.cpp', 'raw_cuda.cpp', 'raw_host.cpp', 'raw_opencl.cpp', 'rounds.cpp',
   'start.cpp', 'table.cpp', 'transfers.cpp',
   cpp_args: companion_args,
+  cpp_pch: 'pch/standard.hpp',
   include_directories: [root_include, public_include],
   dependencies: system_deps)
 
