@@ -46,6 +46,14 @@ double from_threads(Counters& counters, int launches) {
   });
 }
 
+// The round that warms up is the one that records the graph.
+double replayed(Counters& counters, int launches) {
+  return microseconds([&] {
+    counters[0]->replay(launches / kGraphKernels);
+    counters[0]->wait();
+  });
+}
+
 Outcome own_share(Subject& subject, int rounds, int launches) {
   const std::array counters{subject.raw->counter(), subject.ours->counter()};
   const auto turn = [&](Who who) {
@@ -97,6 +105,7 @@ void add_launch_rows(std::vector<Row>& rows, bool quick) {
   rows.push_back({"launch.share", [=](Subject& subject) { return own_share(subject, quick ? 3 : 51, 10000); }});
   rows.push_back({"launch.heap", [=](Subject& subject) { return heap_use(subject, 1000); }});
   add("launch.threads", 15, kThreads, 1000, from_threads, Measure::speed, 0.95);
+  add("graph.replay", 41, 1, 10 * kGraphKernels, replayed, Measure::speed, 4);
 }
 
 }  // namespace gpushim::cli::benchmark

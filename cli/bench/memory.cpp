@@ -64,8 +64,7 @@ class Growth {
   };
 
   static Level level(const Subject& subject) {
-    return {process_status("VmRSS:").value_or(0) * int64_t{kKiB},
-            -int64_t(subject.ours->property("free_memory").value_or(0))};
+    return {process_status("VmRSS:").value_or(0) * int64_t{kKiB}, -int64_t(subject.ours->property("free_memory"))};
   }
 
   void measure(Subject& subject) {
@@ -97,9 +96,7 @@ Outcome threads_started(Subject& /*subject*/) {
 }
 
 Outcome pinned_memory(Subject& subject) {
-  const auto size = subject.ours->property("staging_memory");
-  if (!size) throw Skipped("the device has no property staging_memory");
-  return one_figure(double(*size) / kMiB, "MiB", 128, "after the rows above");
+  return one_figure(double(subject.ours->property("staging_memory")) / kMiB, "MiB", 128, "after the rows above");
 }
 
 }  // namespace

@@ -29,6 +29,14 @@ class OurCounter final : public Counter {
     }
   }
 
+  void replay(int times) override {
+    if (!graph_) {
+      graph_ = device_.new_graph();
+      for (int step = 0; step < kGraphKernels; ++step) graph_.launch(kernel_, range_, 1, factor_, total_);
+    }
+    for (int done = 0; done < times; ++done) graph_.replay(queue_);
+  }
+
   // A new buffer holds anything, so it is the total that nobody reads.
   void launch_on_new_buffers(int times) {
     for (int done = 0; done < times; ++done) kernel_.launch_on(queue_, range_, 1, factor_, device_.allocate<int>(1024));
@@ -43,6 +51,7 @@ class OurCounter final : public Counter {
   Queue queue_ = device_.new_queue();
   Array<int> factor_ = device_.upload<int>({1}), total_ = device_.upload<int>({0});
   Range range_ = Range{kCountItems}.local({kCountItems});
+  Graph graph_;
 };
 
 class OurMemory final : public Memory {
@@ -107,11 +116,9 @@ class Library final : public Ours {
     return first;
   }
 
-  std::optional<uint64_t> property(const char* name) const override {
+  uint64_t property(const char* name) const override {
     auto value = sized<gpushim_value>();
-    const gpushim_status status = gpushim_property_get(device_.get(), name, &value);
-    if (status == GPUSHIM_NOT_FOUND) return std::nullopt;
-    check(status);
+    check(gpushim_property_get(device_.get(), name, &value));
     return uint64_t(value.integers[0]);
   }
 

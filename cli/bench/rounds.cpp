@@ -76,7 +76,7 @@ void require_room(const Subject& subject, uint64_t size, int buffers) {
     throw Skipped("it needs " + std::to_string(needed / kMiB) + " MiB, and " + what + " is " +
                   std::to_string(there / kMiB) + " MiB");
   };
-  const auto property = [&](const char* name) { return subject.ours->property(name).value_or(0); };
+  const auto property = [&](const char* name) { return subject.ours->property(name); };
   require(size, property("max_allocation"), "the device's largest buffer");
   require(size * buffers, property("free_memory"), "the device's free memory");
   const bool shared = subject.type == "cpu" || property("unified_memory") != 0;

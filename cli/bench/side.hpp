@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <optional>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -69,8 +68,8 @@ class Raw : public Side {
 
 class Ours : public Side {
  public:
-  // A property of the device, if it has one of that name.
-  virtual std::optional<uint64_t> property(const char* name) const = 0;
+  // An integer or a boolean of the device's.
+  virtual uint64_t property(const char* name) const = 0;
   // Allocates a buffer, launches `count` with it and releases it, again and again, and never waits.
   virtual void launch_on_new_buffers(Counter& counter, int times) = 0;
   // The kernels as a bundle.

@@ -15,6 +15,7 @@ COPY_SIZES = [
 ]
 QUICK_ROWS = [
     *(f"launch.{name}" for name in ("queued", "calls", "wait", "share", "heap", "threads")),
+    "graph.replay",
     *(f"copy.{size}.{way}" for size in COPY_SIZES for way in ("up", "down")),
     *(f"call.{size}" for size in ("small", "4KiB", "16KiB", "64KiB", "256KiB", "1MiB", "4MiB")),
     *("held.threads", "held.pinned", "allocate.bare", "allocate.used", "flat.host", "flat.device"),
@@ -29,16 +30,15 @@ def rows_of(env, *starts, quick=True):
 
 
 def measured(env, *expected_skips):
-    """The rows of a quick run that have figures, which must be all but those named and those that lack something."""
+    """The rows of a quick run that have figures, which must be all but those named and a bundle that cannot be packed."""
     rows = rows_of(env)
     assert list(rows) == QUICK_ROWS
     for name in expected_skips:
         assert rows.pop(name) == {"id": name, "status": "skipped", "reason": "host has no driver"}
     if "it needs clang" in rows["launch.queued"].get("reason", ""):
         rigs.missing("clang", rows["launch.queued"]["reason"])
-    for name, lack in (("held.pinned", "staging_memory"), ("start.bundle", "it needs clang")):
-        if lack in rows[name].get("reason", ""):
-            del rows[name]
+    if "it needs clang" in rows["start.bundle"].get("reason", ""):
+        del rows["start.bundle"]
     assert [row for row in rows.values() if row["status"] != "ok"] == []
     return rows
 
