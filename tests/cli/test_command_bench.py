@@ -30,7 +30,7 @@ def rows_of(env, *starts, quick=True):
 
 
 def measured(env, *expected_skips):
-    """The rows of a quick run that have figures, which must be all but those named and a bundle that cannot be packed."""
+    """The rows of a quick run. Only those named may lack figures, and a bundle that cannot be packed."""
     rows = rows_of(env)
     assert list(rows) == QUICK_ROWS
     for name in expected_skips:
