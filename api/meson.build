@@ -1,6 +1,5 @@
 library_sources += files('boundary.cpp', 'buffers.cpp', 'bundles.cpp', 'devices.cpp', 'graphs.cpp', 'launches.cpp',
   'natives.cpp', 'programs.cpp', 'queues.cpp', 'signatures.cpp', 'tracing.cpp')
-library_sources += files('../runtime/graph.cpp', '../runtime/graph_steps.cpp')
 
 library_args = ['-DGPUSHIM_VERSION="@0@"'.format(meson.project_version())]
 link_args = []

@@ -18,7 +18,8 @@ cuda_variants = {
     'cuMemsetD32Async', 'cuStreamGetCtx', 'cuEventElapsedTime', 'cuModuleGetGlobal_v2', 'cuLinkCreate',
     'cuLinkCreate_v2', 'cuLinkAddData', 'cuLinkAddData_v2', 'cuLinkComplete', 'cuLinkDestroy', 'cuFuncSetAttribute',
     'cuGraphCreate', 'cuGraphDestroy', 'cuGraphAddKernelNode', 'cuGraphAddMemcpyNode', 'cuGraphAddMemsetNode',
-    'cuGraphInstantiateWithFlags', 'cuGraphExecKernelNodeSetParams', 'cuGraphExecDestroy', 'cuGraphLaunch'],
+    'cuGraphInstantiateWithFlags', 'cuGraphExecKernelNodeSetParams', 'cuGraphExecDestroy', 'cuGraphLaunch',
+    'cuMemHostRegister_v2', 'cuMemHostUnregister', 'cuMemHostGetDevicePointer_v2'],
 }
 opencl_variants = ['discrete', 'integrated', 'single', 'twin', 'empty', 'old', 'icd2']
 
