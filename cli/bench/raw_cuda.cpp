@@ -78,10 +78,8 @@ class CudaMemory final : public Memory {
   // The copy alone may return while the last of the data is still on its way.
   void write(const void* from, int times) override {
     const Current current(context_);
-    for (int done = 0; done < times; ++done) {
-      must(plain_.to_device(address, from, size_));
-      must(plain_.wait());
-    }
+    for (int done = 0; done < times; ++done) must(plain_.to_device(address, from, size_));
+    must(plain_.wait());
   }
 
   void read(void* to, int times) override {
@@ -188,7 +186,6 @@ class Cuda final : public Raw {
       must(bare(cu_.cuMemHostGetDevicePointer)(&object, words, 0));
       must(bare(cu_.cuLaunchKernel)(bump_, unsigned(count / group), 1, 1, group, 1, 1, 0, nullptr, arguments.data(),
                                     nullptr));
-      must(bare(cu_.cuStreamSynchronize)(nullptr));
       must(synchronous().to_host(&first, result, sizeof first));
       must(bare(cu_.cuMemHostUnregister)(words));
       must(bare(cu_.cuMemFree)(result));

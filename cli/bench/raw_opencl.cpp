@@ -82,8 +82,8 @@ class OpenClMemory final : public Memory {
                                                     std::min(size_ - at, kLongestCopy),
                                                     static_cast<const char*>(from) + at, 0, nullptr, nullptr));
       }
-      must(bare(context_.cl.clFinish)(queue_));
     }
+    must(bare(context_.cl.clFinish)(queue_));
   }
 
   void read(void* to, int times) override {
