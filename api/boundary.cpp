@@ -58,6 +58,7 @@ gpushim_status remember(Status status, const char* message, int32_t driver_code)
 gpushim_status status_of_exception() noexcept try { throw; } catch (const Error& error) {
   return remember(error.status, error.what(), error.driver_code);
 } catch (const std::bad_alloc&) {
+  runtime::Device::trim_all();
   return remember(Status::out_of_memory, "the host is out of memory", 0);
 } catch (const std::length_error&) {
   return remember(Status::out_of_memory, "a count is larger than the host's memory could hold", 0);

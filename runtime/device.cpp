@@ -48,7 +48,8 @@ void Device::guard_exit() {
   });
 }
 
-void Device::trim() {
+void Device::trim() noexcept {
+  outbox.trim();
   retirement.reap_all_finished();
   pool.trim();
   staging.trim();
@@ -87,10 +88,18 @@ void Device::rethrow(const Error& error, uint64_t memory_wanted) {
   throw Error(error.status, sprint("{}: {}", title(), error.what()), error.driver_code);
 }
 
+void Device::settle_outbox() try { outbox.settle(); } catch (const Error& error) {
+  rethrow(error, 0);
+}
+
 void Device::make_room(int tries, uint64_t memory_wanted) {
   if (tries > 1) collectors::run(*this, memory_wanted);
   retirement.drain();
-  // Two devices may be one card, or both use the host's memory.
+  trim_all();
+}
+
+// Two devices may be one card, or both use the host's memory.
+void Device::trim_all() noexcept {
   for (Device* device = latest_device; device != nullptr; device = device->made_before_) {
     if (!device->inherited()) device->trim();
   }

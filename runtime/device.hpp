@@ -5,6 +5,7 @@
 
 #include "backends/backend.hpp"
 #include "runtime/object.hpp"
+#include "runtime/outbox.hpp"
 #include "runtime/pool.hpp"
 #include "runtime/retirement.hpp"
 #include "runtime/staging.hpp"
@@ -27,6 +28,16 @@ class Device final : public Object {
   // memory runs out it frees what it can and runs `work` again. Errors get the device's name. Hold no lock around it.
   template <class Work>
   auto run(const Work& work, uint64_t memory_wanted = 0) -> decltype(work()) {
+    if (!outbox.is_empty()) [[unlikely]] {
+      require_usable();
+      settle_outbox();
+    }
+    return run_beside_outbox(work, memory_wanted);
+  }
+
+  // The same, while earlier writes may be on their way.
+  template <class Work>
+  auto run_beside_outbox(const Work& work, uint64_t memory_wanted = 0) -> decltype(work()) {
     for (int tries = 1;; ++tries) {
       require_usable();
       try {
@@ -58,7 +69,8 @@ class Device final : public Object {
   void guard_exit();
 
   // Gives the driver back the memory that nothing uses.
-  void trim();
+  void trim() noexcept;
+  static void trim_all() noexcept;
 
   bool inherited() const { return opened_.inherited(); }
 
@@ -73,6 +85,7 @@ class Device final : public Object {
   Retirement retirement;
   Pool pool{info.memory, trace_source()};
   Staging staging{native};
+  Outbox outbox{native, staging};
 
   // Filled by properties.cpp on first use.
   std::once_flag properties_read;
@@ -84,6 +97,7 @@ class Device final : public Object {
 
   [[noreturn]] void refuse() const;
   [[noreturn]] void rethrow(const Error& error, uint64_t memory_wanted);
+  void settle_outbox();
   void make_room(int tries, uint64_t memory_wanted);
   Queue& make_default_queue();
   Queue& own(Queue& queue, const char* user) const;

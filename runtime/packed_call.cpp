@@ -140,12 +140,13 @@ class Call {
       fail(Status::limit_exceeded, "the packed call's object {} has {}, above the largest buffer of {}, {}", index,
            byte_count(object.size), device_.title(), byte_count(device_.info.max_allocation));
     }
-    // A kernel may take malloc's alignment for granted, and what it writes to an object that is only read is dropped.
+    // A kernel may cast a buffer to its widest type, and what it writes to an object that is only read is dropped.
+    const uint64_t widest = packed_.kernel.native.is_opencl_c && device_.info.type == backend::DeviceType::cpu ? 128 : 16;
     const Parameter& parameter = signature_.parameters[position];
     guests_[index].object = object;
     guests_[index].position = position;
     guests_[index].may_stay = object.acquire == nullptr && (object.written || parameter.read_only) && !is_checking() &&
-                              uintptr_t(object.memory) % std::max<uint64_t>(parameter.pointee_alignment, 16) == 0;
+                              uintptr_t(object.memory) % std::max<uint64_t>(parameter.pointee_alignment, widest) == 0;
   }
 
   std::pmr::vector<Argument> make_arguments() {

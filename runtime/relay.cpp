@@ -3,21 +3,40 @@
 #include <algorithm>
 #include <cstring>
 #include <deque>
+#include <map>
 #include <thread>
 
 #include "support/error.hpp"
 #include "support/machine.hpp"
+#include "support/trace.hpp"
 #include "support/workers.hpp"
 
 namespace shim::runtime {
 uint64_t knob(const char* name, uint64_t usual) {
-  const char* value = getenv(name);
+  static thread_local std::map<const char*, const char*> seen;
+  auto [at, fresh] = seen.try_emplace(name);
+  if (fresh) at->second = getenv(name);
+  const char* value = at->second;
   return value != nullptr ? strtoull(value, nullptr, 0) << 10 : usual;
 }
 namespace {
 
 // A thread copies a piece at a time, and the device a run of them.
 constexpr uint64_t kPiece = 128 << 10;
+
+// Yields while there is nothing to do, and sleeps once that has gone on for long.
+class Patience {
+ public:
+  void after(bool progress) {
+    if (progress) return void(since_ = 0);
+    if (since_ == 0) since_ = trace::now();
+    if (trace::now() - since_ < backend::kSpinNanoseconds) return std::this_thread::yield();
+    std::this_thread::sleep_for(std::chrono::microseconds(200));
+  }
+
+ private:
+  uint64_t since_ = 0;
+};
 
 // The threads' half. Pieces are numbered from 0, and each has the place in the ring of the one kPlaces before it.
 class Crew {
@@ -42,9 +61,7 @@ class Crew {
   static void plain(std::byte* to, const std::byte* from, size_t size) { std::memcpy(to, from, size); }
 
   void help() {
-    while (next_ < pieces) {
-      if (!copy_one()) std::this_thread::yield();
-    }
+    for (Patience patience; next_ < pieces;) patience.after(copy_one());
   }
 
   // How many pieces from the first have been copied. Only the caller's thread asks.
@@ -121,7 +138,7 @@ class Engine {
 
 void call_for_help(const std::shared_ptr<Crew>& crew) try {
   Workers::of_process().add(std::make_shared<Workers::Line>(),
-                            {.job = std::make_unique<Helping>(crew, std::min(relay_helpers(), crew->pieces / 4))});
+                            {.job = std::make_unique<Helping>(crew, std::min(relay_helpers(), crew->pieces / (knob("PER", 4 << 10) >> 10)))});
 } catch (const Error&) {
   // No thread can be started, so the caller's does it all.
 }
@@ -143,12 +160,11 @@ void relay(const Transfer& transfer, std::byte* ring, backend::Queue& queue) {
     if (!transfer.up) engine.advance(kPlaces);
     call_for_help(crew);
     // Whichever half empties the ring is at most its length behind the other.
-    while (engine.moved < pieces || crew->copied() < pieces) {
-      if (engine.advance(crew->copied() + (transfer.up ? 0 : kPlaces))) {
+    for (Patience patience; engine.moved < pieces || crew->copied() < pieces;) {
+      const bool advanced = engine.advance(crew->copied() + (transfer.up ? 0 : kPlaces));
+      if (advanced)
         crew->open.store(std::min(engine.moved + (transfer.up ? kPlaces : 0), pieces), std::memory_order_release);
-      } else if (!crew->copy_one()) {
-        std::this_thread::yield();
-      }
+      patience.after(advanced || crew->copy_one());
     }
   } catch (...) {
     crew->dismiss();

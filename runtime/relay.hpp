@@ -7,7 +7,7 @@ namespace shim::runtime {
 
 uint64_t knob(const char* name, uint64_t usual);
 // Small enough to stay in a processor's cache.
-#define kRingSize knob("RING", 16 << 20)
+#define kRingSize knob("RING", 32 << 20)
 
 struct Transfer {
   bool up;

@@ -4,6 +4,12 @@
 #include <utility>
 
 namespace shim::runtime {
+namespace {
+
+// Even on a queue that has run dry, a new event takes a moment to happen. A poll must not mistake that for work.
+constexpr uint64_t kGrace = 1'000'000;
+
+}  // namespace
 
 void Timeline::finish() {
   const Epoch epoch = clock_++;
@@ -17,8 +23,6 @@ bool Timeline::wait(uint64_t nanoseconds) {
     finish();
     return true;
   }
-  // Even on a queue that has run dry, a new event takes a moment to happen. A poll must not mistake that for work.
-  constexpr uint64_t kGrace = 1'000'000;
   const Epoch before = clock_;
   const auto last = fence(UINT64_MAX);
   return !last || wait(*last, last->epoch >= before ? std::max(nanoseconds, kGrace) : nanoseconds);
@@ -41,12 +45,19 @@ bool Timeline::wait(const Fence& fence, uint64_t nanoseconds) {
   return true;
 }
 
+void Timeline::finish_regardless() noexcept try {
+  const std::lock_guard lock(mutex_);
+  if (queue_) return finish();
+  if (latest_) wait(*latest_, backend::kForever);
+} catch (const std::exception&) {
+}
+
 void Timeline::close() noexcept {
   Epoch last = 0;
   try {
     if (const auto final = fence(UINT64_MAX)) last = final->epoch;
   } catch (const std::exception&) {
-    // The device is lost, or the driver has shut down. Either way nothing more runs.
+    finish_regardless();
   }
   const std::lock_guard lock(mutex_);
   last_used_ = last;
@@ -95,10 +106,28 @@ std::optional<bool> Retirement::have_passed(const Fences& fences, uint64_t nanos
   return std::nullopt;
 }
 
+void Retirement::finish_queues_of(Resource& resource) noexcept {
+  for (const auto& timeline : timelines_) {
+    if ((resource.queues_ & timeline->bit) != 0) timeline->finish_regardless();
+  }
+  resource.expose();
+}
+
+void Retirement::begin_sweep() noexcept {
+  for (const auto& timeline : timelines_) timeline->unreached_ = UINT64_MAX;
+}
+
 bool Retirement::has_finished(Retired& entry) noexcept {
-  const std::optional<bool> passed = have_passed(entry.fences, 0);
-  if (!passed) entry.resource->expose();
-  return passed.value_or(true);
+  for (const auto& [timeline, fence] : entry.fences) {
+    try {
+      if (fence->epoch < timeline->unreached_ && timeline->wait(*fence, 0)) continue;
+      timeline->unreached_ = std::min(timeline->unreached_, fence->epoch);
+      return false;
+    } catch (const std::exception&) {
+      entry.resource->expose();
+    }
+  }
+  return true;
 }
 
 void Retirement::fence_deferred() noexcept {
@@ -106,8 +135,7 @@ void Retirement::fence_deferred() noexcept {
     try {
       entry.fences = fences_for(*entry.resource);
     } catch (const std::exception&) {
-      // No event could be had, mostly because the device is lost. The drivers' own frees wait for what still runs.
-      entry.resource->expose();
+      finish_queues_of(*entry.resource);
     }
   }
   retired_.splice(retired_.end(), deferred_);
@@ -126,6 +154,7 @@ void Retirement::retire(Resource* resource) noexcept {
         const bool can_wait = resource->pooled_size != 0 && !resource->is_exposed();
         if (can_wait && deferred_.size() < kMostDeferred && deferred_bytes_ < kMostDeferredBytes) return;
         fence_deferred();
+        begin_sweep();
         if (!can_wait && has_finished(retired_.back())) {
           retired_bytes_ -= resource->pooled_size;
           owner = std::move(retired_.back().resource);
@@ -134,7 +163,8 @@ void Retirement::retire(Resource* resource) noexcept {
         }
       }
     } catch (const std::bad_alloc&) {
-      resource->expose();
+      const std::lock_guard lock(mutex_);
+      finish_queues_of(*resource);
     }
   owner.reset();
   reap(Effort::oldest);
@@ -153,6 +183,7 @@ void Retirement::reap(Effort effort) noexcept {
         done.splice(done.end(), deferred_, one);
       }
     }
+    begin_sweep();
     for (auto entry = retired_.begin(); entry != retired_.end();) {
       if (const auto one = entry++; has_finished(*one)) {
         retired_bytes_ -= one->resource->pooled_size;
@@ -168,21 +199,31 @@ void Retirement::reap(Effort effort) noexcept {
 }
 
 void Retirement::reap_all_finished() noexcept {
+  if (retired_count_ == 0) return;
   {
     const std::lock_guard lock(mutex_);
     fence_deferred();
   }
-  reap(Effort::all);
+  backend::poll([&] { return reap(Effort::all), retired_count_ == 0; }, kGrace, false);
 }
 
 void Retirement::throttle(uint64_t bytes) noexcept try {
-  // The work may be waiting for this thread, so the wait has a limit.
+  // The work may be waiting for this thread, or be one long kernel on another queue. So each wait has a limit, and
+  // nothing is waited for twice.
   constexpr uint64_t kLongestWait = 50'000'000, kMostRetired = 2048;
+  const auto is_far_ahead = [&] { return retired_bytes_ > bytes || retired_.size() > kMostRetired; };
   std::unique_lock lock(mutex_);
-  if (retired_.empty() || (retired_bytes_ <= bytes && retired_.size() <= kMostRetired)) return;
-  const Fences oldest = retired_.front().fences;
+  if (!is_far_ahead()) return;
   lock.unlock();
-  have_passed(oldest, kLongestWait);
+  reap(Effort::all);
+  lock.lock();
+  const auto oldest = std::find_if(retired_.begin(), retired_.end(), [](const Retired& one) { return !one.awaited; });
+  if (!is_far_ahead() || oldest == retired_.end()) return;
+  const Fences fences = oldest->fences;
+  for (Retired& entry : retired_) entry.awaited |= entry.fences == fences;
+  lock.unlock();
+  have_passed(fences, kLongestWait);
+  reap(Effort::all);
 } catch (const std::bad_alloc&) {
   // The caller is about to run into the same.
 }

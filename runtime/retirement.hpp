@@ -84,6 +84,9 @@ class Timeline {
   std::shared_ptr<Fence> fence(Epoch epoch);
   bool wait(const Fence& fence, uint64_t nanoseconds);
 
+  // For when no event can be had. If this fails too, the device is lost and nothing runs.
+  void finish_regardless() noexcept;
+
   // Lets go of the driver's queue. Work still on it goes on.
   void close() noexcept;
 
@@ -99,6 +102,7 @@ class Timeline {
   std::atomic<Epoch> last_used_{0}, finished_{0};
   std::mutex mutex_;
   std::shared_ptr<Fence> latest_;
+  Epoch unreached_ = 0;  // the earliest fence that a sweep found ahead, which spares it asking about later ones
 };
 
 // One for each device.
@@ -137,11 +141,14 @@ class Retirement {
   struct Retired {
     std::unique_ptr<Resource> resource;
     Fences fences;
+    bool awaited = false;  // by throttle()
   };
 
-  Fences fences_for(const Resource& resource);  // with the lock held, as are the next three
+  Fences fences_for(const Resource& resource);  // with the lock held, as are the next five
   bool is_known_unused(const Resource& resource) const;
   void fence_deferred() noexcept;
+  void finish_queues_of(Resource& resource) noexcept;
+  void begin_sweep() noexcept;
   static bool has_finished(Retired& entry) noexcept;
   // None if the work has failed, of which whoever waits on its queue will hear.
   static std::optional<bool> have_passed(const Fences& fences, uint64_t nanoseconds) noexcept;

@@ -12,7 +12,6 @@ namespace {
 constexpr size_t kMostArenas = 16;
 // Where NVIDIA's own copy is slower than one through an arena, and where threads begin to repay their waking.
 #define kLeastForArena knob("ARENA_LEAST", 16 << 10)
-#define kMostUpThroughArena knob("ARENA_UP", 64 << 10)
 #define kLeastForRing knob("RING_LEAST", 2 << 20)
 // Pinning the ring takes about as long as the driver takes to copy this much.
 #define kRingsPrice knob("PRICE", 64 << 20)
@@ -49,28 +48,25 @@ std::unique_ptr<backend::Memory> Staging::try_pinning(uint64_t size) try {
 }
 
 bool Staging::gains(const void* host, uint64_t size, uint64_t least, uint64_t most) const {
-  return size >= least && size <= most && device_.info.type != backend::DeviceType::cpu &&
-         !device_.info.unified_memory && !device_.is_pinned(host);
+  return size >= least && size <= most && is_for_gpu_memory() && is_ordinary(host, size);
 }
+
+bool Staging::is_ordinary(const void* host, uint64_t size) const { return size < (16 << 10) || !device_.is_pinned(host); }
 
 void Staging::write(backend::Queue& queue, backend::Place to, const void* from, uint64_t size) {
   if (relay(true, to, const_cast<void*>(from), size)) return;
-  if (gains(from, size, kLeastForArena, kMostUpThroughArena)) {
-    if (const Arena arena(*this); arena.data != nullptr)
-      return queue.write(to, std::memcpy(arena.data, from, size), size, true);
-  }
-  queue.write(to, from, size, true);
+  queue.untimed().write(to, from, size, true);
 }
 
 void Staging::read(backend::Queue& queue, void* to, backend::Place from, uint64_t size) {
   if (relay(false, from, to, size)) return;
   if (gains(to, size, kLeastForArena, knob("ARENA_DOWN", kArenaSize))) {
     if (const Arena arena(*this); arena.data != nullptr) {
-      queue.read(arena.data, from, size, true);
+      queue.untimed().read(arena.data, from, size, true);
       return void(std::memcpy(to, arena.data, size));
     }
   }
-  queue.read(to, from, size, true);
+  queue.untimed().read(to, from, size, true);
 }
 
 // A second copy does not wait for the ring, since the first may be a thousand times as long.

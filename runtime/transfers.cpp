@@ -48,6 +48,14 @@ void copy_overlapping(Queue& queue, const Buffer& to, uint64_t to_offset, const 
   }
 }
 
+// Memory that is wrapped, or a module's, or whose handle was given out, may be looked at by anyone at any time.
+bool post(Queue& queue, const Buffer& buffer, uint64_t offset, const void* data, uint64_t size) {
+  if (!buffer.allocation->is_private() || trace::times_work()) return false;
+  if (!queue.timeline->is_idle()) queue.wait(backend::kForever);
+  Device& device = buffer.device();
+  return device.run_beside_outbox([&] { return device.outbox.post(buffer.place(offset), data, size); });
+}
+
 void copy_between_devices(Queue* queue, const Buffer& to, uint64_t to_offset, const Buffer& from, uint64_t from_offset,
                           uint64_t size) {
   Queue* reader = queue != nullptr && &queue->device() == &from.device() ? queue : nullptr;
@@ -76,7 +84,7 @@ void copy_between_devices(Queue* queue, const Buffer& to, uint64_t to_offset, co
 void write(Queue* queue, const Buffer& buffer, uint64_t offset, const void* data, uint64_t size) {
   buffer.check_range("a write", offset, size);
   Queue& chosen = buffer.device().queue_or_default(queue, "buffer");
-  if (size == 0) return;
+  if (size == 0 || post(chosen, buffer, offset, data, size)) return;
   chosen.perform({"write", size}, [&](backend::Queue& native) {
     if (buffer.pinned()) {
       std::memmove(buffer.host(offset), data, size);

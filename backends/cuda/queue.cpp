@@ -104,6 +104,11 @@ class Queue final : public backend::Queue {
     }
   }
 
+  void finish_briefly() override {
+    const Current current(context_);
+    context_.call(cu_.cuStreamSynchronize, stream_);
+  }
+
  private:
   template <class Word, class Function>
   bool fill_with(const Function& function, Place to, uint64_t size, std::span<const std::byte> pattern) {

@@ -51,27 +51,64 @@ class Kernel final : public backend::Kernel {
   }
 
   void launch(backend::Queue& queue, const backend::Shape& shape, std::span<backend::Argument> arguments) override {
-    // A kernel holds its arguments until the enqueue, so threads take turns.
-    const std::lock_guard lock(mutex_);
+    const Turn turn(*this);
     for (cl_uint position = 0; position < arguments.size(); ++position) {
       if (arguments[position].type == Type::buffer && (arguments[position].word != 0 || has_constant_)) [[unlikely]] {
-        return launch_with_views(queue, shape, arguments);
+        return launch_with_views(turn.kernel, queue, shape, arguments);
       }
-      set(kernel_.get(), position, arguments[position]);
+      set(turn.kernel, position, arguments[position]);
     }
-    enqueue(queue, kernel_.get(), shape);
+    enqueue(queue, turn.kernel, shape);
   }
 
  private:
+  // A cl_kernel holds its arguments until the enqueue, so a thread that finds it in use takes a spare.
+  class Turn {
+   public:
+    explicit Turn(Kernel& owner)
+        : kernel(owner.in_use_.exchange(true, std::memory_order_acquire) ? owner.take_spare() : owner.kernel_.get()),
+          owner_(owner) {}
+    Turn(const Turn&) = delete;
+    Turn& operator=(const Turn&) = delete;
+    ~Turn() {
+      kernel == owner_.kernel_.get() ? owner_.in_use_.store(false, std::memory_order_release)
+                                     : owner_.put_back(kernel);
+    }
+
+    cl_kernel kernel;
+
+   private:
+    Kernel& owner_;
+  };
+
+  [[gnu::noinline]] cl_kernel take_spare() {
+    const std::lock_guard lock(spares_mutex_);
+    if (idle_spares_.empty()) {
+      idle_spares_.reserve(spares_.size() + 1);
+      auto* program = query<cl_program>(cl_.clGetKernelInfo, kernel_.get(), cl_uint{CL_KERNEL_PROGRAM});
+      return spares_.emplace_back(own(create(cl_.clCreateKernel, program, signature->symbol.c_str()), cl_.clReleaseKernel))
+          .get();
+    }
+    cl_kernel spare = idle_spares_.back();
+    idle_spares_.pop_back();
+    return spare;
+  }
+
+  [[gnu::noinline]] void put_back(cl_kernel spare) noexcept {
+    const std::lock_guard lock(spares_mutex_);
+    idle_spares_.push_back(spare);
+  }
+
   template <class T>
   T read(cl_kernel kernel, cl_kernel_work_group_info name) const {
     return query<T>(cl_.clGetKernelWorkGroupInfo, kernel, context_.device, name);
   }
 
-  [[gnu::noinline]] void launch_with_views(backend::Queue& queue, const backend::Shape& shape,
+  [[gnu::noinline]] void launch_with_views(cl_kernel kernel, backend::Queue& queue, const backend::Shape& shape,
                                            std::span<backend::Argument> arguments) {
     const bool shift = needs_shifting(arguments);
-    cl_kernel kernel = shift ? shifted() : kernel_.get();
+    std::unique_lock lock(shifted_mutex_, std::defer_lock);
+    if (shift) lock.lock(), kernel = shifted();
     std::vector<Owned<cl_mem>> sub_buffers;
     auto next_offset = cl_uint(arguments.size());
     for (cl_uint position = 0; position < arguments.size(); ++position) {
@@ -173,7 +210,12 @@ class Kernel final : public backend::Kernel {
   const std::vector<std::string> value_types_;
   bool has_constant_ = false;
 
-  std::mutex mutex_;
+  std::atomic<bool> in_use_{false};
+  std::mutex spares_mutex_;
+  std::vector<Owned<cl_kernel>> spares_;
+  std::vector<cl_kernel> idle_spares_;
+
+  std::mutex shifted_mutex_;
   Owned<cl_program> shifted_program_;
   Owned<cl_kernel> shifted_;
   std::string why_not_shifted_;

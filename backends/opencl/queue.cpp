@@ -135,11 +135,26 @@ class Queue final : public ForecastQueue {
     });
   }
 
+  void finish_briefly() override { await(cl_.clFinish, queue_); }
+
+  // On NVIDIA's driver a copy takes 10 us longer on a queue that can time events.
+  backend::Queue& untimed() override {
+    if (driver_sleeps(context_)) return *this;
+    const std::lock_guard lock(mutex_);
+    if (!untimed_) {
+      untimed_ = new_queue(context_, false);
+      trace::kept("queue", untimed_->handle);
+    }
+    return *untimed_;
+  }
+
  private:
   const Context& context_;
   const Platform& cl_;
   Owned<cl_command_queue> owner_;
   cl_command_queue queue_;
+  std::mutex mutex_;
+  std::unique_ptr<backend::Queue> untimed_;
 };
 
 }  // namespace

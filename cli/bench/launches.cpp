@@ -99,7 +99,7 @@ void add_launch_rows(std::vector<Row>& rows, bool quick) {
                           "us", measure, target};
                     }});
   };
-  add("launch.queued", 41, 1, 2000, queued, Measure::time, 1.03);
+  add("launch.queued", 101, 1, 2000, queued, Measure::time, 1.03);
   add("launch.calls", 101, 1, 200, calls_alone, Measure::time, 1.03);
   add("launch.wait", 101, 1, 100, each_awaited, Measure::time, 1.03);
   rows.push_back({"launch.share", [=](Subject& subject) { return own_share(subject, quick ? 3 : 51, 10000); }});

@@ -33,10 +33,12 @@ Outcome allocation(Subject& subject, Use use, bool quick) {
   const uint64_t size = quick ? kMiB : 64 * kMiB;
   const int times = quick ? 2 : 20;
   require_room(subject, size, 2);
+  uint32_t word = 0x5EED1234;
   const auto turn = [&](Who who) {
+    word += 2;
     Side& side = side_of(subject, who);
-    expect(who, "the word filled in", side.allocate_and_free(size, Use::fill_and_read, 1), kFillWord);
-    return microseconds([&] { side.allocate_and_free(size, use, times); }) / times;
+    expect(who, "the word filled in", side.allocate_and_free(size, Use::fill_and_read, word, 1), word);
+    return microseconds([&] { side.allocate_and_free(size, use, word + 1, times); }) / times;
   };
   Outcome outcome{in_turns({quick ? 3 : 21}, turn), "us", Measure::speed, 50, size_name(size)};
   if (use == Use::none) return outcome;
@@ -53,7 +55,10 @@ class Growth {
 
   Outcome outcome(Subject& subject, bool of_host) {
     if (note_.empty()) measure(subject);
-    if (!of_host) return one_figure(double(last_.device_used - first_.device_used) / kMiB, "MiB", kFlat, note_);
+    if (!of_host) {
+      return one_figure(double(last_.device_used - first_.device_used) / kMiB, "MiB", kFlat,
+                        note_ + (subject.backend == "cuda" ? "" : ", by gpushim's own count"));
+    }
     if (first_.resident == 0) throw Skipped("this system does not give a process's resident memory in /proc");
     return one_figure(double(last_.resident - first_.resident) / kMiB, "MiB", kFlat, note_);
   }
@@ -73,13 +78,12 @@ class Growth {
     const int64_t too_much = level(subject).resident + int64_t(shim::machine::usable_memory() / 8);
     for (int step = 1; step <= kSteps; ++step) {
       subject.ours->launch_on_new_buffers(*counter, rounds_ / kSteps);
-      counter->launch(1);
       last_ = level(subject);
       if (step == kSteps / 10) first_ = last_;
       if (last_.resident > too_much)
         throw std::runtime_error("it was stopped, having taken an eighth of the machine's memory");
     }
-    expect(kOurs, "the count of launches", counter->total(), kSteps);
+    expect(kOurs, "the count of launches", counter->total(), rounds_);
     note_ = "growth in the last nine tenths of " + std::to_string(rounds_) + " rounds";
   }
 
@@ -96,7 +100,7 @@ Outcome threads_started(Subject& /*subject*/) {
 }
 
 Outcome pinned_memory(Subject& subject) {
-  return one_figure(double(subject.ours->property("staging_memory")) / kMiB, "MiB", 128, "after the rows above");
+  return one_figure(double(subject.ours->property("staging_memory")) / kMiB, "MiB", 128, "after the rows above, by gpushim's own count");
 }
 
 }  // namespace

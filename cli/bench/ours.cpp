@@ -37,9 +37,13 @@ class OurCounter final : public Counter {
     for (int done = 0; done < times; ++done) graph_.replay(queue_);
   }
 
-  // A new buffer holds anything, so it is the total that nobody reads.
+  // Each two launches add 2.
   void launch_on_new_buffers(int times) {
-    for (int done = 0; done < times; ++done) kernel_.launch_on(queue_, range_, 1, factor_, device_.allocate<int>(1024));
+    for (int done = 0; done < times; ++done) {
+      const auto factor = device_.allocate<int>(1024);
+      factor.fill(done % 2 == 0 ? 3 : -1, queue_);
+      kernel_.launch_on(queue_, range_, 1, factor, total_);
+    }
   }
 
   void wait() override { queue_.wait(); }
@@ -56,16 +60,20 @@ class OurCounter final : public Counter {
 
 class OurMemory final : public Memory {
  public:
-  OurMemory(const Device& device, uint64_t size) : buffer_(device.allocate<char>(size)), size_(size) {}
+  OurMemory(const Device& device, uint64_t size)
+      : queue_(device.queue()), buffer_(device.allocate<char>(size)), size_(size) {}
 
   void write(const void* from, int times) override {
-    for (int done = 0; done < times; ++done) buffer_.write(0, from, size_);
+    static const bool each = getenv("EACH") != nullptr;
+    for (int done = 0; done < times; ++done) { buffer_.write(0, from, size_); if (each) queue_.wait(); }
+    queue_.wait();
   }
   void read(void* to, int times) override {
     for (int done = 0; done < times; ++done) buffer_.read(0, to, size_);
   }
 
  private:
+  Queue queue_;
   Buffer buffer_;
   uint64_t size_;
 };
@@ -81,12 +89,12 @@ class Library final : public Ours {
 
   std::unique_ptr<Memory> memory(uint64_t size) override { return std::make_unique<OurMemory>(device_, size); }
 
-  uint32_t allocate_and_free(uint64_t size, Use use, int times) override {
+  uint32_t allocate_and_free(uint64_t size, Use use, uint32_t fill, int times) override {
     uint32_t word = 0;
     for (int done = 0; done < times; ++done) {
       const Buffer buffer = device_.allocate<char>(size);
       if (use != Use::none) {
-        check(gpushim_buffer_fill(nullptr, buffer.get(), 0, sizeof word, &kFillWord, sizeof word));
+        check(gpushim_buffer_fill(nullptr, buffer.get(), 0, sizeof word, &fill, sizeof word));
         queue_.wait();
       }
       if (use == Use::fill_and_read) buffer.read(0, &word, sizeof word);

@@ -157,14 +157,14 @@ class Cuda final : public Raw {
 
   std::unique_ptr<Memory> memory(uint64_t size) override { return std::make_unique<CudaMemory>(context_, size); }
 
-  uint32_t allocate_and_free(uint64_t size, Use use, int times) override {
+  uint32_t allocate_and_free(uint64_t size, Use use, uint32_t fill, int times) override {
     const Current current(context_);
     uint32_t word = 0;
     for (int done = 0; done < times; ++done) {
       CUdeviceptr address = 0;
       must(bare(cu_.cuMemAlloc)(&address, size));
       if (use != Use::none) {
-        must(bare(cu_.cuMemsetD32Async)(address, kFillWord, 1, nullptr));
+        must(bare(cu_.cuMemsetD32Async)(address, fill, 1, nullptr));
         must(bare(cu_.cuStreamSynchronize)(nullptr));
       }
       if (use == Use::fill_and_read) must(synchronous().to_host(&word, address, sizeof word));

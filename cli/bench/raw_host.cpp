@@ -35,11 +35,11 @@ class Host final : public Raw {
  public:
   std::unique_ptr<Memory> memory(uint64_t size) override { return std::make_unique<HostMemory>(size); }
 
-  uint32_t allocate_and_free(uint64_t size, Use use, int times) override {
+  uint32_t allocate_and_free(uint64_t size, Use use, uint32_t fill, int times) override {
     uint32_t word = 0;
     for (int done = 0; done < times; ++done) {
       const HostMemory memory(size);
-      if (use != Use::none) copy(memory.address, &kFillWord, sizeof word);
+      if (use != Use::none) copy(memory.address, &fill, sizeof word);
       if (use == Use::fill_and_read) copy(&word, memory.address, sizeof word);
     }
     return word;

@@ -162,12 +162,12 @@ class OpenCl final : public Raw {
     return std::make_unique<OpenClMemory>(context_, queue_.handle, size);
   }
 
-  uint32_t allocate_and_free(uint64_t size, Use use, int times) override {
+  uint32_t allocate_and_free(uint64_t size, Use use, uint32_t fill, int times) override {
     uint32_t word = 0;
     for (int done = 0; done < times; ++done) {
       const auto buffer = context_.new_buffer(size);
       if (use != Use::none) {
-        must(bare(cl_.clEnqueueFillBuffer)(queue_.handle, buffer.handle, &kFillWord, sizeof word, 0, sizeof word, 0,
+        must(bare(cl_.clEnqueueFillBuffer)(queue_.handle, buffer.handle, &fill, sizeof word, 0, sizeof word, 0,
                                            nullptr, nullptr));
         must(bare(cl_.clFinish)(queue_.handle));
       }

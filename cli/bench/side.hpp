@@ -13,7 +13,6 @@ namespace gpushim::cli::benchmark {
 
 inline constexpr unsigned kCountItems = 32, kBumpGroup = 256;
 inline constexpr int kGraphKernels = 100;
-inline constexpr uint32_t kFillWord = 0x5EED1234;
 
 // Thrown by a row that cannot run here. Any other exception fails it.
 class Skipped : public std::runtime_error {
@@ -33,7 +32,7 @@ class Counter {
   virtual int total() = 0;
 };
 
-// Device memory. Each copy is of all of it, and has arrived before the next begins.
+// Device memory. Each copy is of all of it, and the last has arrived on return.
 class Memory {
  public:
   virtual ~Memory() = default;
@@ -41,7 +40,7 @@ class Memory {
   virtual void read(void* to, int times) = 0;
 };
 
-// What is done with an allocation before it is freed: a fill of 4 bytes with kFillWord and a wait, and then a read.
+// What is done with an allocation before it is freed: a fill of 4 bytes and a wait, and then a read.
 enum class Use { none, fill, fill_and_read };
 
 class Side {
@@ -50,7 +49,7 @@ class Side {
   virtual std::unique_ptr<Counter> counter() = 0;
   virtual std::unique_ptr<Memory> memory(uint64_t size) = 0;
   // Returns the last word read, if any was.
-  virtual uint32_t allocate_and_free(uint64_t size, Use use, int times) = 0;
+  virtual uint32_t allocate_and_free(uint64_t size, Use use, uint32_t fill, int times) = 0;
   // Runs `bump` on host memory, and returns its last result. `count` is at most kBumpGroup, or a multiple of it.
   virtual uint32_t call(uint32_t* words, uint64_t count, int times) = 0;
 };
@@ -70,7 +69,7 @@ class Ours : public Side {
  public:
   // An integer or a boolean of the device's.
   virtual uint64_t property(const char* name) const = 0;
-  // Allocates a buffer, launches `count` with it and releases it, again and again, and never waits.
+  // Allocates a buffer, fills it, launches `count` with it and releases it, an even number of times, and never waits.
   virtual void launch_on_new_buffers(Counter& counter, int times) = 0;
   // The kernels as a bundle.
   virtual std::string pack() const = 0;

@@ -88,8 +88,9 @@ cl_platform_id platform_named(const std::string& name) {
   }
   if (list == nullptr) fail("the library lists no platforms");
   std::array<cl_platform_id, 32> platforms{};
+  cl_uint count = 0;
   must("clGetPlatformIDs",
-       reinterpret_cast<decltype(&clGetPlatformIDs)>(list)(platforms.size(), platforms.data(), nullptr));
+       reinterpret_cast<decltype(&clGetPlatformIDs)>(list)(platforms.size(), platforms.data(), &count));
   for (cl_platform_id platform : platforms) {
     if (platform == nullptr) break;
     std::array<char, 1024> text{};
