@@ -41,7 +41,16 @@ void Outbox::settle() {
   wait();
 }
 
+void Outbox::try_settling() noexcept try {
+  if (is_empty()) return;
+  const std::lock_guard lock(mutex_);
+  queue_->finish_briefly();
+  used_ = 0;
+} catch (const std::exception&) {
+}
+
 void Outbox::trim() noexcept {
+  try_settling();
   const std::lock_guard lock(mutex_);
   if (is_empty()) arena_.reset();
 }

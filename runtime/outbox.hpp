@@ -19,6 +19,8 @@ class Outbox {
 
   bool is_empty() const { return used_.load(std::memory_order_acquire) == 0; }
   void settle();
+  // Leaves a failure for the next settle() to report.
+  void try_settling() noexcept;
   void trim() noexcept;
 
  private:

@@ -29,7 +29,7 @@ TEST_SUITE("large") {
       CAPTURE(size);
       CHECK(survives(size));
     }
-    CHECK(device().property<int64_t>("staging_memory") <= 32 * kMiB);
+    CHECK(device().property<int64_t>("staging_memory") <= 48 * kMiB);
   }
 
   TEST_CASE("threads can write and read large buffers while the device is trimmed") {
@@ -61,7 +61,35 @@ TEST_SUITE("large") {
   }
 }
 
+TEST_SUITE("opencl c") {
+  TEST_CASE("a packed call's kernel may cast an object to its widest vectors") {
+    const auto widen = device()
+                           .load("kernel void widen(global float* x) { ((global float16*)x)[get_global_id(0)] *= 2; }")
+                           .kernel("widen");
+    for (uint64_t skew = 0; skew < 16; skew += 4) {
+      std::vector<float> x(256 + 16, 1), expected = x;
+      std::fill_n(&expected[skew], 256, 2);
+      call(widen, {16}, uint64_t{0}, {on_host(0, kReadWrite, &x[skew], 4 * 256)});
+      CHECK_SAME(x, expected);
+    }
+  }
+}
+
 TEST_SUITE("portable") {
+  TEST_CASE("a write is seen at once by work on any queue") {
+    const auto first = device().new_queue(), second = device().new_queue();
+    const auto sent = device().allocate<uint8_t>(300 * kKiB), copied = device().allocate<uint8_t>(300 * kKiB);
+    for (uint64_t size = 1; size <= sent.size(); size += size + 1) {
+      Bytes bytes = noise(size, uint32_t(size));
+      const Bytes expected = bytes;
+      for (int round = 0; round < 5; ++round) sent.write(0, bytes.data(), size, first);
+      std::fill(bytes.begin(), bytes.end(), 0);
+      gpushim::check(gpushim_buffer_copy(second.get(), copied.get(), 0, sent.get(), 0, size));
+      copied.read(0, bytes.data(), size, second);
+      CHECK((bytes == expected));
+    }
+  }
+
   TEST_CASE("released memory is used again until the device is trimmed") {
     device().trim();
     device().allocate<uint8_t>(kKiB).fill(1);

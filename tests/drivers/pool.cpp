@@ -39,6 +39,31 @@ TEST_CASE("memory is not handed out again while any queue may use it") {
   CHECK(pooled(device) == 100 * 64);
 }
 
+TEST_CASE("work that does not end holds back one allocation and not each") {
+  const Machine machine;
+  gpushim::set("pool_limit", "20M");
+  const auto device = gpushim::device();
+  machine.hold_work(true);
+  for (int round = 0; round < 2; ++round) device.allocate<char>(16 * kMebibyte).fill(1);
+  device.allocate<char>(1), device.allocate<char>(100);
+  const int asked = machine.count("cuda cuEventQuery");
+  std::vector<gpushim::Buffer> kept(10);
+  for (auto& buffer : kept) buffer = device.allocate<char>(1000);
+  CHECK(machine.count("cuda cuEventQuery") - asked <= 30);
+  machine.hold_work(false);
+}
+
+TEST_CASE("a queue that is released when no event can be had is waited for") {
+  const Machine machine;
+  const auto device = gpushim::device();
+  const auto buffer = device.allocate<char>(64);
+  auto queue = device.new_queue();
+  buffer.fill(1, queue);
+  set_variable("FAKE_CUDA_EVENT", "2");
+  queue = {};
+  CHECK(machine.count("cuda cuStreamQuery") == 1);
+}
+
 TEST_CASE("a loop that never waits uses the same few blocks") {
   const Machine machine;
   const auto device = gpushim::device();

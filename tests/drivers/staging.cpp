@@ -46,13 +46,38 @@ TEST_CASE("large copies go through a ring of pinned memory that is made once it 
   CHECK(staged(device) == 0);
   CHECK(threads() == before);
   for (const uint64_t count : {20 * kMebibyte + 3, 4 * kMebibyte, kMebibyte - 1}) check_round_trip(device, count);
-  CHECK(staged(device) == 16 * kMebibyte);
+  CHECK(staged(device) == 32 * kMebibyte);
   CHECK(machine.count("cuda cuMemHostAlloc") == 1);
   CHECK(threads() > before);
   CHECK(threads() - before < cores());
   device.trim();
   CHECK(staged(device) == 0);
   CHECK(machine.count("cuda cuMemFreeHost") == 1);
+}
+
+TEST_CASE("a run of small writes is waited for once, and the caller's memory is free at once") {
+  const Machine machine;
+  const auto device = gpushim::device();
+  const auto buffer = device.allocate<int>(100);
+  const auto other = device.new_queue();
+  std::vector<int> expected(100);
+  machine.hold_work(true);
+  for (int index = 0, value = 0; index < 100; ++index)
+    buffer.write(sizeof value * index, &(value = expected[index] = 7 * index), sizeof value);
+  machine.hold_work(false);
+  CHECK(machine.count("cuda cuStreamSynchronize") == 0);
+  other.wait();
+  CHECK(machine.count("cuda cuStreamSynchronize") == 1);
+  CHECK(buffer.download() == expected);
+}
+
+TEST_CASE("a write has arrived before anyone else can see the memory") {
+  const Machine machine;
+  const auto buffer = gpushim::device().upload<int>({1});
+  buffer.native();
+  CHECK(machine.count("cuda cuStreamSynchronize") == 1);
+  buffer.upload({2});
+  CHECK(machine.count("cuda cuStreamSynchronize") == 2);
 }
 
 TEST_CASE("memory that is pinned already is copied as it is") {

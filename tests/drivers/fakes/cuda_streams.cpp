@@ -83,6 +83,7 @@ FAKE_EXPORT int cuStreamWaitEvent(Stream* stream, Event* /*event*/, unsigned /*f
 FAKE_EXPORT int cuEventCreate(Event** event, unsigned flags) {
   constexpr unsigned kDisableTiming = 2;
   return call(__func__, Needs::context, [&] {
+    if (const auto status = Status(variable("FAKE_CUDA_EVENT", 0))) return status;
     *event = new Event{current(), (flags & kDisableTiming) == 0};
     return kSuccess;
   });
