@@ -250,7 +250,8 @@ GPUSHIM_API uint64_t gpushim_buffer_size(gpushim_buffer* buffer);
 /* Where a pinned buffer is in host memory. Leave it alone while a copy that uses it is queued. */
 GPUSHIM_API gpushim_status gpushim_buffer_host_pointer(gpushim_buffer* buffer, void** pointer);
 
-/* Copies host memory in, after the queue's earlier work. On return the data is on the device. */
+/* Copies host memory in, after the queue's earlier work. On return the host memory is free again, and work on any queue
+ * sees the data. */
 GPUSHIM_API gpushim_status gpushim_buffer_write(gpushim_queue* queue, gpushim_buffer* buffer, uint64_t offset,
                                                 const void* data, uint64_t size);
 

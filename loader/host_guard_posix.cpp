@@ -23,18 +23,24 @@ namespace {
 using Action = struct sigaction;
 
 constexpr int kSignals = 32;  // drivers leave the real-time signals alone
-constexpr const char* kPoclVariable = "HWLOC_PLUGINS_PATH";
+// PoCL sets the first. Some builds of Khronos's libOpenCL cut the second short at its first colon.
+constexpr std::array kVariables{"HWLOC_PLUGINS_PATH", "OCL_ICD_FILENAMES"};
 
 struct Saved {
   std::mutex mutex;
   int guards = 0;
   std::array<Action, kSignals> actions{};
-  std::optional<std::string> variable;
+  std::array<std::optional<std::string>, kVariables.size()> variables;
 };
 
 Saved& saved() {
   static auto& instance = *new Saved;
   return instance;
+}
+
+std::optional<std::string> value_of(const char* variable) {
+  const char* value = std::getenv(variable);
+  return value != nullptr ? std::optional<std::string>(value) : std::nullopt;
 }
 
 thread_local stack_t signal_stack;
@@ -138,8 +144,7 @@ HostGuard::HostGuard() {
   const std::lock_guard lock(saved().mutex);
   if (saved().guards == 0) {
     for (int signal = 1; signal < kSignals; ++signal) sigaction(signal, nullptr, &saved().actions[size_t(signal)]);
-    const char* value = std::getenv(kPoclVariable);
-    saved().variable = value != nullptr ? std::optional<std::string>(value) : std::nullopt;
+    std::transform(kVariables.begin(), kVariables.end(), saved().variables.begin(), value_of);
   }
   ++saved().guards;
 }
@@ -149,11 +154,9 @@ HostGuard::~HostGuard() {
   const std::lock_guard lock(saved().mutex);
   --saved().guards;
   for (int signal = 1; signal < kSignals; ++signal) restore(signal, saved().actions[size_t(signal)]);
-  const char* value = std::getenv(kPoclVariable);
-  if (value != nullptr && !saved().variable) {
-    unsetenv(kPoclVariable);
-  } else if (value != nullptr && *saved().variable != value) {
-    setenv(kPoclVariable, saved().variable->c_str(), 1);
+  for (size_t index = 0; index < kVariables.size(); ++index) {
+    const auto now = value_of(kVariables[index]), &before = saved().variables[index];
+    if (now && now != before) before ? setenv(kVariables[index], before->c_str(), 1) : unsetenv(kVariables[index]);
   }
 }
 

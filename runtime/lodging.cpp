@@ -11,6 +11,8 @@ using Route = Guest::Route;
 constexpr uint64_t kWidestAlignment = 128;
 // A GPU reaches the arena over its bus. Past these, copying is quicker.
 constexpr uint64_t kMostBytesInArena = 64 << 10, kMostItemsInArena = 4096, kLongestInArena = 60'000;
+// Up to this size, an object that goes both ways is quicker pinned for its copies than staged.
+constexpr uint64_t kMostPinnedForCopies = 12 << 20;
 
 // Keeps a host object still while it lives.
 class Held {
@@ -124,6 +126,7 @@ void Lodging::lodge(std::span<Guest* const> group, uint64_t size) {
     const Ref<Buffer> whole = Buffer::create(device_, lead + size, false);
     settle(in_arena != nullptr ? Route::arena_and_device : Route::device, whole->allocation, whole->offset + lead,
            in_arena);
+    if (size > Staging::kArenaSize && size <= kMostPinnedForCopies && group.size() == 1) pin_for_copies(*group.front());
   } catch (const Error& error) {
     if (error.status != Status::out_of_memory || !may_stay || !device_.info.reaches_host) throw;
     try {
@@ -132,6 +135,15 @@ void Lodging::lodge(std::span<Guest* const> group, uint64_t size) {
       throw Error(error);
     }
   }
+}
+
+void Lodging::pin_for_copies(Guest& guest) try {
+  const CallObject& object = guest.object;
+  if (!object.read || !object.written || object.acquire != nullptr || !device_.info.reaches_host) return;
+  if (device_.staging.is_for_gpu_memory() && device_.staging.is_ordinary(object.memory, object.size))
+    guest.pin = device_.native.pin(object.memory, object.size);
+} catch (const Error&) {
+  // It is staged.
 }
 
 void Lodging::bring_in() {

@@ -18,6 +18,7 @@ struct Guest {
   std::byte* in_arena = nullptr;
   enum class Route { none, arena, arena_and_device, device, pinned } route = Route::none;
   std::optional<Buffer> view{};
+  std::unique_ptr<backend::Memory> pin{};
 };
 
 class Lodging {
@@ -36,6 +37,7 @@ class Lodging {
 
  private:
   void lodge(std::span<Guest* const> group, uint64_t size);
+  void pin_for_copies(Guest& guest);
   bool use_arena(uint64_t size);
 
   const PackedCall& call_;

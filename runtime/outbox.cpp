@@ -2,24 +2,22 @@
 
 #include <cstring>
 
-#include "runtime/relay.hpp"
-#include "support/error.hpp"
 #include "support/trace.hpp"
 
 namespace shim::runtime {
 
 bool Outbox::post(backend::Place to, const void* from, uint64_t size) {
-  static const uint64_t most = knob("OUT_MOST", 256 << 10), pinned = knob("OUT_PINNED", 32 << 10);
-  if (size > most || !staging_.is_for_gpu_memory() || !staging_.is_ordinary(from, size)) return false;
+  constexpr uint64_t kLargest = 128 << 10;  // above it a driver's own copy arrives sooner
+  if (size > kLargest || !staging_.is_for_gpu_memory() || !staging_.is_ordinary(from, size)) return false;
   const std::lock_guard lock(mutex_);
-  if (!queue_) {
+  if (!plain_) {
     queue_ = device_.new_queue(false);
     trace::kept("queue", queue_->handle);
     plain_.reset(new std::byte[Staging::kArenaSize]);
   }
-  if (size >= pinned && !arena_) arena_.emplace(staging_);
+  if (size >= Staging::kSmall && !arena_) arena_.emplace(staging_);
   if (size > Staging::kArenaSize - used_) wait();
-  std::byte* copy = (size >= pinned && arena_->data != nullptr ? arena_->data : plain_.get()) + used_;
+  std::byte* copy = (arena_ && arena_->data != nullptr ? arena_->data : plain_.get()) + used_;
   queue_->write(to, std::memcpy(copy, from, size), size, false);
   used_ += round_up(size, 256);
   return true;

@@ -31,7 +31,7 @@ class Outbox {
   std::mutex mutex_;
   std::unique_ptr<backend::Queue> queue_;
   std::optional<Staging::Arena> arena_;
-  std::unique_ptr<std::byte[]> plain_;
+  std::unique_ptr<std::byte[]> plain_;  // serves until a write is worth an arena
   std::atomic<uint64_t> used_{0};
 };
 

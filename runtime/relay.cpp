@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstring>
 #include <deque>
-#include <map>
 #include <thread>
 
 #include "support/error.hpp"
@@ -12,17 +11,12 @@
 #include "support/workers.hpp"
 
 namespace shim::runtime {
-uint64_t knob(const char* name, uint64_t usual) {
-  static thread_local std::map<const char*, const char*> seen;
-  auto [at, fresh] = seen.try_emplace(name);
-  if (fresh) at->second = getenv(name);
-  const char* value = at->second;
-  return value != nullptr ? strtoull(value, nullptr, 0) << 10 : usual;
-}
 namespace {
 
 // A thread copies a piece at a time, and the device a run of them.
-constexpr uint64_t kPiece = 128 << 10;
+constexpr uint64_t kPiece = 128 << 10, kPlaces = kRingSize / kPiece, kShortestRun = 4, kLongestRun = 32;
+// What is larger would not stay in a processor's cache.
+constexpr uint64_t kMostForCaches = 8 << 20;
 
 // Yields while there is nothing to do, and sleeps once that has gone on for long.
 class Patience {
@@ -50,15 +44,17 @@ class Crew {
       if (piece >= open.load(std::memory_order_acquire)) return false;
     } while (!next_.compare_exchange_weak(piece, piece + 1));
     const uint64_t size = std::min(kPiece, transfer_.size - piece * kPiece);
+    std::byte* host = transfer_.host + piece * kPiece;
     if (transfer_.up) {
-      (stream & 1 ? machine::copy_past_caches : plain)(place_of(piece), transfer_.host + piece * kPiece, size);
+      std::memcpy(place_of(piece), host, size);
+    } else if (transfer_.size < kMostForCaches) {
+      std::memcpy(host, place_of(piece), size);
     } else {
-      (stream & 2 ? machine::copy_past_caches : plain)(transfer_.host + piece * kPiece, place_of(piece), size);
+      machine::copy_past_caches(host, place_of(piece), size);
     }
     finished_[piece % kPlaces].store(piece + 1, std::memory_order_release);
     return true;
   }
-  static void plain(std::byte* to, const std::byte* from, size_t size) { std::memcpy(to, from, size); }
 
   void help() {
     for (Patience patience; next_ < pieces;) patience.after(copy_one());
@@ -77,15 +73,13 @@ class Crew {
   std::byte* place_of(uint64_t piece) const { return ring_ + piece % kPlaces * kPiece; }
 
   const Transfer transfer_;
-  const uint64_t stream = transfer_.size >= knob("NT_LEAST", 8 << 20) ? knob("NT", 2 << 10) >> 10 : 0;
-  const uint64_t kPlaces = kRingSize / kPiece;
   const uint64_t pieces = (transfer_.size - 1) / kPiece + 1;
   alignas(64) std::atomic<uint64_t> open{0};  // the pieces before this may be copied
 
  private:
   std::byte* const ring_;
   alignas(64) std::atomic<uint64_t> next_{0};
-  alignas(64) std::array<std::atomic<uint64_t>, 1024> finished_{};  // each place's latest piece, plus 1
+  alignas(64) std::array<std::atomic<uint64_t>, kPlaces> finished_{};  // each place's latest piece, plus 1
   uint64_t copied_ = 0;
 };
 
@@ -103,14 +97,13 @@ class Helping final : public Job {
 class Engine {
  public:
   Engine(const Transfer& transfer, Crew& crew, backend::Queue& queue)
-      : transfer_(transfer),
-        crew_(crew),
-        queue_(queue),
-        run_(std::clamp<uint64_t>(crew.pieces / 8, 4, knob("RUN", 2 << 20) / kPiece)) {}
+      : transfer_(transfer), crew_(crew), queue_(queue) {}
 
   // Queues the next run if it lies before `open`, and sees whether the oldest has finished. False if neither happened.
   bool advance(uint64_t open) {
-    const uint64_t end = std::min({queued_ + run_, crew_.pieces, round_up(queued_ + 1, crew_.kPlaces)});
+    // Runs are short near both ends, where one half waits for the other.
+    const uint64_t run = std::clamp(std::min(queued_, crew_.pieces - queued_) / 2, kShortestRun, kLongestRun);
+    const uint64_t end = std::min({queued_ + run, crew_.pieces, round_up(queued_ + 1, kPlaces)});
     if (queued_ < end && end <= open) {
       const backend::Place place{transfer_.device.memory, transfer_.device.offset + queued_ * kPiece};
       const uint64_t size = std::min(end * kPiece, transfer_.size) - queued_ * kPiece;
@@ -131,14 +124,13 @@ class Engine {
   const Transfer& transfer_;
   Crew& crew_;
   backend::Queue& queue_;
-  const uint64_t run_;
   uint64_t queued_ = 0;
   std::deque<std::pair<std::unique_ptr<backend::Event>, uint64_t>> under_way_;
 };
 
 void call_for_help(const std::shared_ptr<Crew>& crew) try {
   Workers::of_process().add(std::make_shared<Workers::Line>(),
-                            {.job = std::make_unique<Helping>(crew, std::min(relay_helpers(), crew->pieces / (knob("PER", 4 << 10) >> 10)))});
+                            {.job = std::make_unique<Helping>(crew, std::min(relay_helpers(), crew->pieces / 4))});
 } catch (const Error&) {
   // No thread can be started, so the caller's does it all.
 }
@@ -146,7 +138,7 @@ void call_for_help(const std::shared_ptr<Crew>& crew) try {
 }  // namespace
 
 uint64_t relay_helpers() {
-  const uint64_t kMost = knob("HELPERS", 15 << 10) >> 10;
+  constexpr uint64_t kMost = 11;  // these fill the fastest bus
   static const uint64_t cores = machine::usable_cores();
   return std::min({uint64_t{Workers::of_process().count}, cores - 1, kMost});
 }
@@ -154,7 +146,7 @@ uint64_t relay_helpers() {
 void relay(const Transfer& transfer, std::byte* ring, backend::Queue& queue) {
   const auto crew = std::make_shared<Crew>(transfer, ring);
   Engine engine(transfer, *crew, queue);
-  const uint64_t pieces = crew->pieces, kPlaces = crew->kPlaces;
+  const uint64_t pieces = crew->pieces;
   if (transfer.up) crew->open = std::min(kPlaces, pieces);
   try {
     if (!transfer.up) engine.advance(kPlaces);

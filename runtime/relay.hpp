@@ -5,9 +5,8 @@
 
 namespace shim::runtime {
 
-uint64_t knob(const char* name, uint64_t usual);
-// Small enough to stay in a processor's cache.
-#define kRingSize knob("RING", 32 << 20)
+// With less, one thread that is put off its core stalls the rest.
+inline constexpr uint64_t kRingSize = 32 << 20;
 
 struct Transfer {
   bool up;

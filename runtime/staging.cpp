@@ -10,11 +10,12 @@ namespace shim::runtime {
 namespace {
 
 constexpr size_t kMostArenas = 16;
-// Where NVIDIA's own copy is slower than one through an arena, and where threads begin to repay their waking.
-#define kLeastForArena knob("ARENA_LEAST", 16 << 10)
-#define kLeastForRing knob("RING_LEAST", 2 << 20)
+// Where threads begin to repay their waking. On the way down they wake while the device is at work.
+constexpr uint64_t kLeastUpThroughRing = 6 << 20, kLeastDownThroughRing = 2 << 20;
 // Pinning the ring takes about as long as the driver takes to copy this much.
-#define kRingsPrice knob("PRICE", 64 << 20)
+constexpr uint64_t kRingsPrice = 128 << 20;
+// A small read gains little from an arena, so only this many are worth pinning one.
+constexpr uint64_t kArenasPrice = 256;
 
 }  // namespace
 
@@ -51,7 +52,7 @@ bool Staging::gains(const void* host, uint64_t size, uint64_t least, uint64_t mo
   return size >= least && size <= most && is_for_gpu_memory() && is_ordinary(host, size);
 }
 
-bool Staging::is_ordinary(const void* host, uint64_t size) const { return size < (16 << 10) || !device_.is_pinned(host); }
+bool Staging::is_ordinary(const void* host, uint64_t size) const { return size < kSmall || !device_.is_pinned(host); }
 
 void Staging::write(backend::Queue& queue, backend::Place to, const void* from, uint64_t size) {
   if (relay(true, to, const_cast<void*>(from), size)) return;
@@ -60,7 +61,7 @@ void Staging::write(backend::Queue& queue, backend::Place to, const void* from, 
 
 void Staging::read(backend::Queue& queue, void* to, backend::Place from, uint64_t size) {
   if (relay(false, from, to, size)) return;
-  if (gains(to, size, kLeastForArena, knob("ARENA_DOWN", kArenaSize))) {
+  if (gains(to, size, 0, kArenaSize) && (size >= kSmall || ++small_reads_ > kArenasPrice)) {
     if (const Arena arena(*this); arena.data != nullptr) {
       queue.untimed().read(arena.data, from, size, true);
       return void(std::memcpy(to, arena.data, size));
@@ -71,7 +72,7 @@ void Staging::read(backend::Queue& queue, void* to, backend::Place from, uint64_
 
 // A second copy does not wait for the ring, since the first may be a thousand times as long.
 bool Staging::relay(bool up, backend::Place place, void* host, uint64_t size) {
-  if (!gains(host, size, kLeastForRing, UINT64_MAX) || relay_helpers() == 0) return false;
+  if (!gains(host, size, up ? kLeastUpThroughRing : kLeastDownThroughRing, UINT64_MAX) || relay_helpers() == 0) return false;
   const std::unique_lock lock(ring_mutex_, std::try_to_lock);
   if (!lock) return false;
   if (!ring_) {

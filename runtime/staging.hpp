@@ -13,6 +13,8 @@ class Allocation;
 class Staging {
  public:
   static constexpr uint64_t kArenaSize = 1 << 20;
+  // Below this a copy takes about as long from any memory.
+  static constexpr uint64_t kSmall = 16 << 10;
 
   // One thread's use of kArenaSize bytes of pinned memory. No queued work may use them when it ends.
   class Arena {
@@ -49,7 +51,7 @@ class Staging {
   std::unique_ptr<backend::Memory> try_pinning(uint64_t size);
 
   backend::Device& device_;
-  std::atomic<uint64_t> held_{0};
+  std::atomic<uint64_t> held_{0}, small_reads_{0};
 
   std::mutex arenas_mutex_;
   std::vector<std::shared_ptr<Allocation>> idle_arenas_;

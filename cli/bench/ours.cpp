@@ -64,8 +64,7 @@ class OurMemory final : public Memory {
       : queue_(device.queue()), buffer_(device.allocate<char>(size)), size_(size) {}
 
   void write(const void* from, int times) override {
-    static const bool each = getenv("EACH") != nullptr;
-    for (int done = 0; done < times; ++done) { buffer_.write(0, from, size_); if (each) queue_.wait(); }
+    for (int done = 0; done < times; ++done) buffer_.write(0, from, size_);
     queue_.wait();
   }
   void read(void* to, int times) override {

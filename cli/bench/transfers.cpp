@@ -137,7 +137,7 @@ void add_transfer_rows(std::vector<Row>& rows, bool quick) {
   add_copies("pinned", quick ? 4 * kMiB : 256 * kMiB, true);
 
   rows.push_back({"call.small", [=](Subject& subject) { return packed_call(subject, 64, 10, quick); }});
-  for (uint64_t size = 4 * kKiB; size <= (quick ? 4 * kMiB : kGiB); size *= 4) {
+  for (uint64_t size = 4 * kKiB; size <= (quick ? 4 * kMiB : kGiB); size *= size >= kMiB && size < 16 * kMiB ? 2 : 4) {
     rows.push_back({"call." + size_name(size), [=](Subject& subject) { return packed_call(subject, size, 1, quick); }});
   }
 }

@@ -24,8 +24,8 @@ bool survives(uint64_t size, const gpushim::Queue& queue = {}) {
 
 TEST_SUITE("large") {
   TEST_CASE("writes and reads of every size are exact at odd addresses") {
-    for (const uint64_t size : {70 * kMiB + 1, 16 * kMiB, 16 * kMiB - 2, 5 * kMiB + 77, 2 * kMiB, kMiB, kMiB - 2,
-                                64 * kKiB + 1, 64 * kKiB, 16 * kKiB, 16 * kKiB - 3}) {
+    for (const uint64_t size : {70 * kMiB + 1, 32 * kMiB, 32 * kMiB - 2, 6 * kMiB + 77, 2 * kMiB, kMiB, kMiB - 2,
+                                128 * kKiB + 1, 128 * kKiB, 16 * kKiB, 16 * kKiB - 3}) {
       CAPTURE(size);
       CHECK(survives(size));
     }
@@ -36,7 +36,7 @@ TEST_SUITE("large") {
     std::atomic<int> exact = 0;
     {
       std::vector<std::jthread> threads;
-      for (const uint64_t size : {24 * kMiB, 20 * kMiB + 1, 300 * kKiB, 20 * kKiB}) {
+      for (const uint64_t size : {70 * kMiB, 20 * kMiB + 1, 300 * kKiB, 20 * kKiB}) {
         threads.emplace_back([&exact, size] {
           for (int round = 0; round < 3; ++round, device().trim()) exact += int(survives(size, device().new_queue()));
         });

@@ -45,7 +45,7 @@ TEST_CASE("large copies go through a ring of pinned memory that is made once it 
   check_round_trip(device, 100);
   CHECK(staged(device) == 0);
   CHECK(threads() == before);
-  for (const uint64_t count : {20 * kMebibyte + 3, 4 * kMebibyte, kMebibyte - 1}) check_round_trip(device, count);
+  for (const uint64_t count : {33 * kMebibyte + 3, 4 * kMebibyte, kMebibyte - 1}) check_round_trip(device, count);
   CHECK(staged(device) == 32 * kMebibyte);
   CHECK(machine.count("cuda cuMemHostAlloc") == 1);
   CHECK(threads() > before);
@@ -82,16 +82,17 @@ TEST_CASE("a write has arrived before anyone else can see the memory") {
 
 TEST_CASE("memory that is pinned already is copied as it is") {
   const Machine machine;
+  set_variable("FAKE_CUDA_MEMORY", std::to_string(300 * kMebibyte));
   const auto device = gpushim::device();
-  const auto pinned = device.pinned<char>(80 * kMebibyte);
-  device.allocate<char>(80 * kMebibyte).write(0, pinned.data(), pinned.size());
+  const auto pinned = device.pinned<char>(130 * kMebibyte);
+  device.allocate<char>(130 * kMebibyte).write(0, pinned.data(), pinned.size());
   CHECK(machine.count("cuda cuMemcpyHtoDAsync_v2") == 1);
 }
 
 TEST_CASE("copies and packed calls work where nothing can be pinned") {
   const Machine machine("cuda_required_only");
   const auto device = gpushim::device();
-  for (const uint64_t count : {int64_t{10'000}, 20 * kMebibyte}) check_round_trip(device, count);
+  for (const uint64_t count : {int64_t{10'000}, 33 * kMebibyte}) check_round_trip(device, count);
   Floats y{10, 20, 30};
   call_saxpy({1, 2, 3}, y);
   CHECK(y == kSaxpyResult);
@@ -104,6 +105,16 @@ TEST_CASE("a small packed call allocates and copies nothing on the device") {
   call_saxpy({1, 2, 3}, y);
   CHECK(y == kSaxpyResult);
   CHECK(machine.count("cuda cuMemAlloc_v2") + machine.count("cuda cuMemcpyHtoDAsync_v2") == 0);
+}
+
+TEST_CASE("an object of a few mebibytes that goes both ways is pinned for its copies") {
+  const Machine machine;
+  Floats y(kMebibyte, 10);
+  call_saxpy(Floats(y.size(), 1), y);
+  CHECK((y == Floats(y.size(), 12)));
+  CHECK(machine.count("cuda cuMemHostRegister_v2") == 1);
+  CHECK(machine.count("cuda cuMemHostUnregister") == 1);
+  CHECK(machine.count("cuda cuMemcpyDtoHAsync_v2") == 1);
 }
 
 TEST_CASE("a packed call pins an object for which the device has no room") {
