@@ -48,7 +48,9 @@ class Kernel final : public Object {
   const Signature& signature;
   const ArgumentChecker checker;
   const backend::Properties properties;
-  mutable Trial in_arena;  // whether a packed call leaves its objects in host memory
+  // For packed calls: whether to leave their objects in host memory, and whether the latest barely touched its copies.
+  mutable Trial in_host_memory;
+  mutable std::atomic<bool> streams{false};
 
  private:
   [[gnu::cold, gnu::noinline]] void launch_traced(Timeline& timeline, const backend::Shape& shape,

@@ -11,8 +11,10 @@ using Route = Guest::Route;
 constexpr uint64_t kWidestAlignment = 128;
 // A GPU reaches the arena over its bus. Past these, copying is quicker.
 constexpr uint64_t kMostBytesInArena = 64 << 10, kMostItemsInArena = 4096, kLongestInArena = 60'000;
-// Up to this size, an object that goes both ways is quicker pinned for its copies than staged.
-constexpr uint64_t kMostPinnedForCopies = 12 << 20;
+// Up to this size, an object that goes both ways is quicker pinned than staged.
+constexpr uint64_t kMostPinned = 16 << 20;
+// Bytes a nanosecond, below which a kernel is doing more than to stream through the device's memory or the host's.
+constexpr uint64_t kStreamingOnDevice = 200, kStreamingOnHost = 10;
 
 // Keeps a host object still while it lives.
 class Held {
@@ -81,7 +83,7 @@ void Lodging::prepare() {
   }
   runs_in_arena_ = device_.info.reaches_host && total > 0 &&
                    (device_.info.type == backend::DeviceType::cpu ||
-                    (total <= kMostBytesInArena && is_small(call_.range) && call_.kernel.in_arena.is_due()));
+                    (total <= kMostBytesInArena && is_small(call_.range) && call_.kernel.in_host_memory.is_due()));
   if (listed > 1) sort_by_address(list.span().first(listed), guests_.data());
 
   // Objects that overlap are one memory.
@@ -115,6 +117,12 @@ void Lodging::lodge(std::span<Guest* const> group, uint64_t size) {
   if (may_stay && device_.info.type == backend::DeviceType::cpu)
     return settle(Route::pinned, pin(device_, group.front()->object.memory, size), 0, nullptr);
 
+  if (Guest& only = *group.front(); group.size() == 1 && (only.pin = try_pinning(only.object))) {
+    if (pinned_bytes_ == 0) runs_in_place_ = call_.kernel.streams && call_.kernel.in_host_memory.is_due();
+    pinned_bytes_ += size;
+    if (runs_in_place_ && may_stay) return settle(Route::pinned, only.pin, 0, nullptr);
+  }
+
   // Unless all of them can be well aligned, each keeps the alignment that it has on the host.
   const bool in_step = std::all_of(
       group.begin(), group.end(), [&](const Guest* guest) { return (guest->address - start) % kWidestAlignment == 0; });
@@ -126,24 +134,26 @@ void Lodging::lodge(std::span<Guest* const> group, uint64_t size) {
     const Ref<Buffer> whole = Buffer::create(device_, lead + size, false);
     settle(in_arena != nullptr ? Route::arena_and_device : Route::device, whole->allocation, whole->offset + lead,
            in_arena);
-    if (size > Staging::kArenaSize && size <= kMostPinnedForCopies && group.size() == 1) pin_for_copies(*group.front());
   } catch (const Error& error) {
     if (error.status != Status::out_of_memory || !may_stay || !device_.info.reaches_host) throw;
     try {
-      settle(Route::pinned, pin(device_, group.front()->object.memory, size), 0, nullptr);
+      const Guest& first = *group.front();
+      settle(Route::pinned, first.pin ? first.pin : pin(device_, first.object.memory, size), 0, nullptr);
     } catch (const Error&) {
       throw Error(error);
     }
   }
 }
 
-void Lodging::pin_for_copies(Guest& guest) try {
-  const CallObject& object = guest.object;
-  if (!object.read || !object.written || object.acquire != nullptr || !device_.info.reaches_host) return;
-  if (device_.staging.is_for_gpu_memory() && device_.staging.is_ordinary(object.memory, object.size))
-    guest.pin = device_.native.pin(object.memory, object.size);
+std::shared_ptr<Allocation> Lodging::try_pinning(const CallObject& object) try {
+  const bool gains = object.size > Staging::kArenaSize && object.size <= kMostPinned && object.read && object.written &&
+                     object.acquire == nullptr && device_.info.reaches_host && device_.staging.is_for_gpu_memory();
+  if (!gains || !device_.run([&] { return device_.staging.is_ordinary(object.memory, object.size); })) return nullptr;
+  auto allocation = std::make_shared<Allocation>();
+  allocation->memory = device_.native.pin(object.memory, object.size);
+  return allocation;
 } catch (const Error&) {
-  // It is staged.
+  return nullptr;  // if the device is at fault, the copy will say so
 }
 
 void Lodging::bring_in() {
@@ -170,6 +180,7 @@ void Lodging::bring_in() {
 }
 
 void Lodging::bring_back(bool ran) {
+  const uint64_t launched = pinned_bytes_ > 0 ? trace::now() : 0;
   const std::span<Guest> returning = ran ? guests_ : guests_.first(0);
   for (const Guest& guest : returning) {
     const bool unsure = guest.route == Route::pinned && !device_.info.has_addresses;
@@ -179,7 +190,12 @@ void Lodging::bring_back(bool ran) {
     });
   }
   queue_.wait(backend::kForever);
-  if (runs_in_arena_) call_.kernel.in_arena.report(trace::now() - started_ < kLongestInArena);
+  if (runs_in_arena_) call_.kernel.in_host_memory.report(trace::now() - started_ < kLongestInArena);
+  if (pinned_bytes_ > 0) {
+    const uint64_t rate = runs_in_place_ ? kStreamingOnHost : kStreamingOnDevice;
+    call_.kernel.streams = trace::now() - launched < kLongestInArena + pinned_bytes_ / rate;
+    if (runs_in_place_) call_.kernel.in_host_memory.report(call_.kernel.streams);
+  }
   started_ = 0;
 
   for (size_t index = 0; index < returning.size(); ++index) {

@@ -1,7 +1,8 @@
 // Where a packed call's host objects stay while its kernel runs, and how they get there and back.
 //
 // Small ones go to an arena of pinned memory, which a brief kernel uses as it is. Larger ones are copied to the
-// device's memory. On a CPU, and where the device's memory runs out, they are pinned where they are.
+// device's memory. They are pinned where they are on a CPU, where the device's memory runs out, and for a kernel that
+// has shown that it only streams through a few mebibytes.
 #pragma once
 
 #include "runtime/packed_call.hpp"
@@ -18,7 +19,7 @@ struct Guest {
   std::byte* in_arena = nullptr;
   enum class Route { none, arena, arena_and_device, device, pinned } route = Route::none;
   std::optional<Buffer> view{};
-  std::unique_ptr<backend::Memory> pin{};
+  std::shared_ptr<Allocation> pin{};  // for its copies
 };
 
 class Lodging {
@@ -37,7 +38,7 @@ class Lodging {
 
  private:
   void lodge(std::span<Guest* const> group, uint64_t size);
-  void pin_for_copies(Guest& guest);
+  std::shared_ptr<Allocation> try_pinning(const CallObject& object);
   bool use_arena(uint64_t size);
 
   const PackedCall& call_;
@@ -47,8 +48,8 @@ class Lodging {
   const size_t count_;
   std::optional<Staging::Arena> arena_;
   uint64_t arena_used_ = 0;
-  bool runs_in_arena_ = false;
-  uint64_t started_ = 0;
+  bool runs_in_arena_ = false, runs_in_place_ = false;
+  uint64_t pinned_bytes_ = 0, started_ = 0;
 };
 
 }  // namespace shim::runtime

@@ -141,7 +141,8 @@ class Call {
            byte_count(object.size), device_.title(), byte_count(device_.info.max_allocation));
     }
     // A kernel may cast a buffer to its widest type, and what it writes to an object that is only read is dropped.
-    const uint64_t widest = packed_.kernel.native.is_opencl_c && device_.info.type == backend::DeviceType::cpu ? 128 : 16;
+    const uint64_t widest =
+        packed_.kernel.native.is_opencl_c && device_.info.type == backend::DeviceType::cpu ? 128 : 16;
     const Parameter& parameter = signature_.parameters[position];
     guests_[index].object = object;
     guests_[index].position = position;

@@ -72,7 +72,8 @@ void Staging::read(backend::Queue& queue, void* to, backend::Place from, uint64_
 
 // A second copy does not wait for the ring, since the first may be a thousand times as long.
 bool Staging::relay(bool up, backend::Place place, void* host, uint64_t size) {
-  if (!gains(host, size, up ? kLeastUpThroughRing : kLeastDownThroughRing, UINT64_MAX) || relay_helpers() == 0) return false;
+  if (!gains(host, size, up ? kLeastUpThroughRing : kLeastDownThroughRing, UINT64_MAX) || relay_helpers() == 0)
+    return false;
   const std::unique_lock lock(ring_mutex_, std::try_to_lock);
   if (!lock) return false;
   if (!ring_) {

@@ -37,7 +37,9 @@ class Staging {
   void write(backend::Queue& queue, backend::Place to, const void* from, uint64_t size);
   void read(backend::Queue& queue, void* to, backend::Place from, uint64_t size);
 
-  bool is_for_gpu_memory() const { return device_.info.type != backend::DeviceType::cpu && !device_.info.unified_memory; }
+  bool is_for_gpu_memory() const {
+    return device_.info.type != backend::DeviceType::cpu && !device_.info.unified_memory;
+  }
   // Not pinned, or too small for that to be worth asking.
   bool is_ordinary(const void* host, uint64_t size) const;
 

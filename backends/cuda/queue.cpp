@@ -7,6 +7,9 @@ namespace {
 
 using backend::Place;
 
+// A wait shorter than this many nanoseconds would feel the cost of making the context current.
+constexpr uint64_t kWithoutContext = 50'000;
+
 CUdeviceptr address_of(Place place) { return place.memory->handle + place.offset; }
 
 template <class Query, class Handle>
@@ -96,6 +99,12 @@ class Queue final : public backend::Queue {
 
   // cuStreamSynchronize would spin for as long as it takes, and the context's flags are not ours to change.
   void finish() override {
+    if (handle > kPerThreadStream && !context_.may_print && context_.launches_from_any_context) {
+      CUresult status = CUDA_SUCCESS;
+      const auto has_answer = [&] { return (status = cu_.cuStreamQuery(stream_)) != CUDA_ERROR_NOT_READY; };
+      backend::poll(has_answer, kWithoutContext, true);
+      if (status == CUDA_SUCCESS) return;
+    }
     const Current current(context_);
     if (backend::poll([&] { return is_done(context_, cu_.cuStreamQuery, stream_); }, backend::kSpinNanoseconds, true)) {
       if (context_.may_print) context_.call(cu_.cuStreamSynchronize, stream_);  // a query does not flush printf

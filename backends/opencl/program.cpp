@@ -71,8 +71,7 @@ class Kernel final : public backend::Kernel {
     Turn(const Turn&) = delete;
     Turn& operator=(const Turn&) = delete;
     ~Turn() {
-      kernel == owner_.kernel_.get() ? owner_.in_use_.store(false, std::memory_order_release)
-                                     : owner_.put_back(kernel);
+      kernel == owner_.kernel_.get() ? owner_.in_use_.store(false, std::memory_order_release) : owner_.put_back(kernel);
     }
 
     cl_kernel kernel;
@@ -86,7 +85,8 @@ class Kernel final : public backend::Kernel {
     if (idle_spares_.empty()) {
       idle_spares_.reserve(spares_.size() + 1);
       auto* program = query<cl_program>(cl_.clGetKernelInfo, kernel_.get(), cl_uint{CL_KERNEL_PROGRAM});
-      return spares_.emplace_back(own(create(cl_.clCreateKernel, program, signature->symbol.c_str()), cl_.clReleaseKernel))
+      return spares_
+          .emplace_back(own(create(cl_.clCreateKernel, program, signature->symbol.c_str()), cl_.clReleaseKernel))
           .get();
     }
     cl_kernel spare = idle_spares_.back();

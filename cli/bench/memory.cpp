@@ -100,7 +100,8 @@ Outcome threads_started(Subject& /*subject*/) {
 }
 
 Outcome pinned_memory(Subject& subject) {
-  return one_figure(double(subject.ours->property("staging_memory")) / kMiB, "MiB", 128, "after the rows above, by gpushim's own count");
+  return one_figure(double(subject.ours->property("staging_memory")) / kMiB, "MiB", 128,
+                    "after the rows above, by gpushim's own count");
 }
 
 }  // namespace

@@ -167,8 +167,8 @@ class OpenCl final : public Raw {
     for (int done = 0; done < times; ++done) {
       const auto buffer = context_.new_buffer(size);
       if (use != Use::none) {
-        must(bare(cl_.clEnqueueFillBuffer)(queue_.handle, buffer.handle, &fill, sizeof word, 0, sizeof word, 0,
-                                           nullptr, nullptr));
+        must(bare(cl_.clEnqueueFillBuffer)(queue_.handle, buffer.handle, &fill, sizeof word, 0, sizeof word, 0, nullptr,
+                                           nullptr));
         must(bare(cl_.clFinish)(queue_.handle));
       }
       if (use == Use::fill_and_read) context_.read(queue_.handle, buffer.handle, 0, sizeof word, &word);

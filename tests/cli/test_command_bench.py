@@ -17,7 +17,7 @@ QUICK_ROWS = [
     *(f"launch.{name}" for name in ("queued", "calls", "wait", "share", "heap", "threads")),
     "graph.replay",
     *(f"copy.{size}.{way}" for size in COPY_SIZES for way in ("up", "down")),
-    *(f"call.{size}" for size in ("small", "4KiB", "16KiB", "64KiB", "256KiB", "1MiB", "4MiB")),
+    *(f"call.{size}" for size in ("small", "4KiB", "16KiB", "64KiB", "256KiB", "1MiB", "2MiB", "4MiB")),
     *("held.threads", "held.pinned", "allocate.bare", "allocate.used", "flat.host", "flat.device"),
     *("start.warm", "start.bundle"),
 ]

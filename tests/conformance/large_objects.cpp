@@ -45,6 +45,16 @@ TEST_SUITE("large") {
     CHECK(exact == 12);
   }
 
+  TEST_CASE("a packed call that is repeated on a few mebibytes gives the same each time") {
+    const auto saxpy = portable_kernel("saxpy");
+    const auto x = device().upload(std::vector<float>(kMiB, 1));
+    std::vector<float> y(kMiB, 0);
+    for (int round = 1; round <= 5; ++round) {
+      call(saxpy, {kMiB}, SaxpyParameters{2}, {resident(8, x), on_host(16, kReadWrite, y)});
+      CHECK(std::count(y.begin(), y.end(), float(2 * round)) == kMiB);
+    }
+  }
+
   TEST_CASE("a packed call gives the same at every size and alignment of its objects") {
     const auto saxpy = portable_kernel("saxpy");
     for (const uint64_t count : {kKiB, 8 * kKiB, 8 * kKiB + 1, 128 * kKiB, 200 * kKiB, 300 * kKiB, 9 * kMiB}) {
