@@ -29,7 +29,14 @@ subdir('loader')
 subdir('kernels')
 subdir('backends')
 subdir('runtime')
+if get_option('ops')
+  subdir('ops')
+endif
 subdir('api')
+if get_option('ops')
+  executable('generate-ptx', ptx_generator_sources, dependencies: gpushim_static_dep,
+    build_by_default: get_option('tests'))
+endif
 stand_in_folder = get_option('libdir') / 'gpushim'
 if host_machine.system() == 'linux'
   subdir('loader/forward')

@@ -1,6 +1,7 @@
 // Settings, drivers, devices and properties.
 #include "api/boundary.hpp"
 #include "backends/host/backend.hpp"
+#include "loader/algebra.hpp"
 #include "runtime/drivers.hpp"
 #include "runtime/properties.hpp"
 #include "runtime/selector.hpp"
@@ -20,6 +21,7 @@ gpushim_status gpushim_setting_set(const char* name, const char* value) {
     if (setting == Setting::backends) check_backend_list(text_or_empty(value));
     if (setting == Setting::threads) Workers::most_threads(text_or_empty(value));
     if (setting == Setting::host_target) host::check_target(text_or_empty(value));
+    if (setting == Setting::vendor_libraries) algebra::use_of(text_or_empty(value));
     if (setting == Setting::real) check_real_setting(text_or_empty(value));
     if (setting == Setting::cache_limit || setting == Setting::pool_limit)
       settings::size_of(setting, text_or_empty(value));

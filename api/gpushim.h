@@ -63,7 +63,8 @@ enum {
   GPUSHIM_TOO_LATE = 12,     /* the setting has already taken effect */
   GPUSHIM_FILE_ERROR = 13,   /* a file could not be read or written */
   GPUSHIM_DRIVER_ERROR = 14, /* any other failure of the driver */
-  GPUSHIM_INTERNAL_ERROR = 15
+  GPUSHIM_INTERNAL_ERROR = 15,
+  GPUSHIM_SINGULAR = 16 /* the matrix has no inverse, or is not positive definite */
 };
 
 /* The status's name in lower case, such as "device_lost". */
@@ -159,7 +160,8 @@ typedef struct gpushim_attempt {
 GPUSHIM_API const char* gpushim_driver_name(uint32_t index);
 
 /* Opens that driver if it is not open yet, and says how that went. A missing driver is no failure of this call. The
- * answer never changes within a process, and its text lasts as long. */
+ * answer never changes within a process, and its text lasts as long. It also takes the libraries that array operations
+ * may use, which are not listed: "cublas", "cusolver", "clblast" and "blas". */
 GPUSHIM_API gpushim_status gpushim_driver_report(const char* name, gpushim_report* report);
 
 /* One step of the search for that driver; `index` is below the report's attempt_count. */

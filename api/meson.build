@@ -2,6 +2,12 @@ library_sources += files('boundary.cpp', 'buffers.cpp', 'bundles.cpp', 'devices.
   'natives.cpp', 'programs.cpp', 'queues.cpp', 'signatures.cpp', 'tracing.cpp')
 
 library_args = ['-DGPUSHIM_VERSION="@0@"'.format(meson.project_version())]
+headers = ['gpushim.h', 'gpushim.hpp']
+if get_option('ops')
+  library_sources += files('arrays.cpp')
+  headers += ['gpushim_ops.h', 'gpushim_ops.hpp']
+  library_args += cpp.get_supported_arguments('-fopenmp-simd')  # the pragma alone, which needs no run-time library
+endif
 link_args = []
 if windows
   library_args += ['-DGPUSHIM_EXPORT', '-DNOMINMAX', '-DWIN32_LEAN_AND_MEAN']
@@ -27,6 +33,6 @@ gpushim_static_dep = declare_dependency(include_directories: public_include, lin
   dependencies: system_deps)
 meson.override_dependency('gpushim', gpushim_dep)
 
-install_headers('gpushim.h', 'gpushim.hpp')
+install_headers(headers)
 import('pkgconfig').generate(libraries.get_shared_lib(), name: 'gpushim',
   description: 'Runs GPU kernels on whatever device is present, and links against no GPU library')

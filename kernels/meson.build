@@ -2,3 +2,6 @@ library_sources += files('bundle.cpp', 'cache.cpp', 'native_code.cpp', 'pack.cpp
   'source_digest.cpp')
 library_sources += files('code.cpp', 'opencl_types.cpp', 'ptx.cpp', 'signature.cpp', 'source.cpp', 'tokens.cpp')
 subdir('cross')
+if get_option('ops')
+  subdir('builtin')
+endif

@@ -45,7 +45,7 @@ void Description::read() {
     const std::string_view word = names.emplace_back(declaration.substr(declaration.find_last_of(" *") + 1));
     const std::string_view type = trim(declaration.substr(0, declaration.size() - word.size()));
     parameters.push_back({Label(sprint("{}{}=", position > 0 ? ", " : "", word)), namer_for(name, type, word),
-                          type.starts_with("Out<"), word == "errcode_ret",
+                          type.starts_with("Out<") || type.starts_with("In<"), word == "errcode_ret",
                           word.starts_with("global_work_") || word == "local_work_size"});
     if (type == "Out<cl_event>") effects.push_back({0, "event", position});
     if (word == "bytesize" || word == "byteCount" || word == "n" || (word == "size" && name.starts_with("cl")))

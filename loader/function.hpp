@@ -1,6 +1,7 @@
 // One entry of a driver's function table: resolved by name, and traced when called.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <functional>
 #include <initializer_list>
@@ -21,6 +22,9 @@ static_assert(sizeof(void*) == 8, "the function lists describe the 64-bit ABIs")
 // Marks a parameter that the driver writes one value through. A trace shows that value, not the pointer.
 template <class T>
 using Out = T*;
+// The same for one that it reads.
+template <class T>
+using In = const T*;
 
 // What the trace needs to know of an API.
 struct Api {
@@ -43,11 +47,16 @@ struct Traced {
     return std::is_unsigned_v<T> ? Kind::unsigned_number : Kind::opaque;
   }
 
+  explicit Traced(double value) : bits(std::bit_cast<uint32_t>(float(value))), kind(Kind::real) {}
+  explicit Traced(float value) : Traced(double(value)) {}
+  // The result of a function that has none.
+  Traced() : bits(1), kind(Kind::opaque) {}
+
   template <class T>
   explicit Traced(T value) : bits((uint64_t)value), kind(kind_of<T>()) {
     using Target = std::remove_pointer_t<T>;
     if constexpr (std::is_pointer_v<T> && std::is_scalar_v<Target>) {
-      target_kind = kind_of<Target>();
+      target_kind = kind_of<std::remove_const_t<Target>>();
       target_size = sizeof(Target);  // NOLINT(bugprone-sizeof-expression): a handle is a pointer to a struct
     }
   }
@@ -105,9 +114,14 @@ class Function<Result(Parameters...)> : public Entry {
     const auto turn = turns_ != nullptr ? std::unique_lock(*turns_) : std::unique_lock<std::recursive_mutex>();
     if (!trace::enabled()) return pointer()(arguments...);
     const uint64_t start = trace::now();
-    const Result result = (trace::InDriver(source(), symbol().c_str()), pointer()(arguments...));
-    trace_call({Traced(arguments)...}, Traced(result), start);
-    return result;
+    if constexpr (std::is_void_v<Result>) {
+      (void)(trace::InDriver(source(), symbol().c_str()), pointer()(arguments...));
+      trace_call({Traced(arguments)...}, Traced(), start);
+    } else {
+      const Result result = (trace::InDriver(source(), symbol().c_str()), pointer()(arguments...));
+      trace_call({Traced(arguments)...}, Traced(result), start);
+      return result;
+    }
   }
 };
 

@@ -14,6 +14,12 @@ std::vector<Path> cuda_names();
 std::vector<Path> opencl_names();
 std::vector<Path> nvrtc_names(int major);
 Path nvrtc_builtins_name(int major, int minor);
+// These two take CUDA's major version, which is not always their own, and may be empty.
+Path cublas_name(int major);
+Path cusolver_name(int major);
+std::vector<Path> clblast_names();
+// Only those whose integers have 32 bits.
+std::vector<Path> blas_names();
 
 // Absolute paths at which a library of that bare name may be. They matter where the system's own search finds nothing,
 // or finds a file that is no use.

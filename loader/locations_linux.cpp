@@ -28,6 +28,14 @@ std::vector<Path> nvrtc_names(int major) {
 
 Path nvrtc_builtins_name(int major, int minor) { return sprint("libnvrtc-builtins.so.{}.{}", major, minor); }
 
+Path cublas_name(int major) { return sprint("libcublas.so.{}", major); }
+
+Path cusolver_name(int major) { return sprint("libcusolver.so.{}", std::max(major - 1, 11)); }
+
+std::vector<Path> clblast_names() { return {"libclblast.so.1"}; }
+
+std::vector<Path> blas_names() { return {"libopenblas.so.0", "libflexiblas.so.3", "libblas.so.3"}; }
+
 std::vector<Path> places(const Path& name) {
   std::vector<Path> paths;
   const std::string library_path = environment_variable("LD_LIBRARY_PATH");

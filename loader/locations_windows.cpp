@@ -29,6 +29,14 @@ std::vector<Path> nvrtc_names(int major) { return {sprint("nvrtc64_{}{}_0.dll", 
 
 Path nvrtc_builtins_name(int major, int minor) { return sprint("nvrtc-builtins64_{}{}.dll", major, minor); }
 
+Path cublas_name(int major) { return sprint("cublas64_{}.dll", major); }
+
+Path cusolver_name(int major) { return sprint("cusolver64_{}.dll", std::max(major - 1, 11)); }
+
+std::vector<Path> clblast_names() { return {"clblast.dll"}; }
+
+std::vector<Path> blas_names() { return {"libopenblas.dll", "openblas.dll"}; }
+
 std::vector<Path> places(const Path& name) {
   const Path toolkit = path_of(environment_variable("CUDA_PATH"));
   std::vector<Path> paths{toolkit / "bin" / "x64" / name, toolkit / "bin" / name};

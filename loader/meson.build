@@ -1,4 +1,5 @@
-library_sources += files('cuda.cpp', 'function.cpp', 'nvrtc.cpp', 'opencl.cpp', 'opencl_vendors.cpp', 'search.cpp')
+library_sources += files('algebra.cpp', 'cuda.cpp', 'function.cpp', 'nvrtc.cpp', 'opencl.cpp', 'opencl_vendors.cpp',
+  'search.cpp')
 if windows
   library_sources += files('library_windows.cpp', 'locations_windows.cpp', 'host_guard_windows.cpp')
 else

@@ -53,6 +53,7 @@ uint64_t target_of(const Traced& pointer) {
 
 // A function that does not return its status returns an object, and gives the status through errcode_ret.
 std::string text_of_result(const Api& api, Traced result) {
+  if (result.kind == Kind::opaque) return "void";
   if (result.kind == Kind::signed_number) return api.status_name(int32_t(result.bits));
   std::array<char, kLongestArgument> text;
   return {text.data(), put_value({text.data()}, result.kind, result.bits).at};

@@ -87,6 +87,10 @@ class Device final : public Object {
   Staging staging{native};
   Outbox outbox{native, staging};
 
+  // What a layer above keeps for the device.
+  struct Extension {};
+  std::atomic<Extension*> extension{nullptr};
+
   // Filled by properties.cpp on first use.
   std::once_flag properties_read;
   backend::Properties properties;

@@ -9,6 +9,7 @@
 #include "backends/host/backend.hpp"
 #include "backends/opencl/backend.hpp"
 #include "kernels/cross/toolchain.hpp"
+#include "loader/algebra.hpp"
 #include "support/settings.hpp"
 
 namespace shim::runtime {
@@ -105,8 +106,11 @@ const loader::Report& report_of(std::string_view driver) {
   }
   if (name == "nvrtc") return cuda::compiler_report(is_allowed("cuda"));
   if (name == "clang") return cross::toolchain().report;
-  fail(Status::not_found, "there is no driver {}; there are {}", literal(driver),
-       join({kDriverNames.begin(), kDriverNames.end()}, ", "));
+  if ((name == "cublas" || name == "cusolver") && !report_of("cuda").ok()) return report_of("cuda");
+  if (name == "clblast" && !report_of("opencl").ok()) return report_of("opencl");
+  if (const loader::Report* library = algebra::report_of(name)) return *library;
+  fail(Status::not_found, "there is no driver {}; there are {}, and the libraries cublas, cusolver, clblast and blas",
+       literal(driver), join({kDriverNames.begin(), kDriverNames.end()}, ", "));
 }
 
 }  // namespace shim::runtime

@@ -50,14 +50,18 @@ const Properties& properties_of(Object& object) {
   return device.properties;
 }
 
-const Value& default_real(const Device& device) {
+const Value& default_real_name(const Device& device) {
   static const auto& types = *new std::array<Value, 2>{std::string("f32"), std::string("f64")};
-  check_real_setting(settings::get(Setting::real));
-  const std::string chosen = lower(settings::fix(Setting::real));
-  return types[chosen.empty() ? device.info.fp64 : chosen == "f64"];
+  return types[default_real(device) == Type::f64 ? 1 : 0];
 }
 
 }  // namespace
+
+Type default_real(const Device& device) {
+  check_real_setting(settings::get(Setting::real));
+  const std::string chosen = lower(settings::fix(Setting::real));
+  return (chosen.empty() ? device.info.fp64 : chosen == "f64") ? Type::f64 : Type::f32;
+}
 
 Properties properties_of(const backend::Kernel& kernel, const backend::DeviceInfo& device) {
   Properties properties{{"name", kernel.signature->name},
@@ -80,7 +84,7 @@ const Value& property(Object& object, std::string_view name, Value& fresh) {
   const Properties& properties = properties_of(object);
   Device& device = object.device();
   if (object.kind == Kind::device) {
-    if (name == "default_real") return default_real(device);
+    if (name == "default_real") return default_real_name(device);
     if (name == "pool_memory") return fresh = int64_t(device.pool.held());
     if (name == "pool_limit") return fresh = int64_t(device.pool.limit());
     if (name == "staging_memory") return fresh = int64_t(device.staging.held());

@@ -13,6 +13,9 @@ const char* property_name(Object& object, size_t index);
 // The value lasts as long as the object, unless it is one that changes, which is an integer and goes in `fresh`.
 const backend::Value& property(Object& object, std::string_view name, backend::Value& fresh);
 
+// As GPUSHIM_REAL says, or else f64 where the device has it.
+Type default_real(const Device& device);
+
 // Fails with invalid_argument unless this is a value for GPUSHIM_REAL.
 void check_real_setting(std::string_view value);
 

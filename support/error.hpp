@@ -27,6 +27,7 @@ enum class Status : int32_t {
   file_error,
   driver_error,
   internal_error,
+  singular,
 };
 
 const char* name_of(Status status);

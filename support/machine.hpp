@@ -12,6 +12,16 @@
 #define GPUSHIM_HOST_CALL
 #endif
 
+// An attribute for a function that only an x86_64_v3 processor runs. GCC for Windows cannot keep such vectors on a
+// stack.
+#if defined(__x86_64__) && !defined(_WIN32)
+#define GPUSHIM_WIDE_VECTORS gnu::target("avx2,fma")
+#define GPUSHIM_WIDE_VECTOR_BYTES 32
+#else
+#define GPUSHIM_WIDE_VECTORS
+#define GPUSHIM_WIDE_VECTOR_BYTES 16
+#endif
+
 namespace shim::machine {
 
 struct Processor {

@@ -25,15 +25,36 @@ enum class Setting {
   cache_limit,
   trace_timing,
   check,
-  pool_limit
+  pool_limit,
+  vendor_libraries,
+  cublas_library,
+  cusolver_library,
+  clblast_library,
+  blas_library
 };
 
 // In the order of Setting.
-inline constexpr std::array kSettingNames{
-    "GPUSHIM_DEVICE",         "GPUSHIM_BACKENDS",      "GPUSHIM_TRACE",       "GPUSHIM_CUDA_LIBRARY",
-    "GPUSHIM_OPENCL_LIBRARY", "GPUSHIM_NVRTC_LIBRARY", "GPUSHIM_REAL",        "GPUSHIM_CLANG",
-    "GPUSHIM_LIBCLC",         "GPUSHIM_THREADS",       "GPUSHIM_HOST_TARGET", "GPUSHIM_CACHE",
-    "GPUSHIM_CACHE_LIMIT",    "GPUSHIM_TRACE_TIMING",  "GPUSHIM_CHECK",       "GPUSHIM_POOL_LIMIT"};
+inline constexpr std::array kSettingNames{"GPUSHIM_DEVICE",
+                                          "GPUSHIM_BACKENDS",
+                                          "GPUSHIM_TRACE",
+                                          "GPUSHIM_CUDA_LIBRARY",
+                                          "GPUSHIM_OPENCL_LIBRARY",
+                                          "GPUSHIM_NVRTC_LIBRARY",
+                                          "GPUSHIM_REAL",
+                                          "GPUSHIM_CLANG",
+                                          "GPUSHIM_LIBCLC",
+                                          "GPUSHIM_THREADS",
+                                          "GPUSHIM_HOST_TARGET",
+                                          "GPUSHIM_CACHE",
+                                          "GPUSHIM_CACHE_LIMIT",
+                                          "GPUSHIM_TRACE_TIMING",
+                                          "GPUSHIM_CHECK",
+                                          "GPUSHIM_POOL_LIMIT",
+                                          "GPUSHIM_VENDOR_LIBRARIES",
+                                          "GPUSHIM_CUBLAS_LIBRARY",
+                                          "GPUSHIM_CUSOLVER_LIBRARY",
+                                          "GPUSHIM_CLBLAST_LIBRARY",
+                                          "GPUSHIM_BLAS_LIBRARY"};
 
 inline const char* name_of(Setting setting) { return kSettingNames[size_t(setting)]; }
 

@@ -1,0 +1,68 @@
+// The kernels behind the array operations. Each is compiled by itself, so that only what is used is.
+#pragma once
+
+#include <compare>
+
+#include "kernels/signature.hpp"
+#include "kernels/source.hpp"
+
+namespace shim::builtin {
+
+// operations.hpp defines these.
+// clang-format off
+enum class Formula {
+  add, subtract, multiply, divide, power, minimum, maximum, equal, not_equal, less, less_or_equal, axpy,
+  negate, absolute, sqrt, exp, log, sin, cos, tan, asin, acos, atan, sinh, cosh, tanh, asinh, acosh, atanh,
+  to_i32, to_i64, to_f32, to_f64
+};
+enum class Reduction { sum, mean, minimum, maximum, minimum_position, maximum_position, norm, dot };
+
+// Each is the file of that name. `reduce_states` is reduce.cl too, and `large_product` product.cl.
+enum class Family {
+  map, transpose, reduce, reduce_states, product, large_product, panel, swap_rows, gather_rows, clear_upper, substitute,
+  cholesky, weigh_pivots
+};
+// clang-format on
+
+// No reduction's state is larger.
+inline constexpr uint64_t kStateSize = 24;
+
+struct Builtin {
+  auto operator<=>(const Builtin&) const = default;
+
+  Family family;
+  Type type;
+  int operation = 0;  // a Formula or a Reduction
+};
+
+// The shapes of the kernels' work, which their files explain.
+struct Sizes {
+  static Sizes for_limits(uint64_t most_items, uint64_t local_memory, bool is_cpu);
+  static Sizes for_ptx() { return for_limits(1024, 48 << 10, false); }
+
+  uint64_t batch(const Builtin& builtin) const;
+  uint64_t tile(Family family) const { return side * (family == Family::large_product ? 8 : 4); }
+
+  uint64_t small_group, group, large_group, edge, side, panel, triangle;
+  bool has_large_product;
+};
+
+// Such as "multiply_f32".
+std::string name_of(const Builtin& builtin);
+
+// Every one that is ever asked for.
+std::vector<Builtin> all();
+
+struct Recipe {
+  std::string source;
+  BuildOptions options;
+};
+Recipe recipe_of(const Builtin& builtin, const Sizes& sizes);
+
+// From kernels.ptx, which scripts/generate-ptx makes of the recipes. The entry takes what cross/ptx_entry.ll says.
+std::string_view ptx_of(const Builtin& builtin);
+
+// What comes before each file or module in the embedded texts, followed by its name and a line break.
+inline constexpr std::string_view kHeading = "//// ";
+
+}  // namespace shim::builtin

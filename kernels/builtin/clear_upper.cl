@@ -1,0 +1,6 @@
+// Zeroes what lies above the diagonal of a square matrix.
+GROUP_KERNEL(GROUP)(ulong size, MATRIX(number, a)) {
+  FOR_GROUP(column, size, 1) {
+    if (get_global_id(0) < column) AT(a, get_global_id(0), column) = 0;
+  }
+}

@@ -1,0 +1,37 @@
+// What every kernel here starts with. catalogue.cpp defines NAME, SIZE, REAL, GROUP and these types:
+//   number     of the elements
+//   wrapping   the same, but unsigned if it is an integer
+//   total      what numbers are added up in, and `summed` what the sum is given as
+#ifdef cl_khr_fp64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
+
+#define i32 int
+#define i64 long
+#define u64 ulong
+#define f32 float
+#define f64 double
+#define SHARED static inline
+
+#if SIZE == 4
+#define BY_SIZE(four, eight) (four)
+#else
+#define BY_SIZE(four, eight) (eight)
+#endif
+
+#if REAL
+#define HIGHEST ((number)INFINITY)
+#define LOWEST (-HIGHEST)
+#else
+#define HIGHEST BY_SIZE(INT_MAX, LONG_MAX)
+#define LOWEST BY_SIZE(INT_MIN, LONG_MIN)
+#endif
+
+// The parameters that stand for a matrix, and one of its elements. The distances count elements, and may be negative.
+#define MATRIX(type, name) global type *name, long name##_at, long name##_down, long name##_across
+#define AT(name, row, column) name[name##_at + (long)(row) * name##_down + (long)(column) * name##_across]
+
+#define GROUP_KERNEL(items) kernel __attribute__((reqd_work_group_size(items, 1, 1))) void NAME
+
+// Loops over the indices below `count` that fall to this group along an axis of the grid.
+#define FOR_GROUP(index, count, axis) for (ulong index = get_group_id(axis); index < (count); index += get_num_groups(axis))

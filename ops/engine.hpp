@@ -1,0 +1,71 @@
+// The few steps from which every operation is made. An engine only queues them: its caller has checked everything,
+// and sends it no empty work.
+#pragma once
+
+#include "kernels/builtin/catalogue.hpp"
+#include "ops/view.hpp"
+
+namespace shim::ops {
+
+using builtin::Formula;
+using builtin::Reduction;
+
+// Neighbours of `out` lie in a column. A scalar stands for an array that is full of it.
+struct Map {
+  Formula formula;
+  View out, x, y, a;
+};
+
+// Reduces each column. The last pass has one part and writes a row of results; another writes a row of states for each
+// part. A view of states counts `down` and `across` in states.
+struct Pass {
+  Reduction reduction;
+  bool of_states;
+  View x, y;
+  int64_t place_down, place_across;  // give each element its position
+  uint64_t count;                    // of the elements behind one result
+  uint64_t parts = 1;
+  bool is_last = true;
+  View out{};
+};
+
+// c = alpha a b + beta c, where c is not read if beta is 0. Each `slice` of the depth has a c of its own, `apart`
+// further on.
+struct Product {
+  View c, a, b, alpha, beta;
+  uint64_t slice = a.columns;
+  int64_t apart = 0;
+};
+
+class Engine {
+ public:
+  static const Engine& of(Device& device);
+  virtual ~Engine() = default;
+
+  virtual void map(Queue& queue, const Map& map) const = 0;
+  // Copies a matrix whose neighbours lie in a row to one whose neighbours lie in a column.
+  virtual void transpose(Queue& queue, const View& out, const View& in) const = 0;
+  // The same for the same shapes, so that the bits of a sum are too.
+  virtual uint64_t parts_of(const Pass& pass) const = 0;
+  virtual void reduce(Queue& queue, const Pass& pass) const = 0;
+  virtual void multiply(Queue& queue, const Product& product) const = 0;
+
+  // The rest are for real types. kernels/builtin/ has a file for each that says more. Pivots are i32 and count from 1.
+  virtual void factor_panel(Queue& queue, const View& panel, const View& pivots, uint64_t first) const = 0;
+  virtual void swap_rows(Queue& queue, const View& a, const View& pivots, uint64_t first, uint64_t count) const = 0;
+  virtual void gather_rows(Queue& queue, const View& out, const View& in, const View& order) const = 0;
+  virtual void clear_upper(Queue& queue, const View& a) const = 0;
+  virtual void substitute(Queue& queue, const View& lower, bool is_unit, const View& b) const = 0;
+  virtual void factor_cholesky(Queue& queue, const View& a) const = 0;
+  virtual void weigh_pivots(Queue& queue, const View& out, const View& lower, const View& upper) const = 0;
+
+  uint64_t widest_panel = 16, largest_triangle = 32;
+};
+
+std::unique_ptr<Engine> new_kernel_engine(Device& device);
+std::unique_ptr<Engine> new_host_engine();
+
+// A compensated sum of more terms than this begins to lose what it has put aside.
+inline constexpr uint64_t kLongestChain = 4096;
+
+}  // namespace shim::ops

@@ -1,0 +1,182 @@
+#include "ops/factors.hpp"
+
+#include <cmath>
+#include <limits>
+#include <numeric>
+
+#include "ops/elementwise.hpp"
+#include "ops/products.hpp"
+#include "ops/vendors/vendor.hpp"
+
+namespace shim::ops {
+namespace {
+
+enum class Triangle { lower, unit_lower, upper };
+
+uint64_t first_half(uint64_t size, uint64_t multiple) { return round_up((size + 1) / 2, multiple); }
+
+// Replaces b by the solution.
+void solve_triangle(Queue& queue, const View& a, Triangle kind, const View& b) {
+  const Engine& engine = Engine::of(*a.device);
+  const uint64_t size = a.rows;
+  if (size <= engine.largest_triangle) {
+    if (kind != Triangle::upper) return engine.substitute(queue, a, kind == Triangle::unit_lower, b);
+    // An upper triangle, read backwards, is a lower one.
+    return engine.substitute(queue, a.upside_down().transposed().upside_down().transposed(), false, b.upside_down());
+  }
+  const uint64_t half = first_half(size, engine.largest_triangle);
+  const bool backwards = kind == Triangle::upper;
+  const uint64_t start = backwards ? half : 0, count = backwards ? size - half : half;
+  const uint64_t rest_start = backwards ? 0 : half, rest = size - count;
+  const View solved = b.block(start, 0, count, b.columns), unsolved = b.block(rest_start, 0, rest, b.columns);
+  solve_triangle(queue, a.block(start, start, count, count), kind, solved);
+  subtract_product(queue, unsolved, a.block(rest_start, start, rest, count), solved);
+  solve_triangle(queue, a.block(rest_start, rest_start, rest, rest), kind, unsolved);
+}
+
+// Factors `width` columns from (first, first) down. Rows are swapped across the whole matrix at once.
+void factor_columns(Queue& queue, const View& a, const View& pivots, uint64_t first, uint64_t width) {
+  const Engine& engine = Engine::of(*a.device);
+  if (width <= engine.widest_panel) {
+    engine.factor_panel(queue, a.block(first, first, a.rows - first, width), pivots.block(first, 0, width, 1), first);
+    if (width < a.columns) engine.swap_rows(queue, a, pivots, first, width);
+    return;
+  }
+  const uint64_t half = first_half(width, engine.widest_panel), middle = first + half, below = a.rows - middle;
+  factor_columns(queue, a, pivots, first, half);
+  const View right = a.block(first, middle, half, width - half);
+  solve_triangle(queue, a.block(first, first, half, half), Triangle::unit_lower, right);
+  subtract_product(queue, a.block(middle, middle, below, width - half), a.block(middle, first, below, half), right);
+  factor_columns(queue, a, pivots, middle, width - half);
+}
+
+// c -= a a^T in c's lower triangle, and in as little of the upper as is cheap.
+void subtract_square(Queue& queue, const View& c, const View& a) {
+  constexpr uint64_t kLargestWhole = 1024;
+  if (c.rows <= kLargestWhole) return subtract_product(queue, c, a, a.transposed());
+  const uint64_t half = first_half(c.rows, kLargestWhole / 8), rest = c.rows - half;
+  const View top = a.block(0, 0, half, a.columns), bottom = a.block(half, 0, rest, a.columns);
+  subtract_square(queue, c.block(0, 0, half, half), top);
+  subtract_product(queue, c.block(half, 0, rest, half), bottom, top.transposed());
+  subtract_square(queue, c.block(half, half, rest, rest), bottom);
+}
+
+void factor_symmetric(Queue& queue, const View& a) {
+  const Engine& engine = Engine::of(*a.device);
+  if (a.rows <= engine.largest_triangle) return engine.factor_cholesky(queue, a);
+  const uint64_t half = first_half(a.rows, engine.largest_triangle), rest = a.rows - half;
+  const View corner = a.block(0, 0, half, half), below = a.block(half, 0, rest, half);
+  factor_symmetric(queue, corner);
+  solve_triangle(queue, corner, Triangle::lower, below.transposed());
+  subtract_square(queue, a.block(half, half, rest, rest), below);
+  factor_symmetric(queue, a.block(half, half, rest, rest));
+}
+
+// A pivot is what is left of an element after the subtraction of `terms` products. Where it is below their rounding
+// errors, changing the matrix by no more than the factorisation already has would make it zero. This does not depend
+// on how rows and columns are scaled.
+class Pivots {
+ public:
+  Pivots(Queue& queue, const View& lower, const View& upper) : count_(std::min(lower.rows, lower.columns)) {
+    const View found = View::create(*lower.device, lower.type, count_, 2);
+    Engine::of(*lower.device).weigh_pivots(queue, found, lower, upper);
+    numbers_.resize(found.count());
+    read(&queue, found, {numbers_.data(), Type::f64, true});
+    epsilon_ =
+        with_real(lower.type, [](auto zero) -> double { return std::numeric_limits<decltype(zero)>::epsilon(); });
+  }
+
+  std::span<const double> diagonal() const { return {numbers_.data(), count_}; }
+
+  bool is_noise(uint64_t terms, double pivot) const {
+    constexpr uint64_t kMostErrors = 16;  // errors mostly cancel, so they do not grow with the count
+    return pivot == 0 || std::abs(pivot) < double(std::min(terms, kMostErrors)) * epsilon_ * numbers_[count_ + terms];
+  }
+
+ private:
+  uint64_t count_;
+  double epsilon_;
+  std::vector<double> numbers_;
+};
+
+void examine(Queue& queue, Lu& lu) {
+  const Pivots pivots(queue, lu.factors, lu.factors);
+  lu.diagonal.assign(pivots.diagonal().begin(), pivots.diagonal().end());
+  for (uint64_t column = 0; column < lu.diagonal.size() && !lu.weakness; ++column) {
+    if (pivots.is_noise(column, lu.diagonal[column])) lu.weakness = {column, lu.diagonal[column]};
+  }
+}
+
+}  // namespace
+
+Lu Lu::of(Queue& queue, const View& a) {
+  const uint64_t size = std::min(a.rows, a.columns);
+  Lu lu{copy_of(queue, a, a.type), View::create(*a.device, Type::i32, size)};
+  if (!Vendor::of(*a.device).factor_lu(queue, lu.factors, lu.pivots)) {
+    factor_columns(queue, lu.factors, lu.pivots, 0, size);
+    if (a.columns > size) {
+      solve_triangle(queue, lu.factors.block(0, 0, size, size), Triangle::unit_lower,
+                     lu.factors.block(0, size, size, a.columns - size));
+    }
+  }
+  examine(queue, lu);
+  return lu;
+}
+
+Lu Lu::from(Queue& queue, const View& factors, const std::vector<int64_t>& rows) {
+  Lu lu{factors, View::create(*factors.device, Type::i32, rows.size())};
+  std::vector<int32_t> from_one(rows.size());
+  std::transform(rows.begin(), rows.end(), from_one.begin(), [](int64_t row) { return int32_t(row + 1); });
+  lu.pivots.write(queue, from_one.data());
+  examine(queue, lu);
+  return lu;
+}
+
+std::vector<int64_t> Lu::pivot_rows(Queue& queue) const {
+  std::vector<int64_t> rows(pivots.rows);
+  read(&queue, pivots, {rows.data(), Type::i64, true});
+  // What cuSOLVER makes of a column of NaN need not be a row.
+  for (int64_t row = 0; int64_t & pivot : rows) pivot = std::clamp(pivot - 1, row++, int64_t(factors.rows) - 1);
+  return rows;
+}
+
+View Lu::solve(Queue& queue, const View& b) const {
+  Device& device = *b.device;
+  View x = View::create(device, b.type, b.rows, b.columns);
+  if (std::any_of(diagonal.begin(), diagonal.end(), [](double pivot) { return std::isnan(pivot); })) {
+    assign(queue, x, View::scalar(b.type, std::numeric_limits<double>::quiet_NaN()));
+    return x;
+  }
+  if (Vendor::of(device).solve_lu(queue, factors, pivots, x, [&] { assign(queue, x, b); })) return x;
+
+  std::vector<int32_t> rows(b.rows);
+  std::iota(rows.begin(), rows.end(), 0);
+  for (size_t row = 0; const int64_t other : pivot_rows(queue)) std::swap(rows[row++], rows[size_t(other)]);
+  const View order = View::create(device, Type::i32, b.rows);
+  order.write(queue, rows.data());
+  Engine::of(device).gather_rows(queue, x, b, order);
+  solve_triangle(queue, factors, Triangle::unit_lower, x);
+  solve_triangle(queue, factors, Triangle::upper, x);
+  return x;
+}
+
+Cholesky Cholesky::of(Queue& queue, const View& a) {
+  Cholesky result{copy_of(queue, a, a.type)};
+  const View status = View::create(*a.device, Type::i32, 1);
+  int32_t stopped_at = 0;  // counting from 1
+  if (Vendor::of(*a.device).factor_cholesky(queue, result.lower, status)) {
+    status.read(queue, &stopped_at);
+  } else {
+    factor_symmetric(queue, result.lower);
+  }
+  Engine::of(*a.device).clear_upper(queue, result.lower);
+  const Pivots pivots(queue, result.lower, result.lower.transposed());
+  for (uint64_t column = 0; column < a.rows && !result.failed_column; ++column) {
+    const double root = pivots.diagonal()[column];
+    if (column + 1 == uint64_t(stopped_at) || !(root > 0) || pivots.is_noise(column, root * root))
+      result.failed_column = column;
+  }
+  return result;
+}
+
+}  // namespace shim::ops

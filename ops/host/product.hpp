@@ -1,0 +1,10 @@
+// The matrix product on the host.
+#pragma once
+
+#include "ops/engine.hpp"
+
+namespace shim::ops::host {
+
+void multiply(Queue& queue, const Product& product);
+
+}  // namespace shim::ops::host

@@ -1,0 +1,80 @@
+// What kernels/builtin/types.cl is to the kernels: the setting in which the shared formulas compile.
+#pragma once
+
+#include <math.h>  // NOLINT(modernize-deprecated-headers): the formulas call its overloads by their bare names
+
+#include <cstdint>
+#include <limits>
+#include <type_traits>
+
+#include "kernels/builtin/catalogue.hpp"
+#include "kernels/builtin/operations.hpp"
+
+namespace shim::ops::host {
+
+using i32 = int32_t;
+using i64 = int64_t;
+using u64 = uint64_t;
+using f32 = float;
+using f64 = double;
+
+// Integers wrap around, which only unsigned ones may.
+template <class T>
+using Wrapping = typename std::conditional_t<std::is_integral_v<T>, std::make_unsigned<T>, std::type_identity<T>>::type;
+
+#define SHARED static
+#define REAL 1
+#define BY_SIZE(four, eight) number(sizeof(number) == 4 ? (four) : (eight))
+
+// Whatever uses the formulas is a member.
+template <class number>
+struct Scalars {
+  static constexpr bool kIsReal = std::is_floating_point_v<number>;
+  using wrapping = Wrapping<number>;
+  using total = std::conditional_t<kIsReal, number, u64>;
+  using summed = std::conditional_t<kIsReal, number, i64>;
+  using Limits = std::numeric_limits<number>;
+  static constexpr number HIGHEST = kIsReal ? Limits::infinity() : Limits::max();
+  static constexpr number LOWEST = kIsReal ? -Limits::infinity() : Limits::min();
+
+#include "kernels/builtin/scalars.cl"
+
+  // These call `visit` with the operation as functions.
+  template <class Visit>
+  static void with_formula(builtin::Formula wanted, const Visit& visit) {
+#define GPUSHIM_VISIT(name, result, value)                                                                       \
+  if (wanted == builtin::Formula::name)                                                                          \
+    return visit([]([[maybe_unused]] number x, [[maybe_unused]] number y, [[maybe_unused]] number a) -> result { \
+      return value;                                                                                              \
+    });
+    GPUSHIM_ANY_FORMULAS(GPUSHIM_VISIT)
+    if constexpr (kIsReal) {
+      GPUSHIM_REAL_FORMULAS(GPUSHIM_VISIT)
+    } else {
+      GPUSHIM_INTEGER_FORMULAS(GPUSHIM_VISIT)
+    }
+#undef GPUSHIM_VISIT
+  }
+
+  template <class Visit>
+  static void with_reduction(builtin::Reduction wanted, const Visit& visit) {
+#define GPUSHIM_VISIT(name, State, result, start, lift, join, end)                                                   \
+  if (wanted == builtin::Reduction::name) {                                                                          \
+    return visit(                                                                                                    \
+        State(start), [](number x, [[maybe_unused]] number y, [[maybe_unused]] i64 place) -> State { return lift; }, \
+        [](State a, State b) -> State { return join; },                                                              \
+        [](State a, [[maybe_unused]] u64 count) -> result { return end; });                                          \
+  }
+    GPUSHIM_ANY_REDUCTIONS(GPUSHIM_VISIT)
+    if constexpr (kIsReal) {
+      GPUSHIM_REAL_REDUCTIONS(GPUSHIM_VISIT)
+    }
+#undef GPUSHIM_VISIT
+  }
+};
+
+#undef SHARED
+#undef REAL
+#undef BY_SIZE
+
+}  // namespace shim::ops::host

@@ -1,0 +1,19 @@
+// Linear algebra on f32 and f64. Each checks its operands, and waits to see whether the matrix is singular.
+#pragma once
+
+#include "ops/view.hpp"
+
+namespace shim::ops {
+
+void factor_lu(Queue* queue, const View& factors, const View& pivots, const View& a);
+void solve_lu(Queue* queue, const View& x, const View& factors, const View& pivots, const View& b);
+void solve(Queue* queue, const View& x, const View& a, const View& b);
+void invert(Queue* queue, const View& out, const View& a);
+void factor_cholesky(Queue* queue, const View& out, const View& a);
+
+struct Determinant {
+  double value, sign, log_magnitude;
+};
+Determinant determinant(Queue* queue, const View& a);
+
+}  // namespace shim::ops

@@ -1,0 +1,16 @@
+// What the operations keep for a device. It is made on first use, and lasts as long.
+#pragma once
+
+#include "ops/engine.hpp"
+#include "ops/vendors/vendor.hpp"
+
+namespace shim::ops {
+
+struct Workbench final : Device::Extension {
+  static Workbench& of(Device& device);
+
+  std::unique_ptr<Engine> engine;
+  std::unique_ptr<Vendor> vendor;
+};
+
+}  // namespace shim::ops
