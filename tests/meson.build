@@ -12,3 +12,6 @@ subdir('drivers')
 subdir('tracing')
 subdir('bundles')
 subdir('forward')
+if get_option('ops') and not windows
+  subdir('arrays')
+endif

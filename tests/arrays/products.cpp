@@ -1,0 +1,87 @@
+// Products, against BLAS for reals and plain loops for integers.
+#include "reference.hpp"
+
+namespace arrays {
+namespace {
+
+using reference::Doubles;
+using reference::magnitudes;
+
+template <class T>
+void check_result(const Matrix<T>& found, T alpha, const Matrix<T>& a, const Matrix<T>& b, T beta, Matrix<T> c) {
+  if constexpr (kIsReal<T>) {
+    const Doubles sizes = reference::gemm(std::abs(alpha), magnitudes(Doubles(a)), magnitudes(Doubles(b)), std::abs(beta), magnitudes(Doubles(c)));
+    CHECK_FITS(found, reference::gemm(alpha, Doubles(a), Doubles(b), beta, Doubles(c)),
+               [&](uint64_t at) { return double(a.columns + 2) * kEpsilon<T> * sizes.values[at]; });
+  } else {
+    for (uint64_t at = 0; at < c.values.size(); ++at) {
+      uint64_t sum = 0;
+      for (uint64_t layer = 0; layer < a.columns; ++layer) sum += uint64_t(a(at % c.rows, layer)) * uint64_t(b(layer, at / c.rows));
+      c.values[at] = T(uint64_t(alpha) * sum + uint64_t(beta) * uint64_t(c.values[at]));
+    }
+    CHECK_FITS(found, c);
+  }
+}
+
+template <class T>
+void check_product(const Matrix<T>& a, const Matrix<T>& b) {
+  const auto flags = uint32_t(below(4));
+  CAPTURE(a.columns);
+  CAPTURE(flags);
+  const T alpha = std::array<T, 3>{1, -2, 3}[below(3)], beta = std::array<T, 4>{0, 0, 1, -5}[below(4)];
+  auto c = random_matrix<T>(a.rows, b.columns);
+  if (beta == 0) c.values.assign(c.values.size(), std::numeric_limits<T>::quiet_NaN());
+  const Placed<T> out(c), left((flags & GPUSHIM_TRANSPOSE_A) != 0 ? a.transposed() : a),
+      right((flags & GPUSHIM_TRANSPOSE_B) != 0 ? b.transposed() : b);
+  gpushim::check(gpushim_array_product(nullptr, out.get(), left.get(), right.get(), flags, Array(alpha).get(), Array(beta).get()));
+  check_result(out.fetch(), alpha, a, b, beta, c);
+}
+
+template <class T>
+void check_product(uint64_t rows, uint64_t depth, uint64_t columns) {
+  check_product(random_matrix<T>(rows, depth), random_matrix<T>(depth, columns));
+}
+
+TEST_CASE("a product of matrices with any transposes agrees with BLAS") {
+  each_type([]<class T>(T) {
+    for (int round = 0; round < 24; ++round) check_product<T>(odd_size(130), odd_size(70), odd_size(130));
+    check_product<T>(200, 300, 197);
+    check_product<T>(5, 0, 4);
+  });
+}
+
+TEST_CASE("a product that is very deep, or that fills a GPU, agrees with BLAS") {
+  each_type([]<class T>(T) {
+    for (int round = 0; round < 3; ++round) check_product<T>(2 + below(20), 20'001, 2 + below(5));
+    for (int round = 0; round < (device().property<std::string>("type") == "gpu" ? 4 : 0); ++round)
+      check_product<T>(1500 + below(300), 9 + below(20), 1500 + below(300));
+  });
+}
+
+TEST_CASE("a product with a vector on either side agrees with BLAS") {
+  each_type([]<class T>(T) {
+    for (int round = 0; round < 12; ++round) {
+      const auto a = random_matrix<T>(odd_size(300), odd_size(300)), x = random_matrix<T>(a.columns, 1);
+      const auto y = random_matrix<T>(a.rows, 1);
+      const Placed<T> out(y, true), vector(x, true);
+      round % 2 == 0 ? product_into(out, Placed<T>(a), vector, 2, -1) : product_into(out, vector, Placed<T>(a.transposed()), 2, -1);
+      check_result<T>(out.fetch(), 2, a, x, -1, y);
+    }
+  });
+}
+
+TEST_CASE("NaN and infinity in a product reach their own rows and columns only") {
+  each_real([]<class T>(T) {
+    for (int round = 0; round < 6; ++round) {
+      auto a = random_matrix<T>(37, 21), b = random_matrix<T>(21, round % 2 == 0 ? 43 : 1);
+      a(36, 20) = a(3, 0) = NAN, a(9, 5) = INFINITY;
+      check_product(a, b);
+    }
+    const Placed<T> c(Matrix<T>(3, 3, 4)), nans(Matrix<T>(3, 3, NAN));
+    product_into(c, nans, nans, 0, 0.5);
+    CHECK_FITS(c.fetch(), Matrix<T>(3, 3, 2));
+  });
+}
+
+}  // namespace
+}  // namespace arrays

@@ -1,0 +1,143 @@
+// Reductions, against BLAS and long double.
+#include "reference.hpp"
+
+namespace arrays {
+namespace {
+
+using Exact = long double;
+constexpr int kDot = 0;
+
+struct Expected {
+  Exact value, bound = 0;
+};
+
+template <class T>
+Expected expect(gpushim_reduction operation, const T* x, const T* y, uint64_t count) {
+  const auto is_nan = [](T value) { return std::isnan(value); };
+  if (operation >= GPUSHIM_MIN && operation <= GPUSHIM_MAX_POSITION) {
+    const bool least = operation == GPUSHIM_MIN || operation == GPUSHIM_MIN_POSITION;
+    const T* found = std::find_if(x, x + count, is_nan);
+    if (found == x + count) found = least ? std::min_element(x, x + count) : std::max_element(x, x + count);
+    return {operation <= GPUSHIM_MAX ? Exact(*found) : Exact(found - x)};
+  }
+  uint64_t wrapped = 0;
+  Exact sum = 0, size = 0;
+  for (uint64_t at = 0; at < count; ++at) {
+    const T other = operation == kDot ? y[at] : operation == GPUSHIM_NORM ? x[at] : 1;
+    if constexpr (!kIsReal<T>) wrapped += uint64_t(x[at]) * uint64_t(other);
+    sum += Exact(x[at]) * other, size += std::abs(Exact(x[at]) * other);
+  }
+  const double epsilon = kIsReal<T> ? kEpsilon<T> : kEpsilon<float>;
+  if (operation == GPUSHIM_NORM) return {std::sqrt(sum), 4 * epsilon * std::sqrt(sum)};
+  if (operation == GPUSHIM_MEAN) return {sum / count, 4 * epsilon * size / count};
+  return kIsReal<T> ? Expected{sum, 2 * epsilon * size} : Expected{Exact(int64_t(wrapped))};
+}
+
+template <class T, class Result>
+void check_reduction(gpushim_reduction operation, Extent extent, const Matrix<T>& x) {
+  CAPTURE(operation);
+  CAPTURE(int(extent));
+  CAPTURE(x.rows);
+  CAPTURE(x.columns);
+  const auto y = random_matrix<T>(x.rows, x.columns);
+  const Placed<T> xs(x), ys(y);
+  const bool turn = extent == Extent::each_row || (extent == Extent::whole && xs.order() == Order::row_major);
+  const Matrix<T> lines = turn ? x.transposed() : x, others = turn ? y.transposed() : y;
+  const uint64_t results = extent == Extent::whole ? 1 : lines.columns, length = x.values.size() / results;
+  Matrix<Exact> expected(results, 1), bounds = expected;
+  for (uint64_t line = 0; line < results; ++line) {
+    const Expected one = expect(operation, &lines.values[line * length], &others.values[line * length], length);
+    expected.values[line] = one.value, bounds.values[line] = one.bound;
+  }
+  const Placed<Result> out = below(2) == 0 ? Placed<Result>(results, 1, true) : Placed<Result>(1, results);
+  operation == kDot ? dot_into(extent, out, xs, ys) : reduce_into(operation, extent, out, xs);
+  CHECK_FITS(out.fetch(), expected, [&](uint64_t at) { return bounds.values[at]; });
+}
+
+template <class T>
+void check_all(const Matrix<T>& x) {
+  for (const Extent extent : {Extent::whole, Extent::each_row, Extent::each_column}) {
+    for (const int operation : {int{GPUSHIM_SUM}, kDot}) check_reduction<T, std::conditional_t<kIsReal<T>, T, int64_t>>(operation, extent, x);
+    for (const int operation : {GPUSHIM_MEAN, GPUSHIM_NORM}) check_reduction<T, std::conditional_t<kIsReal<T>, T, float>>(operation, extent, x);
+    for (const int operation : {GPUSHIM_MIN, GPUSHIM_MAX}) check_reduction<T, T>(operation, extent, x);
+    for (const int operation : {GPUSHIM_MIN_POSITION, GPUSHIM_MAX_POSITION}) check_reduction<T, int64_t>(operation, extent, x);
+  }
+}
+
+TEST_CASE("reductions of the whole, of rows and of columns are within their bounds") {
+  each_type([]<class T>(T) {
+    for (int round = 0; round < 6; ++round) check_all(random_matrix<T>(odd_size(130), odd_size(130)));
+    check_all(random_matrix<T>(40'001, 2));
+  });
+}
+
+TEST_CASE("NaN and infinities propagate, and the first of equals has the position") {
+  each_type([]<class T>(T) {
+    for (const uint64_t rows : {5, 40, 9000}) {
+      Matrix<T> x(rows, 5);
+      for (T& value : x.values) value = T(below(3));
+      for (uint64_t row = 0; row < rows; ++row) x(row, 4) = kIsReal<T> ? std::numeric_limits<T>::infinity() : kMost<T>;
+      if constexpr (kIsReal<T>) {
+        x(below(rows), 3) = -INFINITY;
+        check_all(x);
+        x(below(rows), 1) = x(below(rows), 1) = x(rows - 1, 2) = NAN;
+      }
+      check_all(x);
+    }
+  });
+}
+
+TEST_CASE("dot products and norms agree with BLAS, however large or small the numbers") {
+  each_real([]<class T>(T) {
+    const int most = std::numeric_limits<T>::max_exponent - 12;
+    for (int scale = -most + 24; scale <= most; scale += 1 + int(below(most / 12))) {
+      CAPTURE(scale);
+      auto x = random_matrix<T>(odd_size(3000), 1);
+      const auto y = random_matrix<T>(x.rows, 1);
+      for (T& value : x.values) value = std::ldexp(value, scale - int(below(8)));
+      const reference::Doubles wide_x(x), wide_y(y);
+      const Placed<T> xs(x, true);
+      const double length = reference::nrm2(wide_x.values.data(), x.rows), slack = 4 * kEpsilon<T> + x.rows * kEpsilon<double>;
+      CHECK(std::abs(norm(xs).value() - length) <= slack * length);
+      CHECK(std::abs(dot(xs, Placed<T>(y, true)).value() - reference::dot(wide_x.values.data(), wide_y.values.data(), x.rows)) <=
+            slack * length * std::sqrt(x.rows));
+    }
+  });
+}
+
+TEST_CASE("a sum gives the same bits each time") {
+  each_real([]<class T>(T) {
+    auto x = random_matrix<T>(701, 403);
+    for (T& value : x.values) value = std::ldexp(value, int(below(80)) - 40);
+    const Placed<T> xs(x);
+    const auto all = [&] {
+      return std::tuple(sum(xs).value(), norm(xs).value(), sum(xs, Extent::each_row).download(), mean(xs, Extent::each_column).download());
+    };
+    const auto first = all();
+    for (int round = 0; round < 5; ++round) CHECK((all() == first));
+  });
+}
+
+TEST_CASE("a float sum of a hundred million is as accurate as one of a few") {
+  constexpr uint64_t kCount = 100'000'000;
+  const Array x = Array::matrix(device(), kCount / 4, 4, GPUSHIM_F32).assign(0.1F);
+  const double tenth = 0.1F, bound = 2 * kEpsilon<float>;
+  CHECK(std::abs(sum(x).value() / (kCount * tenth) - 1) <= bound);
+  CHECK(std::abs(mean(x).value() / tenth - 1) <= 2 * bound);
+  CHECK(std::abs(norm(x).value() / (1e4 * tenth) - 1) <= 2 * bound);
+  for (const double one : sum(x, Extent::each_column).download()) CHECK(std::abs(4 * one / (kCount * tenth) - 1) <= bound);
+}
+
+TEST_CASE("sizes and positions beyond 32 bits work") {
+  constexpr uint64_t kCount = (uint64_t{1} << 32) + 1000;
+  if (device().property<std::string>("type") != "gpu" || device().property<int64_t>("max_allocation") < int64_t(4 * kCount))
+    return harness::skip("it needs a GPU with a buffer of 16 GiB");
+  const Array x = Array::vector(device(), kCount, GPUSHIM_I32).assign(1);
+  x.block(kCount - 7, 0, 1, 1).assign(5);
+  x += x;
+  CHECK(sum(x).value<uint64_t>() == 2 * kCount + 8);
+  CHECK(position_of_largest(x).value<uint64_t>() == kCount - 7);
+}
+
+}  // namespace
+}  // namespace arrays

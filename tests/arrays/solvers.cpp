@@ -1,0 +1,177 @@
+// Factors and solutions, against LAPACK.
+#include "reference.hpp"
+
+namespace arrays {
+namespace {
+
+using reference::Doubles;
+using reference::magnitudes;
+
+double largest_of(const Doubles& a) { return std::abs(*std::max_element(a.values.begin(), a.values.end(), [](double x, double y) { return std::abs(x) < std::abs(y); })); }
+
+// The largest sum of a row.
+double norm_of(const Doubles& a) { return largest_of(reference::product(magnitudes(a), Doubles(a.columns, 1, 1))); }
+
+Doubles identity(uint64_t size) {
+  Doubles ones(size, size);
+  for (uint64_t at = 0; at < size; ++at) ones(at, at) = 1;
+  return ones;
+}
+
+double condition_of(const Doubles& a) { return norm_of(a) * norm_of(reference::gesv(a, identity(a.rows))); }
+
+// The bounds of docs/arrays.md: on the residual, and on the distance from LAPACK's answer.
+template <class T>
+void check_solution(const Matrix<T>& x, const Doubles& a, const Doubles& b) {
+  const Doubles expected = reference::gesv(a, b);
+  const double residual = 8 * kEpsilon<T> * norm_of(a) * largest_of(expected);
+  const double error = 8 * kEpsilon<T> * condition_of(a) * largest_of(expected);
+  CHECK_FITS(reference::product(a, Doubles(x)), b, [&](uint64_t) { return residual; });
+  CHECK_FITS(x, expected, [&](uint64_t) { return error; });
+}
+
+template <class T>
+void check_lu(uint64_t rows, uint64_t columns) {
+  const uint64_t size = std::min(rows, columns);
+  const auto a = random_matrix<T>(rows, columns);
+  const Placed<T> in(a), out = below(2) == 0 ? in : Placed<T>(rows, columns);
+  const Placed<int64_t> pivots(size, 1, true);
+  gpushim::check(gpushim_array_lu(nullptr, out.get(), pivots.get(), in.get()));
+  const Matrix<T> factors = out.fetch();
+  const std::vector<int64_t> swaps = pivots.fetch().values;
+  Doubles lower(rows, size), upper(size, columns), swapped(a), lapacks(a);
+  for (uint64_t at = 0; at < rows * columns; ++at) (at % rows > at / rows ? lower : upper)(at % rows, at / rows) = factors.values[at];
+  for (uint64_t row = 0; row < size; ++row) {
+    lower(row, row) = 1;
+    REQUIRE(uint64_t(swaps[row]) - row < rows - row);
+    for (uint64_t column = 0; column < columns; ++column) std::swap(swapped(row, column), swapped(swaps[row], column));
+  }
+  const Doubles sizes = reference::product(magnitudes(lower), magnitudes(upper));
+  CHECK(largest_of(lower) <= 1 + 3 * kEpsilon<T>);
+  CHECK_FITS(reference::product(lower, upper), swapped, [&](uint64_t at) { return double(size + 3) * kEpsilon<T> * sizes.values[at]; });
+  // In float two candidates for a pivot can be too close to call.
+  if (sizeof(T) == 8 || size < 20) CHECK_SAME(swaps, reference::getrf(lapacks));
+}
+
+TEST_CASE("LU of any shape has LAPACK's pivots and multiplies back") {
+  each_real([]<class T>(T) {
+    for (int round = 0; round < 16; ++round) check_lu<T>(odd_size(140), odd_size(140));
+    check_lu<T>(2500, 35);
+  });
+}
+
+TEST_CASE("solutions and inverses agree with LAPACK") {
+  each_real([]<class T>(T) {
+    for (int round = 0; round < 12; ++round) {
+      const uint64_t size = round == 0 ? 301 : odd_size(130);
+      CAPTURE(round);
+      const auto a = random_matrix<T>(size, size), b = random_matrix<T>(size, round % 3 == 0 ? 1 : odd_size(70));
+      const Placed<T> matrix(a), right(b, b.columns == 1), x = round % 4 == 1 ? right : Placed<T>(size, b.columns);
+      round % 2 == 0 ? Lu(matrix).solve_into(x, right) : solve_into(x, matrix, right);
+      check_solution(x.fetch(), Doubles(a), Doubles(b));
+      CHECK_FITS(matrix.fetch(), a);
+
+      const Placed<T> inverted = round % 2 == 0 ? matrix : Placed<T>(size, size);
+      inverse_into(inverted, matrix);
+      check_solution(inverted.fetch(), Doubles(a), identity(size));
+    }
+  });
+}
+
+TEST_CASE("a determinant agrees with LAPACK, and its logarithm does not overflow") {
+  each_real([]<class T>(T) {
+    for (int round = 0; round < 10; ++round) {
+      const uint64_t size = round == 0 ? 100 : odd_size(60);
+      auto a = random_matrix<T>(size, size);
+      for (T& value : a.values) value *= round == 0 ? T(1e9) : 1;
+      Doubles factors(a);
+      long double expected = 1;
+      for (int64_t row = 0; const int64_t other : reference::getrf(factors)) {
+        expected *= other == row ? factors(row, row) : -factors(row, row);
+        ++row;
+      }
+      const gpushim_determinant found = determinant(Placed<T>(a));
+      const double bound = 8 * kEpsilon<T> * condition_of(Doubles(a)), logarithm = double(std::log(std::abs(expected)));
+      CHECK(found.sign == (expected > 0 ? 1 : -1));
+      CHECK(std::abs(found.log_magnitude - logarithm) <= bound + 2 * kEpsilon<double> * std::abs(logarithm));
+      CHECK((round == 0 ? std::isinf(found.value) : std::abs(found.value / expected - 1) <= bound));
+    }
+  });
+}
+
+TEST_CASE("Cholesky agrees with LAPACK, and reads the lower triangle only") {
+  each_real([]<class T>(T) {
+    for (int round = 0; round < 10; ++round) {
+      const uint64_t size = round > 0 ? odd_size(150) : device().property<std::string>("type") == "gpu" ? 2200 : 300;
+      const Doubles root = random_matrix<double>(size, 8);
+      Matrix<T> a(reference::gemm(1, root, root.transposed(), double(size), identity(size)));
+      const Doubles expected = reference::potrf(Doubles(a));
+      for (uint64_t column = 0; column < size; ++column) std::fill_n(&a(0, column), column, NAN);
+      const Placed<T> in(a), out = round % 2 == 0 ? in : Placed<T>(size, size);
+      cholesky_into(out, in);
+      CHECK_FITS(out.fetch(), expected, [&](uint64_t at) { return at % size < at / size ? 0 : 32 * kEpsilon<T> * std::sqrt(size); });
+    }
+  });
+}
+
+TEST_CASE("a singular matrix is an error that says so, and leaves the output alone") {
+  each_real([]<class T>(T) {
+    Matrix<T> counting(3, 3), twins = random_matrix<T>(70, 70), hollow = twins;
+    std::iota(counting.values.begin(), counting.values.end(), 1);
+    for (uint64_t at = 0; at < 70; ++at) twins(66, at) = twins(2, at), hollow(at, 40) = 0;
+    for (const Matrix<T>& a : {counting, twins, hollow, Matrix<T>(1, 1), Matrix<T>(40, 40, 1)}) {
+      CAPTURE(a.rows);
+      const Matrix<T> ones(a.rows, a.rows, 1);
+      const Placed<T> matrix(a), out(ones);
+      CHECK_REFUSED(solve_into(out, matrix, out), GPUSHIM_SINGULAR, "singular", "`a`");
+      CHECK_REFUSED(inverse_into(out, matrix), GPUSHIM_SINGULAR, "singular");
+      CHECK_REFUSED(Lu{matrix}, GPUSHIM_SINGULAR, "singular");
+      CHECK_FITS(out.fetch(), ones);
+      const gpushim_determinant found = determinant(matrix);
+      CHECK((found.value == 0 && found.sign == 0 && found.log_magnitude == -INFINITY));
+    }
+    CHECK_REFUSED(inverse(Placed<T>(hollow)), GPUSHIM_SINGULAR, "column 40");
+  });
+}
+
+TEST_CASE("a matrix whose rows and columns are badly scaled is not taken for singular") {
+  each_real([]<class T>(T) {
+    Matrix<T> a(2, 2), expected(2, 2);
+    a.values = {0x1p-40, 0x1p-10, 0x1p10, 0x1p41};
+    expected.values = {0x1p41, -0x1p-10, -0x1p10, 0x1p-40};
+    const Placed<T> out(2, 2);
+    inverse_into(out, Placed<T>(a));
+    CHECK_FITS(out.fetch(), expected);
+  });
+}
+
+TEST_CASE("Cholesky refuses what is not positive definite") {
+  each_real([]<class T>(T) {
+    for (const T wrong : {T(-1), T(0), T(NAN)}) {
+      Matrix<T> a(identity(50));
+      a(44, 44) = wrong;
+      const Placed<T> matrix(a);
+      CHECK_REFUSED(cholesky_into(matrix, matrix), GPUSHIM_SINGULAR, "positive definite", 45);
+      CHECK_FITS(matrix.fetch(), a);
+    }
+    CHECK_REFUSED(cholesky(Placed<T>(Matrix<T>(4, 4, T(0.3)))), GPUSHIM_SINGULAR, "first 2 rows");
+  });
+}
+
+TEST_CASE("NaN in a system gives NaN, and no failure") {
+  each_real([]<class T>(T) {
+    auto one = random_matrix<T>(45, 45);
+    one(30, 7) = NAN;
+    for (const Matrix<T>& a : {one, Matrix<T>(45, 45, NAN)}) {
+      const Placed<T> matrix(a), x(Matrix<T>(45, 2, 1)), y(x.fetch());
+      solve_into(x, matrix, x);
+      Lu(matrix).solve_into(y, y);
+      CHECK_FITS(x.fetch(), Matrix<T>(45, 2, NAN));
+      CHECK_FITS(y.fetch(), Matrix<T>(45, 2, NAN));
+      CHECK(std::isnan(determinant(matrix).value));
+    }
+  });
+}
+
+}  // namespace
+}  // namespace arrays
