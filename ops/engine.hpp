@@ -59,7 +59,8 @@ class Engine {
   virtual void factor_cholesky(Queue& queue, const View& a) const = 0;
   virtual void weigh_pivots(Queue& queue, const View& out, const View& lower, const View& upper) const = 0;
 
-  uint64_t widest_panel = 16, largest_triangle = 32;
+  // The most columns that a `panel`, `substitute` or `cholesky` step takes.
+  virtual uint64_t widest(builtin::Family step, Type type) const = 0;
 };
 
 std::unique_ptr<Engine> new_kernel_engine(Device& device);

@@ -11,6 +11,8 @@
 namespace shim::ops {
 namespace {
 
+using builtin::Family;
+
 enum class Triangle { lower, unit_lower, upper };
 
 uint64_t first_half(uint64_t size, uint64_t multiple) { return round_up((size + 1) / 2, multiple); }
@@ -18,13 +20,13 @@ uint64_t first_half(uint64_t size, uint64_t multiple) { return round_up((size + 
 // Replaces b by the solution.
 void solve_triangle(Queue& queue, const View& a, Triangle kind, const View& b) {
   const Engine& engine = Engine::of(*a.device);
-  const uint64_t size = a.rows;
-  if (size <= engine.largest_triangle) {
+  const uint64_t size = a.rows, widest = engine.widest(Family::substitute, a.type);
+  if (size <= widest) {
     if (kind != Triangle::upper) return engine.substitute(queue, a, kind == Triangle::unit_lower, b);
     // An upper triangle, read backwards, is a lower one.
     return engine.substitute(queue, a.upside_down().transposed().upside_down().transposed(), false, b.upside_down());
   }
-  const uint64_t half = first_half(size, engine.largest_triangle);
+  const uint64_t half = first_half(size, widest);
   const bool backwards = kind == Triangle::upper;
   const uint64_t start = backwards ? half : 0, count = backwards ? size - half : half;
   const uint64_t rest_start = backwards ? 0 : half, rest = size - count;
@@ -37,12 +39,13 @@ void solve_triangle(Queue& queue, const View& a, Triangle kind, const View& b) {
 // Factors `width` columns from (first, first) down. Rows are swapped across the whole matrix at once.
 void factor_columns(Queue& queue, const View& a, const View& pivots, uint64_t first, uint64_t width) {
   const Engine& engine = Engine::of(*a.device);
-  if (width <= engine.widest_panel) {
+  const uint64_t widest = engine.widest(Family::panel, a.type);
+  if (width <= widest) {
     engine.factor_panel(queue, a.block(first, first, a.rows - first, width), pivots.block(first, 0, width, 1), first);
     if (width < a.columns) engine.swap_rows(queue, a, pivots, first, width);
     return;
   }
-  const uint64_t half = first_half(width, engine.widest_panel), middle = first + half, below = a.rows - middle;
+  const uint64_t half = first_half(width, widest), middle = first + half, below = a.rows - middle;
   factor_columns(queue, a, pivots, first, half);
   const View right = a.block(first, middle, half, width - half);
   solve_triangle(queue, a.block(first, first, half, half), Triangle::unit_lower, right);
@@ -63,8 +66,9 @@ void subtract_square(Queue& queue, const View& c, const View& a) {
 
 void factor_symmetric(Queue& queue, const View& a) {
   const Engine& engine = Engine::of(*a.device);
-  if (a.rows <= engine.largest_triangle) return engine.factor_cholesky(queue, a);
-  const uint64_t half = first_half(a.rows, engine.largest_triangle), rest = a.rows - half;
+  const uint64_t widest = engine.widest(Family::cholesky, a.type);
+  if (a.rows <= widest) return engine.factor_cholesky(queue, a);
+  const uint64_t half = first_half(a.rows, widest), rest = a.rows - half;
   const View corner = a.block(0, 0, half, half), below = a.block(half, 0, rest, half);
   factor_symmetric(queue, corner);
   solve_triangle(queue, corner, Triangle::lower, below.transposed());

@@ -68,17 +68,13 @@ std::string_view section(std::string_view text, std::string_view name) {
 
 }  // namespace
 
-Sizes Sizes::for_limits(uint64_t most_items, uint64_t local_memory, bool is_cpu) {
-  constexpr uint64_t kFewestItems = 16, kLeastMemory = 4 << 10;
-  if (most_items < kFewestItems || local_memory < kLeastMemory) {
-    fail(Status::unsupported, "array operations need groups of {} items and {} bytes, and it has {} and {}",
-         kFewestItems, kLeastMemory, most_items, local_memory);
-  }
-  if (most_items < 256 || local_memory < 24 << 10) return {16, 16, 16, 8, 4, 8, 8, false};
-  return {64, 256, most_items >= 1024 && !is_cpu ? 1024U : 256U, 32, 16, 16, 32, !is_cpu && local_memory >= 40 << 10};
+uint64_t Sizes::items(Family family) const {
+  if (file_of(family) == Family::product) return side * side;
+  if (family == Family::cholesky) return triangle;
+  return family == Family::panel ? large_group : family == Family::swap_rows ? small_group : group;
 }
 
-uint64_t Sizes::batch(const Builtin& builtin) const {
+uint64_t batch_of(const Builtin& builtin) {
   if (builtin.family != Family::map) return builtin.family == Family::reduce ? 8 : 4;
   const auto formula = Formula(builtin.operation);
   return formula == Formula::power || (formula >= Formula::exp && formula <= Formula::atanh) ? 1 : 4;  // these are long
@@ -134,7 +130,7 @@ Recipe recipe_of(const Builtin& builtin, const Sizes& sizes) {
     for (const char* text : operation->defines) {
       if (text != nullptr) recipe.options.defines.emplace_back(text);
     }
-    define("BATCH", sizes.batch(builtin)), define("OF_STATES", int(builtin.family == Family::reduce_states));
+    define("BATCH", batch_of(builtin)), define("OF_STATES", int(builtin.family == Family::reduce_states));
     recipe.options.math = Math::strict;
     recipe.source += section(kSources, "scalars.cl");
   }

@@ -37,15 +37,21 @@ struct Builtin {
 
 // The shapes of the kernels' work, which their files explain.
 struct Sizes {
-  static Sizes for_limits(uint64_t most_items, uint64_t local_memory, bool is_cpu);
-  static Sizes for_ptx() { return for_limits(1024, 48 << 10, false); }
-
-  uint64_t batch(const Builtin& builtin) const;
+  uint64_t items(Family family) const;  // in a group
   uint64_t tile(Family family) const { return side * (family == Family::large_product ? 8 : 4); }
 
   uint64_t small_group, group, large_group, edge, side, panel, triangle;
-  bool has_large_product;
+  uint64_t local_memory;  // enough for any kernel but a large product, which is only for a `side` of 16
 };
+
+// Best first. The PTX has the first.
+inline constexpr std::array<Sizes, 4> kSizes{{{64, 256, 1024, 32, 16, 16, 32, 24 << 10},
+                                              {64, 256, 256, 32, 16, 16, 32, 24 << 10},
+                                              {64, 64, 64, 16, 8, 16, 16, 8 << 10},
+                                              {16, 16, 16, 8, 4, 8, 8, 4 << 10}}};
+
+// How many elements an item of a map or a reduction loads at once.
+uint64_t batch_of(const Builtin& builtin);
 
 // Such as "multiply_f32".
 std::string name_of(const Builtin& builtin);

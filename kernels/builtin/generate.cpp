@@ -32,7 +32,7 @@ int main() try {
   std::puts("// Made by scripts/generate-ptx from the OpenCL C in this folder. Each part is a module of its own.");
   for (const builtin::Builtin& builtin : builtin::all()) {
     const std::string name = builtin::name_of(builtin);
-    const builtin::Recipe recipe = builtin::recipe_of(builtin, builtin::Sizes::for_ptx());
+    const builtin::Recipe recipe = builtin::recipe_of(builtin, builtin::kSizes.front());
     const Code code = Code::from_bytes(recipe.source, name, CodeKind::opencl_c);
     const cross::Compiled compiled = native_code(code, recipe.options, std::array{cross::Target::ptx});
     std::fputs(sprint("{}{}\n{}", builtin::kHeading, name, tightened(compiled)).c_str(), stdout);

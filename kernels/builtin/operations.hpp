@@ -20,7 +20,7 @@
 
 #define GPUSHIM_INTEGER_FORMULAS(X) \
   X(divide, number, y == 0 ? 0 : y == -1 ? (number)(0 - (wrapping)x) : x / y) \
-  X(power, number, (number)whole_power(x, y)) \
+  X(power, number, y < 0 && x != 1 && x != -1 ? 0 : (number)whole_power((wrapping)x, (wrapping)y)) \
   X(negate, number, (number)(0 - (wrapping)x)) \
   X(absolute, number, x < 0 ? (number)(0 - (wrapping)x) : x) \
   X(to_i32, i32, (i32)x) \

@@ -1,10 +1,9 @@
 // What the formulas of operations.hpp call, in what OpenCL C and C++ have in common.
 
-SHARED i64 whole_power(i64 base, i64 exponent) {
-  if (exponent < 0) return base == 1 || base == -1 ? (exponent % 2 == 0 ? 1 : base) : 0;
+SHARED u64 whole_power(u64 base, u64 exponent) {
   u64 power = 1;
-  for (u64 square = (u64)base; exponent != 0; exponent >>= 1, square *= square) power *= (exponent & 1) != 0 ? square : 1;
-  return (i64)power;
+  for (; exponent != 0; exponent >>= 1, base *= base) power *= (exponent & 1) != 0 ? base : 1;
+  return power;
 }
 
 // A sum, and what rounding has taken from it.
@@ -27,10 +26,11 @@ SHARED total value_of(Sum sum) { return sum.rest == sum.rest ? sum.value + sum.r
 SHARED number lesser(number a, number b) { return a < b || a != a ? a : b; }
 SHARED number greater(number a, number b) { return a > b || a != a ? a : b; }
 
-typedef struct { i64 place; number value; } Placed;
+// No state has padding, which Mesa's compiler lays out in two ways.
+typedef struct { i64 place; number value, unused; } Placed;
 
 SHARED Placed placed(number value, i64 place) {
-  const Placed both = {place, value};
+  const Placed both = {place, value, 0};
   return both;
 }
 
@@ -45,26 +45,26 @@ SHARED Placed first_of(Placed a, Placed b, bool b_is_better) {
 #if REAL
 // A sum of squares that neither overflows nor underflows: numbers are scaled into one window before they are squared.
 // The level is 0, 1 or 2 as they were below, in or above it, and a sum has that of its largest.
-typedef struct { Sum sum; i32 level; } Squares;
+typedef struct { Sum sum; number level; } Squares;
 
 #define GPUSHIM_SCALE_UP BY_SIZE(0x1p93f, 0x1p600)
 #define GPUSHIM_SCALE_DOWN BY_SIZE(0x1p-93f, 0x1p-600)
 
 SHARED Squares square_of(number x) {
-  const i32 level = (fabs(x) >= BY_SIZE(0x1p-51f, 0x1p-300)) + (fabs(x) >= BY_SIZE(0x1p42f, 0x1p300));
+  const number level = fabs(x) >= BY_SIZE(0x1p42f, 0x1p300) ? 2 : fabs(x) >= BY_SIZE(0x1p-51f, 0x1p-300) ? 1 : 0;
   const number scaled = x * (level == 0 ? GPUSHIM_SCALE_UP : level == 1 ? 1 : GPUSHIM_SCALE_DOWN);
   const Squares squares = {sum_of(scaled * scaled), level};
   return squares;
 }
 
-SHARED Sum at_level(Squares squares, i32 level) {
+SHARED Sum at_level(Squares squares, number level) {
   const number scale = level == squares.level ? 1 : level == squares.level + 1 ? GPUSHIM_SCALE_DOWN : 0;
   const Sum sum = {squares.sum.value * scale * scale, squares.sum.rest * scale * scale};
   return sum;
 }
 
 SHARED Squares add_squares(Squares a, Squares b) {
-  const i32 level = a.level > b.level ? a.level : b.level;
+  const number level = a.level > b.level ? a.level : b.level;
   const Squares squares = {add_sums(at_level(a, level), at_level(b, level)), level};
   return squares;
 }

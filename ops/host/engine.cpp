@@ -59,6 +59,10 @@ class HostEngine final : public Engine {
   void reduce(Queue& queue, const Pass& pass) const override { host::reduce(queue, pass); }
   void multiply(Queue& queue, const Product& product) const override { host::multiply(queue, product); }
 
+  uint64_t widest(builtin::Family step, Type /*type*/) const override {
+    return step == builtin::Family::panel ? 16 : 32;
+  }
+
   void factor_panel(Queue& queue, const View& panel, const View& pivots, uint64_t first) const override {
     with_real(panel.type, [&]<class T>(T) {
       each_column(

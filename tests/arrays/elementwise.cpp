@@ -37,7 +37,7 @@ Exact result_of(gpushim_binary operation, T x, T y) {
   }
   if (operation <= GPUSHIM_MAXIMUM && (std::isnan(x) || std::isnan(y))) return NAN;
   if (operation <= GPUSHIM_MAXIMUM) return operation == GPUSHIM_MINIMUM ? std::min(x, y) : std::max(x, y);
-  return std::array{x == y, x != y, x < y, x <= y, x > y, x >= y}[operation - GPUSHIM_EQUAL];
+  return std::array{x == y, x != y, x<y, x <= y, x> y, x >= y}[operation - GPUSHIM_EQUAL];
 }
 
 template <class T>
@@ -49,9 +49,11 @@ void check_binary(gpushim_binary operation, uint64_t rows, uint64_t columns, int
   if (form == kScalarLeft) x.values.assign(x.values.size(), x(0, 0));
   if (form == kScalarRight) y.values.assign(y.values.size(), y(0, 0));
   Matrix<Exact> expected(rows, columns);
-  for (uint64_t at = 0; at < rows * columns; ++at) expected.values[at] = result_of(operation, x.values[at], y.values[at]);
+  for (uint64_t at = 0; at < rows * columns; ++at)
+    expected.values[at] = result_of(operation, x.values[at], y.values[at]);
   const Placed<T> xs(x), ys(y);
-  const Array left = form == kScalarLeft ? Array(x(0, 0)) : Array(xs), right = form == kScalarRight ? Array(y(0, 0)) : Array(ys);
+  const Array left = form == kScalarLeft ? Array(x(0, 0)) : Array(xs),
+              right = form == kScalarRight ? Array(y(0, 0)) : Array(ys);
   if (operation >= GPUSHIM_EQUAL) {
     const Placed<int32_t> out(rows, columns);
     combine(operation, out, left, right);
@@ -59,7 +61,11 @@ void check_binary(gpushim_binary operation, uint64_t rows, uint64_t columns, int
   } else {
     const Placed<T> out = form == kInPlace ? ys : Placed<T>(rows, columns);
     combine(operation, out, left, right);
-    CHECK_FITS(out.fetch(), expected, within<T>(operation == GPUSHIM_POWER ? 16 : operation == GPUSHIM_DIVIDE ? 2.5 : 0, expected));
+    CHECK_FITS(out.fetch(), expected,
+               within<T>(operation == GPUSHIM_POWER    ? 16
+                         : operation == GPUSHIM_DIVIDE ? 2.5
+                                                       : 0,
+                         expected));
   }
 }
 
@@ -77,10 +83,26 @@ TEST_CASE("binary operations take arrays, a scalar on either side, and their own
 }
 
 TEST_CASE("functions of one argument are within their bounds") {
-  const std::array<Exact (*)(Exact), 17> functions{[](Exact x) { return -x; }, fabsl, sqrtl, expl, logl, sinl, cosl, tanl,
-                                                   asinl, acosl, atanl, sinhl, coshl, tanhl, asinhl, acoshl, atanhl};
+  const std::array<Exact (*)(Exact), 17> functions{[](Exact x) { return -x; },
+                                                   fabsl,
+                                                   sqrtl,
+                                                   expl,
+                                                   logl,
+                                                   sinl,
+                                                   cosl,
+                                                   tanl,
+                                                   asinl,
+                                                   acosl,
+                                                   atanl,
+                                                   sinhl,
+                                                   coshl,
+                                                   tanhl,
+                                                   asinhl,
+                                                   acoshl,
+                                                   atanhl};
   each_type([&]<class T>(T) {
-    for (gpushim_unary operation = GPUSHIM_NEGATE; operation <= (kIsReal<T> ? GPUSHIM_ATANH : GPUSHIM_ABS); ++operation) {
+    for (gpushim_unary operation = GPUSHIM_NEGATE; operation <= (kIsReal<T> ? GPUSHIM_ATANH : GPUSHIM_ABS);
+         ++operation) {
       CAPTURE(operation);
       const auto x = special_matrix<T>(20 + odd_size(50), 20 + odd_size(50));
       Matrix<Exact> expected(x);
@@ -99,7 +121,8 @@ TEST_CASE("axpy adds a multiple") {
     const auto x = random_matrix<T>(odd_size(99), odd_size(99)), y = random_matrix<T>(x.rows, x.columns);
     Matrix<Exact> expected(y);
     for (uint64_t at = 0; at < y.values.size(); ++at)
-      expected.values[at] = result_of<T>(GPUSHIM_SUBTRACT, y.values[at], T(result_of<T>(GPUSHIM_MULTIPLY, 3, x.values[at])));
+      expected.values[at] =
+          result_of<T>(GPUSHIM_SUBTRACT, y.values[at], T(result_of<T>(GPUSHIM_MULTIPLY, 3, x.values[at])));
     const Placed<T> out(y);
     axpy(out, -3, Placed<T>(x));
     CHECK_FITS(out.fetch(), expected, [](uint64_t) { return 4 * kEpsilon<T>; });
@@ -134,7 +157,9 @@ TEST_CASE("host memory of any type and order is written and read, double too on 
     for (int round = 0; round < 12; ++round) {
       const auto x = special_matrix<double>(odd_size(80), odd_size(80));
       const auto order = Order(round % 2);
-      const auto laid_out = [&](const auto& matrix) { return order == Order::row_major ? matrix.transposed() : matrix; };
+      const auto laid_out = [&](const auto& matrix) {
+        return order == Order::row_major ? matrix.transposed() : matrix;
+      };
       const Placed<T> array(x.rows, x.columns);
       array.upload(laid_out(x).values, order);
       const Matrix<T> held = converted<T>(x);

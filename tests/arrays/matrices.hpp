@@ -96,7 +96,8 @@ Matrix<T> random_matrix(uint64_t rows, uint64_t columns) {
 template <class T>
 Matrix<T> special_matrix(uint64_t rows, uint64_t columns) {
   std::vector<T> special{0, 1, T(-1), 2, T(-2), 3, kMost<T>, kLeast<T>};
-  if constexpr (kIsReal<T>) special.insert(special.end(), {T(-0.0), 0.5, INFINITY, -INFINITY, NAN, 0x1p31, -0x1p31, 0x1p63});
+  if constexpr (kIsReal<T>)
+    special.insert(special.end(), {T(-0.0), 0.5, INFINITY, -INFINITY, NAN, 0x1p31, -0x1p31, 0x1p63});
   Matrix<T> matrix = random_matrix<T>(rows, columns);
   for (T& value : matrix.values) {
     if constexpr (kIsReal<T>) value = std::ldexp(value, int(below(16)) - 6);
@@ -110,7 +111,8 @@ template <class T>
 class Placed : public Array {
  public:
   explicit Placed(const Matrix<T>& matrix, bool as_vector = false) : Array(place(matrix, as_vector)) {}
-  Placed(uint64_t rows, uint64_t columns, bool as_vector = false) : Placed(Matrix<T>(rows, columns, kFiller), as_vector) {}
+  Placed(uint64_t rows, uint64_t columns, bool as_vector = false)
+      : Placed(Matrix<T>(rows, columns, kFiller), as_vector) {}
 
   // It checks that the gaps are as they were.
   Matrix<T> fetch() const {

@@ -10,13 +10,15 @@ using reference::magnitudes;
 template <class T>
 void check_result(const Matrix<T>& found, T alpha, const Matrix<T>& a, const Matrix<T>& b, T beta, Matrix<T> c) {
   if constexpr (kIsReal<T>) {
-    const Doubles sizes = reference::gemm(std::abs(alpha), magnitudes(Doubles(a)), magnitudes(Doubles(b)), std::abs(beta), magnitudes(Doubles(c)));
+    const Doubles sizes = reference::gemm(std::abs(alpha), magnitudes(Doubles(a)), magnitudes(Doubles(b)),
+                                          std::abs(beta), magnitudes(Doubles(c)));
     CHECK_FITS(found, reference::gemm(alpha, Doubles(a), Doubles(b), beta, Doubles(c)),
                [&](uint64_t at) { return double(a.columns + 2) * kEpsilon<T> * sizes.values[at]; });
   } else {
     for (uint64_t at = 0; at < c.values.size(); ++at) {
       uint64_t sum = 0;
-      for (uint64_t layer = 0; layer < a.columns; ++layer) sum += uint64_t(a(at % c.rows, layer)) * uint64_t(b(layer, at / c.rows));
+      for (uint64_t layer = 0; layer < a.columns; ++layer)
+        sum += uint64_t(a(at % c.rows, layer)) * uint64_t(b(layer, at / c.rows));
       c.values[at] = T(uint64_t(alpha) * sum + uint64_t(beta) * uint64_t(c.values[at]));
     }
     CHECK_FITS(found, c);
@@ -33,7 +35,8 @@ void check_product(const Matrix<T>& a, const Matrix<T>& b) {
   if (beta == 0) c.values.assign(c.values.size(), std::numeric_limits<T>::quiet_NaN());
   const Placed<T> out(c), left((flags & GPUSHIM_TRANSPOSE_A) != 0 ? a.transposed() : a),
       right((flags & GPUSHIM_TRANSPOSE_B) != 0 ? b.transposed() : b);
-  gpushim::check(gpushim_array_product(nullptr, out.get(), left.get(), right.get(), flags, Array(alpha).get(), Array(beta).get()));
+  gpushim::check(
+      gpushim_array_product(nullptr, out.get(), left.get(), right.get(), flags, Array(alpha).get(), Array(beta).get()));
   check_result(out.fetch(), alpha, a, b, beta, c);
 }
 
@@ -64,7 +67,8 @@ TEST_CASE("a product with a vector on either side agrees with BLAS") {
       const auto a = random_matrix<T>(odd_size(300), odd_size(300)), x = random_matrix<T>(a.columns, 1);
       const auto y = random_matrix<T>(a.rows, 1);
       const Placed<T> out(y, true), vector(x, true);
-      round % 2 == 0 ? product_into(out, Placed<T>(a), vector, 2, -1) : product_into(out, vector, Placed<T>(a.transposed()), 2, -1);
+      round % 2 == 0 ? product_into(out, Placed<T>(a), vector, 2, -1)
+                     : product_into(out, vector, Placed<T>(a.transposed()), 2, -1);
       check_result<T>(out.fetch(), 2, a, x, -1, y);
     }
   });

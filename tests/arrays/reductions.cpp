@@ -57,10 +57,13 @@ void check_reduction(gpushim_reduction operation, Extent extent, const Matrix<T>
 template <class T>
 void check_all(const Matrix<T>& x) {
   for (const Extent extent : {Extent::whole, Extent::each_row, Extent::each_column}) {
-    for (const int operation : {int{GPUSHIM_SUM}, kDot}) check_reduction<T, std::conditional_t<kIsReal<T>, T, int64_t>>(operation, extent, x);
-    for (const int operation : {GPUSHIM_MEAN, GPUSHIM_NORM}) check_reduction<T, std::conditional_t<kIsReal<T>, T, float>>(operation, extent, x);
+    for (const int operation : {int{GPUSHIM_SUM}, kDot})
+      check_reduction<T, std::conditional_t<kIsReal<T>, T, int64_t>>(operation, extent, x);
+    for (const int operation : {GPUSHIM_MEAN, GPUSHIM_NORM})
+      check_reduction<T, std::conditional_t<kIsReal<T>, T, float>>(operation, extent, x);
     for (const int operation : {GPUSHIM_MIN, GPUSHIM_MAX}) check_reduction<T, T>(operation, extent, x);
-    for (const int operation : {GPUSHIM_MIN_POSITION, GPUSHIM_MAX_POSITION}) check_reduction<T, int64_t>(operation, extent, x);
+    for (const int operation : {GPUSHIM_MIN_POSITION, GPUSHIM_MAX_POSITION})
+      check_reduction<T, int64_t>(operation, extent, x);
   }
 }
 
@@ -97,9 +100,11 @@ TEST_CASE("dot products and norms agree with BLAS, however large or small the nu
       for (T& value : x.values) value = std::ldexp(value, scale - int(below(8)));
       const reference::Doubles wide_x(x), wide_y(y);
       const Placed<T> xs(x, true);
-      const double length = reference::nrm2(wide_x.values.data(), x.rows), slack = 4 * kEpsilon<T> + x.rows * kEpsilon<double>;
+      const double length = reference::nrm2(wide_x.values.data(), x.rows),
+                   slack = 4 * kEpsilon<T> + x.rows * kEpsilon<double>;
       CHECK(std::abs(norm(xs).value() - length) <= slack * length);
-      CHECK(std::abs(dot(xs, Placed<T>(y, true)).value() - reference::dot(wide_x.values.data(), wide_y.values.data(), x.rows)) <=
+      CHECK(std::abs(dot(xs, Placed<T>(y, true)).value() -
+                     reference::dot(wide_x.values.data(), wide_y.values.data(), x.rows)) <=
             slack * length * std::sqrt(x.rows));
     }
   });
@@ -111,7 +116,8 @@ TEST_CASE("a sum gives the same bits each time") {
     for (T& value : x.values) value = std::ldexp(value, int(below(80)) - 40);
     const Placed<T> xs(x);
     const auto all = [&] {
-      return std::tuple(sum(xs).value(), norm(xs).value(), sum(xs, Extent::each_row).download(), mean(xs, Extent::each_column).download());
+      return std::tuple(sum(xs).value(), norm(xs).value(), sum(xs, Extent::each_row).download(),
+                        mean(xs, Extent::each_column).download());
     };
     const auto first = all();
     for (int round = 0; round < 5; ++round) CHECK((all() == first));
@@ -125,12 +131,14 @@ TEST_CASE("a float sum of a hundred million is as accurate as one of a few") {
   CHECK(std::abs(sum(x).value() / (kCount * tenth) - 1) <= bound);
   CHECK(std::abs(mean(x).value() / tenth - 1) <= 2 * bound);
   CHECK(std::abs(norm(x).value() / (1e4 * tenth) - 1) <= 2 * bound);
-  for (const double one : sum(x, Extent::each_column).download()) CHECK(std::abs(4 * one / (kCount * tenth) - 1) <= bound);
+  for (const double one : sum(x, Extent::each_column).download())
+    CHECK(std::abs(4 * one / (kCount * tenth) - 1) <= bound);
 }
 
 TEST_CASE("sizes and positions beyond 32 bits work") {
   constexpr uint64_t kCount = (uint64_t{1} << 32) + 1000;
-  if (device().property<std::string>("type") != "gpu" || device().property<int64_t>("max_allocation") < int64_t(4 * kCount))
+  if (device().property<std::string>("type") != "gpu" ||
+      device().property<int64_t>("max_allocation") < int64_t(4 * kCount))
     return harness::skip("it needs a GPU with a buffer of 16 GiB");
   const Array x = Array::vector(device(), kCount, GPUSHIM_I32).assign(1);
   x.block(kCount - 7, 0, 1, 1).assign(5);

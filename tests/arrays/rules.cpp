@@ -27,7 +27,8 @@ class Listening {
 
   int64_t count(const std::string& part) {
     const std::lock_guard lock(mutex_);
-    return std::count_if(lines_.begin(), lines_.end(), [&](const std::string& line) { return line.find(part) != std::string::npos; });
+    return std::count_if(lines_.begin(), lines_.end(),
+                         [&](const std::string& line) { return line.find(part) != std::string::npos; });
   }
 
  private:
@@ -68,7 +69,8 @@ TEST_CASE("operands that do not fit are refused, and both are named") {
   CHECK_REFUSED(a.block(1, 1, 2, 1), kInvalid, "2 x 1", "2 x 3");
   CHECK_REFUSED(combine(GPUSHIM_ADD, a, 1, 2), kInvalid, "scalars");
   CHECK_REFUSED(combine(GPUSHIM_SUM, a, a, a), kInvalid, 201, "gpushim_binary");
-  for (const Array& scalar : {Array(0.5), Array(NAN), Array(int64_t{1} << 31)}) CHECK_REFUSED(integers * scalar, kInvalid, "`y`", "i32");
+  for (const Array& scalar : {Array(0.5), Array(NAN), Array(int64_t{1} << 31)})
+    CHECK_REFUSED(integers * scalar, kInvalid, "`y`", "i32");
   const Lu lu(Array::matrix(device(), 1, 1).assign(2));
   lu.pivots.assign(7);
   CHECK_REFUSED(lu.solve(lu.factors), kInvalid, "`pivots`", 7);
@@ -93,15 +95,18 @@ TEST_CASE("a description that its buffer cannot hold is refused") {
     return sum(Array(raw));
   };
   for (const uint64_t wrong : {uint64_t{5}, uint64_t{1} << 62, UINT64_MAX}) {
-    for (uint64_t gpushim_array::*field : {&gpushim_array::rows, &gpushim_array::columns, &gpushim_array::leading, &gpushim_array::offset})
+    for (uint64_t gpushim_array::*field :
+         {&gpushim_array::rows, &gpushim_array::columns, &gpushim_array::leading, &gpushim_array::offset})
       CHECK_REFUSED(changed([&](gpushim_array& raw) { raw.*field = wrong; }), kInvalid, wrong, "16 elements");
   }
   CHECK_REFUSED(changed([](gpushim_array& raw) { raw.leading = 3; }), kInvalid, "leading dimension of 3");
   CHECK_REFUSED(changed([](gpushim_array& raw) { raw.type = GPUSHIM_U8; }), kInvalid, "u8");
   CHECK_REFUSED(changed([](gpushim_array& raw) { raw.dimensions = 0; }), kInvalid, "0 dimensions");
   const gpushim::Buffer askew = whole.buffer().view_bytes(2, 32);
-  CHECK_REFUSED(changed([&](gpushim_array& raw) { raw.buffer = askew.get(), raw.rows = 1; }), kInvalid, "multiple of 4");
-  CHECK_REFUSED(Array::matrix(device(), uint64_t{1} << 40, uint64_t{1} << 40), GPUSHIM_LIMIT_EXCEEDED, "largest buffer");
+  CHECK_REFUSED(changed([&](gpushim_array& raw) { raw.buffer = askew.get(), raw.rows = 1; }), kInvalid,
+                "multiple of 4");
+  CHECK_REFUSED(Array::matrix(device(), uint64_t{1} << 40, uint64_t{1} << 40), GPUSHIM_LIMIT_EXCEEDED,
+                "largest buffer");
 }
 
 TEST_CASE("an output is refused exactly when it overlaps an input in part") {
@@ -112,11 +117,14 @@ TEST_CASE("an output is refused exactly when it overlaps an input in part") {
     std::array<std::vector<uint64_t>, 2> places;
     for (const int side : {0, 1}) {
       gpushim_array& one = raw[side];
-      one.rows = rows, one.columns = columns, one.order = uint32_t(below(2)), one.offset = below(12), one.leading = 4 + 2 * below(3);
+      one.rows = rows, one.columns = columns, one.order = uint32_t(below(2)), one.offset = below(12),
+      one.leading = 4 + 2 * below(3);
       for (uint64_t at = 0; at < rows * columns; ++at)
-        places[side].push_back(one.offset + (one.order == 0 ? at % rows * one.leading + at / rows : at % rows + at / rows * one.leading));
+        places[side].push_back(
+            one.offset + (one.order == 0 ? at % rows * one.leading + at / rows : at % rows + at / rows * one.leading));
     }
-    const bool meet = std::find_first_of(places[0].begin(), places[0].end(), places[1].begin(), places[1].end()) != places[0].end();
+    const bool meet =
+        std::find_first_of(places[0].begin(), places[0].end(), places[1].begin(), places[1].end()) != places[0].end();
     if (meet && places[0] != places[1]) {
       CHECK_REFUSED(Array(raw[0]).assign(Array(raw[1])), kInvalid, "overlaps", "`out`", "`x`");
     } else {
@@ -139,7 +147,8 @@ TEST_CASE("empty arrays work") {
   CHECK_REFUSED(largest(wide), kInvalid, "maximum", "empty");
   CHECK_SAME(product(tall, wide).download(), std::vector<double>(9, 0));
   CHECK(product(wide, tall).size() == 0);
-  CHECK((solve(nothing, wide).size() + inverse(nothing).size() + cholesky(nothing).size() + Lu(tall).pivots.size()) == 0);
+  CHECK((solve(nothing, wide).size() + inverse(nothing).size() + cholesky(nothing).size() + Lu(tall).pivots.size()) ==
+        0);
   CHECK(determinant(nothing).value == 1);
   CHECK(floats(3, 3).block(3, 1, 0, 2).assign(1).size() == 0);
 }
@@ -163,7 +172,8 @@ TEST_CASE("only what is used is compiled, and small work opens no library") {
   Listening trace;
   for (int round = 0; round < 3; ++round) CHECK(tan(x).size() + product(x, x).size() == 128);
   device().queue().wait();
-  CHECK(trace.count("cuModuleLoadDataEx(") + trace.count("clBuildProgram(") <= (device().backend() == "opencl" ? 4 : 2));
+  CHECK(trace.count("cuModuleLoadDataEx(") + trace.count("clBuildProgram(") <=
+        (device().backend() == "opencl" ? 4 : 2));
   CHECK(trace.count("dlopen(") + trace.count("clang") == 0);
   gpushim::check(gpushim_setting_set("vendor_libraries", nullptr));
 }

@@ -7,7 +7,10 @@ namespace {
 using reference::Doubles;
 using reference::magnitudes;
 
-double largest_of(const Doubles& a) { return std::abs(*std::max_element(a.values.begin(), a.values.end(), [](double x, double y) { return std::abs(x) < std::abs(y); })); }
+double largest_of(const Doubles& a) {
+  return std::abs(*std::max_element(a.values.begin(), a.values.end(),
+                                    [](double x, double y) { return std::abs(x) < std::abs(y); }));
+}
 
 // The largest sum of a row.
 double norm_of(const Doubles& a) { return largest_of(reference::product(magnitudes(a), Doubles(a.columns, 1, 1))); }
@@ -40,7 +43,8 @@ void check_lu(uint64_t rows, uint64_t columns) {
   const Matrix<T> factors = out.fetch();
   const std::vector<int64_t> swaps = pivots.fetch().values;
   Doubles lower(rows, size), upper(size, columns), swapped(a), lapacks(a);
-  for (uint64_t at = 0; at < rows * columns; ++at) (at % rows > at / rows ? lower : upper)(at % rows, at / rows) = factors.values[at];
+  for (uint64_t at = 0; at < rows * columns; ++at)
+    (at % rows > at / rows ? lower : upper)(at % rows, at / rows) = factors.values[at];
   for (uint64_t row = 0; row < size; ++row) {
     lower(row, row) = 1;
     REQUIRE(uint64_t(swaps[row]) - row < rows - row);
@@ -48,7 +52,8 @@ void check_lu(uint64_t rows, uint64_t columns) {
   }
   const Doubles sizes = reference::product(magnitudes(lower), magnitudes(upper));
   CHECK(largest_of(lower) <= 1 + 3 * kEpsilon<T>);
-  CHECK_FITS(reference::product(lower, upper), swapped, [&](uint64_t at) { return double(size + 3) * kEpsilon<T> * sizes.values[at]; });
+  CHECK_FITS(reference::product(lower, upper), swapped,
+             [&](uint64_t at) { return double(size + 3) * kEpsilon<T> * sizes.values[at]; });
   // In float two candidates for a pivot can be too close to call.
   if (sizeof(T) == 8 || size < 20) CHECK_SAME(swaps, reference::getrf(lapacks));
 }
@@ -109,7 +114,8 @@ TEST_CASE("Cholesky agrees with LAPACK, and reads the lower triangle only") {
       for (uint64_t column = 0; column < size; ++column) std::fill_n(&a(0, column), column, NAN);
       const Placed<T> in(a), out = round % 2 == 0 ? in : Placed<T>(size, size);
       cholesky_into(out, in);
-      CHECK_FITS(out.fetch(), expected, [&](uint64_t at) { return at % size < at / size ? 0 : 32 * kEpsilon<T> * std::sqrt(size); });
+      CHECK_FITS(out.fetch(), expected,
+                 [&](uint64_t at) { return at % size < at / size ? 0 : 32 * kEpsilon<T> * std::sqrt(size); });
     }
   });
 }
