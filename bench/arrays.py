@@ -105,7 +105,7 @@ class Row:
     peer: str
     theirs: Side
     target: float  # the least ratio of speeds
-    times: int = 3
+    times: int = 10
     tolerance: float = 1e-4
     vendors: str = "off"
 
@@ -121,15 +121,15 @@ def pointer(array: Any) -> Word:
 def elementwise_rows(devices: list[Device], kind: str) -> Iterator[Row]:
     x, y = np.random.default_rng(1).random((2, (256 << 20) // np.dtype(kind).itemsize, 1), kind)
     xs, ys = cupy.array(x), cupy.array(y)
-    products, sums = cupy.empty_like(xs), cupy.empty((), kind)
+    products = cupy.empty_like(xs)
     multiply = on_cupy(lambda: cupy.multiply(xs, ys, out=products), products)
-    add_up = on_cupy(lambda: cupy.sum(xs, out=sums), sums)
+    add_up = on_cupy(xs.sum, xs.sum())
     for device in devices:
         a, b, out, total = (device.array(values) for values in (x, y, y, x[:1]))
         ours = device.side("gpushim_array_binary", MULTIPLY, out, a, b, out=out)
-        yield Row(f"elementwise product, {kind}, {device.selector}", ours, "CuPy", multiply, 1.2, 20)
+        yield Row(f"elementwise product, {kind}, {device.selector}", ours, "CuPy", multiply, 1.2, 100)
         ours = device.side("gpushim_array_reduce", SUM, 0, total, a, out=total)
-        yield Row(f"sum, {kind}, {device.selector}", ours, "CuPy", add_up, 0.95, 20)
+        yield Row(f"sum, {kind}, {device.selector}", ours, "CuPy", add_up, 0.95, 100)
 
 
 def cublas_product(a: Any, b: Any) -> Side:

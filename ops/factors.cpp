@@ -1,10 +1,10 @@
 #include "ops/factors.hpp"
 
 #include <cmath>
-#include <limits>
 #include <numeric>
 
 #include "ops/elementwise.hpp"
+#include "ops/pivots.hpp"
 #include "ops/products.hpp"
 #include "ops/vendors/vendor.hpp"
 
@@ -76,54 +76,45 @@ void factor_symmetric(Queue& queue, const View& a) {
   factor_symmetric(queue, a.block(half, half, rest, rest));
 }
 
-// A pivot is what is left of an element after the subtraction of `terms` products. Where it is below their rounding
-// errors, changing the matrix by no more than the factorisation already has would make it zero. This does not depend
-// on how rows and columns are scaled.
-class Pivots {
- public:
-  Pivots(Queue& queue, const View& lower, const View& upper) : count_(std::min(lower.rows, lower.columns)) {
-    const View found = View::create(*lower.device, lower.type, count_, 2);
-    Engine::of(*lower.device).weigh_pivots(queue, found, lower, upper);
-    numbers_.resize(found.count());
-    read(&queue, found, {numbers_.data(), Type::f64, true});
-    epsilon_ =
-        with_real(lower.type, [](auto zero) -> double { return std::numeric_limits<decltype(zero)>::epsilon(); });
-  }
-
-  std::span<const double> diagonal() const { return {numbers_.data(), count_}; }
-
-  bool is_noise(uint64_t terms, double pivot) const {
-    constexpr uint64_t kMostErrors = 16;  // errors mostly cancel, so they do not grow with the count
-    return pivot == 0 || std::abs(pivot) < double(std::min(terms, kMostErrors)) * epsilon_ * numbers_[count_ + terms];
-  }
-
- private:
-  uint64_t count_;
-  double epsilon_;
-  std::vector<double> numbers_;
-};
-
-void examine(Queue& queue, Lu& lu) {
-  const Pivots pivots(queue, lu.factors, lu.factors);
+void examine(Pivots& pivots, Lu& lu) {
+  pivots.fetch();
   lu.diagonal.assign(pivots.diagonal().begin(), pivots.diagonal().end());
   for (uint64_t column = 0; column < lu.diagonal.size() && !lu.weakness; ++column) {
     if (pivots.is_noise(column, lu.diagonal[column])) lu.weakness = {column, lu.diagonal[column]};
   }
 }
 
+std::optional<View> solve_by_vendor(Queue& queue, const Lu& lu, const View& b) {
+  View x;
+  const auto fill = [&]() -> const View& { return x = copy_of(queue, b, b.type); };
+  return Vendor::of(*b.device).solve_lu(queue, lu.factors, lu.pivots, b.columns, fill) ? std::optional(x)
+                                                                                       : std::nullopt;
+}
+
+// cuSOLVER takes NaN for zero, so a matrix that is not finite is left to gpushim's own code.
+std::optional<Lu> factor_by_vendor(Queue& queue, const View& a, Lu lu, const View* b) {
+  if (!Vendor::of(*a.device).factor_lu(queue, lu.factors, lu.pivots)) return std::nullopt;
+  Pivots pivots(queue, lu.factors, lu.factors, &a);
+  if (b != nullptr && !b->is_empty()) lu.solution = solve_by_vendor(queue, lu, *b);
+  examine(pivots, lu);
+  if (pivots.matrix_is_finite()) return lu;
+  assign(queue, lu.factors, a);
+  return std::nullopt;
+}
+
 }  // namespace
 
-Lu Lu::of(Queue& queue, const View& a) {
+Lu Lu::of(Queue& queue, const View& a, const View* b) {
   const uint64_t size = std::min(a.rows, a.columns);
   Lu lu{copy_of(queue, a, a.type), View::create(*a.device, Type::i32, size)};
-  if (!Vendor::of(*a.device).factor_lu(queue, lu.factors, lu.pivots)) {
-    factor_columns(queue, lu.factors, lu.pivots, 0, size);
-    if (a.columns > size) {
-      solve_triangle(queue, lu.factors.block(0, 0, size, size), Triangle::unit_lower,
-                     lu.factors.block(0, size, size, a.columns - size));
-    }
+  if (auto done = factor_by_vendor(queue, a, lu, b)) return std::move(*done);
+  factor_columns(queue, lu.factors, lu.pivots, 0, size);
+  if (a.columns > size) {
+    solve_triangle(queue, lu.factors.block(0, 0, size, size), Triangle::unit_lower,
+                   lu.factors.block(0, size, size, a.columns - size));
   }
-  examine(queue, lu);
+  Pivots pivots(queue, lu.factors, lu.factors);
+  examine(pivots, lu);
   return lu;
 }
 
@@ -132,27 +123,25 @@ Lu Lu::from(Queue& queue, const View& factors, const std::vector<int64_t>& rows)
   std::vector<int32_t> from_one(rows.size());
   std::transform(rows.begin(), rows.end(), from_one.begin(), [](int64_t row) { return int32_t(row + 1); });
   lu.pivots.write(queue, from_one.data());
-  examine(queue, lu);
+  Pivots pivots(queue, factors, factors);
+  examine(pivots, lu);
   return lu;
 }
 
 std::vector<int64_t> Lu::pivot_rows(Queue& queue) const {
   std::vector<int64_t> rows(pivots.rows);
   read(&queue, pivots, {rows.data(), Type::i64, true});
-  // What cuSOLVER makes of a column of NaN need not be a row.
-  for (int64_t row = 0; int64_t & pivot : rows) pivot = std::clamp(pivot - 1, row++, int64_t(factors.rows) - 1);
+  for (int64_t& row : rows) --row;
   return rows;
 }
 
 View Lu::solve(Queue& queue, const View& b) const {
+  if (solution) return *solution;
   Device& device = *b.device;
-  View x = View::create(device, b.type, b.rows, b.columns);
-  if (std::any_of(diagonal.begin(), diagonal.end(), [](double pivot) { return std::isnan(pivot); })) {
-    assign(queue, x, View::scalar(b.type, std::numeric_limits<double>::quiet_NaN()));
-    return x;
-  }
-  if (Vendor::of(device).solve_lu(queue, factors, pivots, x, [&] { assign(queue, x, b); })) return x;
+  const bool has_nan = std::any_of(diagonal.begin(), diagonal.end(), [](double pivot) { return std::isnan(pivot); });
+  if (auto solved = has_nan ? std::nullopt : solve_by_vendor(queue, *this, b)) return std::move(*solved);
 
+  View x = View::create(device, b.type, b.rows, b.columns);
   std::vector<int32_t> rows(b.rows);
   std::iota(rows.begin(), rows.end(), 0);
   for (size_t row = 0; const int64_t other : pivot_rows(queue)) std::swap(rows[row++], rows[size_t(other)]);
@@ -174,7 +163,8 @@ Cholesky Cholesky::of(Queue& queue, const View& a) {
     factor_symmetric(queue, result.lower);
   }
   Engine::of(*a.device).clear_upper(queue, result.lower);
-  const Pivots pivots(queue, result.lower, result.lower.transposed());
+  Pivots pivots(queue, result.lower, result.lower.transposed());
+  pivots.fetch();
   for (uint64_t column = 0; column < a.rows && !result.failed_column; ++column) {
     const double root = pivots.diagonal()[column];
     if (column + 1 == uint64_t(stopped_at) || !(root > 0) || pivots.is_noise(column, root * root))

@@ -15,8 +15,9 @@ struct Weakness {
 };
 
 struct Lu {
-  // Factors a copy of `a`, which is not empty, and waits.
-  static Lu of(Queue& queue, const View& a);
+  // Factors a copy of `a`, which is not empty, and waits. A vendor's library meanwhile starts to solve for `b`, if that
+  // is given, and solve() must then be given the same.
+  static Lu of(Queue& queue, const View& a, const View* b = nullptr);
   // Of factors that were made before. `rows` are the pivots, counting from 0.
   static Lu from(Queue& queue, const View& factors, const std::vector<int64_t>& rows);
 
@@ -27,6 +28,7 @@ struct Lu {
   View factors, pivots;
   std::vector<double> diagonal{};
   std::optional<Weakness> weakness{};
+  std::optional<View> solution{};
 };
 
 struct Cholesky {

@@ -40,6 +40,16 @@ void run(Queue& queue, Pass pass, bool is_whole, const View& out) {
   engine.reduce(queue, pass);
 }
 
+Type result_type(Reduction reduction, const View& x, const View& out) {
+  if (reduction == Reduction::sum || reduction == Reduction::dot) return sum_type(x.type);
+  if (reduction == Reduction::minimum || reduction == Reduction::maximum) return x.type;
+  if (reduction == Reduction::minimum_position || reduction == Reduction::maximum_position) return Type::i64;
+  if (is_real(x.type)) return x.type;
+  return !out.is_scalar() && is_real(out.type) ? out.type : element_type(*x.device, Type::any_real);
+}
+
+}  // namespace
+
 // Positions count through x in its own order.
 void reduce_whole(Queue& queue, Reduction reduction, const View& out, const View& x, const View& y) {
   const bool turn = !x.is_by_columns();
@@ -53,16 +63,6 @@ void reduce_whole(Queue& queue, Reduction reduction, const View& out, const View
   }
   run(queue, pass, true, out);
 }
-
-Type result_type(Reduction reduction, const View& x, const View& out) {
-  if (reduction == Reduction::sum || reduction == Reduction::dot) return sum_type(x.type);
-  if (reduction == Reduction::minimum || reduction == Reduction::maximum) return x.type;
-  if (reduction == Reduction::minimum_position || reduction == Reduction::maximum_position) return Type::i64;
-  if (is_real(x.type)) return x.type;
-  return !out.is_scalar() && is_real(out.type) ? out.type : element_type(*x.device, Type::any_real);
-}
-
-}  // namespace
 
 void reduce_columns(Queue& queue, Reduction reduction, const View& out, const View& x, const View& y) {
   run(queue, {reduction, false, x, y, 1, 0, x.rows}, false, out);

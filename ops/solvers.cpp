@@ -86,7 +86,7 @@ void solve(Queue* queue, const View& x, const View& a, const View& b) {
   Queue& chosen = queue_for(queue, a, "solving");
   check_system(x, a, b);
   if (a.is_empty()) return;
-  const Lu lu = Lu::of(chosen, a);
+  const Lu lu = Lu::of(chosen, a, &b);
   require_regular(lu, a);
   if (!b.is_empty()) assign(chosen, x, lu.solve(chosen, b));
 }

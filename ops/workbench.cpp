@@ -10,6 +10,8 @@ Workbench& Workbench::of(Device& device) {
     const bool is_host = device.backend == "host";
     made->engine = is_host ? new_host_engine() : new_kernel_engine(device);
     made->vendor = is_host ? new_blas() : device.backend == "cuda" ? new_cuda_libraries(device) : new_clblast(device);
+    made->aside = Queue::create(device);
+    trace::kept("queue", made->aside->timeline->queue().handle);
     if (device.extension.compare_exchange_strong(known, made.get())) known = made.release();
   }
   return static_cast<Workbench&>(*known);

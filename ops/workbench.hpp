@@ -11,6 +11,7 @@ struct Workbench final : Device::Extension {
 
   std::unique_ptr<Engine> engine;
   std::unique_ptr<Vendor> vendor;
+  runtime::Ref<Queue> aside;  // for reading what is ready while the caller's queue works on
 };
 
 }  // namespace shim::ops

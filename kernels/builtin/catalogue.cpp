@@ -75,7 +75,9 @@ uint64_t Sizes::items(Family family) const {
 }
 
 uint64_t batch_of(const Builtin& builtin) {
-  if (builtin.family != Family::map) return builtin.family == Family::reduce ? 8 : 4;
+  if (builtin.family == Family::reduce_states) return 4;
+  if (builtin.family == Family::reduce)
+    return size_of(builtin.type) == 4 && Reduction(builtin.operation) <= Reduction::maximum ? 16 : 8;
   const auto formula = Formula(builtin.operation);
   return formula == Formula::power || (formula >= Formula::exp && formula <= Formula::atanh) ? 1 : 4;  // these are long
 }

@@ -5,11 +5,18 @@
 SHARED State join(State a, State b) { return JOIN; }
 
 #if OF_STATES
-#define READ(row) ((global const State*)(xs + xs_at))[(long)(row) * xs_down + (long)column * xs_across]
+#define Element State
 #else
-SHARED State lift(number x, number y, long place) { return LIFT; }
-#define READ(row) lift(AT(xs, row, column), AT(ys, row, column), (long)(row) * place_down + (long)column * place_across)
+#define Element number
 #endif
+
+SHARED State lift(Element x, Element y, long place) {
+#if OF_STATES
+  return x;
+#else
+  return LIFT;
+#endif
+}
 
 GROUP_KERNEL(GROUP)(ulong rows, ulong columns, uint shift, uint lanes_are_neighbours, MATRIX(const number, xs),
                     MATRIX(const number, ys), long place_down, long place_across, MATRIX(result, out), uint is_last,
@@ -19,17 +26,23 @@ GROUP_KERNEL(GROUP)(ulong rows, ulong columns, uint shift, uint lanes_are_neighb
   const uint lane = lanes_are_neighbours ? item & (lanes - 1) : item / lines, next_lane = lanes_are_neighbours ? 1 : lines;
   const ulong column = get_group_id(0) * lines + (lanes_are_neighbours ? item >> shift : item & (lines - 1));
   State a = START;
-  if (column < columns) {
-    ulong row = get_group_id(1) * (lanes * BATCH) + lane;
-    for (; row + lanes * (BATCH - 1) < rows; row += get_num_groups(1) * (lanes * BATCH)) {
+  for (ulong row = get_group_id(1) * (lanes * BATCH) + lane; row < rows && column < columns;
+       row += get_num_groups(1) * (lanes * BATCH)) {
+    global const Element* x_next = (global const Element*)(xs + xs_at) + (long)row * xs_down + (long)column * xs_across;
+    global const Element* y_next = (global const Element*)(ys + ys_at) + (long)row * ys_down + (long)column * ys_across;
+    const long place = (long)row * place_down + (long)column * place_across;
+    if (row + lanes * (BATCH - 1) < rows) {
       State batch[BATCH];
 #pragma unroll
-      for (uint turn = 0; turn < BATCH; ++turn) batch[turn] = READ(row + turn * lanes);
+      for (uint turn = 0; turn < BATCH; ++turn, x_next += lanes * xs_down, y_next += lanes * ys_down)
+        batch[turn] = lift(*x_next, *y_next, place + turn * lanes * place_down);
 #pragma unroll
       for (uint turn = 0; turn < BATCH; ++turn) a = join(a, batch[turn]);
+    } else {
+#pragma unroll 2
+      for (uint on = 0; on < (uint)(rows - row); on += lanes)
+        a = join(a, lift(x_next[on * xs_down], y_next[on * ys_down], place + on * place_down));
     }
-#pragma unroll 1
-    for (; row < rows; row += lanes) a = join(a, READ(row));
   }
   states[item] = a;
 #pragma unroll 1

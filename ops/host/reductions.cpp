@@ -25,11 +25,13 @@ void submit_pass(Queue& queue, const Pass& pass, State start, Read read, Join jo
       std::fill_n(states.begin(), std::max(width, kLanes), start);
       if (band == 1 && row + kLanes <= bottom) {
         for (; row + kLanes <= bottom; row += kLanes) {
+#pragma omp simd
           for (uint64_t lane = 0; lane < kLanes; ++lane) states[lane] = join(states[lane], read(row + lane, left));
         }
         for (uint64_t lane = 1; lane < kLanes; ++lane) states[0] = join(states[0], states[lane]);
       }
       for (; row < bottom; ++row) {
+#pragma omp simd
         for (uint64_t column = 0; column < width; ++column)
           states[column] = join(states[column], read(row, left + column));
       }

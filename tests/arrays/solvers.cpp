@@ -167,8 +167,9 @@ TEST_CASE("Cholesky refuses what is not positive definite") {
 TEST_CASE("NaN in a system gives NaN, and no failure") {
   each_real([]<class T>(T) {
     auto one = random_matrix<T>(45, 45);
-    one(30, 7) = NAN;
-    for (const Matrix<T>& a : {one, Matrix<T>(45, 45, NAN)}) {
+    auto above = one;
+    one(30, 7) = above(0, 44) = NAN;
+    for (const Matrix<T>& a : {one, above, Matrix<T>(45, 45, NAN)}) {
       const Placed<T> matrix(a), x(Matrix<T>(45, 2, 1)), y(x.fetch());
       solve_into(x, matrix, x);
       Lu(matrix).solve_into(y, y);
