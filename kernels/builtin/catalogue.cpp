@@ -122,10 +122,10 @@ Recipe recipe_of(const Builtin& builtin, const Sizes& sizes) {
   define("total", real ? number : "ulong"), define("summed", real ? number : "long");
   define("SMALL_GROUP", sizes.small_group), define("GROUP", sizes.group), define("LARGE_GROUP", sizes.large_group);
   define("EDGE", sizes.edge), define("PANEL", sizes.panel), define("TRIANGLE", sizes.triangle);
+  define("RUN", 16 / size), define("run", sprint("{}{}", wrapping, 16 / size));
   if (file == Family::product) {
     define("SIDE", sizes.side), define("EACH", sizes.tile(builtin.family) / sizes.side);
     define("DEPTH", sizes.side < 16 ? 4 : builtin.family == Family::product && size == 4 ? 16 : 8);
-    define("RUN", 16 / size), define("run", sprint("{}{}", wrapping, 16 / size));
   }
   recipe.source = section(kSources, "types.cl");
   if (const Operation* operation = operation_of(builtin)) {

@@ -51,13 +51,7 @@ SHARED void deposit(Feed feed, const wrapping* held, local run* block) {
 
 SHARED void take(local const run* first, wrapping* numbers) {
 #pragma unroll
-  for (int at = 0; at < EACH; at += RUN) {
-    const run whole = first[at / RUN * SIDE];
-    numbers[at] = whole.s0, numbers[at + 1] = whole.s1;
-#if RUN == 4
-    numbers[at + 2] = whole.s2, numbers[at + 3] = whole.s3;
-#endif
-  }
+  for (int at = 0; at < EACH; at += RUN) UNPACK(first[at / RUN * SIDE], numbers + at);
 }
 
 GROUP_KERNEL(ITEMS)(ulong rows, ulong columns, ulong depth, ulong slice, MATRIX(number, c), long c_apart,

@@ -18,6 +18,19 @@ SHARED State lift(Element x, Element y, long place) {
 #endif
 }
 
+// A lane takes runs of RUN rows, each in one load where it can. Which it takes does not depend on that.
+SHARED void load(global const Element* first, long down, uint lanes, Element* batch) {
+#if !OF_STATES
+  if (down == 1 && (size_t)first % sizeof(run) == 0) {
+#pragma unroll
+    for (uint turn = 0; turn < BATCH; turn += RUN) UNPACK(((global const run*)first)[turn / RUN * lanes], batch + turn);
+    return;
+  }
+#endif
+#pragma unroll
+  for (uint turn = 0; turn < BATCH; ++turn) batch[turn] = first[(turn / RUN * lanes * RUN + turn % RUN) * down];
+}
+
 GROUP_KERNEL(GROUP)(ulong rows, ulong columns, uint shift, uint lanes_are_neighbours, MATRIX(const number, xs),
                     MATRIX(const number, ys), long place_down, long place_across, MATRIX(result, out), uint is_last,
                     ulong count) {
@@ -26,23 +39,23 @@ GROUP_KERNEL(GROUP)(ulong rows, ulong columns, uint shift, uint lanes_are_neighb
   const uint lane = lanes_are_neighbours ? item & (lanes - 1) : item / lines, next_lane = lanes_are_neighbours ? 1 : lines;
   const ulong column = get_group_id(0) * lines + (lanes_are_neighbours ? item >> shift : item & (lines - 1));
   State a = START;
-  for (ulong row = get_group_id(1) * (lanes * BATCH) + lane; row < rows && column < columns;
-       row += get_num_groups(1) * (lanes * BATCH)) {
-    global const Element* x_next = (global const Element*)(xs + xs_at) + (long)row * xs_down + (long)column * xs_across;
-    global const Element* y_next = (global const Element*)(ys + ys_at) + (long)row * ys_down + (long)column * ys_across;
-    const long place = (long)row * place_down + (long)column * place_across;
-    if (row + lanes * (BATCH - 1) < rows) {
-      State batch[BATCH];
-#pragma unroll
-      for (uint turn = 0; turn < BATCH; ++turn, x_next += lanes * xs_down, y_next += lanes * ys_down)
-        batch[turn] = lift(*x_next, *y_next, place + turn * lanes * place_down);
-#pragma unroll
-      for (uint turn = 0; turn < BATCH; ++turn) a = join(a, batch[turn]);
-    } else {
-#pragma unroll 2
-      for (uint on = 0; on < (uint)(rows - row); on += lanes)
-        a = join(a, lift(x_next[on * xs_down], y_next[on * ys_down], place + on * place_down));
+  for (ulong top = get_group_id(1) * (lanes * BATCH); top < rows && column < columns;
+       top += get_num_groups(1) * (lanes * BATCH)) {
+    global const Element* x_top = (global const Element*)(xs + xs_at) + (long)top * xs_down + (long)column * xs_across;
+    global const Element* y_top = (global const Element*)(ys + ys_at) + (long)top * ys_down + (long)column * ys_across;
+    const long place = (long)top * place_down + (long)column * place_across;
+    if (top + lanes * BATCH > rows) {
+#pragma unroll 4
+      for (uint row = lane; row < (uint)(rows - top); row += lanes)
+        a = join(a, lift(x_top[row * xs_down], y_top[row * ys_down], place + row * place_down));
+      continue;
     }
+    Element x[BATCH], y[BATCH];
+    load(x_top + lane * RUN * xs_down, xs_down, lanes, x);
+    load(y_top + lane * RUN * ys_down, ys_down, lanes, y);
+#pragma unroll
+    for (uint turn = 0; turn < BATCH; ++turn)
+      a = join(a, lift(x[turn], y[turn], place + ((turn / RUN * lanes + lane) * RUN + turn % RUN) * place_down));
   }
   states[item] = a;
 #pragma unroll 1

@@ -2,6 +2,7 @@
 //   number     of the elements
 //   wrapping   the same, but unsigned if it is an integer
 //   total      what numbers are added up in, and `summed` what the sum is given as
+//   run        a vector of RUN wrapping numbers, which is 16 bytes
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
@@ -15,8 +16,10 @@
 
 #if SIZE == 4
 #define BY_SIZE(four, eight) (four)
+#define UNPACK(from, to) { const run all = from; (to)[0] = all.s0, (to)[1] = all.s1, (to)[2] = all.s2, (to)[3] = all.s3; }
 #else
 #define BY_SIZE(four, eight) (eight)
+#define UNPACK(from, to) { const run all = from; (to)[0] = all.s0, (to)[1] = all.s1; }
 #endif
 
 #if REAL
