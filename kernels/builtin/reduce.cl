@@ -18,18 +18,9 @@ SHARED State lift(Element x, Element y, long place) {
 #endif
 }
 
-// A lane takes runs of RUN rows, each in one load where it can. Which it takes does not depend on that.
-SHARED void load(global const Element* first, long down, uint lanes, Element* batch) {
-#if !OF_STATES
-  if (down == 1 && (size_t)first % sizeof(run) == 0) {
-#pragma unroll
-    for (uint turn = 0; turn < BATCH; turn += RUN) UNPACK(((global const run*)first)[turn / RUN * lanes], batch + turn);
-    return;
-  }
-#endif
-#pragma unroll
-  for (uint turn = 0; turn < BATCH; ++turn) batch[turn] = first[(turn / RUN * lanes * RUN + turn % RUN) * down];
-}
+// A lane takes runs of RUN rows, each in one load where it can. The order is the same either way, and so are the bits.
+#define ROW(turn) ((turn) / RUN * RUN * lanes + (turn) % RUN)
+#define AT_ONCE (BATCH < 8 ? BATCH : 8)
 
 GROUP_KERNEL(GROUP)(ulong rows, ulong columns, uint shift, uint lanes_are_neighbours, MATRIX(const number, xs),
                     MATRIX(const number, ys), long place_down, long place_across, MATRIX(result, out), uint is_last,
@@ -39,23 +30,38 @@ GROUP_KERNEL(GROUP)(ulong rows, ulong columns, uint shift, uint lanes_are_neighb
   const uint lane = lanes_are_neighbours ? item & (lanes - 1) : item / lines, next_lane = lanes_are_neighbours ? 1 : lines;
   const ulong column = get_group_id(0) * lines + (lanes_are_neighbours ? item >> shift : item & (lines - 1));
   State a = START;
-  for (ulong top = get_group_id(1) * (lanes * BATCH); top < rows && column < columns;
+  for (ulong top = get_group_id(1) * (lanes * BATCH) + lane * RUN; top < rows && column < columns;
        top += get_num_groups(1) * (lanes * BATCH)) {
     global const Element* x_top = (global const Element*)(xs + xs_at) + (long)top * xs_down + (long)column * xs_across;
     global const Element* y_top = (global const Element*)(ys + ys_at) + (long)top * ys_down + (long)column * ys_across;
     const long place = (long)top * place_down + (long)column * place_across;
-    if (top + lanes * BATCH > rows) {
-#pragma unroll 4
-      for (uint row = lane; row < (uint)(rows - top); row += lanes)
-        a = join(a, lift(x_top[row * xs_down], y_top[row * ys_down], place + row * place_down));
+    const uint left = min(rows - top, (ulong)(GROUP * BATCH));
+    Element x[BATCH], y[BATCH];
+#if !OF_STATES
+    if (ROW(BATCH - 1) < left && xs_down == 1 && ys_down == 1 && ((size_t)x_top | (size_t)y_top) % sizeof(run) == 0) {
+#pragma unroll
+      for (uint turn = 0; turn < BATCH; turn += RUN) {
+        UNPACK(((global const run*)x_top)[turn / RUN * lanes], x + turn);
+        UNPACK(((global const run*)y_top)[turn / RUN * lanes], y + turn);
+      }
+#pragma unroll
+      for (uint turn = 0; turn < BATCH; ++turn) a = join(a, lift(x[turn], y[turn], place + ROW(turn) * place_down));
       continue;
     }
-    Element x[BATCH], y[BATCH];
-    load(x_top + lane * RUN * xs_down, xs_down, lanes, x);
-    load(y_top + lane * RUN * ys_down, ys_down, lanes, y);
+#endif
+#pragma unroll 1
+    for (uint start = 0; start < BATCH * lanes && start < left; start += AT_ONCE * lanes) {
 #pragma unroll
-    for (uint turn = 0; turn < BATCH; ++turn)
-      a = join(a, lift(x[turn], y[turn], place + ((turn / RUN * lanes + lane) * RUN + turn % RUN) * place_down));
+      for (uint turn = 0; turn < AT_ONCE; ++turn) {
+        const uint row = min(start + ROW(turn), left - 1);
+        x[turn] = x_top[row * xs_down], y[turn] = y_top[row * ys_down];
+      }
+#pragma unroll
+      for (uint turn = 0; turn < AT_ONCE; ++turn) {
+        const State none = START, one = lift(x[turn], y[turn], place + (start + ROW(turn)) * place_down);
+        a = join(a, start + ROW(turn) < left ? one : none);
+      }
+    }
   }
   states[item] = a;
 #pragma unroll 1
