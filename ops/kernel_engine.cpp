@@ -47,8 +47,8 @@ class KernelEngine final : public Engine {
   }
 
   uint64_t parts_of(const Pass& pass) const override {
-    // That many groups fill a GPU's unit a whole number of times, whether it holds 4, 6 or 8 at once.
-    const uint64_t kGroupsForAUnit = getenv("UNIT") ? atoi(getenv("UNIT")) : 24, kShortChain = 32;
+    // More groups would keep a GPU no busier, and leave more for the next pass.
+    constexpr uint64_t kGroupsForAUnit = 8, kShortChain = 32;
     const auto [built, shift, groups] = layout_of(pass);
     const uint64_t chain = divide_up(pass.x.rows, uint64_t{1} << shift);
     if (pass.of_states && chain <= 4 * kShortChain) return 1;
