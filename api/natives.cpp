@@ -43,6 +43,7 @@ gpushim_status gpushim_native_get(void* object, gpushim_native* native) {
     if (found.kind == Kind::graph) fail(Status::invalid_argument, "a graph has no native handle");
     result.context = found.device().run([&] { return found.device().native.context_handle(); });
     describe(found, result);
+    found.device().settle_outbox();
   });
 }
 

@@ -60,7 +60,7 @@ class Queue : public Native {
   virtual std::unique_ptr<Event> record() = 0;
   virtual void after(const Event& event) = 0;
   virtual void finish() = 0;
-  // The same for work that is known to be brief, so that it need not be able to sleep.
+  // The same with no event, and so perhaps with no sleep.
   virtual void finish_briefly() { finish(); }
   // The queue on which a copy is cheapest, which may be another that is not ordered with this one.
   virtual Queue& untimed() { return *this; }

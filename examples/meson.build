@@ -8,6 +8,11 @@ examples = {
 foreach name, source : examples
   executable(name, source, dependencies: gpushim_dep, override_options: ['optimization=0'])
 endforeach
+if get_option('ops')
+  executable('vectors', 'vectors.c', dependencies: gpushim_dep, override_options: ['optimization=0'])
+  executable('matrices', 'matrices.cpp', dependencies: gpushim_static_dep, link_args: windows ? '-static' : [],
+    override_options: ['optimization=0'])
+endif
 
 # packed has its kernels inside. The build runs the command to pack them, which needs a clang of libclc's version.
 if not get_option('cli') or meson.is_cross_build()

@@ -27,7 +27,7 @@ Ref<Buffer> Buffer::create(Device& device, uint64_t size, bool pinned) {
   }
   auto allocation = std::make_unique<Allocation>();
   allocation->pinned = pinned;
-  if (!pinned) allocation->outbox = &device.outbox;
+  allocation->is_ours = !pinned;
   const bool guarded = is_checking() && !pinned && size > 0 && size + 2 * kGuardSize <= device.info.max_allocation;
   if (guarded) size += 2 * kGuardSize;
   const bool pooled = !pinned && !guarded && size > 0 && size <= device.pool.limit();

@@ -8,18 +8,19 @@ namespace shim::runtime {
 class Allocation final : public Resource {
  public:
   ~Allocation() override {
-    if (outbox != nullptr) outbox->try_settling();
+    if (outbox != nullptr) outbox->wait();
     if (pool != nullptr && !is_exposed()) pool->put({std::move(memory), pooled_size});
     memory.reset();
     if (deleter != nullptr) deleter(user);
   }
 
   // Whether only gpushim's own work can reach it.
-  bool is_private() const { return outbox != nullptr && !is_exposed(); }
+  bool is_private() const { return is_ours && !is_exposed(); }
 
   std::unique_ptr<backend::Memory> memory;  // null if the size is zero
   Pool* pool = nullptr;
-  Outbox* outbox = nullptr;  // of device memory that gpushim allocated
+  Outbox* outbox = nullptr;  // once it has had a write for this memory
+  bool is_ours = false;      // device memory that gpushim allocated
   bool pinned = false;
   uint64_t guarded_size = 0;         // of what lies between its guards, if it has any
   std::shared_ptr<Resource> holder;  // the module, of a global

@@ -88,8 +88,13 @@ void Device::rethrow(const Error& error, uint64_t memory_wanted) {
   throw Error(error.status, sprint("{}: {}", title(), error.what()), error.driver_code);
 }
 
-void Device::settle_outbox() try { outbox.settle(); } catch (const Error& error) {
-  rethrow(error, 0);
+void Device::settle_outbox() {
+  require_usable();
+  try {
+    outbox.settle();
+  } catch (const Error& error) {
+    rethrow(error, 0);
+  }
 }
 
 void Device::make_room(int tries, uint64_t memory_wanted) {
@@ -101,7 +106,7 @@ void Device::make_room(int tries, uint64_t memory_wanted) {
 // Two devices may be one card, or both use the host's memory.
 void Device::trim_all() noexcept {
   for (Device* device = latest_device; device != nullptr; device = device->made_before_) {
-    if (!device->inherited()) device->trim();
+    if (!device->inherited() && !exiting) device->trim();
   }
 }
 

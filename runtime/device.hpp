@@ -29,7 +29,6 @@ class Device final : public Object {
   template <class Work>
   auto run(const Work& work, uint64_t memory_wanted = 0) -> decltype(work()) {
     if (!outbox.is_empty()) [[unlikely]] {
-      require_usable();
       settle_outbox();
     }
     return run_beside_outbox(work, memory_wanted);
@@ -48,6 +47,8 @@ class Device final : public Object {
       make_room(tries, memory_wanted);
     }
   }
+
+  void settle_outbox();
 
   void require_usable() const {
     if (lost_.load(std::memory_order_acquire) || inherited()) [[unlikely]] {
@@ -101,7 +102,6 @@ class Device final : public Object {
 
   [[noreturn]] void refuse() const;
   [[noreturn]] void rethrow(const Error& error, uint64_t memory_wanted);
-  void settle_outbox();
   void make_room(int tries, uint64_t memory_wanted);
   Queue& make_default_queue();
   Queue& own(Queue& queue, const char* user) const;

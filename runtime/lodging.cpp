@@ -148,7 +148,8 @@ void Lodging::lodge(std::span<Guest* const> group, uint64_t size) {
 std::shared_ptr<Allocation> Lodging::try_pinning(const CallObject& object) try {
   const bool gains = object.size > Staging::kArenaSize && object.size <= kMostPinned && object.read && object.written &&
                      object.acquire == nullptr && device_.info.reaches_host && device_.staging.is_for_gpu_memory();
-  if (!gains || !device_.run([&] { return device_.staging.is_ordinary(object.memory, object.size); })) return nullptr;
+  if (!gains || !device_.run_beside_outbox([&] { return device_.staging.is_ordinary(object.memory, object.size); }))
+    return nullptr;
   auto allocation = std::make_shared<Allocation>();
   allocation->memory = device_.native.pin(object.memory, object.size);
   return allocation;

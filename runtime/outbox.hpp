@@ -14,17 +14,18 @@ class Outbox {
  public:
   Outbox(backend::Device& device, Staging& staging) : device_(device), staging_(staging) {}
 
-  // False if the write is not for the outbox. Nothing but gpushim's own work may see the place.
-  bool post(backend::Place to, const void* from, uint64_t size);
+  // False if the write is not for the outbox, as where anything but gpushim's later work might see the memory.
+  bool post(Allocation& allocation, uint64_t offset, const void* from, uint64_t size);
 
-  bool is_empty() const { return used_.load(std::memory_order_acquire) == 0; }
+  bool is_empty() const { return !unsettled_.load(std::memory_order_acquire); }
+  // Throws the first failure since it was last called.
   void settle();
-  // Leaves a failure for the next settle() to report.
-  void try_settling() noexcept;
+  // Leaves a failure for settle().
+  void wait() noexcept;
   void trim() noexcept;
 
  private:
-  void wait();  // with the lock held
+  void wait_locked() noexcept;
 
   backend::Device& device_;
   Staging& staging_;
@@ -32,7 +33,9 @@ class Outbox {
   std::unique_ptr<backend::Queue> queue_;
   std::optional<Staging::Arena> arena_;
   std::unique_ptr<std::byte[]> plain_;  // serves until a write is worth an arena
-  std::atomic<uint64_t> used_{0};
+  uint64_t used_ = 0;
+  std::exception_ptr failure_;
+  std::atomic<bool> unsettled_{false};
 };
 
 }  // namespace shim::runtime

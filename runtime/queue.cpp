@@ -1,9 +1,18 @@
 #include "runtime/queue.hpp"
 
 namespace shim::runtime {
+namespace {
+
+// The outbox's wait has no time limit.
+template <class Wait>
+bool run_wait(Device& device, uint64_t nanoseconds, const Wait& wait) {
+  return nanoseconds == backend::kForever ? device.run(wait) : device.run_beside_outbox(wait);
+}
+
+}  // namespace
 
 bool Event::wait(uint64_t nanoseconds) {
-  if (!device().run([&] { return native->wait(nanoseconds); })) return false;
+  if (!run_wait(device(), nanoseconds, [&] { return native->wait(nanoseconds); })) return false;
   if (trace::enabled()) collect_times(0);
   device().retirement.reap(Retirement::effort_after_wait(nanoseconds));
   return true;
@@ -33,7 +42,7 @@ Queue::Queue(Device& device, std::unique_ptr<backend::Queue> native)
     : Object(kKind, &device), timeline(device.retirement.add_queue(std::move(native))) {}
 
 bool Queue::wait(uint64_t nanoseconds) {
-  if (!device().run([&] { return timeline->wait(nanoseconds); })) return false;
+  if (!run_wait(device(), nanoseconds, [&] { return timeline->wait(nanoseconds); })) return false;
   if (trace::enabled()) collect_times(0);
   device().retirement.reap(Retirement::effort_after_wait(nanoseconds));
   return true;

@@ -47,8 +47,9 @@ bool Timeline::wait(const Fence& fence, uint64_t nanoseconds) {
 
 void Timeline::finish_regardless() noexcept try {
   const std::lock_guard lock(mutex_);
-  if (queue_) return finish();
-  if (latest_) wait(*latest_, backend::kForever);
+  const Epoch epoch = clock_++;
+  if (queue_) queue_->finish_briefly(), raise_to(finished_, epoch);
+  if (!queue_ && latest_) wait(*latest_, backend::kForever);
 } catch (const std::exception&) {
 }
 
@@ -90,6 +91,11 @@ bool Retirement::is_known_unused(const Resource& resource) const {
   return std::all_of(timelines_.begin(), timelines_.end(), [&](const auto& timeline) {
     return (resource.queues_ & timeline->bit) == 0 || timeline->finished_ >= resource.last_used_ || timeline->is_idle();
   });
+}
+
+bool Retirement::is_unused(const Resource& resource) {
+  const std::lock_guard lock(mutex_);
+  return is_known_unused(resource);
 }
 
 void Retirement::wait_for(const Resource& resource) {

@@ -116,6 +116,8 @@ class Retirement {
     return std::shared_ptr<T>(resource.release(), [this](T* released) { retire(released); });
   }
 
+  // Whether the waits so far have covered all queued work that uses the resource.
+  bool is_unused(const Resource& resource);
   // Waits for all queued work that uses the resource.
   void wait_for(const Resource& resource);
 

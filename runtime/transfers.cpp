@@ -48,12 +48,13 @@ void copy_overlapping(Queue& queue, const Buffer& to, uint64_t to_offset, const 
   }
 }
 
-// Memory that is wrapped, or a module's, or whose handle was given out, may be looked at by anyone at any time.
 bool post(Queue& queue, const Buffer& buffer, uint64_t offset, const void* data, uint64_t size) {
-  if (!buffer.allocation->is_private() || trace::times_work()) return false;
-  if (!queue.timeline->is_idle()) queue.wait(backend::kForever);
   Device& device = buffer.device();
-  return device.run_beside_outbox([&] { return device.outbox.post(buffer.place(offset), data, size); });
+  if (!device.staging.is_for_gpu_memory() || trace::times_work()) return false;
+  if (!queue.timeline->is_idle()) queue.wait(backend::kForever);
+  return device.retirement.is_unused(*buffer.allocation) && device.run_beside_outbox([&] {
+    return device.outbox.post(*buffer.allocation, buffer.offset + offset, data, size);
+  });
 }
 
 void copy_between_devices(Queue* queue, const Buffer& to, uint64_t to_offset, const Buffer& from, uint64_t from_offset,
@@ -163,7 +164,10 @@ void enqueue_copy(backend::Queue& native, const Buffer& to, uint64_t to_offset, 
 
 void copy(Queue* queue, const Buffer& to, uint64_t to_offset, const Buffer& from, uint64_t from_offset, uint64_t size) {
   check_copy(to, to_offset, from, from_offset, size);
-  if (&to.device() != &from.device()) return copy_between_devices(queue, to, to_offset, from, from_offset, size);
+  if (&to.device() != &from.device()) {
+    copy_between_devices(queue, to, to_offset, from, from_offset, size);
+    return to.device().settle_outbox();
+  }
   Queue& chosen = to.device().queue_or_default(queue, "buffer");
   if (size == 0) return;
   if (to.pinned() && from.pinned()) return write(&chosen, to, to_offset, from.host(from_offset), size);

@@ -21,11 +21,22 @@ def headers_in(folder):
 
 def build_command(folder, cross_file, name):
     build = folder / "build"
-    options = ["-Doptimization=0", "-Dwerror=true", f"-Dcpp_args=['-isystem', '{headers_in(folder / 'include')}']"]
+    options = [
+        "-Doptimization=0",
+        "-Dwerror=true",
+        "-Dexamples=true",
+        f"-Dcpp_args=['-isystem', '{headers_in(folder / 'include')}']",
+    ]
     if not (build / "build.ninja").exists():
         succeed("meson", "setup", build, "--cross-file", cross_file, *options)
     succeed("ninja", "-C", build, f"cli/{name}")
     return build / "cli" / name
+
+
+def build_example(command, name):
+    """In the build that has the command."""
+    succeed("ninja", "-C", command.parent.parent, f"examples/{name}")
+    return command.parent.parent / "examples" / name
 
 
 # Between them they have barriers, local and constant memory, tables of pointers, every import, and a deep stack.

@@ -23,3 +23,8 @@ def test_a_bundle_gives_what_it_gives_on_this_machine(command, no_driver, tmp_pa
     foreign.check_bundle(
         lambda *words: rigs.succeed("qemu-aarch64", command, *words, env=env, cwd=tmp_path), tmp_path, *run
     )
+
+
+def test_matrices_are_multiplied_and_solved(command, no_driver):
+    env = no_driver | {"QEMU_LD_PREFIX": "/usr/aarch64-linux-gnu"}
+    assert rigs.succeed("qemu-aarch64", foreign.build_example(command, "matrices"), env=env).split() == ["1", "2", "2"]

@@ -9,21 +9,8 @@
 #include <cuda.h>
 #include <nvrtc.h>
 
-// A type as we declare it, with int for each enumeration.
-template <class T>
-struct Plain {
-  using Type = T;
-};
-template <class T>
-requires std::is_enum_v<T>
-struct Plain<T> {
-  static_assert(sizeof(T) == sizeof(int));
-  using Type = int;
-};
-template <class T>
-struct Plain<T*> {
-  using Type = typename Plain<T>::Type*;
-};
+#include "plain.hpp"
+
 template <>
 struct Plain<const CUDA_KERNEL_NODE_PARAMS_v1> {
   using Type = const shim::cuda::KernelNode;
@@ -36,19 +23,7 @@ template <>
 struct Plain<const CUDA_MEMSET_NODE_PARAMS> {
   using Type = const shim::cuda::FillNode;
 };
-template <class Result, class... Parameters>
-struct Plain<Result(Parameters...)> {
-  using Type = typename Plain<Result>::Type(typename Plain<Parameters>::Type...);
-};
 
-template <class Ours, class Theirs>
-constexpr bool kAgree = std::is_same_v<Ours, typename Plain<Theirs>::Type>;
-
-#define CHECK_SYMBOL(symbol, ...) static_assert(kAgree<__VA_ARGS__, decltype(::symbol)>, "differs: " #symbol);
-#define CHECK_bare(name, ...) CHECK_SYMBOL(name, __VA_ARGS__)
-#define CHECK_v2(name, ...) CHECK_SYMBOL(name##_v2, __VA_ARGS__)
-#define CHECK_v2_or_bare(name, ...) CHECK_v2(name, __VA_ARGS__) CHECK_bare(name, __VA_ARGS__)
-#define CHECK_FUNCTION(result, name, names, need, parameters) CHECK_##names(name, result parameters)
 #define CHECK_TYPE(name) static_assert(kAgree<name, ::name>, "differs: " #name);
 
 // In our namespaces a type's name means ours.

@@ -21,11 +21,11 @@ def cuda_folders():
     return folders
 
 
-def compile_check(source, *first_folders):
+def compile_check(source, *first_folders, flags=()):
     folders = [*first_folders, rigs.ROOT, *(cuda_folders() if source == "cuda.cpp" else [])]
     compiler = shlex.split(os.environ.get("CXX", "c++"))
     includes = [f"-I{folder}" for folder in folders]
-    return rigs.run(*compiler, "-std=c++20", "-fsyntax-only", *includes, HERE / source, env=rigs.environment())
+    return rigs.run(*compiler, "-std=c++20", "-fsyntax-only", *flags, *includes, HERE / source, env=rigs.environment())
 
 
 @pytest.mark.parametrize("source", ["cuda.cpp", "opencl.cpp"])
@@ -66,3 +66,21 @@ def test_each_kind_of_mistake_is_found(source, tmp_path):
     done = compile_check(source, tmp_path)
     assert done.returncode != 0
     assert set(re.findall(r"error: .*differs: (\w+)", done.stderr)) >= {name for *_, name in MISTAKES[source]}
+
+
+@pytest.mark.parametrize(
+    ("header", "flags", "right", "wrong", "name"),
+    [
+        ("cusolverDn.h", [], "real* Workspace, int Lwork", "real* Workspace, size_t Lwork", "potrf"),
+        ("clblast_c.h", ["-DCLBLAST"], "size_t c_ld", "int c_ld", "CLBlastSgemm"),
+    ],
+)
+def test_the_libraries_of_linear_algebra_agree_with_their_headers(header, flags, right, wrong, name, tmp_path):
+    folder = Path("/usr/include" if flags else f"{os.environ.get('CUDA_HOME') or '/usr/local/cuda'}/include")
+    if not (folder / header).is_file():
+        rigs.missing("clblast" if flags else "cuda-toolkit", f"{header} is not in {folder}")
+    done = compile_check("algebra.cpp", folder, flags=flags)
+    assert done.returncode == 0, done.stderr
+    (tmp_path / "loader").mkdir()
+    (tmp_path / "loader/algebra.hpp").write_text((rigs.ROOT / "loader/algebra.hpp").read_text().replace(right, wrong))
+    assert re.search(f"differs: \\w*{name}", compile_check("algebra.cpp", tmp_path, folder, flags=flags).stderr)

@@ -1,4 +1,7 @@
 // What the pool hands out again, and when it gives memory back.
+#include <atomic>
+#include <thread>
+
 #include "tests/drivers/machine.hpp"
 
 namespace drivers {
@@ -58,10 +61,17 @@ TEST_CASE("a queue that is released when no event can be had is waited for") {
   const auto device = gpushim::device();
   const auto buffer = device.allocate<char>(64);
   auto queue = device.new_queue();
+  machine.hold_work(true);
   buffer.fill(1, queue);
   set_variable("FAKE_CUDA_EVENT", "2");
+  std::atomic<bool> let_go = false;
+  const std::jthread timer([&] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    let_go = true;
+    machine.hold_work(false);
+  });
   queue = {};
-  CHECK(machine.count("cuda cuStreamQuery") == 1);
+  CHECK(let_go);
 }
 
 TEST_CASE("a loop that never waits uses the same few blocks") {

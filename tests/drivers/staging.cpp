@@ -71,6 +71,42 @@ TEST_CASE("a run of small writes is waited for once, and the caller's memory is 
   CHECK(buffer.download() == expected);
 }
 
+TEST_CASE("a write on its way holds up neither a poll nor the release of other memory") {
+  const Machine machine;
+  const auto device = gpushim::device();
+  auto written = device.allocate<int>(1), other = device.allocate<int>(1);
+  const auto queue = device.new_queue();
+  machine.hold_work(true);
+  written.upload({1});
+  CHECK(queue.wait_for({}));
+  other = {};
+  CHECK(machine.count("cuda cuStreamSynchronize") == 0);
+  machine.hold_work(false);
+}
+
+TEST_CASE("a write that fails on its way is reported even after its buffer is released") {
+  const Machine machine;
+  const auto device = gpushim::device();
+  auto buffer = device.upload<int>({1});
+  set_variable("FAKE_CUDA_SYNCHRONIZE", "2");
+  buffer = {};
+  set_variable("FAKE_CUDA_SYNCHRONIZE", "0");
+  CHECK(failure_of([&] { device.queue().wait(); }).status == "out_of_memory");
+  CHECK(failure_of([&] { device.queue().wait(); }).status == "ok");
+}
+
+TEST_CASE("a write to memory that another queue uses, and a copy between devices, have arrived on return") {
+  const Machine machine("cuda", 2);
+  const auto device = gpushim::device("cuda:0");
+  const auto buffer = device.allocate<int>(1), far = gpushim::device("cuda:1").allocate<int>(1);
+  const auto queue = device.new_queue();
+  buffer.fill(0, queue);
+  buffer.upload({1});
+  CHECK(machine.count("cuda cuStreamSynchronize") == 1);
+  far.copy_from(buffer);
+  CHECK(machine.count("cuda cuStreamSynchronize") == 3);  // the read's, and the write's
+}
+
 TEST_CASE("a write has arrived before anyone else can see the memory") {
   const Machine machine;
   const auto buffer = gpushim::device().upload<int>({1});

@@ -29,6 +29,10 @@ def test_a_plain_build_installs_what_a_program_needs_and_needs_no_cuda_header(tm
     for compiler, standard, source in (("c++", "c++17", "saxpy.cpp"), ("cc", "c99", "saxpy.c")):
         rigs.succeed(compiler, f"-std={standard}", rigs.ROOT / "examples" / source, *flags, "-o", tmp_path / "first")
         assert rigs.succeed(tmp_path / "first", env=env, cwd=rigs.SAMPLES).split() == ["12", "24", "36"]
+    for compiler, standard, source, last in (("c++", "c++17", "matrices.cpp", "2"), ("cc", "c99", "vectors.c", "12")):
+        strict = [f"-std={standard}", "-Wall", "-Wextra", "-pedantic", "-Werror"]
+        rigs.succeed(compiler, *strict, rigs.ROOT / "examples" / source, *flags, "-o", tmp_path / "arrays")
+        assert rigs.succeed(tmp_path / "arrays", env=env).split()[-1] == last
     assert "opencl:0" in rigs.succeed(prefix / "bin" / "gpushim", "info", env=env)
     starts = rigs.succeed(prefix / "bin" / "gpushim", "bench", "--quick", "--json", "--only", "start.warm", env=pocl)
     assert [row["status"] for row in json.loads(starts)["rows"]] == ["ok"]

@@ -150,3 +150,8 @@ def test_a_bundle_gives_on_the_host_what_it_gives_on_this_machine(windows, run):
         return succeed("wine", windows.command, *words, env=windows.env, cwd=windows.folder)
 
     foreign.check_bundle(run_there, windows.folder, *run)
+
+
+def test_matrices_are_multiplied_and_solved(windows):
+    example = foreign.build_example(windows.command, "matrices.exe")
+    assert succeed("wine", example, env=windows.env | {"GPUSHIM_DEVICE": "host"}).split() == ["1", "2", "2"]

@@ -1,9 +1,10 @@
 // A fake libcuda. Its numbers are written out here, apart from the library's, so that a wrong one there shows.
 //
-//   FAKE_CUDA_DEVICES   how many sm_80 cards there are (1)
-//   FAKE_CUDA_MEMORY    the bytes that each has (256 MiB)
-//   FAKE_CUDA_INIT      what cuInit returns (0)
-//   FAKE_CUDA_EVENT     what cuEventCreate returns (0)
+//   FAKE_CUDA_DEVICES       how many sm_80 cards there are (1)
+//   FAKE_CUDA_MEMORY        the bytes that each has (256 MiB)
+//   FAKE_CUDA_INIT          what cuInit returns (0)
+//   FAKE_CUDA_EVENT         what cuEventCreate returns (0)
+//   FAKE_CUDA_SYNCHRONIZE   what cuStreamSynchronize returns (0)
 //
 // Tests steer it through the functions named fake_cuda_*.
 #pragma once

@@ -73,7 +73,10 @@ FAKE_EXPORT int cuStreamQuery(Stream* stream) {
 }
 
 FAKE_EXPORT int cuStreamSynchronize(Stream* stream) {
-  return call(__func__, Needs::context, [&] { return wait(stream_of(stream).ticket); });
+  return call(__func__, Needs::context, [&] {
+    const auto status = Status(variable("FAKE_CUDA_SYNCHRONIZE", 0));
+    return status != kSuccess ? status : wait(stream_of(stream).ticket);
+  });
 }
 
 FAKE_EXPORT int cuStreamWaitEvent(Stream* stream, Event* /*event*/, unsigned /*flags*/) {

@@ -1,0 +1,125 @@
+"""Runs each case of the arrays program on each rig.
+
+The program can also be run whole. GPUSHIM_DEVICE chooses its device, ARRAYS_SEED its shapes and values, and ARRAYS_BLAS
+and ARRAYS_LAPACK name Netlib's libraries.
+"""
+
+import functools
+import json
+import os
+import re
+from pathlib import Path
+
+import pytest
+import rigs
+
+PROGRAM = rigs.BUILD / "tests" / "arrays" / "arrays"
+PTX = rigs.ROOT / "kernels" / "builtin" / "kernels.ptx"
+
+
+def library(pattern, *roots):
+    found = [path for root in (*roots, Path("/")) for path in sorted(root.glob(f"usr/lib/*/{pattern}"))]
+    return found[0] if found else None
+
+
+REFERENCE = {
+    "ARRAYS_BLAS": os.environ.get("ARRAYS_BLAS") or library("blas/libblas.so.3"),
+    "ARRAYS_LAPACK": os.environ.get("ARRAYS_LAPACK") or library("lapack/liblapack.so.3"),
+}
+RUSTICL = library("libRusticlOpenCL.so.1", rigs.ROOT / "build-rusticl")
+
+EVERY_CASE = ""
+ALGEBRA = "product|LU|LAPACK|singular|Cholesky|system|vendor|empty"
+CLBLAST = {"GPUSHIM_VENDOR_LIBRARIES": "always", "ARRAYS_VENDOR_CALLS": "CLBlastSgemm"}
+BLAS = {"GPUSHIM_VENDOR_LIBRARIES": "always", "GPUSHIM_BLAS_LIBRARY": REFERENCE["ARRAYS_BLAS"]}
+OPENBLAS = {"GPUSHIM_BLAS_LIBRARY": "libopenblas.so.0", "ARRAYS_VENDOR_CALLS": "sgemm_,sgetrf_,sgetrs_,spotrf_"}
+CUBLAS = {"ARRAYS_VENDOR_CALLS": "cublasSgemm_v2,cusolverDnSgetrf,cusolverDnSgetrs,cusolverDnSpotrf"}
+
+# For each, the rig that it needs, a pattern of its cases, and its settings.
+SETUPS = {
+    "host": ("host", EVERY_CASE, {}),
+    "host-blas": ("host", ALGEBRA, BLAS | {"ARRAYS_VENDOR_CALLS": "sgemm_"}),
+    "host-openblas": ("openblas", ALGEBRA, BLAS | OPENBLAS),
+    "host-checked": ("host", "transposes|NaN and inf|solutions", {"GPUSHIM_CHECK": 1, "GPUSHIM_HOST_TARGET": "x86-64"}),
+    "pocl": ("pocl", EVERY_CASE, {}),
+    "pocl-64-items": ("pocl", "transpose|BLAS, however|solutions|Cholesky agrees", {"POCL_MAX_WORK_GROUP_SIZE": 64}),
+    "pocl-clblast": ("clblast", "any transposes|reach their own|solutions|vendor", CLBLAST),
+    "oclgrind": ("oclgrind", "blocks, rows|reach their own|refuses what|system", {}),
+    "no-fp64": ("rusticl", EVERY_CASE, {}),
+    "no-fp64-clblast": ("rusticl", "any transposes|solutions|vendor", CLBLAST),
+    "cuda": ("cuda", EVERY_CASE, {}),
+    "cuda-libraries": ("cuda", ALGEBRA, CUBLAS | {"GPUSHIM_VENDOR_LIBRARIES": "always"}),
+    "opencl-gpu": ("opencl-gpu", EVERY_CASE, {}),
+    "opencl-gpu-clblast": ("opencl-gpu", ALGEBRA, CLBLAST),
+}
+
+
+def environment_of(rig, folder):
+    if rig in ("cuda", "opencl-gpu"):
+        return rigs.environment(GPUSHIM_DEVICE="cuda" if rig == "cuda" else "opencl,gpu")
+    if rig in ("host", "openblas"):
+        return rigs.only_vendors(folder, rigs.POCL, GPUSHIM_DEVICE="host")
+    if rig == "oclgrind":
+        checks = {"OCLGRIND_DATA_RACES": 1, "OCLGRIND_LOG": folder / "oclgrind.log", "OCLGRIND_MAX_WGSIZE": 256}
+        return rigs.only_vendors(folder, rigs.OCLGRIND, GPUSHIM_DEVICE="opencl", **checks)
+    vendor = RUSTICL if rig == "rusticl" else rigs.POCL
+    return rigs.only_vendors(folder, vendor, GPUSHIM_DEVICE="opencl", RUSTICL_ENABLE="llvmpipe")
+
+
+@pytest.fixture(scope="session")
+def lack_of(tmp_path_factory):
+    """Says what the machine lacks for a rig, if anything."""
+
+    @functools.cache
+    def of(rig):
+        needed = {"openblas": "libopenblas.so.0", "clblast": "libclblast.so.1"}.get(rig)
+        if not all(REFERENCE.values()) or (needed and library(needed) is None):
+            return f"{needed or 'the reference BLAS or LAPACK'} is not installed"
+        if rig in ("clblast", "rusticl") and rig not in rigs.REQUIRED:
+            return "it is slow, so it runs only when GPUSHIM_TEST_REQUIRE has it"
+        env = environment_of(rig, tmp_path_factory.mktemp(rig))
+        done = rigs.run(rigs.COMMAND, "info", "--json", "--device", env["GPUSHIM_DEVICE"], env=env)
+        if done.returncode != 0:
+            return f"no device matches {env['GPUSHIM_DEVICE']}"
+        assert json.loads(done.stdout)["devices"][0]["fp64"] == (rig != "rusticl")
+        return None
+
+    return of
+
+
+CASES = rigs.cases(PROGRAM)
+
+
+@pytest.mark.parametrize(
+    ("setup", "case"), [(setup, case) for setup in SETUPS for case in CASES if re.search(SETUPS[setup][1], case)]
+)
+def test_case(setup, case, lack_of, tmp_path):
+    rig, _, settings = SETUPS[setup]
+    if lack := lack_of(rig):
+        rigs.missing(rig, lack)
+    settings = REFERENCE | {"GPUSHIM_CLANG": "off", "GPUSHIM_VENDOR_LIBRARIES": "off"} | settings
+    env = environment_of(rig, tmp_path) | {name: str(value) for name, value in settings.items()}
+    done = rigs.run_case(PROGRAM, case, env)
+    log = tmp_path / "oclgrind.log"
+    assert not log.exists() or log.read_text() == ""
+    assert done.stderr == "" or rig in ("clblast", "rusticl") or "clblast" in setup
+
+
+@pytest.mark.parametrize("device", ["host", "opencl"])
+@pytest.mark.parametrize("real", ["", "f32"])
+@pytest.mark.parametrize(("name", "printed"), [("matrices", [1, 2, 2]), ("vectors", [12])])
+def test_an_example_prints_its_result_and_leaks_nothing(pocl, device, real, name, printed):
+    settings = {"GPUSHIM_DEVICE": device, "GPUSHIM_REAL": real, "GPUSHIM_CLANG": "off", "GPUSHIM_TRACE": "summary"}
+    done = rigs.run(rigs.BUILD / "examples" / name, env=pocl | settings)
+    assert [float(word) for word in done.stdout.split()] == pytest.approx(printed, rel=1e-5), done.stderr
+    assert ("_f32" in done.stderr) == (device == "opencl" and real == "f32")
+    assert "never released: nothing" in done.stderr
+
+
+def test_the_ptx_is_small_and_current():
+    assert PTX.stat().st_size < 2_000_000
+    if "toolchains" not in rigs.REQUIRED:
+        pytest.skip("toolchains: slow, so the PTX is made again only when GPUSHIM_TEST_REQUIRE has it")
+    made = rigs.succeed(rigs.BUILD / "generate-ptx", env=rigs.environment(GPUSHIM_CLANG="clang-14"))
+    is_current = made == PTX.read_text()
+    assert is_current, "run scripts/generate-ptx"

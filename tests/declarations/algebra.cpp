@@ -1,0 +1,24 @@
+// Compiles only if our declarations of cuBLAS and cuSOLVER, or with CLBLAST those of CLBlast, agree with their headers.
+#include "loader/algebra.hpp"
+
+#ifdef CLBLAST
+#include <clblast_c.h>
+#else
+#include <cublas_v2.h>
+#include <cusolverDn.h>
+#endif
+
+#include "plain.hpp"
+
+#define CHECK_CONSTANT(name, value) static_assert(int(::name) == value, "differs: " #name);
+
+namespace shim::algebra {
+#ifdef CLBLAST
+GPUSHIM_CLBLAST_FUNCTIONS(CHECK_FUNCTION)
+GPUSHIM_CLBLAST_CONSTANTS(CHECK_CONSTANT)
+#else
+GPUSHIM_CUBLAS_FUNCTIONS(CHECK_FUNCTION)
+GPUSHIM_CUSOLVER_FUNCTIONS(CHECK_FUNCTION)
+GPUSHIM_CUDA_ALGEBRA_CONSTANTS(CHECK_CONSTANT)
+#endif
+}  // namespace shim::algebra

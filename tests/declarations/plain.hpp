@@ -1,0 +1,33 @@
+// Holds a row of a function list against the vendor's own declaration.
+#pragma once
+
+#include <type_traits>
+
+// A type as we declare it, with int for each enumeration.
+template <class T>
+struct Plain {
+  using Type = T;
+};
+template <class T>
+requires std::is_enum_v<T>
+struct Plain<T> {
+  static_assert(sizeof(T) == sizeof(int));
+  using Type = int;
+};
+template <class T>
+struct Plain<T*> {
+  using Type = typename Plain<T>::Type*;
+};
+template <class Result, class... Parameters>
+struct Plain<Result(Parameters...)> {
+  using Type = typename Plain<Result>::Type(typename Plain<Parameters>::Type...);
+};
+
+template <class Ours, class Theirs>
+constexpr bool kAgree = std::is_same_v<Ours, typename Plain<Theirs>::Type>;
+
+#define CHECK_SYMBOL(symbol, ...) static_assert(kAgree<__VA_ARGS__, decltype(::symbol)>, "differs: " #symbol);
+#define CHECK_bare(name, ...) CHECK_SYMBOL(name, __VA_ARGS__)
+#define CHECK_v2(name, ...) CHECK_SYMBOL(name##_v2, __VA_ARGS__)
+#define CHECK_v2_or_bare(name, ...) CHECK_v2(name, __VA_ARGS__) CHECK_bare(name, __VA_ARGS__)
+#define CHECK_FUNCTION(result, name, names, need, parameters) CHECK_##names(name, result parameters)
