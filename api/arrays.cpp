@@ -238,6 +238,7 @@ gpushim_status gpushim_array_determinant(gpushim_queue* queue, const gpushim_arr
   return guarded([&] {
     gpushim_determinant& result = output(determinant, "determinant");
     const Determinant found = ops::determinant(queue_of(queue), view_of(a, "a"));
+    result.is_singular = found.is_singular;
     result.value = found.value, result.sign = found.sign, result.log_magnitude = found.log_magnitude;
   });
 }

@@ -3,7 +3,7 @@
  * Types     Elements are GPUSHIM_F32, F64, I32 or I64. Nothing is converted unasked. Integers wrap around.
  * Operands  All are of one device, and may differ in order and leading dimension. The output comes first. It may be the
  *           very same elements as an input only where a function says "in place"; any other overlap is refused.
- * Waiting   Work is queued, unless a function says that it waits.
+ * Waiting   Work is queued, unless a function says that it waits, or the system's BLAS does it.
  * Failure   Operands that do not fit give INVALID_ARGUMENT, naming both, before anything is changed.
  * Empty     Arrays with no elements work.
  */
@@ -157,8 +157,8 @@ GPUSHIM_API gpushim_status gpushim_array_product(gpushim_queue* queue, const gpu
 
 /* ---- Linear algebra, for real types ------------------------------------------------------------------------------ */
 
-/* Each waits for its factors, and fails with SINGULAR if a pivot is zero or within the rounding error of its own
- * computation. Outputs are then left as they were. NaN propagates, and is no failure. */
+/* Each waits for its factors, and fails with SINGULAR if the matrix is square and a pivot is zero, or lost in rounding
+ * errors. Outputs are then left as they were. NaN propagates, and is no failure. */
 
 /* P a = L U, for any shape; in place. `lu` gets U, and below it L, whose diagonal of ones is left out. `pivots` has an
  * I64 for each element of the diagonal: in turn, row i was swapped with row pivots[i]. Both are written on SINGULAR
@@ -183,13 +183,13 @@ GPUSHIM_API gpushim_status gpushim_array_cholesky(gpushim_queue* queue, const gp
 
 typedef struct gpushim_determinant {
   uint32_t struct_size;
-  uint32_t reserved;
+  uint32_t is_singular; /* as the functions above judge it; the rest is then 0 or a rounding error */
   double value;         /* which may overflow or underflow, as the next two do not */
   double sign;          /* 1, -1 or 0 */
   double log_magnitude; /* natural */
 } gpushim_determinant;
 
-/* That of a singular matrix is 0, and no failure. */
+/* A singular matrix is no failure here. */
 GPUSHIM_API gpushim_status gpushim_array_determinant(gpushim_queue* queue, const gpushim_array* a,
                                                      gpushim_determinant* determinant);
 

@@ -133,13 +133,13 @@ View scalar_like(const View& array, const View& scalar) {
   const bool is_whole = scalar.type == Type::any_integer;
   const auto whole = scalar.value<int64_t>();
   const auto real = scalar.value<double>();
-  if (!is_real(array.type)) {
-    const double limit = array.type == Type::i32 ? 0x1p31 : 0x1p63;
-    if (is_whole ? array.type == Type::i32 && whole != int32_t(whole)
-                 : !(real >= -limit && real < limit && real == std::floor(real))) {
-      fail(Status::invalid_argument, "`{}` is {}, which an element of {} cannot hold", scalar.name,
-           is_whole ? sprint("{}", whole) : sprint("{}", real), array.title());
-    }
+  const double limit = array.type == Type::i32 ? 0x1p31 : 0x1p63;
+  const bool fits = is_whole              ? array.type != Type::i32 || whole == int32_t(whole)
+                    : is_real(array.type) ? array.type == Type::f64 || std::isinf(float(real)) == std::isinf(real)
+                                          : real >= -limit && real < limit && real == std::floor(real);
+  if (!fits) {
+    fail(Status::invalid_argument, "`{}` is {}, which an element of {} cannot hold", scalar.name,
+         is_whole ? sprint("{}", whole) : sprint("{}", real), array.title());
   }
   return is_whole ? View::scalar(array.type, whole) : View::scalar(array.type, real);
 }

@@ -6,35 +6,13 @@
 #include "ops/elementwise.hpp"
 #include "ops/pivots.hpp"
 #include "ops/products.hpp"
+#include "ops/triangles.hpp"
 #include "ops/vendors/vendor.hpp"
 
 namespace shim::ops {
 namespace {
 
 using builtin::Family;
-
-enum class Triangle { lower, unit_lower, upper };
-
-uint64_t first_half(uint64_t size, uint64_t multiple) { return round_up((size + 1) / 2, multiple); }
-
-// Replaces b by the solution.
-void solve_triangle(Queue& queue, const View& a, Triangle kind, const View& b) {
-  const Engine& engine = Engine::of(*a.device);
-  const uint64_t size = a.rows, widest = engine.widest(Family::substitute, a.type);
-  if (size <= widest) {
-    if (kind != Triangle::upper) return engine.substitute(queue, a, kind == Triangle::unit_lower, b);
-    // An upper triangle, read backwards, is a lower one.
-    return engine.substitute(queue, a.upside_down().transposed().upside_down().transposed(), false, b.upside_down());
-  }
-  const uint64_t half = first_half(size, widest);
-  const bool backwards = kind == Triangle::upper;
-  const uint64_t start = backwards ? half : 0, count = backwards ? size - half : half;
-  const uint64_t rest_start = backwards ? 0 : half, rest = size - count;
-  const View solved = b.block(start, 0, count, b.columns), unsolved = b.block(rest_start, 0, rest, b.columns);
-  solve_triangle(queue, a.block(start, start, count, count), kind, solved);
-  subtract_product(queue, unsolved, a.block(rest_start, start, rest, count), solved);
-  solve_triangle(queue, a.block(rest_start, rest_start, rest, rest), kind, unsolved);
-}
 
 // Factors `width` columns from (first, first) down. Rows are swapped across the whole matrix at once.
 void factor_columns(Queue& queue, const View& a, const View& pivots, uint64_t first, uint64_t width) {
@@ -76,12 +54,14 @@ void factor_symmetric(Queue& queue, const View& a) {
   factor_symmetric(queue, a.block(half, half, rest, rest));
 }
 
+bool has_nan(const std::vector<double>& numbers) {
+  return std::any_of(numbers.begin(), numbers.end(), [](double number) { return std::isnan(number); });
+}
+
 void examine(Pivots& pivots, Lu& lu) {
   pivots.fetch();
   lu.diagonal.assign(pivots.diagonal().begin(), pivots.diagonal().end());
-  for (uint64_t column = 0; column < lu.diagonal.size() && !lu.weakness; ++column) {
-    if (pivots.is_noise(column, lu.diagonal[column])) lu.weakness = {column, lu.diagonal[column]};
-  }
+  if (lu.factors.rows == lu.factors.columns && !has_nan(lu.diagonal)) lu.singular_at = pivots.find_noise();
 }
 
 std::optional<View> solve_by_vendor(Queue& queue, const Lu& lu, const View& b) {
@@ -91,13 +71,13 @@ std::optional<View> solve_by_vendor(Queue& queue, const Lu& lu, const View& b) {
                                                                                        : std::nullopt;
 }
 
-// cuSOLVER takes NaN for zero, so a matrix that is not finite is left to gpushim's own code.
+// cuSOLVER takes NaN for zero, and OpenBLAS overflows on a tiny pivot. So what is not finite is left to gpushim's code.
 std::optional<Lu> factor_by_vendor(Queue& queue, const View& a, Lu lu, const View* b) {
   if (!Vendor::of(*a.device).factor_lu(queue, lu.factors, lu.pivots)) return std::nullopt;
-  Pivots pivots(queue, lu.factors, lu.factors, &a);
+  Pivots pivots(queue, lu.factors, Factoring::lu, &a);
   if (b != nullptr && !b->is_empty()) lu.solution = solve_by_vendor(queue, lu, *b);
   examine(pivots, lu);
-  if (pivots.matrix_is_finite()) return lu;
+  if (pivots.all_is_finite()) return lu;
   assign(queue, lu.factors, a);
   return std::nullopt;
 }
@@ -113,7 +93,7 @@ Lu Lu::of(Queue& queue, const View& a, const View* b) {
     solve_triangle(queue, lu.factors.block(0, 0, size, size), Triangle::unit_lower,
                    lu.factors.block(0, size, size, a.columns - size));
   }
-  Pivots pivots(queue, lu.factors, lu.factors);
+  Pivots pivots(queue, lu.factors, Factoring::lu);
   examine(pivots, lu);
   return lu;
 }
@@ -123,7 +103,7 @@ Lu Lu::from(Queue& queue, const View& factors, const std::vector<int64_t>& rows)
   std::vector<int32_t> from_one(rows.size());
   std::transform(rows.begin(), rows.end(), from_one.begin(), [](int64_t row) { return int32_t(row + 1); });
   lu.pivots.write(queue, from_one.data());
-  Pivots pivots(queue, factors, factors);
+  Pivots pivots(queue, factors, Factoring::lu);
   examine(pivots, lu);
   return lu;
 }
@@ -138,8 +118,7 @@ std::vector<int64_t> Lu::pivot_rows(Queue& queue) const {
 View Lu::solve(Queue& queue, const View& b) const {
   if (solution) return *solution;
   Device& device = *b.device;
-  const bool has_nan = std::any_of(diagonal.begin(), diagonal.end(), [](double pivot) { return std::isnan(pivot); });
-  if (auto solved = has_nan ? std::nullopt : solve_by_vendor(queue, *this, b)) return std::move(*solved);
+  if (auto solved = has_nan(diagonal) ? std::nullopt : solve_by_vendor(queue, *this, b)) return std::move(*solved);
 
   View x = View::create(device, b.type, b.rows, b.columns);
   std::vector<int32_t> rows(b.rows);
@@ -163,13 +142,12 @@ Cholesky Cholesky::of(Queue& queue, const View& a) {
     factor_symmetric(queue, result.lower);
   }
   Engine::of(*a.device).clear_upper(queue, result.lower);
-  Pivots pivots(queue, result.lower, result.lower.transposed());
+  Pivots pivots(queue, result.lower, Factoring::cholesky);
   pivots.fetch();
   for (uint64_t column = 0; column < a.rows && !result.failed_column; ++column) {
-    const double root = pivots.diagonal()[column];
-    if (column + 1 == uint64_t(stopped_at) || !(root > 0) || pivots.is_noise(column, root * root))
-      result.failed_column = column;
+    if (column + 1 == uint64_t(stopped_at) || !(pivots.diagonal()[column] > 0)) result.failed_column = column;
   }
+  if (!result.failed_column) result.failed_column = pivots.find_noise();
   return result;
 }
 

@@ -8,12 +8,6 @@
 
 namespace shim::ops {
 
-// A pivot that is zero, or no larger than the error of computing it.
-struct Weakness {
-  uint64_t column;
-  double pivot;
-};
-
 struct Lu {
   // Factors a copy of `a`, which is not empty, and waits. A vendor's library meanwhile starts to solve for `b`, if that
   // is given, and solve() must then be given the same.
@@ -27,7 +21,7 @@ struct Lu {
 
   View factors, pivots;
   std::vector<double> diagonal{};
-  std::optional<Weakness> weakness{};
+  std::optional<uint64_t> singular_at{};  // the column, if the matrix is square and has no NaN
   std::optional<View> solution{};
 };
 

@@ -1,28 +1,38 @@
-// Tells the pivots of a factorisation from rounding errors.
+// Tells the pivots of a factorisation from rounding errors, however its rows and columns are scaled.
 //
-// A pivot is what is left of an element after some products are subtracted. Where it is below their rounding errors,
-// changing the matrix by no more than the factorisation already has would make it zero. This does not depend on how
-// rows and columns are scaled.
+// A pivot is what is left of an element after some products are subtracted, so one that is far smaller than they are is
+// suspect. For the worst of those, the error that it inherits from all earlier steps is estimated.
 #pragma once
+
+#include <optional>
 
 #include "ops/view.hpp"
 
 namespace shim::ops {
 
+enum class Factoring { lu, cholesky };
+
 class Pivots {
  public:
-  // This only queues the work. `matrix` is what was factored, for matrix_is_finite().
-  Pivots(Queue& queue, const View& lower, const View& upper, const View* matrix = nullptr);
+  // This only queues the work. `matrix` is what was factored, for all_is_finite().
+  Pivots(Queue& queue, const View& factors, Factoring kind, const View* matrix = nullptr);
   // Waits for that work, and for none that was queued since. The rest need it.
   void fetch();
 
   std::span<const double> diagonal() const { return {numbers_.data(), count_}; }
-  bool is_noise(uint64_t column, double pivot) const;
-  // False too if its sum overflows.
-  bool matrix_is_finite() const;
+  // The column of a pivot that is zero, or no larger than a few times its error.
+  std::optional<uint64_t> find_noise() const;
+  // Of the diagonal and of the matrix's sum.
+  bool all_is_finite() const;
 
  private:
+  double relative_error(uint64_t column) const;
+
+  Queue& queue_;
+  const View lower_, upper_;
+  const bool lower_is_unit_;
   const uint64_t count_;
+  const double epsilon_;
   View found_;  // the pivots, the sizes of their terms, and the matrix's sum
   runtime::Ref<runtime::Event> ready_;
   std::vector<double> numbers_;

@@ -40,6 +40,25 @@ void run(Queue& queue, Pass pass, bool is_whole, const View& out) {
   engine.reduce(queue, pass);
 }
 
+void reduce_into(Queue& queue, Reduction reduction, Extent extent, const View& out, const View& x, const View& y) {
+  if (extent == Extent::whole) reduce_whole(queue, reduction, out, x, y);
+  if (extent == Extent::each_row) reduce_columns(queue, reduction, out, x.transposed(), y.transposed());
+  if (extent == Extent::each_column) reduce_columns(queue, reduction, out, x, y);
+}
+
+// A mean or a norm. The sum of i32 is exact, and that of i64 might wrap around.
+void reduce_integers_to_real(Queue& queue, Reduction reduction, Extent extent, const View& out, const View& x) {
+  if (reduction == Reduction::mean && x.type == Type::i32 && x.count() <= UINT32_MAX) {
+    const View sums = View::create(*x.device, Type::i64, out.rows);
+    reduce_into(queue, Reduction::sum, extent, sums, x, x);
+    assign(queue, out, sums);
+    return map(queue, Formula::divide, out, out, View::scalar(out.type, x.count() / out.rows));
+  }
+  const View reals =
+      x.is_by_columns() ? copy_of(queue, x, out.type) : copy_of(queue, x.transposed(), out.type).transposed();
+  reduce_into(queue, reduction, extent, out, reals, reals);
+}
+
 Type result_type(Reduction reduction, const View& x, const View& out) {
   if (reduction == Reduction::sum || reduction == Reduction::dot) return sum_type(x.type);
   if (reduction == Reduction::minimum || reduction == Reduction::maximum) return x.type;
@@ -90,15 +109,10 @@ void reduce(Queue* queue, Reduction reduction, Extent extent, View& out, const V
   if (x.is_empty()) {
     assign(chosen, target,
            View::scalar(type, reduction == Reduction::mean ? std::numeric_limits<double>::quiet_NaN() : 0));
+  } else if (is_real(type) && !is_real(x.type)) {
+    reduce_integers_to_real(chosen, reduction, extent, target, x);
   } else {
-    const bool converts = is_real(type) && !is_real(x.type);
-    const View first = !converts           ? x
-                       : x.is_by_columns() ? copy_of(chosen, x, type)
-                                           : copy_of(chosen, x.transposed(), type).transposed();
-    const View& second = converts ? first : y;
-    if (extent == Extent::whole) reduce_whole(chosen, reduction, target, first, second);
-    if (extent == Extent::each_row) reduce_columns(chosen, reduction, target, first.transposed(), second.transposed());
-    if (extent == Extent::each_column) reduce_columns(chosen, reduction, target, first, second);
+    reduce_into(chosen, reduction, extent, target, x, y);
   }
   if (!out.is_scalar()) return;
   out = {type};

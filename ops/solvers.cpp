@@ -41,11 +41,11 @@ void check_pivots(const View& pivots, const View& a) {
   require_length(pivots, std::min(a.rows, a.columns), a, "the list of pivots");
 }
 
-const Lu& require_regular(const Lu& lu, const View& a) {
-  if (!lu.weakness) return lu;
-  fail(Status::singular, "{} is singular: its pivot in column {}, counting from 0, is {}", a.title(),
-       lu.weakness->column,
-       lu.weakness->pivot == 0 ? "zero" : sprint("{:.3g}, which is within rounding error of zero", lu.weakness->pivot));
+void require_regular(const Lu& lu, const View& a) {
+  if (!lu.singular_at) return;
+  const double pivot = lu.diagonal[*lu.singular_at];
+  fail(Status::singular, "{} is singular: its pivot in column {}, counting from 0, is {}", a.title(), *lu.singular_at,
+       pivot == 0 ? "zero" : sprint("{:.3g}, which is within rounding error of zero", pivot));
 }
 
 }  // namespace
@@ -125,7 +125,7 @@ Determinant determinant(Queue* queue, const View& a) {
   const Lu lu = Lu::of(chosen, a);
   if (std::any_of(lu.diagonal.begin(), lu.diagonal.end(), [](double pivot) { return std::isnan(pivot); }))
     return {NAN, NAN, NAN};
-  if (lu.weakness) return {0, 0, -HUGE_VAL};
+  if (std::count(lu.diagonal.begin(), lu.diagonal.end(), 0) > 0) return {0, 0, -HUGE_VAL, true};
   // The exponent is kept apart, so that nothing overflows on the way.
   double fraction = 1;
   int64_t exponent = 0;
@@ -136,7 +136,7 @@ Determinant determinant(Queue* queue, const View& a) {
     if (std::isfinite(fraction)) exponent += of_pivot + of_product;
   }
   return {std::ldexp(fraction, int(std::clamp<int64_t>(exponent, -4096, 4096))), std::copysign(1, fraction),
-          std::log(std::abs(2 * fraction)) + double(exponent - 1) * std::numbers::ln2};
+          std::log(std::abs(2 * fraction)) + double(exponent - 1) * std::numbers::ln2, lu.singular_at.has_value()};
 }
 
 }  // namespace shim::ops

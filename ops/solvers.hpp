@@ -13,6 +13,7 @@ void factor_cholesky(Queue* queue, const View& out, const View& a);
 
 struct Determinant {
   double value, sign, log_magnitude;
+  bool is_singular = false;
 };
 Determinant determinant(Queue* queue, const View& a);
 

@@ -58,7 +58,7 @@ void View::read(Queue& queue, void* to) const {
 }
 
 std::string View::title() const {
-  if (is_scalar()) return sprint("`{}` (a scalar of {})", name, name_of(type));
+  if (is_scalar()) return sprint("`{}` (a scalar {})", name, name_of(type));
   return sprint("`{}` (a {} of {} on {})", name,
                 rank == Rank::vector ? sprint("{}-element vector", count()) : sprint("{} x {} matrix", rows, columns),
                 name_of(type), device->id);

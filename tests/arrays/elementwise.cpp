@@ -52,8 +52,8 @@ void check_binary(gpushim_binary operation, uint64_t rows, uint64_t columns, int
   for (uint64_t at = 0; at < rows * columns; ++at)
     expected.values[at] = result_of(operation, x.values[at], y.values[at]);
   const Placed<T> xs(x), ys(y);
-  const Array left = form == kScalarLeft ? Array(x(0, 0)) : Array(xs),
-              right = form == kScalarRight ? Array(y(0, 0)) : Array(ys);
+  const Tensor left = form == kScalarLeft ? Tensor(x(0, 0)) : Tensor(xs),
+               right = form == kScalarRight ? Tensor(y(0, 0)) : Tensor(ys);
   if (operation >= GPUSHIM_EQUAL) {
     const Placed<int32_t> out(rows, columns);
     combine(operation, out, left, right);

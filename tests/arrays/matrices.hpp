@@ -108,9 +108,9 @@ Matrix<T> special_matrix(uint64_t rows, uint64_t columns) {
 
 // A matrix in a random order, with random gaps and offsets, put there by the buffer's functions alone.
 template <class T>
-class Placed : public Array {
+class Placed : public Tensor {
  public:
-  explicit Placed(const Matrix<T>& matrix, bool as_vector = false) : Array(place(matrix, as_vector)) {}
+  explicit Placed(const Matrix<T>& matrix, bool as_vector = false) : Tensor(place(matrix, as_vector)) {}
   Placed(uint64_t rows, uint64_t columns, bool as_vector = false)
       : Placed(Matrix<T>(rows, columns, kFiller), as_vector) {}
 
@@ -132,7 +132,7 @@ class Placed : public Array {
     return raw.offset + column + row * std::max(raw.leading, raw.columns);
   }
 
-  static Array place(const Matrix<T>& matrix, bool as_vector) {
+  static Tensor place(const Matrix<T>& matrix, bool as_vector) {
     auto raw = gpushim::sized<gpushim_array>();
     raw.dimensions = as_vector ? 1 : 2, raw.type = type_of<T>(), raw.rows = matrix.rows, raw.columns = matrix.columns;
     raw.order = as_vector ? 0 : uint32_t(below(2));
@@ -144,7 +144,7 @@ class Placed : public Array {
     const auto buffer = arrays::device().allocate<T>(lead + image.size()).view(lead, image.size());
     buffer.upload(image);
     raw.buffer = buffer.get();
-    return Array(raw);
+    return Tensor(raw);
   }
 };
 

@@ -35,8 +35,8 @@ void check_product(const Matrix<T>& a, const Matrix<T>& b) {
   if (beta == 0) c.values.assign(c.values.size(), std::numeric_limits<T>::quiet_NaN());
   const Placed<T> out(c), left((flags & GPUSHIM_TRANSPOSE_A) != 0 ? a.transposed() : a),
       right((flags & GPUSHIM_TRANSPOSE_B) != 0 ? b.transposed() : b);
-  gpushim::check(
-      gpushim_array_product(nullptr, out.get(), left.get(), right.get(), flags, Array(alpha).get(), Array(beta).get()));
+  gpushim::check(gpushim_array_product(nullptr, out.get(), left.get(), right.get(), flags, Tensor(alpha).get(),
+                                       Tensor(beta).get()));
   check_result(out.fetch(), alpha, a, b, beta, c);
 }
 

@@ -102,10 +102,9 @@ TEST_CASE("dot products and norms agree with BLAS, however large or small the nu
       const Placed<T> xs(x, true);
       const double length = reference::nrm2(wide_x.values.data(), x.rows),
                    slack = 4 * kEpsilon<T> + x.rows * kEpsilon<double>;
-      CHECK(std::abs(norm(xs).value() - length) <= slack * length);
-      CHECK(std::abs(dot(xs, Placed<T>(y, true)).value() -
-                     reference::dot(wide_x.values.data(), wide_y.values.data(), x.rows)) <=
-            slack * length * std::sqrt(x.rows));
+      CHECK(std::abs(norm(xs) - length) <= slack * length);
+      CHECK(std::abs(dot(xs, Placed<T>(y, true)) - reference::dot(wide_x.values.data(), wide_y.values.data(),
+                                                                  x.rows)) <= slack * length * std::sqrt(x.rows));
     }
   });
 }
@@ -116,7 +115,7 @@ TEST_CASE("a sum gives the same bits each time") {
     for (T& value : x.values) value = std::ldexp(value, int(below(80)) - 40);
     const Placed<T> xs(x);
     const auto all = [&] {
-      return std::tuple(sum(xs).value(), norm(xs).value(), sum(xs, Extent::each_row).download(),
+      return std::tuple(sum(xs), norm(xs), sum(xs, Extent::each_row).download(),
                         mean(xs, Extent::each_column).download());
     };
     const auto first = all();
@@ -126,11 +125,11 @@ TEST_CASE("a sum gives the same bits each time") {
 
 TEST_CASE("a float sum of a hundred million is as accurate as one of a few") {
   constexpr uint64_t kCount = 100'000'000;
-  const Array x = Array::matrix(device(), kCount / 4, 4, GPUSHIM_F32).assign(0.1F);
+  const Tensor x = Tensor::matrix(device(), kCount / 4, 4, GPUSHIM_F32).assign(0.1F);
   const double tenth = 0.1F, bound = 2 * kEpsilon<float>;
-  CHECK(std::abs(sum(x).value() / (kCount * tenth) - 1) <= bound);
-  CHECK(std::abs(mean(x).value() / tenth - 1) <= 2 * bound);
-  CHECK(std::abs(norm(x).value() / (1e4 * tenth) - 1) <= 2 * bound);
+  CHECK(std::abs(sum(x) / (kCount * tenth) - 1) <= bound);
+  CHECK(std::abs(mean(x) / tenth - 1) <= 2 * bound);
+  CHECK(std::abs(norm(x) / (1e4 * tenth) - 1) <= 2 * bound);
   for (const double one : sum(x, Extent::each_column).download())
     CHECK(std::abs(4 * one / (kCount * tenth) - 1) <= bound);
 }
@@ -140,11 +139,11 @@ TEST_CASE("sizes and positions beyond 32 bits work") {
   if (device().property<std::string>("type") != "gpu" ||
       device().property<int64_t>("max_allocation") < int64_t(4 * kCount))
     return harness::skip("it needs a GPU with a buffer of 16 GiB");
-  const Array x = Array::vector(device(), kCount, GPUSHIM_I32).assign(1);
+  const Tensor x = Tensor::vector(device(), kCount, GPUSHIM_I32).assign(1);
   x.block(kCount - 7, 0, 1, 1).assign(5);
   x += x;
-  CHECK(sum(x).value<uint64_t>() == 2 * kCount + 8);
-  CHECK(position_of_largest(x).value<uint64_t>() == kCount - 7);
+  CHECK(sum<uint64_t>(x) == 2 * kCount + 8);
+  CHECK(position_of_largest(x) == kCount - 7);
 }
 
 }  // namespace

@@ -9,7 +9,9 @@ namespace {
 
 constexpr gpushim_status kInvalid = GPUSHIM_INVALID_ARGUMENT;
 
-Array floats(uint64_t rows, uint64_t columns) { return Array::matrix(device(), rows, columns, GPUSHIM_F32).assign(1); }
+Tensor floats(uint64_t rows, uint64_t columns) {
+  return Tensor::matrix(device(), rows, columns, GPUSHIM_F32).assign(1);
+}
 
 // The lines of the trace while it lives.
 class Listening {
@@ -38,20 +40,21 @@ class Listening {
 
 TEST_CASE("the default real type follows the device, for vectors and matrices alike") {
   const gpushim_type expected = has_fp64() ? GPUSHIM_F64 : GPUSHIM_F32;
-  CHECK(Array::vector(device(), 3).type() == expected);
-  CHECK(Array::matrix(device(), 3, 2).type() == expected);
-  const Array average = mean(Array::vector(device(), 2, GPUSHIM_I32).upload<int32_t>({1, 2}));
-  CHECK((average.type() == expected && average.value() == 1.5));
+  CHECK(Tensor::vector(device(), 3).type() == expected);
+  CHECK(Tensor::matrix(device(), 3, 2).type() == expected);
+  const Tensor integers = Tensor::vector(device(), 2, GPUSHIM_I32).upload<int32_t>({(1 << 24) + 1, -(1 << 24)});
+  const Tensor average = reduce_into(GPUSHIM_MEAN, Extent::whole, 0, integers);
+  CHECK((average.type() == expected && average.value() == 0.5));
   if (has_fp64()) return;
-  CHECK_REFUSED(Array::vector(device(), 3, GPUSHIM_F64), GPUSHIM_UNSUPPORTED, "fp64", device().id(), "f32");
-  gpushim_array claimed = *Array::vector(device(), 0).get();
-  const Array kept = floats(2, 2);
+  CHECK_REFUSED(Tensor::vector(device(), 3, GPUSHIM_F64), GPUSHIM_UNSUPPORTED, "fp64", device().id(), "f32");
+  gpushim_array claimed = *Tensor::vector(device(), 0).get();
+  const Tensor kept = floats(2, 2);
   claimed.type = GPUSHIM_F64, claimed.buffer = kept.buffer().get();
-  CHECK_REFUSED(Array(claimed).assign(1), GPUSHIM_UNSUPPORTED, "fp64");
+  CHECK_REFUSED(Tensor(claimed).assign(1), GPUSHIM_UNSUPPORTED, "fp64");
 }
 
 TEST_CASE("operands that do not fit are refused, and both are named") {
-  const Array a = floats(2, 3), b = floats(4, 5), square = floats(3, 3), integers = a.as(GPUSHIM_I32);
+  const Tensor a = floats(2, 3), b = floats(4, 5), square = floats(3, 3), integers = a.as(GPUSHIM_I32);
   CHECK_REFUSED(a + b, kInvalid, "2 x 3", "4 x 5", "shape");
   CHECK_REFUSED(combine(GPUSHIM_ADD, b, a, 1), kInvalid, "`out`", "2 x 3", "4 x 5");
   CHECK_REFUSED(a + integers, kInvalid, "f32", "i32", "type");
@@ -69,9 +72,11 @@ TEST_CASE("operands that do not fit are refused, and both are named") {
   CHECK_REFUSED(a.block(1, 1, 2, 1), kInvalid, "2 x 1", "2 x 3");
   CHECK_REFUSED(combine(GPUSHIM_ADD, a, 1, 2), kInvalid, "scalars");
   CHECK_REFUSED(combine(GPUSHIM_SUM, a, a, a), kInvalid, 201, "gpushim_binary");
-  for (const Array& scalar : {Array(0.5), Array(NAN), Array(int64_t{1} << 31)})
+  for (const Tensor& scalar : {Tensor(0.5), Tensor(NAN), Tensor(int64_t{1} << 31)})
     CHECK_REFUSED(integers * scalar, kInvalid, "`y`", "i32");
-  const Lu lu(Array::matrix(device(), 1, 1).assign(2));
+  CHECK_REFUSED(a.assign(1e300), kInvalid, "1e+300", "f32");
+  static_assert(!std::is_assignable_v<Tensor, double>, "a.row(0) = 0 would do nothing");
+  const Lu lu(Tensor::matrix(device(), 1, 1).assign(2));
   lu.pivots.assign(7);
   CHECK_REFUSED(lu.solve(lu.factors), kInvalid, "`pivots`", 7);
   CHECK_SAME(a.download<float>(), std::vector<float>(6, 1));
@@ -80,7 +85,7 @@ TEST_CASE("operands that do not fit are refused, and both are named") {
 TEST_CASE("arrays of two devices are refused") {
   for (const gpushim::Device& other : gpushim::devices()) {
     if (other == device()) continue;
-    const Array theirs = Array::matrix(other, 2, 2, GPUSHIM_F32), ours = floats(2, 2);
+    const Tensor theirs = Tensor::matrix(other, 2, 2, GPUSHIM_F32), ours = floats(2, 2);
     CHECK_REFUSED(ours + theirs, kInvalid, device().id(), other.id());
     CHECK_REFUSED(product(ours, theirs), kInvalid, device().id(), other.id());
     CHECK_REFUSED(ours.assign(2, other.queue()), kInvalid, device().id(), other.id());
@@ -88,11 +93,11 @@ TEST_CASE("arrays of two devices are refused") {
 }
 
 TEST_CASE("a description that its buffer cannot hold is refused") {
-  const Array whole = floats(4, 4);
+  const Tensor whole = floats(4, 4);
   const auto changed = [&](const auto& change) {
     gpushim_array raw = *whole.get();
     change(raw);
-    return sum(Array(raw));
+    return sum(Tensor(raw));
   };
   for (const uint64_t wrong : {uint64_t{5}, uint64_t{1} << 62, UINT64_MAX}) {
     for (uint64_t gpushim_array::*field :
@@ -105,12 +110,12 @@ TEST_CASE("a description that its buffer cannot hold is refused") {
   const gpushim::Buffer askew = whole.buffer().view_bytes(2, 32);
   CHECK_REFUSED(changed([&](gpushim_array& raw) { raw.buffer = askew.get(), raw.rows = 1; }), kInvalid,
                 "multiple of 4");
-  CHECK_REFUSED(Array::matrix(device(), uint64_t{1} << 40, uint64_t{1} << 40), GPUSHIM_LIMIT_EXCEEDED,
+  CHECK_REFUSED(Tensor::matrix(device(), uint64_t{1} << 40, uint64_t{1} << 40), GPUSHIM_LIMIT_EXCEEDED,
                 "largest buffer");
 }
 
 TEST_CASE("an output is refused exactly when it overlaps an input in part") {
-  const Array memory = floats(12, 12);
+  const Tensor memory = floats(12, 12);
   for (int round = 0; round < 400; ++round) {
     const uint64_t rows = 1 + below(4), columns = 1 + below(4);
     std::array<gpushim_array, 2> raw{*memory.get(), *memory.get()};
@@ -126,9 +131,9 @@ TEST_CASE("an output is refused exactly when it overlaps an input in part") {
     const bool meet =
         std::find_first_of(places[0].begin(), places[0].end(), places[1].begin(), places[1].end()) != places[0].end();
     if (meet && places[0] != places[1]) {
-      CHECK_REFUSED(Array(raw[0]).assign(Array(raw[1])), kInvalid, "overlaps", "`out`", "`x`");
+      CHECK_REFUSED(Tensor(raw[0]).assign(Tensor(raw[1])), kInvalid, "overlaps", "`out`", "`x`");
     } else {
-      CHECK_NOTHROW(Array(raw[0]).assign(Array(raw[1])));
+      CHECK_NOTHROW(Tensor(raw[0]).assign(Tensor(raw[1])));
     }
   }
   CHECK_REFUSED(product_into(memory, memory, floats(12, 12)), kInvalid, "overlaps", "`c`", "`a`");
@@ -137,11 +142,11 @@ TEST_CASE("an output is refused exactly when it overlaps an input in part") {
 }
 
 TEST_CASE("empty arrays work") {
-  const Array wide = floats(0, 3), tall = floats(3, 0), nothing = floats(0, 0);
+  const Tensor wide = floats(0, 3), tall = floats(3, 0), nothing = floats(0, 0);
   CHECK((exp(wide + wide) < 2).download().empty());
   CHECK(transpose(wide).rows() == 3);
-  CHECK((sum(wide).value() == 0 && norm(wide).value() == 0 && dot(tall, tall).value() == 0));
-  CHECK(std::isnan(mean(wide).value()));
+  CHECK((sum(wide) == 0 && norm(wide) == 0 && dot(tall, tall) == 0));
+  CHECK(std::isnan(mean(wide)));
   CHECK_SAME(sum(wide, Extent::each_column).download(), {0, 0, 0});
   CHECK(largest(wide, Extent::each_row).size() == 0);
   CHECK_REFUSED(largest(wide), kInvalid, "maximum", "empty");
@@ -156,8 +161,8 @@ TEST_CASE("empty arrays work") {
 TEST_CASE("threads work on their own queues, and may release an array that is in use") {
   const auto work = [](int thread) {
     const gpushim::Queue queue = device().new_queue();
-    const auto filled = [&](int value) { return Array::matrix(device(), 40, 40, GPUSHIM_F32).assign(value, queue); };
-    const Array total = filled(0);
+    const auto filled = [&](int value) { return Tensor::matrix(device(), 40, 40, GPUSHIM_F32).assign(value, queue); };
+    const Tensor total = filled(0);
     for (int round = 0; round < 30; ++round) product_into(total, filled(thread), filled(round), 1, 1, queue);
     return reduce_into(GPUSHIM_MEAN, Extent::whole, 0, total, queue).value();
   };
@@ -167,7 +172,7 @@ TEST_CASE("threads work on their own queues, and may release an array that is in
 }
 
 TEST_CASE("only what is used is compiled, and small work opens no library") {
-  const Array x = floats(8, 8);
+  const Tensor x = floats(8, 8);
   gpushim::set("vendor_libraries", "on");
   Listening trace;
   for (int round = 0; round < 3; ++round) CHECK(tan(x).size() + product(x, x).size() == 128);
@@ -180,8 +185,8 @@ TEST_CASE("only what is used is compiled, and small work opens no library") {
 
 // ARRAYS_VENDOR_CALLS lists functions that must be called, with commas between them.
 TEST_CASE("vendor libraries are called and traced exactly when the setting allows") {
-  const Array a = Array::matrix(device(), 2, 2, GPUSHIM_F32).upload<float>({4, 1, 1, 3});
-  const auto use_all = [&] { return sum(product(inverse(a), cholesky(a))).value(); };
+  const Tensor a = Tensor::matrix(device(), 2, 2, GPUSHIM_F32).upload<float>({4, 1, 1, 3});
+  const auto use_all = [&] { return sum(product(inverse(a), cholesky(a))); };
   Listening trace;
   gpushim::set("vendor_libraries", "off");
   const double own = use_all();

@@ -133,10 +133,42 @@ TEST_CASE("a singular matrix is an error that says so, and leaves the output alo
       CHECK_REFUSED(inverse_into(out, matrix), GPUSHIM_SINGULAR, "singular");
       CHECK_REFUSED(Lu{matrix}, GPUSHIM_SINGULAR, "singular");
       CHECK_FITS(out.fetch(), ones);
-      const gpushim_determinant found = determinant(matrix);
-      CHECK((found.value == 0 && found.sign == 0 && found.log_magnitude == -INFINITY));
+      CHECK(determinant(matrix).is_singular == 1);
     }
     CHECK_REFUSED(inverse(Placed<T>(hollow)), GPUSHIM_SINGULAR, "column 40");
+    const gpushim_determinant found = determinant(Placed<T>(hollow));
+    CHECK((found.value == 0 && found.sign == 0 && found.log_magnitude == -INFINITY));
+  });
+}
+
+TEST_CASE("a singular matrix is found out although rounding leaves it a pivot") {
+  each_real([]<class T>(T) {
+    int missed = 0;
+    for (int round = 0; round < 40; ++round) {
+      const uint64_t size = round == 0 ? 200 : 3 + below(round % 2 == 0 ? 8 : 60);
+      Doubles tall(size, size - 1), wide(size - 1, size);
+      for (Doubles* factor : {&tall, &wide}) {
+        for (double& value : factor->values) value = double(below(19)) - 9;
+      }
+      const Placed<T> a{Matrix<T>(reference::product(tall, wide))};
+      const Placed<T> gram{Matrix<T>(reference::product(tall, tall.transposed()))};
+      missed += int(conformance::outcome_of([&] { return inverse(a); }).status != GPUSHIM_SINGULAR);
+      missed += int(conformance::outcome_of([&] { return cholesky(gram); }).status != GPUSHIM_SINGULAR);
+    }
+    CHECK(missed <= (sizeof(T) == 4 ? 3 : 0));  // docs/arrays.md says why float is not sure
+  });
+}
+
+TEST_CASE("a matrix that is ill-conditioned, huge, tiny or not square is not taken for singular") {
+  each_real([]<class T>(T) {
+    Matrix<T> hilbert(sizeof(T) == 4 ? 5 : 11, sizeof(T) == 4 ? 5 : 11), huge = random_matrix<T>(200, 200), tiny(2, 2);
+    for (uint64_t at = 0; at < hilbert.values.size(); ++at)
+      hilbert.values[at] = T(1) / T(at % hilbert.rows + at / hilbert.rows + 1);
+    for (T& value : huge.values) value *= kMost<T> / 200;
+    tiny.values = {std::numeric_limits<T>::min(), std::numeric_limits<T>::min(), 0, 1};
+    for (const Matrix<T>& a : {hilbert, huge, tiny}) CHECK(determinant(Placed<T>(a)).is_singular == 0);
+    CHECK_NOTHROW(cholesky(Placed<T>(hilbert)));
+    CHECK_NOTHROW(Lu(Placed<T>(Matrix<T>(2, 3))));
   });
 }
 
@@ -160,7 +192,7 @@ TEST_CASE("Cholesky refuses what is not positive definite") {
       CHECK_REFUSED(cholesky_into(matrix, matrix), GPUSHIM_SINGULAR, "positive definite", 45);
       CHECK_FITS(matrix.fetch(), a);
     }
-    CHECK_REFUSED(cholesky(Placed<T>(Matrix<T>(4, 4, T(0.3)))), GPUSHIM_SINGULAR, "first 2 rows");
+    CHECK_REFUSED(cholesky(Placed<T>(Matrix<T>(4, 4, T(0.3)))), GPUSHIM_SINGULAR, "positive definite");
   });
 }
 
@@ -168,8 +200,9 @@ TEST_CASE("NaN in a system gives NaN, and no failure") {
   each_real([]<class T>(T) {
     auto one = random_matrix<T>(45, 45);
     auto above = one;
-    one(30, 7) = above(0, 44) = NAN;
-    for (const Matrix<T>& a : {one, above, Matrix<T>(45, 45, NAN)}) {
+    Matrix<T> hollow(45, 45);
+    one(30, 7) = above(0, 44) = hollow(1, 0) = NAN;
+    for (const Matrix<T>& a : {one, above, hollow, Matrix<T>(45, 45, NAN)}) {
       const Placed<T> matrix(a), x(Matrix<T>(45, 2, 1)), y(x.fetch());
       solve_into(x, matrix, x);
       Lu(matrix).solve_into(y, y);

@@ -44,7 +44,7 @@ SETUPS = {
     "pocl": ("pocl", EVERY_CASE, {}),
     "pocl-64-items": ("pocl", "transpose|BLAS, however|solutions|Cholesky agrees", {"POCL_MAX_WORK_GROUP_SIZE": 64}),
     "pocl-clblast": ("clblast", "any transposes|reach their own|solutions|vendor", CLBLAST),
-    "oclgrind": ("oclgrind", "blocks, rows|reach their own|refuses what|system", {}),
+    "oclgrind": ("oclgrind", "blocks, rows|reach their own|refuses what|badly scaled", {}),
     "no-fp64": ("rusticl", EVERY_CASE, {}),
     "no-fp64-clblast": ("rusticl", "any transposes|solutions|vendor", CLBLAST),
     "cuda": ("cuda", EVERY_CASE, {}),
@@ -102,7 +102,7 @@ def test_case(setup, case, lack_of, tmp_path):
     done = rigs.run_case(PROGRAM, case, env)
     log = tmp_path / "oclgrind.log"
     assert not log.exists() or log.read_text() == ""
-    assert done.stderr == "" or rig in ("clblast", "rusticl") or "clblast" in setup
+    assert done.stderr == "" or rig not in ("host", "pocl")  # other drivers and libraries print what they like
 
 
 @pytest.mark.parametrize("device", ["host", "opencl"])

@@ -6,6 +6,11 @@
 #else
 #include <cublas_v2.h>
 #include <cusolverDn.h>
+// The lists give these their _v2 themselves.
+#undef cublasCreate
+#undef cublasSetStream
+#undef cublasSgemm
+#undef cublasDgemm
 #endif
 
 #include "plain.hpp"

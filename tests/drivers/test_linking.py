@@ -27,7 +27,7 @@ def test_only_the_c_and_cpp_runtimes_are_needed(file):
 
 
 def test_exactly_the_functions_of_the_header_are_exported():
-    header = (rigs.ROOT / "api" / "gpushim.h").read_text()
+    header = "".join(path.read_text() for path in (rigs.ROOT / "api").glob("*.h"))
     assert exported(LIBRARY) == set(re.findall(r"^GPUSHIM_API [^(]*\b(\w+)\(", header, re.M))
 
 
