@@ -195,6 +195,7 @@ GPUSHIM_API gpushim_status gpushim_array_determinant(gpushim_queue* queue, const
 
 /* ---- Shorthands for C -------------------------------------------------------------------------------------------- */
 
+/* NOLINTBEGIN(modernize-use-nullptr): this is C */
 static inline gpushim_array gpushim_scalar_integer(int64_t value) {
   gpushim_array scalar = {sizeof(gpushim_array), 0, GPUSHIM_ANY_INTEGER, 0, NULL, 0, 0, 0, 0, {0}};
   scalar.value.i64 = value;
@@ -206,6 +207,7 @@ static inline gpushim_array gpushim_scalar_real(double value) {
   scalar.value.f64 = value;
   return scalar;
 }
+/* NOLINTEND(modernize-use-nullptr) */
 
 #ifdef __cplusplus
 }

@@ -28,7 +28,7 @@ enum class Family {
 inline constexpr uint64_t kStateSize = 24;
 
 struct Builtin {
-  auto operator<=>(const Builtin&) const = default;
+  auto operator<=>(const Builtin&) const = default;  // NOLINT(modernize-use-nullptr): it takes the 0 for a pointer
 
   Family family;
   Type type;

@@ -23,8 +23,10 @@ SHARED Sum add_sums(Sum a, Sum b) {
 // The rest of an infinite sum is NaN.
 SHARED total value_of(Sum sum) { return sum.rest == sum.rest ? sum.value + sum.rest : sum.value; }
 
+// NOLINTBEGIN(misc-redundant-expression): only NaN differs from itself
 SHARED number lesser(number a, number b) { return a < b || a != a ? a : b; }
 SHARED number greater(number a, number b) { return a > b || a != a ? a : b; }
+// NOLINTEND(misc-redundant-expression)
 
 // No state has padding, which Mesa's compiler lays out in two ways.
 typedef struct { i64 place; number value, unused; } Placed;

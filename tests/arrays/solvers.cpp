@@ -162,8 +162,9 @@ TEST_CASE("a singular matrix is found out although rounding leaves it a pivot") 
 TEST_CASE("a matrix that is ill-conditioned, huge, tiny or not square is not taken for singular") {
   each_real([]<class T>(T) {
     Matrix<T> hilbert(sizeof(T) == 4 ? 5 : 11, sizeof(T) == 4 ? 5 : 11), huge = random_matrix<T>(200, 200), tiny(2, 2);
-    for (uint64_t at = 0; at < hilbert.values.size(); ++at)
-      hilbert.values[at] = T(1) / T(at % hilbert.rows + at / hilbert.rows + 1);
+    for (uint64_t row = 0; row < hilbert.rows; ++row) {
+      for (uint64_t column = 0; column < hilbert.rows; ++column) hilbert(row, column) = 1 / T(row + column + 1);
+    }
     for (T& value : huge.values) value *= kMost<T> / 200;
     tiny.values = {std::numeric_limits<T>::min(), std::numeric_limits<T>::min(), 0, 1};
     for (const Matrix<T>& a : {hilbert, huge, tiny}) CHECK(determinant(Placed<T>(a)).is_singular == 0);
