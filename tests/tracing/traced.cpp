@@ -76,8 +76,8 @@ void listen(const std::string& file) {
 // A driver is given memory that it cannot read.
 void crash(const std::string& handler) {
   if (handler == "handled") std::signal(SIGSEGV, [](int) { _exit(77); });
-  const auto buffer = gpushim::device().allocate<char>(8);
-  buffer.write(0, reinterpret_cast<const void*>(16), 8);
+  const auto buffer = gpushim::device().allocate<char>(1 << 20);  // too large to be copied aside first
+  buffer.write(0, reinterpret_cast<const void*>(16), buffer.size());
 }
 
 void mark(const char* name) { const gpushim::TraceRange range(name); }
