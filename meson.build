@@ -21,6 +21,16 @@ foreach header, package : {'fmt/format.h': 'libfmt-dev', 'CL/cl_icd.h': 'opencl-
 endforeach
 system_deps = [dependency('threads'), cpp.find_library('dl', required: false)]
 
+is_wheel = get_option('python') == 'wheel'
+if get_option('python') != 'off'
+  assert(get_option('ops'), 'the Python package needs -Dops=true')
+  python = import('python').find_installation()
+  package_folder = python.get_install_dir(pure: false, subdir: 'gpushim')
+endif
+command_folder = is_wheel ? package_folder / 'bin' : get_option('bindir')
+library_folder = is_wheel ? package_folder / 'lib' : get_option('libdir')
+stand_in_folder = library_folder / 'gpushim'
+
 fs = import('fs')
 embedded_text = files('support/embedded_text.hpp.in')
 library_sources = []
@@ -37,13 +47,15 @@ if get_option('ops')
   executable('generate-ptx', ptx_generator_sources, dependencies: gpushim_static_dep,
     build_by_default: get_option('tests'))
 endif
-stand_in_folder = get_option('libdir') / 'gpushim'
 if host_machine.system() == 'linux'
   subdir('loader/forward')
 endif
 
 if get_option('cli')
   subdir('cli')
+endif
+if get_option('python') != 'off'
+  subdir('bindings/python/gpushim')
 endif
 if get_option('examples')
   subdir('examples')

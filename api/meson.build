@@ -26,7 +26,8 @@ libraries = both_libraries('gpushim', library_sources,
   link_depends: 'exports.map',
   dependencies: system_deps,
   gnu_symbol_visibility: 'inlineshidden',
-  install: true)
+  install: true,
+  install_dir: library_folder)
 
 gpushim_dep = declare_dependency(include_directories: public_include, link_with: libraries.get_shared_lib())
 gpushim_static_dep = declare_dependency(include_directories: public_include, link_with: libraries.get_static_lib(),

@@ -98,7 +98,9 @@ class PyOpenCl:
         self.queue.finish()
 
 
-def microseconds(work: Callable[[], object], times: int, rounds: int, end: Callable[[], None] = lambda: None) -> float:
+def microseconds(
+    work: Callable[[], object], times: int, rounds: int, end: Callable[[], object] = lambda: None
+) -> float:
     """The median for one of `times`. One more round comes first, to warm up."""
     figures = []
     for _ in range(rounds + 1):

@@ -12,7 +12,7 @@ command_parsers = static_library('command_parsers', 'json.cpp', 'usage.cpp',
 configure_file(input: embedded_text, output: 'bundle.c.hpp',
   configuration: {'NAME': 'kBundleInC', 'TEXT': fs.read('bundle.c.in')})
 
-companion_args = ['-DGPUSHIM_COMMAND_FOLDER="@0@"'.format(get_option('prefix') / get_option('bindir')),
+companion_args = ['-DGPUSHIM_COMMAND_FOLDER="@0@"'.format(get_option('prefix') / command_folder),
   '-DGPUSHIM_COMPANION_FOLDER="@0@"'.format(get_option('prefix') / stand_in_folder)]
 subdir('bench')
 
@@ -26,4 +26,5 @@ command = executable('gpushim',
   dependencies: gpushim_static_dep,
   link_args: windows and cpp.get_argument_syntax() == 'gcc' ? ['-municode', '-static'] : [],
   override_options: ['optimization=1'],
-  install: true)
+  install: true,
+  install_dir: command_folder)

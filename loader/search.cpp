@@ -54,7 +54,12 @@ class Search {
  private:
   const std::vector<Path>& places_of(const Path& name) {
     const auto [entry, fresh] = places_.try_emplace(name);
-    if (fresh) entry->second = locations::places(name);
+    if (!fresh) return entry->second;
+    const char separator = Path::preferred_separator == '/' ? ':' : ';';
+    for (const std::string_view folder : split(settings::get(Setting::library_path), separator)) {
+      if (path_of(folder).is_absolute()) entry->second.push_back(path_of(folder) / name);
+    }
+    for (Path& place : locations::places(name)) entry->second.push_back(std::move(place));
     return entry->second;
   }
 

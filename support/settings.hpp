@@ -30,7 +30,8 @@ enum class Setting {
   cublas_library,
   cusolver_library,
   clblast_library,
-  blas_library
+  blas_library,
+  library_path
 };
 
 // In the order of Setting.
@@ -54,7 +55,8 @@ inline constexpr std::array kSettingNames{"GPUSHIM_DEVICE",
                                           "GPUSHIM_CUBLAS_LIBRARY",
                                           "GPUSHIM_CUSOLVER_LIBRARY",
                                           "GPUSHIM_CLBLAST_LIBRARY",
-                                          "GPUSHIM_BLAS_LIBRARY"};
+                                          "GPUSHIM_BLAS_LIBRARY",
+                                          "GPUSHIM_LIBRARY_PATH"};
 
 inline const char* name_of(Setting setting) { return kSettingNames[size_t(setting)]; }
 

@@ -1,0 +1,36 @@
+from types import NotImplementedType
+from typing import Any, TypeVar
+
+class Object:
+    _handle: int
+
+class Storage(Object):
+    _element: int
+    _layout: Any
+    size: int
+
+_Made = TypeVar("_Made", bound=Object)
+
+# These two take over a reference to the handle.
+def adopt(cls: type[_Made], handle: int, /) -> _Made: ...
+def adopt_storage(cls: type[_Made], handle: int, device: Object, element: int, size: int, layout: Any, /) -> _Made: ...
+
+# `target` is a queue, or a graph if there is a `step`. If `prepared`, the size and each argument are a struct's bytes.
+def launch(
+    kernel: Object, target: object, step: int | None, size: object, local: object, arguments: Any, prepared: bool, /
+) -> NotImplementedType | None: ...
+
+# For a result like the operand that is a Storage.
+def combine(operation: int, x: object, y: object, /) -> Any: ...
+
+# Gives what keeps the tensor alive, its address, its type's code, bits and lanes, its shape and its strides.
+def take_tensor(
+    capsule: object, /
+) -> tuple[object, int, tuple[int, int, int], tuple[int, ...], tuple[int, ...] | None]: ...
+def give_tensor(
+    storage: Storage, address: int, device: tuple[int, int], kind: tuple[int, int, int], shape: tuple[int, ...], /
+) -> object: ...
+
+# A new buffer's handle. The owner is dropped once the buffer and its work have ended: soon, or in drop_owners().
+def wrap(device: Object, address: int, size: int, owner: object, /) -> int: ...
+def drop_owners() -> None: ...

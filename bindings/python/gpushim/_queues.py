@@ -1,0 +1,68 @@
+"""Queues and events."""
+
+from __future__ import annotations
+
+import ctypes
+import time
+from collections.abc import Callable
+
+from . import _core, _structs
+from ._native import Handle, ask, call, check, make, require
+
+_SLICE = 0.05  # seconds, after which Python looks for signals
+
+
+def _wait(function: str, what: Handle, timeout: float | None) -> bool:
+    end = None if timeout is None else time.monotonic() + timeout
+    while True:
+        left = _SLICE if end is None else min(max(end - time.monotonic(), 0), _SLICE)
+        status = ask(function, what, int(left * 1e9))
+        if status != _structs.TIMEOUT:
+            check(status)
+            _core.drop_owners()
+            return True
+        if end is not None and time.monotonic() >= end:
+            return False
+
+
+class Event(Handle):
+    """A point in a queue's work."""
+
+    __slots__ = ()
+
+    def wait(self, timeout: float | None = None) -> bool:
+        """False if `timeout` seconds pass first."""
+        return _wait("event_wait", self, timeout)
+
+    def seconds_since(self, start: Event) -> float:
+        """Waits for both, and gives the time between them by the device's clock."""
+        require(start, Event, "start")
+        start.wait()
+        self.wait()
+        seconds = ctypes.c_double()
+        call("event_elapsed", start, self, seconds)
+        return seconds.value
+
+
+class Queue(Handle):
+    """Work on one queue runs in order. Work on two is ordered only by events."""
+
+    __slots__ = ()
+
+    def wait(self, timeout: float | None = None) -> bool:
+        """Waits for all that is queued. False if `timeout` seconds pass first."""
+        return _wait("queue_wait", self, timeout)
+
+    def record(self) -> Event:
+        return make(Event, "event_record", self)
+
+    def after(self, event: Event) -> None:
+        """Holds back later work until the event."""
+        require(event, Event, "event")
+        call("queue_after", self, event)
+
+    def time(self, work: Callable[[], object]) -> float:
+        """The seconds that the device takes over what `work` puts on this queue."""
+        start = self.record()
+        work()
+        return self.record().seconds_since(start)

@@ -1,0 +1,23 @@
+# The build's folder gets a whole package too, which the tests import.
+package_files = ['__init__.py', '__main__.py', '_arrays.py', '_buffers.py', '_core.pyi', '_devices.py', '_exchange.py',
+  '_functions.py', '_graphs.py', '_guest.py', '_launches.py', '_native.py', '_programs.py', '_queues.py',
+  '_settings.py', '_structs.py', 'linalg.py', 'py.typed']
+foreach name : package_files
+  configure_file(input: name, output: name, copy: true)
+endforeach
+if is_wheel
+  python.install_sources(package_files, subdir: 'gpushim', pure: false)
+endif
+
+if not cpp.has_header('dlpack/dlpack.h')
+  error('dlpack/dlpack.h is missing: install libdlpack-dev')
+endif
+shared_module('_core', '../native/calls.cpp', '../native/module.cpp', '../native/tensors.cpp',
+  name_prefix: '',
+  name_suffix: 'abi3.so',
+  dependencies: [gpushim_dep, python.dependency(include_type: 'system')],
+  gnu_symbol_visibility: 'hidden',
+  install: is_wheel,
+  install_dir: package_folder,
+  install_rpath: '$ORIGIN/lib',
+  install_tag: 'runtime')

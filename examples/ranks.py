@@ -1,0 +1,14 @@
+"""Adds up squares across machines. Run it as: mpirun -n 2 python3 ranks.py"""
+
+import gpushim
+import numpy as np
+from mpi4py import MPI
+
+world = MPI.COMM_WORLD
+gpushim.configure(trace=f"rank-{world.rank}.json")
+device = gpushim.device("local-rank")
+with gpushim.trace_range(f"rank {world.rank}"):
+    x = device.array(np.arange(world.rank, 1000, world.size, dtype=np.int64))
+    shares = world.gather((device.id, (x * x).sum()))
+if shares is not None:
+    print(*(name for name, _ in shares), sum(share for _, share in shares))

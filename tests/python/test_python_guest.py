@@ -1,0 +1,141 @@
+"""What an interpreter does to a library: signals, forks, its collector and its exit. Each runs in its own process."""
+
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+import rigs
+from fake_machine import fake
+
+KERNELS = Path(__file__).with_name("kernels.cl")
+LOAD = f"program = gpushim.load_file({str(KERNELS)!r}); device = program.device"
+
+
+@pytest.fixture(params=["opencl", "host"])
+def env(request, pocl):
+    return pocl | {"GPUSHIM_DEVICE": request.param}
+
+
+def test_the_first_program(python, env):
+    assert python((rigs.ROOT / "examples" / "saxpy.py").read_text(), env) == ["[12.", "24.", "36.]"]
+
+
+def test_importing_opens_no_driver(python, pocl):
+    probe = "print('pocl' in open('/proc/self/maps').read())"
+    script = f"{probe}; gpushim.devices(); {probe}"
+    assert python(script, pocl) == ["False", "True"]
+
+
+@pytest.mark.parametrize("wait", ["device.queue.wait()", "state.numpy()", "state.sum()"])
+def test_a_wait_lets_threads_run_and_is_interrupted(python, env, wait):
+    script = f"""
+        import os, signal, threading
+        {LOAD}
+        state = device.zeros(1, "uint32")
+        program.spin(state, 10**12, size=1)
+        threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()
+        try:
+            {wait}
+        except KeyboardInterrupt:
+            print("interrupted", device.queue.wait(timeout=0.01), flush=True)
+        os._exit(0)"""
+    assert python(script, env) == ["interrupted", "False"]
+
+
+def test_the_interpreter_keeps_its_signal_handlers(python, env):
+    script = f"""
+        import os, signal
+        for number in (signal.SIGFPE, signal.SIGTERM, signal.SIGUSR1):
+            signal.signal(number, lambda *_: print("handled"))
+        {LOAD}
+        program.divide(device.array([7], "int32"), 0, size=1)
+        device.queue.wait()
+        for number in (signal.SIGFPE, signal.SIGTERM, signal.SIGUSR1):
+            signal.raise_signal(number)"""
+    assert python(script, env) == ["handled"] * 3
+
+
+def test_a_forked_child_is_told_and_goes_on_with_host(python, pocl):
+    script = """
+        import multiprocessing
+        def work(inherited):
+            try:
+                return (x if inherited else gpushim.device().array([1, 2])).sum(), gpushim.device().id
+            except gpushim.Error as error:
+                return error.status, "-"
+        def fork(inherited):
+            with multiprocessing.get_context("fork").Pool(1) as pool:
+                print(*pool.apply(work, [inherited]))
+        fork(False)
+        x = gpushim.device().array([3, 4])
+        fork(True), fork(False)
+        print(x.sum())"""
+    assert python(script, pocl) == ["3", "opencl:0", "forked", "-", "3", "host", "7"]
+
+
+def test_exit_is_clean_with_live_handles_and_queued_work(python, env):
+    script = f"""
+        import atexit, threading
+        {LOAD}
+        x, late, graph = device.zeros(9, "float32"), [device.zeros(9)], device.new_graph()
+        shared = gpushim.from_dlpack(np.zeros(3)), np.from_dlpack(gpushim.device("host").zeros(3))
+        x.device.cycle = x, program, shared
+        atexit.register(lambda: print(late.pop().sum()))
+        threading.Thread(target=[device.zeros(9)].clear).start()
+        for _ in range(100):
+            program.add(x, 1, size=9)"""
+    assert python(script, env) == ["0.0"]
+
+
+def test_dropped_arrays_never_run_a_device_out_of_memory(python, no_driver):
+    script = """
+        import gc
+        gc.disable()
+        for _ in range(100):
+            cycle = [gpushim.device("cuda").zeros(16 << 20, "uint8")]
+            cycle.append(cycle)
+        try:
+            kept = [gpushim.device("cuda").empty(16 << 20, "uint8") for _ in range(100)]
+        except gpushim.Error as error:
+            print(error.status)"""
+    assert python(script, no_driver | {"GPUSHIM_CUDA_LIBRARY": str(fake("cuda"))}) == ["out_of_memory"]
+
+
+def test_libraries_that_pip_installed_are_tried(python, no_driver, tmp_path):
+    library = tmp_path / "site" / "nvidia" / "cu13" / "lib" / "libcuda.so.1"
+    library.parent.mkdir(parents=True)
+    shutil.copy(fake("cuda"), library)
+    env = no_driver | {"PYTHONPATH": str(tmp_path / "site"), "GPUSHIM_CUDA_LIBRARY": ""}
+    if python("print(gpushim.driver('cuda').ok)", env | {"PYTHONPATH": ""}) == ["True"]:
+        pytest.skip("this machine has a CUDA driver, which comes first")
+    assert python("print(gpushim.driver('cuda').attempts[-1].path)", env) == [str(library)]
+
+
+def test_each_rank_takes_a_device_and_writes_a_trace(python, tmp_path):
+    if shutil.which("mpirun") is None:
+        rigs.missing("mpi", "mpirun is not installed")
+    env = rigs.only_vendors(
+        tmp_path, rigs.POCL, POCL_DEVICES="pthread pthread", PYTHONPATH=rigs.BUILD / "bindings/python"
+    )
+    options = ["--allow-run-as-root", "--oversubscribe", "--mca", "btl", "self,vader", "--mca", "pml", "ob1", "-n", 2]
+    done = rigs.run("mpirun", *options, sys.executable, rigs.ROOT / "examples" / "ranks.py", env=env, cwd=tmp_path)
+    assert done.stdout.split() == ["opencl:0", "opencl:1", str(sum(n * n for n in range(1000)))], done.stderr
+    for rank in range(2):
+        trace = json.loads((tmp_path / f"rank-{rank}.json").read_text())
+        assert f"rank {rank}" in {
+            event.get("name") for event in (trace if isinstance(trace, list) else trace["traceEvents"])
+        }
+
+
+def test_pip_installs_the_package_and_the_command(pocl, tmp_path):
+    if "install" not in rigs.REQUIRED:
+        pytest.skip("install: slow, so it runs only when GPUSHIM_TEST_REQUIRE has install")
+    scripts = tmp_path / "venv" / "bin"
+    rigs.succeed(sys.executable, "-m", "venv", scripts.parent)
+    rigs.succeed(scripts / "pip", "install", "--config-settings=setup-args=-Doptimization=0", rigs.ROOT)
+    first = rigs.succeed(scripts / "python", rigs.ROOT / "examples" / "saxpy.py", env=pocl, cwd=rigs.SAMPLES)
+    assert first == "[12. 24. 36.]\n"
+    assert "opencl:0" in rigs.succeed(scripts / "gpushim", "info", env=pocl)
+    assert "[OpenCL] clGetPlatformIDs(" in rigs.run(scripts / "gpushim", "trace", "--", "clinfo", "-l", env=pocl).stderr

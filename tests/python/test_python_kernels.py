@@ -1,0 +1,153 @@
+"""Devices, code, launches and graphs from Python."""
+
+import ctypes
+import pickle
+import re
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+import rigs
+
+KERNELS = Path(__file__).with_name("kernels.cl")
+
+
+@pytest.fixture
+def program(device):
+    return device.load_file(KERNELS)
+
+
+def test_the_structs_and_constants_are_those_of_the_headers(gpushim, tmp_path):
+    structs = gpushim._structs
+    checks = [f"GPUSHIM_{name.upper()} == {number}" for name, number in (structs.TYPES | structs.UNARY).items()]
+    checks += [f"GPUSHIM_CODE_{name.upper()} == {number}" for number, name in enumerate(structs.CODE_KINDS)]
+    for name, value in vars(structs).items():
+        if isinstance(value, int):
+            checks.append(f"GPUSHIM_{name} == {value}")
+        elif isinstance(value, type) and issubclass(value, ctypes.Structure) and hasattr(value, "_fields_"):
+            c_name = "gpushim" + re.sub("([A-Z])", r"_\1", name).lower()
+            checks.append(f"sizeof({c_name}) == {ctypes.sizeof(value)}")
+            checks += [f"offsetof({c_name}, {field}) == {getattr(value, field).offset}" for field, _ in value._fields_]
+    assert len(checks) > 150
+    source = tmp_path / "check.c"
+    source.write_text("#include <gpushim_ops.h>\n" + "".join(f'_Static_assert({one}, "{one}");\n' for one in checks))
+    rigs.succeed("cc", "-fsyntax-only", f"-I{rigs.ROOT / 'api'}", source)
+
+
+def test_a_device_has_its_properties_as_attributes(gpushim, device):
+    assert gpushim.device(device.id) is device
+    assert device.properties["name"] == device.name
+    assert isinstance(device.fp64, bool)
+    assert len(device.max_local_size) == 3
+    assert {"uuid", "total_cores"} <= set(dir(device)) & set(dict(device.properties))
+    with pytest.raises(AttributeError, match="total_cores"):
+        _ = device.total_core
+
+
+def test_failures_have_a_status_and_say_why(gpushim):
+    with pytest.raises(gpushim.Error, match="name=nothing") as raised:
+        gpushim.device("name=nothing")
+    assert pickle.loads(pickle.dumps(raised.value)).status == "no_device"
+    assert [(one.ok, one.reason) for one in gpushim.drivers() if one.name == "host"] == [(True, "")]
+    with pytest.raises(gpushim.Error, match="undeclared") as raised:
+        gpushim.load("kernel void k() { missing = 1; }", "host")
+    assert raised.value.status == "build_failed"
+    with pytest.raises(TypeError, match="pickled"):
+        pickle.dumps(gpushim.device("host"))
+    with pytest.raises(TypeError, match="cannot create"):
+        gpushim.Array()
+
+
+def test_numbers_take_the_types_of_their_parameters(gpushim, device, program):
+    out = device.empty(4, "float64")
+    for numbers in ((-128, 2**32 - 1, 2**64 - 2048, 3), (np.int64(5), True, np.uint8(7), np.float64(0.5))):
+        program.numbers(*numbers, out, size=1)
+        assert out.numpy().tolist() == list(numbers)
+    for wrong, name in (((128, 0, 0, 0), "small"), ((0, -1, 0, 0), "medium"), ((0, 0, 2**64, 0), "large")):
+        with pytest.raises(gpushim.Error, match=name):
+            program.numbers(*wrong, out, size=1)
+    for wrong in ((0, 0.5, 0, 0, out), (0, "1", 0, 0, out)):
+        with pytest.raises(gpushim.Error, match="medium"):
+            program.numbers(*wrong, size=1)
+    with pytest.raises(gpushim.Error, match="out.*f32"):
+        program.numbers(0, 0, 0, 0, device.empty(8, "float32"), size=1)
+
+
+def test_structs_null_pointers_local_memory_and_ranges(gpushim, device, program):
+    out = device.empty(1, "float32")
+    program.pair(np.array((3, 1.5), "i4, f4")[()], out, None, size=1)
+    assert float(out) == 5.5
+    places = device.empty((2, 4), "int32")
+    program.places(places, gpushim.Local(8), grid=[2, 2], local=(2, 1), offset=10, queue=device.queue)
+    assert places.numpy().tolist() == [[10, 11, 12, 13], [110, 111, 112, 113]]
+    for wrong in (-1, (1, 1, 1, 1), 2**64):
+        with pytest.raises(gpushim.Error, match="sizes"):
+            program.add(out, 1, size=wrong)
+    with pytest.raises(TypeError, match="size="):
+        program.add(out, 1)
+    with pytest.raises(TypeError, match="Queue"):
+        program.add(out, 1, size=1, queue=5)
+    with pytest.raises(gpushim.Error, match="it has.*places"):
+        _ = program.place
+    assert not hasattr(program, "place")
+
+
+def test_options_and_bundles(gpushim, device, tmp_path):
+    folder = tmp_path / "café au lait"
+    folder.mkdir()
+    (folder / "a.h").write_bytes(b"\xef\xbb\xbf#define A 1\r\n")
+    source = '#include "a.h"\n#include "b.h"\nkernel void k(global int* x) { *x = A + B + C; }'
+    options = {"include_folders": [folder], "headers": {"b.h": "#define B 20"}, "defines": {"C": 300}, "math": "strict"}
+    (folder / "k.gsb").write_bytes(bytes(gpushim.Code.of(source).pack(options)))
+    assert gpushim.Code.read(folder / "k.gsb").signatures[0].parameters[0][:3] == ("x", "buffer", "i32")
+    for program in (device.load(source, **options), gpushim.load_file(folder / "k.gsb", device=device.id)):
+        x = device.zeros(1, "int32")
+        program["k"](x, size=1)
+        assert int(x) == 321
+
+
+def test_a_graph_is_replayed_and_changed(gpushim, device, program):
+    x, result, graph = device.empty(3, "float32"), device.empty(3, "float32"), device.new_graph()
+    graph.fill(x, 1)
+    step = graph.launch(program.add, x, 2, size=3)
+    assert (step, graph.copy(result, x), len(graph)) == (1, 2, 3)
+    graph.replay()
+    assert result.numpy().tolist() == [3, 3, 3]
+    graph.set_argument(step, 1, 0.5)
+    graph.fill(x, 10, step=0)
+    graph.replay()
+    assert result.numpy().tolist() == [10.5] * 3
+    with pytest.raises(gpushim.Error, match="no launch"):
+        graph.set_argument(0, 0, 1)
+
+
+def test_events_order_queues_and_time_a_kernel(device, program):
+    first, second, x = device.new_queue(), device.new_queue(), device.array([0], "float32")
+    assert 0 < first.time(lambda: program.add(x, 1, size=1, queue=first)) < 60
+    program.add(x, 1, size=1, queue=first)
+    second.after(first.record())
+    assert x.numpy(queue=second).tolist() == [2]
+    assert second.record().wait(timeout=60)
+
+
+def test_threads_that_share_a_kernel_each_get_their_own_arguments(device, program):
+    def work(amount):
+        x, queue = device.array([0], "float32"), device.new_queue()
+        for _ in range(200):
+            program.add(x, amount, size=1, queue=queue)
+        return x.numpy(queue=queue).item()
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(work, range(8))) == [200 * amount for amount in range(8)]
+
+
+def test_a_trace_is_recorded(gpushim, device, program):
+    x = device.array([0], "float32")
+    with gpushim.record_trace() as events, gpushim.trace_range("stage é"):
+        program.add(x, 1, size=1)
+    seen = [(event.kind, event.name) for event in events]
+    assert {("call", "gpushim_launch"), ("range", "stage é")} <= set(seen)
+    x.numpy()
+    assert len(events) == len(seen)
+    assert gpushim.settings()["cache"] == str(rigs.CACHE)
