@@ -1,4 +1,3 @@
-from types import NotImplementedType
 from typing import Any, TypeVar
 
 class Object:
@@ -9,18 +8,19 @@ class Storage(Object):
     _layout: Any
     size: int
 
+# A call that has more than plain numbers, arrays and sizes goes to the method _launch().
+class Launcher(Object):
+    def __call__(
+        self, *arguments: Any, size: Any = None, local: Any = None, queue: Any = None, **more: Any
+    ) -> None: ...
+
 _Made = TypeVar("_Made", bound=Object)
 
 # These two take over a reference to the handle.
 def adopt(cls: type[_Made], handle: int, /) -> _Made: ...
 def adopt_storage(cls: type[_Made], handle: int, device: Object, element: int, size: int, layout: Any, /) -> _Made: ...
 
-# `target` is a queue, or a graph if there is a `step`. If `prepared`, the size and each argument are a struct's bytes.
-def launch(
-    kernel: Object, target: object, step: int | None, size: object, local: object, arguments: Any, prepared: bool, /
-) -> NotImplementedType | None: ...
-
-# For a result like the operand that is a Storage.
+# For a result like the operand that is a Storage. NotImplemented unless the other is like it too, or a plain number.
 def combine(operation: int, x: object, y: object, /) -> Any: ...
 
 # Gives what keeps the tensor alive, its address, its type's code, bits and lanes, its shape and its strides.

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cached_property
 from typing import Any
 
-from . import _core, _structs
+from . import _structs
 from ._buffers import Buffer, Shape
 from ._launches import Arguments, range_of
 from ._native import Error, Handle, ask, call, require
@@ -41,7 +41,15 @@ class Graph(Handle):
         """It takes what a call of the kernel does, but for a queue."""
         require(kernel, Kernel, "kernel")
         prepared = Arguments(kernel, None)
-        _core.launch(kernel, self, self._place(step), range_of(size, **more), None, prepared.all(arguments), True)
+        call(
+            "graph_launch",
+            self,
+            self._place(step),
+            kernel,
+            range_of(size, **more),
+            prepared.all(arguments),
+            len(arguments),
+        )
         return self._recorded(step, kernel)
 
     def copy(self, target: Buffer, source: Buffer, *, step: int | None = None) -> int:

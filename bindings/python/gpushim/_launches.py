@@ -25,14 +25,14 @@ class Local(NamedTuple):
 
 
 def range_of(
-    size: Shape | None,
+    size: Shape | None = None,
     local: Shape | None = None,
     *,
     grid: Shape | None = None,
     offset: Shape | None = None,
     shared_bytes: int = 0,
     round_up: bool = False,
-) -> bytes:
+) -> _structs.Range:
     whole = grid if size is None else size
     if whole is None or (size is not None and grid is not None):
         raise TypeError("a launch takes either size=, which counts items, or grid=, which counts groups")
@@ -46,7 +46,7 @@ def range_of(
             raise Error(f"a launch's sizes are 1 to 3 numbers from 0 to 2**64 - 1, and not {given} or {shared_bytes}")
         getattr(found, field)[:] = (*sizes, rest, rest)[:3]
         found.dimensions = max(found.dimensions, len(sizes))
-    return bytes(found)
+    return found
 
 
 class Arguments:
@@ -99,5 +99,5 @@ class Arguments:
         self._kept.append(buffer)
         return buffer
 
-    def all(self, values: tuple[Any, ...]) -> tuple[bytes, ...]:
-        return tuple(bytes(self.of(position, value)) for position, value in enumerate(values))
+    def all(self, values: tuple[Any, ...]) -> ctypes.Array[Argument]:
+        return (Argument * len(values))(*(self.of(position, value) for position, value in enumerate(values)))

@@ -11,7 +11,7 @@ import numpy as np
 
 from . import _core, _exchange, _structs
 from ._arrays import Array
-from ._buffers import Layout, Shape
+from ._buffers import Layout
 from ._devices import Described, Device, device_of
 from ._launches import Arguments, range_of
 from ._native import Error, Handle, Text, ask, call, decoded, encoded, make, new_handle, require
@@ -133,7 +133,12 @@ class Code(Handle):
         return make(Code, "code_pack", self, options)
 
 
-class Kernel(Described):
+class Kernel(_core.Launcher, Described):
+    """kernel(*arguments, size=, local=, queue=) queues exactly `size` items. Numbers take their parameters' types.
+
+    There are also grid= in place of size=, offset=, shared_bytes= and round_up=.
+    """
+
     @cached_property
     def device(self) -> Device:
         return device_of(self)
@@ -145,24 +150,11 @@ class Kernel(Described):
     def __repr__(self) -> str:
         return f"<gpushim.Kernel {self.name} on {self.device.id}>"
 
-    def __call__(
-        self,
-        *arguments: Any,
-        size: Shape | None = None,
-        local: Shape | None = None,
-        queue: Queue | None = None,
-        **more: Any,
-    ) -> None:
-        """Queues exactly `size` items, in groups of `local`. Numbers take the types of their parameters.
-
-        `more` may have grid= in place of size=, offset=, shared_bytes= and round_up=.
-        """
-        if not more and _core.launch(self, queue, None, size, local, arguments, False) is None:
-            return
+    def _launch(self, *arguments: Any, queue: Queue | None = None, **sizes: Any) -> None:
         queue = self.device.queue if queue is None else queue
         require(queue, Queue, "queue")
         prepared = Arguments(self, queue)
-        _core.launch(self, queue, None, range_of(size, local, **more), None, prepared.all(arguments), True)
+        call("launch", queue, self, range_of(**sizes), prepared.all(arguments), len(arguments))
         _exchange.hand_back(prepared.borrowed, queue)
 
 

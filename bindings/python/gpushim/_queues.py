@@ -10,6 +10,7 @@ from . import _core, _structs
 from ._native import Handle, ask, call, check, make, require
 
 _SLICE = 0.05  # seconds, after which Python looks for signals
+_FOREVER = 2**64 - 1
 
 
 def _wait(function: str, what: Handle, timeout: float | None) -> bool:
@@ -19,6 +20,8 @@ def _wait(function: str, what: Handle, timeout: float | None) -> bool:
         status = ask(function, what, int(left * 1e9))
         if status != _structs.TIMEOUT:
             check(status)
+            if end is None:
+                call(function, what, _FOREVER)  # only a wait with no limit frees all that its work has let go of
             _core.drop_owners()
             return True
         if end is not None and time.monotonic() >= end:

@@ -1,10 +1,8 @@
-// Launches and arithmetic, for the usual operands. Anything else gives NotImplemented, and Python prepares it.
+// Launches and arithmetic, for the usual operands. Anything else is left to Python.
 #include "core.hpp"
 
 // After Python.h.
 #include <array>
-#include <cstring>
-#include <memory>
 
 namespace python {
 namespace {
@@ -21,17 +19,8 @@ bool read_integer(PyObject* object, int64_t& value) {
   return overflow == 0;
 }
 
-// A struct that ctypes has filled in, as bytes.
-template <class Struct>
-bool read_struct(PyObject* object, Struct& value) {
-  if (!PyBytes_CheckExact(object) || PyBytes_Size(object) != sizeof value) return false;
-  std::memcpy(&value, PyBytes_AsString(object), sizeof value);
-  return true;
-}
-
-bool read_argument(PyObject* object, bool is_prepared, gpushim_argument& argument) {
+bool read_argument(PyObject* object, gpushim_argument& argument) {
   argument = {};
-  if (is_prepared) return read_struct(object, argument);
   if (read_integer(object, argument.value.i64)) {
     argument.type = GPUSHIM_ANY_INTEGER;
   } else if (PyFloat_CheckExact(object)) {
@@ -54,10 +43,26 @@ uint16_t read_sizes(PyObject* object, uint64_t* sizes) {
   return uint16_t(count);
 }
 
-bool read_range(PyObject* size, PyObject* local, gpushim_range& range) {
-  range = gpushim_range_1d(0);
-  range.dimensions = read_sizes(size, range.global);
-  return range.dimensions > 0 && (local == Py_None || read_sizes(local, range.local) == range.dimensions);
+// From the keywords size, local and queue, if there is no other.
+bool read_keywords(PyObject* keywords, gpushim_range& range, gpushim_queue*& queue) {
+  static PyObject *const kSize = PyUnicode_InternFromString("size"),
+                         *const kLocal = PyUnicode_InternFromString("local"),
+                         *const kQueue = PyUnicode_InternFromString("queue");
+  uint16_t local_axes = 0;
+  range = gpushim_range_1d(0), range.dimensions = 0;
+  PyObject *name = nullptr, *value = nullptr;
+  for (Py_ssize_t at = 0; keywords != nullptr && PyDict_Next(keywords, &at, &name, &value) != 0;) {
+    if (name == kSize) {
+      range.dimensions = read_sizes(value, range.global);
+    } else if (name == kLocal) {
+      if (value != Py_None && (local_axes = read_sizes(value, range.local)) == 0) return false;
+    } else if (name == kQueue && (value == Py_None || PyObject_TypeCheck(value, object_type) != 0)) {
+      queue = handle_of<gpushim_queue>(value);
+    } else {
+      return false;
+    }
+  }
+  return range.dimensions > 0 && (local_axes == 0 || local_axes == range.dimensions);
 }
 
 bool read_operand(PyObject* object, const Storage& like, gpushim_array& array) {
@@ -72,31 +77,22 @@ bool read_operand(PyObject* object, const Storage& like, gpushim_array& array) {
 
 }  // namespace
 
-PyObject* launch(PyObject* /*module*/, PyObject* const* given, Py_ssize_t /*count*/) {
-  enum { kKernel, kTarget, kStep, kSize, kLocal, kArguments, kIsPrepared };
-  const bool is_prepared = given[kIsPrepared] == Py_True;
+PyObject* launch(PyObject* kernel, PyObject* given, PyObject* keywords) {
   gpushim_range range;
-  if (!(is_prepared ? read_struct(given[kSize], range) : read_range(given[kSize], given[kLocal], range)))
-    Py_RETURN_NOTIMPLEMENTED;
-  if (given[kTarget] != Py_None && PyObject_TypeCheck(given[kTarget], object_type) == 0) Py_RETURN_NOTIMPLEMENTED;
-
-  const auto count = uint32_t(PyTuple_Size(given[kArguments]));
-  std::array<gpushim_argument, 16> few;
-  const std::unique_ptr<gpushim_argument[]> many(count > few.size() ? new (std::nothrow) gpushim_argument[count]
-                                                                    : nullptr);
-  gpushim_argument* arguments = count > few.size() ? many.get() : few.data();
-  if (arguments == nullptr) return PyErr_NoMemory();
-  for (uint32_t at = 0; at < count; ++at) {
-    if (!read_argument(PyTuple_GetItem(given[kArguments], at), is_prepared, arguments[at])) Py_RETURN_NOTIMPLEMENTED;
+  gpushim_queue* queue = nullptr;
+  std::array<gpushim_argument, 32> arguments;
+  const auto count = size_t(PyTuple_Size(given));
+  bool is_usual = count <= arguments.size() && read_keywords(keywords, range, queue);
+  for (size_t at = 0; is_usual && at < count; ++at)
+    is_usual = read_argument(PyTuple_GetItem(given, Py_ssize_t(at)), arguments[at]);
+  if (!is_usual) {
+    PyObject* method = PyObject_GetAttrString(kernel, "_launch");
+    PyObject* result = method != nullptr ? PyObject_Call(method, given, keywords) : nullptr;
+    Py_XDECREF(method);
+    return result;
   }
-
-  auto* kernel = handle_of<gpushim_kernel>(given[kKernel]);
-  const bool records = given[kStep] != Py_None;
-  const auto step = uint32_t(records ? PyLong_AsUnsignedLongMask(given[kStep]) : 0);
   const gpushim_status status = without_gil([&] {
-    return records
-               ? gpushim_graph_launch(handle_of<gpushim_graph>(given[kTarget]), step, kernel, &range, arguments, count)
-               : gpushim_launch(handle_of<gpushim_queue>(given[kTarget]), kernel, &range, arguments, count);
+    return gpushim_launch(queue, handle_of<gpushim_kernel>(kernel), &range, arguments.data(), uint32_t(count));
   });
   return status == GPUSHIM_OK ? Py_NewRef(Py_None) : raise(status);
 }

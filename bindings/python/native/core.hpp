@@ -48,7 +48,7 @@ PyObject* raise(gpushim_status status);
 PyObject* new_storage(PyTypeObject* type, gpushim_buffer* buffer, const Storage& like);
 
 // _core.pyi describes these.
-PyObject* launch(PyObject* module, PyObject* const* given, Py_ssize_t count);
+PyObject* launch(PyObject* kernel, PyObject* given, PyObject* keywords);
 PyObject* combine(PyObject* module, PyObject* const* given, Py_ssize_t count);
 PyObject* take_tensor(PyObject* module, PyObject* capsule);
 PyObject* give_tensor(PyObject* module, PyObject* given);

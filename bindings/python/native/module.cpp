@@ -1,4 +1,4 @@
-// The module and its two types.
+// The module and its types.
 #include "core.hpp"
 
 // After Python.h.
@@ -51,9 +51,9 @@ PyObject* adopt_storage(PyObject* /*module*/, PyObject* given) {
   return new_storage(type, reinterpret_cast<gpushim_buffer*>(handle), like);
 }
 
-PyTypeObject* add_type(PyObject* module, const char* name, int size, PyMemberDef* members, destructor destroy,
-                       PyTypeObject* base) {
-  std::array<PyType_Slot, 3> slots{{{Py_tp_members, members}, {Py_tp_dealloc, reinterpret_cast<void*>(destroy)}, {}}};
+PyTypeObject* add_type(PyObject* module, const char* name, int size, PyTypeObject* base, PyType_Slot own,
+                       destructor destroy) {
+  std::array<PyType_Slot, 3> slots{{own, {Py_tp_dealloc, reinterpret_cast<void*>(destroy)}, {}}};
   PyType_Spec spec{name, size, 0, Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION,
                    slots.data()};
   auto* type = reinterpret_cast<PyTypeObject*>(PyType_FromSpecWithBases(&spec, reinterpret_cast<PyObject*>(base)));
@@ -88,9 +88,8 @@ PyObject* new_storage(PyTypeObject* type, gpushim_buffer* buffer, const Storage&
 
 PyMODINIT_FUNC PyInit__core() {  // NOLINT(bugprone-reserved-identifier): Python's name
   using namespace python;
-  static std::array<PyMethodDef, 9> functions{{{"adopt", adopt, METH_VARARGS, nullptr},
+  static std::array<PyMethodDef, 8> functions{{{"adopt", adopt, METH_VARARGS, nullptr},
                                                {"adopt_storage", adopt_storage, METH_VARARGS, nullptr},
-                                               {"launch", as_method(launch), METH_FASTCALL, nullptr},
                                                {"combine", as_method(combine), METH_FASTCALL, nullptr},
                                                {"take_tensor", take_tensor, METH_O, nullptr},
                                                {"give_tensor", give_tensor, METH_VARARGS, nullptr},
@@ -106,10 +105,15 @@ PyMODINIT_FUNC PyInit__core() {  // NOLINT(bugprone-reserved-identifier): Python
   static PyModuleDef definition{PyModuleDef_HEAD_INIT, "gpushim._core", nullptr, -1, functions.data(), {}, {}, {}, {}};
   PyObject* module = PyModule_Create(&definition);
   if (module == nullptr) return nullptr;
-  object_type = add_type(module, "gpushim._core.Object", sizeof(Object), of_object.data(), destroy_object, nullptr);
-  if (object_type != nullptr)
-    storage_type =
-        add_type(module, "gpushim._core.Storage", sizeof(Storage), of_storage.data(), destroy_storage, object_type);
-  if (storage_type == nullptr) Py_CLEAR(module);
+  object_type = add_type(module, "gpushim._core.Object", sizeof(Object), nullptr, {Py_tp_members, of_object.data()},
+                         destroy_object);
+  if (object_type != nullptr) {
+    storage_type = add_type(module, "gpushim._core.Storage", sizeof(Storage), object_type,
+                            {Py_tp_members, of_storage.data()}, destroy_storage);
+  }
+  if (storage_type == nullptr || add_type(module, "gpushim._core.Launcher", sizeof(Object), object_type,
+                                          {Py_tp_call, reinterpret_cast<void*>(launch)}, destroy_object) == nullptr) {
+    Py_CLEAR(module);
+  }
   return module;
 }
