@@ -32,8 +32,8 @@ library_folder = is_wheel ? package_folder / 'lib' : get_option('libdir')
 stand_in_folder = library_folder / 'gpushim'
 
 fs = import('fs')
-embedded_text = files('support/embedded_text.hpp.in')
 library_sources = []
+subdir('embedded')
 subdir('support')
 subdir('loader')
 subdir('kernels')
@@ -56,6 +56,10 @@ if get_option('cli')
 endif
 if get_option('python') != 'off'
   subdir('bindings/python/gpushim')
+endif
+if get_option('java')
+  assert(get_option('ops'), 'the Java package needs -Dops=true')
+  subdir('bindings/java/native')
 endif
 if get_option('examples')
   subdir('examples')

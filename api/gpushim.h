@@ -277,7 +277,8 @@ GPUSHIM_API gpushim_status gpushim_device_trim(gpushim_device* device);
 
 /* When a device runs out of memory, each collector is called, on that thread and with no lock held, and the library
  * tries again. A collector should release the buffers that its host no longer needs. `size` is what was asked for, or
- * 0 if that is not known. `device` is lent for the call. */
+ * 0 if that is not known. `device` is lent for the call. Where buffers lie in the host's own memory, the collectors are
+ * also called whenever buffers have taken a quarter of what was left of it. */
 typedef void (*gpushim_collector)(void* user, gpushim_device* device, uint64_t size);
 GPUSHIM_API gpushim_status gpushim_collector_add(gpushim_collector collector, void* user);
 
@@ -488,6 +489,11 @@ typedef struct gpushim_argument {
  * INVALID_ARGUMENT, naming the parameter, or with LIMIT_EXCEEDED. A fault in the kernel shows in a later call. */
 GPUSHIM_API gpushim_status gpushim_launch(gpushim_queue* queue, gpushim_kernel* kernel, const gpushim_range* range,
                                           const gpushim_argument* arguments, uint32_t count);
+
+/* Checks arguments as a launch would. A packed call has bytes and no types, so its maker can check them with this
+ * first: a NULL buffer with an `element` stands for host memory. */
+GPUSHIM_API gpushim_status gpushim_arguments_check(gpushim_kernel* kernel, const gpushim_argument* arguments,
+                                                   uint32_t count);
 
 /* ---- Graphs ------------------------------------------------------------------------------------------------------ */
 

@@ -47,6 +47,13 @@ std::vector<CallObject> objects_of(const gpushim_packed_call& call) {
   });
 }
 
+gpushim_status gpushim_arguments_check(gpushim_kernel* kernel, const gpushim_argument* arguments, uint32_t count) {
+  return guarded([&] {
+    const auto given = span_of(reinterpret_cast<const Argument*>(arguments), count, "arguments");
+    object<Kernel>(kernel, "kernel").checker.check(given, 0, Scratch<backend::Argument>(count).data());
+  });
+}
+
 gpushim_status gpushim_call(const gpushim_packed_call* call) {
   return guarded([&] {
     const gpushim_packed_call& given = input(call, "call");

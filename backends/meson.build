@@ -1,6 +1,3 @@
-configure_file(input: embedded_text, output: 'type_probe.cl.hpp',
-  configuration: {'NAME': 'kTypeProbe', 'TEXT': fs.read('opencl/type_probe.cl')})
-
 library_sources += files(
   'backend.cpp',
   'cuda/compile.cpp', 'cuda/context.cpp', 'cuda/device.cpp', 'cuda/module.cpp', 'cuda/program.cpp', 'cuda/queue.cpp',

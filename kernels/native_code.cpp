@@ -11,7 +11,7 @@ namespace shim {
 namespace {
 
 // Such as `[-D real=float] for ptx, x86-64`.
-std::string text_of(const Bundle::Packed& packed) {
+std::string options_text(const Bundle::Packed& packed) {
   std::vector<std::string> targets;
   for (const cross::Compiled& compiled : packed.code) {
     const bool known = compiled.target >= cross::Target::ptx && compiled.target <= cross::Target::aarch64;
@@ -25,7 +25,7 @@ void require_compiler_for(const Code& code, const Variant& variant, cross::Targe
 } catch (const Error& error) {
   if (error.status != Status::unsupported) throw;
   std::vector<std::string> held;
-  for (const Bundle::Packed& packed : code.bundle->packed) held.push_back(text_of(packed));
+  for (const Bundle::Packed& packed : code.bundle->packed) held.push_back(options_text(packed));
   fail(Status::unsupported,
        "{} was not packed with [{}] for {}, but with {}. Pack that too, or have its source built: {}", code.name,
        variant.text(), cross::name_of(target), join(held, " and "), error.what());

@@ -14,6 +14,10 @@ class HostGuard {
   HostGuard(const HostGuard&) = delete;
   HostGuard& operator=(const HostGuard&) = delete;
   ~HostGuard();
+
+  // To put handlers back is too late for the host's other threads: a JVM's take faults all the time. After this, the
+  // drivers now loaded only seem to set them while their thread has a guard.
+  static void cover_loaded_drivers();
 };
 
 }  // namespace shim::loader

@@ -1,20 +1,14 @@
-#include <dlfcn.h>
-
-#ifdef __linux__
-#include <link.h>
-#endif
-
 #include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstdlib>
 #include <mutex>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 
 #include "loader/host_guard.hpp"
+#include "loader/linkage.hpp"
 #include "support/text.hpp"
 
 namespace shim::loader {
@@ -44,37 +38,11 @@ std::optional<std::string> value_of(const char* variable) {
 }
 
 thread_local stack_t signal_stack;
+thread_local int own_guards = 0;
 
 // Written once, before route_division() is installed.
 Action hosts_division, pocls_division;
 bool routing = false;
-
-#ifdef __linux__
-// dladdr would also go through all of the library's symbols, which for LLVM's handlers comes to 5 ms.
-std::string_view file_at(const void* address) {
-  struct Query {
-    uintptr_t address;
-    const char* file;
-  } query{reinterpret_cast<uintptr_t>(address), ""};
-  const auto examine = [](dl_phdr_info* library, size_t /*size*/, void* data) {
-    auto& wanted = *static_cast<Query*>(data);
-    for (const auto& segment : std::span(library->dlpi_phdr, library->dlpi_phnum)) {
-      if (segment.p_type != PT_LOAD || wanted.address - library->dlpi_addr - segment.p_vaddr >= segment.p_memsz)
-        continue;
-      wanted.file = library->dlpi_name;
-      return 1;
-    }
-    return 0;
-  };
-  dl_iterate_phdr(examine, &query);
-  return query.file;
-}
-#else
-std::string_view file_at(const void* address) {
-  Dl_info info{};
-  return dladdr(address, &info) != 0 && info.dli_fname != nullptr ? info.dli_fname : "";
-}
-#endif
 
 std::string_view take_last_part(std::string_view& path) {
   const size_t slash = path.rfind('/');
@@ -112,29 +80,40 @@ void route_division(int signal, siginfo_t* info, void* context) {
   }
 }
 
-// A handler that the host set in the meantime, on another thread, must stay.
-bool is_drivers(std::string_view library) {
-  const std::string name = lower(library);
-  constexpr std::array kMarks{"llvm", "pocl", "clang", "ocl", "opencl", "igc", "comgr"};
+bool is_drivers(std::string_view file) {
+  constexpr std::array kMarks{"LLVM", "pocl", "clang", "ocl", "opencl", "OpenCL", "igc", "comgr"};
+  const std::string_view name = take_last_part(file);
   return std::any_of(kMarks.begin(), kMarks.end(), [&](const char* mark) { return contains(name, mark); });
 }
 
+// Puts the host's handler in force, in place of one that a driver wants.
+void overrule(int signal, Action& hosts, const Action& drivers) {
+  if (signal == SIGFPE && contains(library_of(drivers), "pocl") && !routing) {
+    routing = true;
+    hosts_division = hosts;
+    pocls_division = drivers;
+    hosts.sa_sigaction = route_division;
+    hosts.sa_flags = int((unsigned(hosts.sa_flags) | SA_SIGINFO) & ~unsigned(SA_RESETHAND));
+  }
+  sigaction(signal, &hosts, nullptr);
+}
+
+// A handler that the host set in the meantime, on another thread, must stay.
 void restore(int signal, Action& before) {
   Action now{};
   if (sigaction(signal, nullptr, &now) != 0 || now.sa_handler == before.sa_handler) return;
-  const std::string_view library = library_of(now);
-  if (!is_drivers(library)) {
-    before = now;
-    return;
+  if (is_drivers(library_of(now))) return overrule(signal, before, now);
+  before = now;
+}
+
+int sigaction_of_drivers(int signal, const Action* wanted, Action* before) {
+  if (own_guards == 0 || wanted == nullptr) return sigaction(signal, wanted, before);
+  if (signal == SIGFPE) {
+    const std::lock_guard lock(saved().mutex);
+    sigaction(signal, nullptr, &saved().actions[SIGFPE]);
+    overrule(signal, saved().actions[SIGFPE], *wanted);
   }
-  if (signal == SIGFPE && contains(library, "pocl") && !routing) {
-    routing = true;
-    hosts_division = before;
-    pocls_division = now;
-    before.sa_sigaction = route_division;
-    before.sa_flags = int((unsigned(before.sa_flags) | SA_SIGINFO) & ~unsigned(SA_RESETHAND));
-  }
-  sigaction(signal, &before, nullptr);
+  return sigaction(signal, nullptr, before);
 }
 
 }  // namespace
@@ -146,13 +125,17 @@ HostGuard::HostGuard() {
     for (int signal = 1; signal < kSignals; ++signal) sigaction(signal, nullptr, &saved().actions[size_t(signal)]);
     std::transform(kVariables.begin(), kVariables.end(), saved().variables.begin(), value_of);
   }
-  ++saved().guards;
+  ++saved().guards, ++own_guards;
+}
+
+void HostGuard::cover_loaded_drivers() {
+  redirect_import(is_drivers, "sigaction", reinterpret_cast<void*>(sigaction_of_drivers));
 }
 
 HostGuard::~HostGuard() {
   sigaltstack(&signal_stack, nullptr);
   const std::lock_guard lock(saved().mutex);
-  --saved().guards;
+  --saved().guards, --own_guards;
   for (int signal = 1; signal < kSignals; ++signal) restore(signal, saved().actions[size_t(signal)]);
   for (size_t index = 0; index < kVariables.size(); ++index) {
     const auto now = value_of(kVariables[index]), &before = saved().variables[index];

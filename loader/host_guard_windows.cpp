@@ -6,4 +6,6 @@ namespace shim::loader {
 HostGuard::HostGuard() = default;
 HostGuard::~HostGuard() = default;
 
+void HostGuard::cover_loaded_drivers() {}
+
 }  // namespace shim::loader

@@ -3,7 +3,7 @@ library_sources += files('algebra.cpp', 'cuda.cpp', 'function.cpp', 'nvrtc.cpp',
 if windows
   library_sources += files('library_windows.cpp', 'locations_windows.cpp', 'host_guard_windows.cpp')
 else
-  library_sources += files('library_posix.cpp', 'host_guard_posix.cpp',
-    host_machine.system() == 'darwin' ? 'locations_macos.cpp' : 'locations_linux.cpp')
+  system = host_machine.system() == 'darwin' ? 'macos' : 'linux'
+  library_sources += files('library_posix.cpp', 'host_guard_posix.cpp', f'linkage_@system@.cpp', f'locations_@system@.cpp')
 endif
 library_sources += files('constants.cpp', 'description.cpp', 'traced_call.cpp')

@@ -16,7 +16,11 @@ class Discovery {
  public:
   explicit Discovery(Driver& driver) : driver_(driver), report_(driver.report) {}
 
-  void run() { admit_all(all_offers()); }
+  void run() {
+    const std::vector<Offer> offers = all_offers();
+    loader::HostGuard::cover_loaded_drivers();
+    admit_all(offers);
+  }
 
   // libOpenCL's come first. A platform may be offered more than once.
   std::vector<Offer> all_offers() {

@@ -20,7 +20,7 @@ Queue& queue_for(Queue* queue, const View& a, const char* work) {
   return a.device->queue_or_default(queue, "array");
 }
 
-void check_output(const View& out, const View& in) {
+void check_solver_output(const View& out, const View& in) {
   require_array(out);
   operand_like(in, out);
   require_apart_or_same(out, in);
@@ -31,7 +31,7 @@ void check_system(const View& x, const View& a, const View& b) {
   require_same_device(a, b);
   require_same_type(a, b);
   if (a.rows != b.rows) fail(Status::invalid_argument, "{} and {} differ in their rows", a.title(), b.title());
-  check_output(x, b);
+  check_solver_output(x, b);
   require_apart(x, a);
 }
 
@@ -52,7 +52,7 @@ void require_regular(const Lu& lu, const View& a) {
 
 void factor_lu(Queue* queue, const View& factors, const View& pivots, const View& a) {
   Queue& chosen = queue_for(queue, a, "LU");
-  check_output(factors, a);
+  check_solver_output(factors, a);
   check_pivots(pivots, a);
   require_apart(pivots, a), require_apart(pivots, factors);
   if (a.is_empty()) return;
@@ -94,7 +94,7 @@ void solve(Queue* queue, const View& x, const View& a, const View& b) {
 void invert(Queue* queue, const View& out, const View& a) {
   Queue& chosen = queue_for(queue, a, "an inverse");
   require_square(a, "an inverse");
-  check_output(out, a);
+  check_solver_output(out, a);
   if (a.is_empty()) return;
   const Lu lu = Lu::of(chosen, a);
   require_regular(lu, a);
@@ -107,7 +107,7 @@ void invert(Queue* queue, const View& out, const View& a) {
 void factor_cholesky(Queue* queue, const View& out, const View& a) {
   Queue& chosen = queue_for(queue, a, "Cholesky");
   require_square(a, "Cholesky");
-  check_output(out, a);
+  check_solver_output(out, a);
   if (a.is_empty()) return;
   const Cholesky found = Cholesky::of(chosen, a);
   if (found.failed_column) {

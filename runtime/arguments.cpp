@@ -151,6 +151,11 @@ void ArgumentChecker::check_buffer(size_t position, const Argument& given, backe
   checked.size = 0;
   checked.memory = nullptr;
   checked.word = 0;
+  const Parameter& wanted = parameter(position);
+  if (!may_hold(wanted, given.element)) {
+    fail(Status::invalid_argument, "{} takes a buffer of {}, and was given one of {}", title(position),
+         name_of(wanted.element), name_of(given.element));
+  }
   if (buffer == nullptr) return;
   if (buffer->kind != Kind::buffer) {
     fail(Status::invalid_argument, "{} was given a buffer argument whose handle is no buffer", title(position));
@@ -162,11 +167,6 @@ void ArgumentChecker::check_buffer(size_t position, const Argument& given, backe
   if (buffer->pinned()) {
     fail(Status::invalid_argument, "{} was given a pinned buffer, which is host memory: copy it to a device buffer",
          title(position));
-  }
-  const Parameter& wanted = parameter(position);
-  if (!may_hold(wanted, given.element)) {
-    fail(Status::invalid_argument, "{} takes a buffer of {}, and was given one of {}", title(position),
-         name_of(wanted.element), name_of(given.element));
   }
   if (wanted.constant && buffer->size > device_.info.constant_memory) {
     fail(Status::limit_exceeded, "{} was given {} bytes, and constant memory on {} holds {}", title(position),

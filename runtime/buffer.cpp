@@ -12,7 +12,10 @@ void allocate_pooled(Device& device, uint64_t size, Allocation& allocation) {
     device.retirement.reap(Retirement::Effort::oldest);
     block = device.pool.take(size);
   }
-  if (!block.memory) block = {device.native.allocate(size), size};
+  if (!block.memory) {
+    device.relieve_host(size);
+    block = {device.native.allocate(size), size};
+  }
   allocation.memory = std::move(block.memory);
   allocation.pooled_size = block.size;
   allocation.pool = &device.pool;
@@ -35,6 +38,7 @@ Ref<Buffer> Buffer::create(Device& device, uint64_t size, bool pinned) {
       [&] {
         if (pooled) return allocate_pooled(device, size, *allocation);
         device.retirement.reap(Retirement::Effort::oldest);
+        device.relieve_host(size);
         if (size > 0) allocation->memory = pinned ? device.native.allocate_pinned(size) : device.native.allocate(size);
       },
       size);

@@ -13,6 +13,8 @@ constexpr uint64_t kWidestAlignment = 128;
 constexpr uint64_t kMostBytesInArena = 64 << 10, kMostItemsInArena = 4096, kLongestInArena = 60'000;
 // Up to this size, an object that goes both ways is quicker pinned than staged.
 constexpr uint64_t kMostPinned = 16 << 20;
+// Movable memory is copied in parts of this size.
+constexpr uint64_t kMostHeld = 8 << 20;
 // Bytes a nanosecond, below which a kernel is doing more than to stream through the device's memory or the host's.
 constexpr uint64_t kStreamingOnDevice = 200, kStreamingOnHost = 10;
 
@@ -168,9 +170,7 @@ void Lodging::bring_in() {
       std::memcpy(guest.in_arena, Held(guest.object, index).memory, size);
       continue;
     }
-    queue_.perform({"write", size}, [&](backend::Queue& queue) {
-      device_.staging.write(queue, guest.view->place(0), Held(guest.object, index).memory, size);
-    });
+    copy(index, true);
   }
   for (const Guest& guest : guests_) {
     if (!guest.object.read || guest.route != Route::arena_and_device) continue;
@@ -207,9 +207,26 @@ void Lodging::bring_back(bool ran) {
       std::memcpy(Held(guest.object, index, true).memory, guest.in_arena, size);
       continue;
     }
-    queue_.perform({"read", size}, [&](backend::Queue& queue) {
-      device_.staging.read(queue, Held(guest.object, index, true).memory, guest.view->place(0), size);
+    copy(index, false);
+  }
+}
+
+// A copy may have to wait for a kernel that another thread has queued, so movable memory is not held during one.
+void Lodging::copy(size_t index, bool up) {
+  const CallObject& object = guests_[index].object;
+  const auto transfer = [&](std::byte* host, uint64_t offset, uint64_t size) {
+    queue_.perform({up ? "write" : "read", size}, [&](backend::Queue& queue) {
+      const backend::Place place = guests_[index].view->place(offset);
+      up ? device_.staging.write(queue, place, host, size) : device_.staging.read(queue, host, place, size);
     });
+  };
+  if (object.acquire == nullptr) return transfer(static_cast<std::byte*>(object.memory), 0, object.size);
+  const std::unique_ptr<std::byte[]> aside(new std::byte[std::min(object.size, kMostHeld)]);
+  for (uint64_t at = 0; at < object.size; at += kMostHeld) {
+    const uint64_t size = std::min(kMostHeld, object.size - at);
+    if (up) std::memcpy(aside.get(), static_cast<std::byte*>(Held(object, index).memory) + at, size);
+    transfer(aside.get(), at, size);
+    if (!up) std::memcpy(static_cast<std::byte*>(Held(object, index, true).memory) + at, aside.get(), size);
   }
 }
 

@@ -37,6 +37,7 @@ class Lodging {
   void bring_back(bool ran);
 
  private:
+  void copy(size_t index, bool up);
   void lodge(std::span<Guest* const> group, uint64_t size);
   std::shared_ptr<Allocation> try_pinning(const CallObject& object);
   bool use_arena(uint64_t size);

@@ -9,7 +9,7 @@ namespace {
 constexpr uint64_t kLongestPattern = 128;
 
 // Copies that need memory of their own on the way go in pieces of this size.
-constexpr uint64_t kPiece = uint64_t{16} << 20;
+constexpr uint64_t kLargestSpare = uint64_t{16} << 20;
 
 // The shortest part of the pattern that repeats to make it.
 std::span<const std::byte> period_of(std::span<const std::byte> pattern) {
@@ -39,7 +39,8 @@ void fill_by_doubling(backend::Queue& queue, const Buffer& buffer, uint64_t offs
 // Drivers refuse or garble an overlapping copy, so it goes through a third buffer, from the end that is safe.
 void copy_overlapping(Queue& queue, const Buffer& to, uint64_t to_offset, const Buffer& from, uint64_t from_offset,
                       uint64_t size) {
-  const auto spare = Buffer::create(to.device(), std::min({size, kPiece, to.device().info.max_allocation}), false);
+  const auto spare =
+      Buffer::create(to.device(), std::min({size, kLargestSpare, to.device().info.max_allocation}), false);
   const bool backwards = to.offset + to_offset > from.offset + from_offset;
   for (uint64_t done = 0; done < size; done += spare->size) {
     const uint64_t piece = std::min(spare->size, size - done), at = backwards ? size - done - piece : done;
@@ -72,9 +73,9 @@ void copy_between_devices(Queue* queue, const Buffer& to, uint64_t to_offset, co
   if (queue != nullptr) queue->wait(backend::kForever);
   if (from.pinned()) return write(&writer, to, to_offset, from.host(from_offset), size);
   if (to.pinned()) return read(reader, from, from_offset, to.host(to_offset), size);
-  const std::unique_ptr<std::byte[]> spare(new std::byte[std::min(size, kPiece)]);
-  for (uint64_t at = 0; at < size; at += kPiece) {
-    const uint64_t piece = std::min(kPiece, size - at);
+  const std::unique_ptr<std::byte[]> spare(new std::byte[std::min(size, kLargestSpare)]);
+  for (uint64_t at = 0; at < size; at += kLargestSpare) {
+    const uint64_t piece = std::min(kLargestSpare, size - at);
     read(reader, from, from_offset + at, spare.get(), piece);
     write(&writer, to, to_offset + at, spare.get(), piece);
   }

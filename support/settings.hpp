@@ -31,7 +31,8 @@ enum class Setting {
   cusolver_library,
   clblast_library,
   blas_library,
-  library_path
+  library_path,
+  temporary_folder
 };
 
 // In the order of Setting.
@@ -56,7 +57,8 @@ inline constexpr std::array kSettingNames{"GPUSHIM_DEVICE",
                                           "GPUSHIM_CUSOLVER_LIBRARY",
                                           "GPUSHIM_CLBLAST_LIBRARY",
                                           "GPUSHIM_BLAS_LIBRARY",
-                                          "GPUSHIM_LIBRARY_PATH"};
+                                          "GPUSHIM_LIBRARY_PATH",
+                                          "GPUSHIM_TMPDIR"};
 
 inline const char* name_of(Setting setting) { return kSettingNames[size_t(setting)]; }
 

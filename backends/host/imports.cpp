@@ -8,6 +8,7 @@
 
 #include "kernels/cross/object.hpp"
 #include "kernels/signature.hpp"
+#include "support/console.hpp"
 #include "support/half.hpp"
 #include "support/machine.hpp"
 
@@ -50,8 +51,7 @@ int print(const char* format, const char* values) try {
       default: text += fmt::sprintf(part, next(0.0));
     }
   }
-  std::fwrite(text.data(), 1, text.size(), stdout);
-  return std::fflush(stdout);
+  return console::write(console::Stream::output, text) ? 0 : -1;
 } catch (const std::exception&) {
   return -1;  // nothing can unwind through a kernel
 }

@@ -5,7 +5,7 @@
 
 #include "backends/opencl/binaries.hpp"
 #include "backends/opencl/declarations.hpp"
-#include "backends/type_probe.cl.hpp"
+#include "embedded/kTypeProbe.hpp"
 #include "kernels/cache.hpp"
 
 namespace shim::opencl {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "kernels/builtin/kernels.ptx.hpp"
+#include "embedded/kPtx.hpp"
+#include "embedded/kSources.hpp"
 #include "kernels/builtin/operations.hpp"
-#include "kernels/builtin/sources.hpp"
 #include "support/error.hpp"
 
 namespace shim::builtin {

@@ -2,13 +2,14 @@
 
 #include <algorithm>
 
+#include "embedded/kLibrary.hpp"
 #include "kernels/cache.hpp"
 #include "kernels/cross/entries.hpp"
 #include "kernels/cross/fingerprint.hpp"
-#include "kernels/cross/library.hpp"
 #include "kernels/cross/object.hpp"
 #include "kernels/cross/toolchain.hpp"
 #include "support/error.hpp"
+#include "support/workshop.hpp"
 
 namespace shim::cross {
 namespace {

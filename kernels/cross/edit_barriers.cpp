@@ -1,7 +1,7 @@
 // The edits that let the host run a group's items in turn from one barrier to the next.
 #include <algorithm>
 
-#include "kernels/cross/coroutine.ll.hpp"
+#include "embedded/kCoroutine.hpp"
 #include "kernels/cross/edits.hpp"
 #include "support/error.hpp"
 

@@ -1,9 +1,9 @@
 #include "kernels/cross/entries.hpp"
 
-#include "kernels/cross/host_halves.ll.hpp"
-#include "kernels/cross/host_row.ll.hpp"
-#include "kernels/cross/ptx_axis.ll.hpp"
-#include "kernels/cross/ptx_entry.ll.hpp"
+#include "embedded/kHostHalves.hpp"
+#include "embedded/kHostRow.hpp"
+#include "embedded/kPtxAxis.hpp"
+#include "embedded/kPtxEntry.hpp"
 #include "support/text.hpp"
 
 namespace shim::cross {

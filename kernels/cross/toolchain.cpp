@@ -9,7 +9,7 @@
 #include "support/error.hpp"
 #include "support/process.hpp"
 #include "support/settings.hpp"
-#include "support/trace.hpp"
+#include "support/workshop.hpp"
 
 namespace shim::cross {
 namespace {
@@ -149,35 +149,6 @@ const Toolchain& toolchain() {
 const Toolchain& require_toolchain() {
   if (!toolchain().report.ok()) fail(Status::unsupported, "OpenCL C needs clang here: {}", toolchain().report.reason);
   return toolchain();
-}
-
-Workshop::Workshop() : folder(make_temporary_folder()) {}
-
-Workshop::~Workshop() {
-  std::error_code ignored;
-  std::filesystem::remove_all(folder, ignored);
-}
-
-std::string Workshop::put(const Path& name, std::string_view bytes) const {
-  const Path path = folder / name;
-  std::filesystem::create_directories(path.parent_path());
-  const File file(open_file(path, "wb"), std::fclose);
-  if (!file || std::fwrite(bytes.data(), 1, bytes.size(), file.get()) != bytes.size() || std::fflush(file.get()) != 0) {
-    fail(Status::file_error, "cannot write {}: {}", text_of(path), std::generic_category().message(errno));
-  }
-  return text_of(path);
-}
-
-Workshop::Outcome Workshop::run(const Path& program, const std::vector<std::string>& arguments) const {
-  if (trace::enabled()) {
-    std::string line = "run " + literal(text_of(program), 4096);
-    for (const std::string& argument : arguments) line += ' ' + literal(argument, 4096);
-    trace::line("gpushim", line);
-  }
-  const Path log = folder / "log";
-  Outcome outcome{run_child(program, arguments, log), {}};
-  if (is_file(log)) outcome.log = trim(read_file(log, kLargestCode));
-  return outcome;
 }
 
 }  // namespace shim::cross

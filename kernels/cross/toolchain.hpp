@@ -1,8 +1,7 @@
-// Finds a clang and a libclc of one version, and runs that clang.
+// Finds a clang and a libclc of one version.
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "loader/report.hpp"
 #include "support/files.hpp"
@@ -20,25 +19,5 @@ const Toolchain& toolchain();
 
 // Fails with unsupported if there is none.
 const Toolchain& require_toolchain();
-
-// A temporary folder for the files of one compilation.
-class Workshop {
- public:
-  Workshop();
-  Workshop(const Workshop&) = delete;
-  Workshop& operator=(const Workshop&) = delete;
-  ~Workshop();
-
-  // Returns the file's path.
-  std::string put(const Path& name, std::string_view bytes) const;
-
-  struct Outcome {
-    std::string failure;  // how it ended, or ""
-    std::string log;
-  };
-  Outcome run(const Path& program, const std::vector<std::string>& arguments) const;
-
-  const Path folder;
-};
 
 }  // namespace shim::cross

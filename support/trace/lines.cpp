@@ -26,7 +26,7 @@ class Lines final : public Sink {
 Output::Output(const std::string& path) : path_(path) {
   // To open one of these anew would empty the file that it is redirected to.
   if (path == "/dev/stdout" || path == "/dev/stderr") {
-    file_.reset(path == "/dev/stdout" ? stdout : stderr, [](std::FILE*) {});
+    if (path == "/dev/stdout") stream_ = console::Stream::output;
     return;
   }
   std::FILE* opened = open_file(path_of(path), "wb");
@@ -40,10 +40,12 @@ Output::Output(const std::string& path) : path_(path) {
 
 void Output::write(std::string_view text) {
   if (failed_) return;
-  if (std::fwrite(text.data(), 1, text.size(), file_.get()) == text.size() && std::fflush(file_.get()) == 0) return;
-  failed_ = true;
-  if (!path_.empty())
-    std::fprintf(stderr, "[gpushim] GPUSHIM_TRACE: cannot write more to %s, so the trace ends here\n", path_.c_str());
+  failed_ =
+      file_ ? std::fwrite(text.data(), 1, text.size(), file_.get()) != text.size() : !console::write(stream_, text);
+  if (!failed_ || path_.empty()) return;
+  for (const char* part :
+       {"[gpushim] GPUSHIM_TRACE: cannot write more to ", path_.c_str(), ", so the trace ends here\n"})
+    console::write(console::Stream::errors, part);
 }
 
 std::string text_of(const Event& event) {

@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <memory>
 
+#include "support/console.hpp"
 #include "support/trace.hpp"
 
 namespace shim::trace {
@@ -30,7 +31,8 @@ class Output {
   void write(std::string_view text);
 
  private:
-  std::shared_ptr<std::FILE> file_{stderr, [](std::FILE*) {}};
+  std::shared_ptr<std::FILE> file_;  // null for the console
+  console::Stream stream_ = console::Stream::errors;
   std::string path_;
   bool failed_ = false;
 };

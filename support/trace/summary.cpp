@@ -82,7 +82,7 @@ class Summary final : public Sink {
     Output().write(text + (left.empty() ? "never released: nothing\n" : ""));
   }
 
-  void crashed(std::string_view line) override { std::fwrite(line.data(), 1, line.size(), stderr); }
+  void crashed(std::string_view line) override { console::write(console::Stream::errors, line); }
 
  private:
   struct Held {

@@ -74,7 +74,7 @@ class Switchboard {
     if (!value.empty()) settings::check_switch(Setting::trace_timing, settings::get(Setting::trace_timing));
     configure(value);
   } catch (const Error& error) {
-    std::fprintf(stderr, "[gpushim] %s; tracing is off\n", error.what());
+    console::write(console::Stream::errors, sprint("[gpushim] {}; tracing is off\n", error.what()));
     configure("");
   }
 

@@ -70,6 +70,20 @@ TEST_SUITE("portable") {
     CHECK(littered.garbage.empty());
   }
 
+  TEST_CASE("garbage in the host's own memory is collected long before the system would run out") {
+    Host host;
+    const auto cpu = gpushim::device("host");
+    const auto memory = uint64_t(cpu.property<int64_t>("memory"));
+    size_t most = 0;
+    for (int count = 0; count < 100; ++count) {
+      auto dropped = cpu.allocate<uint8_t>(memory / 32);
+      host.garbage.push_back(dropped);
+      most = std::max(most, host.garbage.size());
+    }
+    CHECK(most <= 10);
+    CHECK(host.calls <= 20);
+  }
+
   TEST_CASE("a collector that was removed is not called") {
     Host host;
     CHECK(gpushim_collector_remove(Host::collect, &host) == GPUSHIM_OK);

@@ -105,6 +105,16 @@ TEST_SUITE("portable") {
     }
   }
 
+  TEST_CASE("a large movable array is held for a part at a time") {
+    auto expected = noise((8 << 20) + 5);
+    Movable array(expected);
+    call(portable_kernel("carry"), {1}, CarryParameters{.count = 4},
+         {array.object(0, GPUSHIM_READ, 0, 4), array.object(8, kReadWrite, 2, expected.size() - 2)});
+    for (int i = 0; i < 4; ++i) expected[2 + i] = uint8_t(expected[i] + 1);
+    CHECK(bool(array.bytes() == expected));
+    CHECK(array.written_releases == 2);
+  }
+
   TEST_CASE("a packed call that fails holds no movable memory afterwards") {
     const auto carry = portable_kernel("carry");
     const auto attempt = [&](const gpushim_object& source, const gpushim_object& target) {

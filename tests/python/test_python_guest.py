@@ -3,13 +3,12 @@
 import json
 import shutil
 import sys
-from pathlib import Path
 
 import pytest
 import rigs
 from fake_machine import fake
 
-KERNELS = Path(__file__).with_name("kernels.cl")
+KERNELS = rigs.ROOT / "tests" / "bindings" / "kernels.cl"
 LOAD = f"program = gpushim.load_file({str(KERNELS)!r}); device = program.device"
 
 

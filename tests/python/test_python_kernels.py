@@ -4,13 +4,12 @@ import ctypes
 import pickle
 import re
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pytest
 import rigs
 
-KERNELS = Path(__file__).with_name("kernels.cl")
+KERNELS = rigs.ROOT / "tests" / "bindings" / "kernels.cl"
 
 
 @pytest.fixture

@@ -2,12 +2,12 @@
 
 import gc
 import weakref
-from pathlib import Path
 
 import numpy as np
 import pytest
+import rigs
 
-KERNELS = Path(__file__).with_name("kernels.cl")
+KERNELS = rigs.ROOT / "tests" / "bindings" / "kernels.cl"
 SLOW = """
 extern "C" __global__ void slow_add(unsigned short* x, unsigned short amount) {
   const unsigned short before = x[threadIdx.x];

@@ -21,3 +21,11 @@ kernel void spin(global uint* state, ulong turns) {
 }
 
 kernel void divide(global int* x, int divisor) { *x /= divisor; }
+
+kernel void carry(global const float* from, global float* to) { to[get_global_id(0)] = from[get_global_id(0)] + 1; }
+
+kernel void above(global const float* x, global int* count, float limit) { if (x[get_global_id(0)] > limit) atomic_inc(count); }
+
+kernel void choose(global int* a, global int* b, int which, global ulong* chosen) {
+  *chosen = which == 0 ? 0 : which == 1 ? (ulong)a : (ulong)(b + which - 2);
+}

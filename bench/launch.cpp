@@ -1,0 +1,18 @@
+// Prints the nanoseconds of a launch of saxpy from the PTX file given. launch.R and Launch.java do the same.
+#include <chrono>
+#include <gpushim.hpp>
+#include <iostream>
+
+int main(int /*count*/, char** words) try {
+  const auto program = gpushim::load_file(words[1]);
+  const auto kernel = program.kernel("saxpy");
+  const auto x = program.device().allocate<float>(64), y = program.device().allocate<float>(64);
+  constexpr int kTimes = 2'000'000;
+  const auto start = std::chrono::steady_clock::now();
+  for (int time = 0; time < kTimes; ++time) kernel.launch({64}, 2.0f, x, y);
+  std::cout << std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count() / kTimes
+            << '\n';
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
+}

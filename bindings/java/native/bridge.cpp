@@ -1,0 +1,185 @@
+// The native half of gpushim.Native. Java lays out the structs, and calls each C function through call().
+#include <gpushim_ops.h>
+#include <jni.h>
+#include <jvmti.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <cstring>
+#include <map>
+#include <string_view>
+#include <vector>
+
+#include "bindings/recording.hpp"
+
+namespace {
+
+using Words = std::array<jlong, 7>;
+using Caller = jlong (*)(const Words&);
+
+// Every parameter and result is a pointer or an integer.
+template <class To, class From>
+To cast(From value) {
+  if constexpr (std::is_pointer_v<To> || std::is_pointer_v<From>) {
+    return reinterpret_cast<To>(value);
+  } else {
+    return static_cast<To>(value);
+  }
+}
+
+template <class Result, class... Parameters>
+jlong call_with(Result (*function)(Parameters...), const Words& words) {
+  return [&]<size_t... kIndex>(std::index_sequence<kIndex...>)->jlong {
+    if constexpr (std::is_void_v<Result>) {
+      return function(cast<Parameters>(words[kIndex])...), 0;
+    } else {
+      return cast<jlong>(function(cast<Parameters>(words[kIndex])...));
+    }
+  }
+  (std::index_sequence_for<Parameters...>());
+}
+
+template <auto kFunction>
+jlong caller(const Words& words) {
+  return call_with(kFunction, words);
+}
+
+void* allocate(size_t size) { return std::malloc(size); }
+void deallocate(void* memory) { std::free(memory); }
+size_t length_of(const char* text) { return std::strlen(text); }
+auto packed_call_address() { return &gpushim_call; }
+
+#define LISTED(name) \
+  { #name, caller < gpushim_##name> }
+const std::map<std::string_view, Caller>& callers() {
+  static const auto& all = *new std::map<std::string_view, Caller>{// clang-format off
+      LISTED(last_error), LISTED(last_driver_code), LISTED(version), LISTED(release), LISTED(device_of),
+      LISTED(setting_set), LISTED(setting_get), LISTED(setting_name), LISTED(trace_begin), LISTED(trace_end),
+      LISTED(driver_name), LISTED(driver_report), LISTED(driver_attempt), LISTED(device_select), LISTED(device_list),
+      LISTED(device_trim), LISTED(property_get), LISTED(property_name), LISTED(queue_create), LISTED(queue_default),
+      LISTED(queue_wait), LISTED(queue_after), LISTED(event_record), LISTED(event_wait), LISTED(event_elapsed),
+      LISTED(buffer_create), LISTED(buffer_view), LISTED(buffer_write), LISTED(buffer_read), LISTED(buffer_fill),
+      LISTED(buffer_copy), LISTED(buffer_size), LISTED(code_create), LISTED(code_read), LISTED(code_kind_of),
+      LISTED(code_bytes), LISTED(code_pack), LISTED(program_build), LISTED(program_log), LISTED(program_kernel),
+      LISTED(program_global), LISTED(signature_count), LISTED(signature_get), LISTED(signature_parameter),
+      LISTED(launch), LISTED(arguments_check), LISTED(graph_create), LISTED(graph_size), LISTED(graph_launch),
+      LISTED(graph_copy), LISTED(graph_fill), LISTED(graph_set_argument), LISTED(graph_replay), LISTED(native_get),
+      LISTED(array_write), LISTED(array_read), LISTED(array_copy), LISTED(array_transpose), LISTED(array_unary),
+      LISTED(array_binary), LISTED(array_axpy), LISTED(array_reduce), LISTED(array_dot), LISTED(array_product),
+      LISTED(array_lu), LISTED(array_lu_solve), LISTED(array_solve), LISTED(array_inverse), LISTED(array_cholesky),
+      LISTED(array_determinant),
+      {"allocate", caller<allocate>}, {"deallocate", caller<deallocate>}, {"length_of", caller<length_of>},
+      {"packed_call_address", caller<packed_call_address>}, {"recording_start", caller<recording::start>},
+      {"recording_stop", caller<recording::stop>}, {"recording_event", caller<recording::event>},
+      {"recording_clear", caller<recording::clear>}};
+  // clang-format on
+  return all;
+}
+
+// An array that is passed twice is held once, so that it has one address even where the JVM gives out copies.
+struct Array {
+  static void* acquire(void* user) {
+    auto& self = *static_cast<Array*>(user);
+    if (self.holds == 0) self.memory = self.env->GetPrimitiveArrayCritical(self.array, nullptr);
+    self.holds += self.memory != nullptr ? 1 : 0;
+    return self.memory;
+  }
+
+  static void release(void* user, void* memory, uint32_t written) {
+    auto& self = *static_cast<Array*>(user);
+    if (--self.holds == 0) self.env->ReleasePrimitiveArrayCritical(self.array, memory, written != 0 ? 0 : JNI_ABORT);
+  }
+
+  JNIEnv* env;
+  jarray array;
+  void* memory = nullptr;
+  int holds = 0;
+};
+
+JavaVM* machine = nullptr;
+jweak native_class = nullptr;  // a strong reference would keep its loader for ever
+
+void collect(void* /*user*/, gpushim_device* /*device*/, uint64_t /*size*/) {
+  JNIEnv* env = nullptr;
+  if (machine->GetEnv(reinterpret_cast<void**>(&env), JNI_VERSION_10) != JNI_OK || env->ExceptionCheck()) return;
+  auto* found = static_cast<jclass>(env->NewLocalRef(native_class));
+  if (found == nullptr) return;
+  env->CallStaticVoidMethod(found, env->GetStaticMethodID(found, "collect", "()V"));
+  env->ExceptionClear();  // the allocation then fails, and says why
+  env->DeleteLocalRef(found);
+}
+
+}  // namespace
+
+extern "C" {
+
+JNIEXPORT jint JNICALL JNI_OnLoad(JavaVM* given, void* /*reserved*/) {
+  JNIEnv* env = nullptr;
+  if (given->GetEnv(reinterpret_cast<void**>(&env), JNI_VERSION_10) != JNI_OK) return JNI_ERR;
+  machine = given;
+  native_class = env->NewWeakGlobalRef(env->FindClass("gpushim/Native"));
+  return gpushim_collector_add(collect, nullptr) == GPUSHIM_OK ? JNI_VERSION_10 : JNI_ERR;
+}
+
+JNIEXPORT void JNICALL JNI_OnUnload(JavaVM* /*given*/, void* /*reserved*/) {
+  gpushim_collector_remove(collect, nullptr);
+}
+
+JNIEXPORT jlong JNICALL Java_gpushim_Native_find(JNIEnv* env, jclass /*type*/, jstring name) {
+  const char* text = env->GetStringUTFChars(name, nullptr);
+  if (text == nullptr) return 0;
+  const auto found = callers().find(text);
+  env->ReleaseStringUTFChars(name, text);
+  return found != callers().end() ? cast<jlong>(found->second) : 0;
+}
+
+JNIEXPORT jlong JNICALL Java_gpushim_Native_call(JNIEnv* /*env*/, jclass /*type*/, jlong function, jlong a, jlong b,
+                                                 jlong c, jlong d, jlong e, jlong f, jlong g) {
+  return cast<Caller>(function)({a, b, c, d, e, f, g});
+}
+
+JNIEXPORT jint JNICALL Java_gpushim_Native_callPacked(JNIEnv* env, jclass /*type*/, jlong address,
+                                                      jobjectArray given) try {
+  const auto& call = *cast<const gpushim_packed_call*>(address);
+  if (env->EnsureLocalCapacity(jint(call.object_count) + 16) != JNI_OK) return GPUSHIM_OK;  // Java throws
+  std::vector<Array> arrays;
+  arrays.reserve(call.object_count);
+  for (jsize index = 0; index < jsize(call.object_count); ++index) {
+    auto* array = static_cast<jarray>(env->GetObjectArrayElement(given, index));
+    if (array == nullptr) continue;
+    const auto same = std::find_if(arrays.begin(), arrays.end(),
+                                   [&](const Array& one) { return env->IsSameObject(one.array, array); });
+    auto& object = const_cast<gpushim_object&>(call.objects[index]);
+    object.acquire = Array::acquire, object.release = Array::release;
+    object.user = same != arrays.end() ? &*same : &arrays.emplace_back(Array{env, array});
+  }
+  return gpushim_call(&call);
+} catch (const std::bad_alloc&) {
+  return env->ThrowNew(env->FindClass("java/lang/OutOfMemoryError"), "no native memory is left for a packed call");
+}
+
+JNIEXPORT void JNICALL Java_gpushim_Native_copy(JNIEnv* env, jclass /*type*/, jarray array, jlong offset, jlong address,
+                                                jlong size, jboolean to_array) {
+  Array held{env, array};
+  if (Array::acquire(&held) == nullptr) return;  // Java throws
+  char *inside = static_cast<char*>(held.memory) + offset, *outside = cast<char*>(address);
+  std::memcpy(to_array ? inside : outside, to_array ? outside : inside, size_t(size));
+  Array::release(&held, held.memory, to_array);
+}
+
+JNIEXPORT jobject JNICALL Java_gpushim_Native_view(JNIEnv* env, jclass /*type*/, jlong address, jint size) {
+  return env->NewDirectByteBuffer(cast<void*>(address), size);
+}
+
+JNIEXPORT jlong JNICALL Java_gpushim_Native_addressOf(JNIEnv* env, jclass /*type*/, jobject buffer) {
+  return cast<jlong>(env->GetDirectBufferAddress(buffer));
+}
+
+JNIEXPORT void JNICALL Java_gpushim_Native_forceCollection(JNIEnv* /*env*/, jclass /*type*/) {
+  jvmtiEnv* tools = nullptr;
+  if (machine->GetEnv(reinterpret_cast<void**>(&tools), JVMTI_VERSION_1_2) != JNI_OK) return;
+  tools->ForceGarbageCollection();
+  tools->DisposeEnvironment();
+}
+}

@@ -1,0 +1,111 @@
+package gpushim;
+
+import java.util.Objects;
+
+/** Memory on a device. Its type is checked against a kernel's parameter, and against the host data of a copy. */
+public final class Buffer extends Handle {
+  private static final long LARGEST_PART = 8 << 20;
+
+  private final Device device;
+  private final Type type;
+  private final long size;
+
+  Buffer(long address, Device device, Type type) {
+    super(address);
+    this.device = device;
+    this.type = type;
+    size = Call.BUFFER_SIZE.ask(address);
+  }
+
+  public Device device() {
+    return device;
+  }
+
+  public Type type() {
+    return type;
+  }
+
+  /** In bytes. */
+  public long size() {
+    return size;
+  }
+
+  /** Some of its bytes, with no copy, as elements of any type. */
+  public Buffer view(long offset, long bytes, Type as) {
+    checkRange(offset, bytes);
+    try (Frame frame = Frame.open()) {
+      return new Buffer(
+          frame.get(Call.BUFFER_VIEW, frame.use(this), offset, bytes), device, Objects.requireNonNull(as));
+    }
+  }
+
+  /** Copies host data to its start. On return the data may be changed. */
+  public void write(Object data) {
+    write(null, 0, data);
+  }
+
+  public void write(Queue queue, long offset, Object data) {
+    transfer(Call.BUFFER_WRITE, queue, offset, HostData.of(data));
+  }
+
+  /** Fills host data from its start, and returns that: {@code buffer.read(new float[3])}. */
+  public <T> T read(T into) {
+    return read(null, 0, into);
+  }
+
+  public <T> T read(Queue queue, long offset, T into) {
+    HostData host = HostData.toFill(into);
+    device.await(queue);
+    transfer(Call.BUFFER_READ, queue, offset, host);
+    return into;
+  }
+
+  /** Queues the filling of all of it with a pattern of up to 128 bytes: {@code buffer.fill(null, new float[] {1})}. */
+  public void fill(Queue queue, Object pattern) {
+    try (Frame frame = Frame.open()) {
+      long on = frame.use(queue), self = frame.use(this);
+      checked(HostData.of(pattern))
+          .transfer(frame, Long.MAX_VALUE, false,
+              (address, at, bytes) -> Call.BUFFER_FILL.run(on, self, 0, size, address, bytes));
+    }
+  }
+
+  /** Queues a copy of all of another buffer, of any device, to the start of this one. */
+  public void copyFrom(Queue queue, Buffer from) {
+    try (Frame frame = Frame.open()) {
+      Call.BUFFER_COPY.run(frame.use(queue), frame.use(this), 0, frame.use(from), 0, from.size);
+    }
+  }
+
+  /** The CUdeviceptr, the cl_mem, or on the host device the address. */
+  public long nativeHandle() {
+    try (Frame frame = Frame.open()) {
+      Block handles = frame.struct(32);
+      Call.NATIVE_GET.run(frame.use(this), handles.address);
+      return handles.getLong(8);
+    }
+  }
+
+  HostData checked(HostData host) {
+    Type other = host.type();
+    boolean alike = type.size() == other.size() && (type.isReal() == other.isReal() || type == Type.F16);
+    if (alike || type == Type.UNKNOWN || other == Type.UNKNOWN) return host;
+    throw GpushimException.invalid("the buffer holds " + type + ", and the host data " + other);
+  }
+
+  /** A copy is made in parts, so the whole is checked first. */
+  private void checkRange(long offset, long bytes) {
+    if (offset < 0 || bytes < 0 || bytes > size - offset)
+      throw GpushimException.invalid(
+          bytes + " bytes at offset " + offset + " do not fit in a buffer of " + size + " bytes");
+  }
+
+  private void transfer(Call function, Queue queue, long offset, HostData host) {
+    checkRange(offset, checked(host).size());
+    try (Frame frame = Frame.open()) {
+      long on = frame.use(queue), self = frame.use(this);
+      host.transfer(frame, LARGEST_PART, function == Call.BUFFER_READ,
+          (address, at, bytes) -> function.run(on, self, offset + at, address, bytes));
+    }
+  }
+}

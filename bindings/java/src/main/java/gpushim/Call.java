@@ -1,0 +1,53 @@
+package gpushim;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+
+/** The C functions, by their names after {@code gpushim_}, and a few of bridge.cpp's own. */
+enum Call {
+  // clang-format off
+  LAST_ERROR, LAST_DRIVER_CODE, VERSION, RELEASE, DEVICE_OF, SETTING_SET, SETTING_GET, SETTING_NAME, TRACE_BEGIN,
+  TRACE_END, DRIVER_NAME, DRIVER_REPORT, DRIVER_ATTEMPT, DEVICE_SELECT, DEVICE_LIST, DEVICE_TRIM, PROPERTY_GET,
+  PROPERTY_NAME, QUEUE_CREATE, QUEUE_DEFAULT, QUEUE_WAIT, QUEUE_AFTER, EVENT_RECORD, EVENT_WAIT, EVENT_ELAPSED,
+  BUFFER_CREATE, BUFFER_VIEW, BUFFER_WRITE, BUFFER_READ, BUFFER_FILL, BUFFER_COPY, BUFFER_SIZE, CODE_CREATE, CODE_READ,
+  CODE_KIND_OF, CODE_BYTES, CODE_PACK, PROGRAM_BUILD, PROGRAM_LOG, PROGRAM_KERNEL, PROGRAM_GLOBAL, SIGNATURE_COUNT,
+  SIGNATURE_GET, SIGNATURE_PARAMETER, LAUNCH, ARGUMENTS_CHECK, GRAPH_CREATE, GRAPH_SIZE, GRAPH_LAUNCH, GRAPH_COPY,
+  GRAPH_FILL, GRAPH_SET_ARGUMENT, GRAPH_REPLAY, NATIVE_GET, ARRAY_WRITE, ARRAY_READ, ARRAY_COPY, ARRAY_TRANSPOSE,
+  ARRAY_UNARY, ARRAY_BINARY, ARRAY_AXPY, ARRAY_REDUCE, ARRAY_DOT, ARRAY_PRODUCT, ARRAY_LU, ARRAY_LU_SOLVE, ARRAY_SOLVE,
+  ARRAY_INVERSE, ARRAY_CHOLESKY, ARRAY_DETERMINANT, ALLOCATE, DEALLOCATE, LENGTH_OF, PACKED_CALL_ADDRESS,
+  RECORDING_START, RECORDING_STOP, RECORDING_EVENT, RECORDING_CLEAR;
+  // clang-format on
+
+  private final long function = Native.find(name().toLowerCase(Locale.ROOT));
+
+  /** Gives the function's result. */
+  long ask(long... given) {
+    long[] words = Arrays.copyOf(given, 7);
+    return Native.call(function, words[0], words[1], words[2], words[3], words[4], words[5], words[6]);
+  }
+
+  /** For a function that returns a status. */
+  void run(long... given) {
+    check(ask(given));
+  }
+
+  /** The same with no array, for a launch. */
+  void run(long a, long b, long c, long d, long e) {
+    check(Native.call(function, a, b, c, d, e, 0, 0));
+  }
+
+  /** All the texts of a function that takes an index, and gives null past the last. */
+  List<String> names() {
+    List<String> found = new ArrayList<>();
+    for (long text; (text = ask(found.size())) != 0;) found.add(Native.text(text));
+    return found;
+  }
+
+  static void check(long status) {
+    if (status != 0)
+      throw new GpushimException(
+          Status.values()[(int) status], Native.text(LAST_ERROR.ask()), (int) LAST_DRIVER_CODE.ask());
+  }
+}

@@ -1,0 +1,65 @@
+package gpushim;
+
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.List;
+
+/** Source or compiled code, which belongs to no device. */
+public final class Code extends Handle {
+  /** DETECT tells it from the content. */
+  public enum Kind { DETECT, PTX, CUBIN, FATBIN, OPENCL_C, CUDA_CPP, BUNDLE }
+
+  private Code(long address) {
+    super(address);
+  }
+
+  public static Code of(String text) {
+    return of(text.getBytes(StandardCharsets.UTF_8), null, Kind.DETECT);
+  }
+
+  /** {@code name} stands for it in messages, and may be null. */
+  public static Code of(byte[] bytes, String name, Kind kind) {
+    try (Frame frame = Frame.open()) {
+      return new Code(frame.get(Call.CODE_CREATE, frame.bytes(bytes), bytes.length, frame.text(name), kind.ordinal()));
+    }
+  }
+
+  /** The file's folder is searched for what it includes. */
+  public static Code read(Path file) {
+    try (Frame frame = Frame.open()) {
+      return new Code(frame.get(Call.CODE_READ, frame.text(file.toFile().getPath()), Kind.DETECT.ordinal()));
+    }
+  }
+
+  public Kind kind() {
+    try (Frame frame = Frame.open()) {
+      return Kind.values()[(int) Call.CODE_KIND_OF.ask(frame.use(this))];
+    }
+  }
+
+  /** Of PTX or a bundle. Other code must be loaded first. */
+  public List<Signature> signatures() {
+    return Signature.listOf(this);
+  }
+
+  /** What to save. */
+  public byte[] bytes() {
+    try (Frame frame = Frame.open()) {
+      Block data = frame.block(8);
+      byte[] bytes = new byte[(int) frame.get(Call.CODE_BYTES, frame.use(this), data.address)];
+      Native.view(data.getLong(0), bytes.length).get(bytes);
+      return bytes;
+    }
+  }
+
+  /** A bundle of this OpenCL C, which runs with no compiler. {@code targets} is such as "ptx,x86-64", or "" for all. */
+  public Code pack(String targets, BuildOptions... variants) {
+    try (Frame frame = Frame.open()) {
+      Block listed = frame.block(8 * variants.length);
+      for (BuildOptions variant : variants) listed.putLong(variant.lay(frame));
+      Block options =
+          frame.struct(32).putInt(0).putLong(frame.text(targets)).putLong(listed.address).putLong(variants.length);
+      return new Code(frame.get(Call.CODE_PACK, frame.use(this), options.address));
+    }
+  }
+}

@@ -1,0 +1,141 @@
+package gpushim;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** A GPU or a CPU. There is one object for each, and it needs no closing. */
+public final class Device {
+  private static final Map<Long, Device> KNOWN = new ConcurrentHashMap<>();
+
+  final long address;
+  private volatile Queue queue;
+
+  private Device(long address) {
+    this.address = address;
+  }
+
+  private static Device at(long address) {
+    return KNOWN.computeIfAbsent(address, Device::new);
+  }
+
+  static Device of(Handle child) {
+    try (Frame frame = Frame.open()) {
+      return at(frame.get(Call.DEVICE_OF, frame.use(child)));
+    }
+  }
+
+  /** The one that GPUSHIM_DEVICE selects, or else the best. */
+  public static Device best() {
+    return select("");
+  }
+
+  /** The best that fits a selector, such as "gpu,fp64|host". */
+  public static Device select(String selector) {
+    try (Frame frame = Frame.open()) {
+      return at(frame.get(Call.DEVICE_SELECT, frame.text(selector)));
+    }
+  }
+
+  /** All, best first. */
+  public static List<Device> list() {
+    return list("", false);
+  }
+
+  /** All that fit. A card may show under two backends, unless {@code eachCardOnce}. */
+  public static List<Device> list(String selector, boolean eachCardOnce) {
+    try (Frame frame = Frame.open()) {
+      long text = frame.text(selector), flags = eachCardOnce ? 1 : 0;
+      int count = (int) frame.get(Call.DEVICE_LIST, text, flags, 0, 0);
+      Block handles = frame.block(8 * count);
+      frame.get(Call.DEVICE_LIST, text, flags, handles.address, count);
+      List<Device> found = new ArrayList<>();
+      for (int index = 0; index < count; ++index) found.add(at(handles.getLong(8 * index)));
+      return List.copyOf(found);
+    }
+  }
+
+  /** A String, a Long, a Boolean or a List of Longs. */
+  public Object property(String name) {
+    try (Frame frame = Frame.open()) {
+      return Described.property(frame, address, name);
+    }
+  }
+
+  public Map<String, Object> properties() {
+    try (Frame frame = Frame.open()) {
+      return Described.properties(frame, address);
+    }
+  }
+
+  /** Such as "cuda:0". */
+  public String id() {
+    return (String) property("id");
+  }
+
+  public String name() {
+    return (String) property("name");
+  }
+
+  /** F64 where the device has it, and else F32. */
+  public Type defaultReal() {
+    return property("default_real").equals("f64") ? Type.F64 : Type.F32;
+  }
+
+  /** The default queue. Closing what this returns does the queue no harm. */
+  public Queue queue() {
+    try (Frame frame = Frame.open()) {
+      return new Queue(frame.get(Call.QUEUE_DEFAULT, address));
+    }
+  }
+
+  /** A queue whose work may overlap that of the others. */
+  public Queue newQueue() {
+    try (Frame frame = Frame.open()) {
+      return new Queue(frame.get(Call.QUEUE_CREATE, address));
+    }
+  }
+
+  public Graph newGraph() {
+    try (Frame frame = Frame.open()) {
+      return new Graph(frame.get(Call.GRAPH_CREATE, address));
+    }
+  }
+
+  /**
+   * Memory for {@code count} elements, whose contents are undefined. UNKNOWN elements are bytes that any pointer
+   * takes.
+   */
+  public Buffer allocate(Type type, long count) {
+    if (count < 0 || count > Long.MAX_VALUE / type.size())
+      throw GpushimException.invalid(count + " is no possible number of " + type + " elements");
+    try (Frame frame = Frame.open()) {
+      return new Buffer(frame.get(Call.BUFFER_CREATE, address, count * type.size(), 0), this, type);
+    }
+  }
+
+  /** A buffer with a copy of host data, and of its type. */
+  public Buffer upload(Object data) {
+    HostData host = HostData.of(data);
+    Buffer buffer = allocate(host.type(), host.size() / host.type().size());
+    buffer.write(data);
+    return buffer;
+  }
+
+  /** Gives the driver back the memory that is pooled. */
+  public void trim() {
+    Call.DEVICE_TRIM.run(address);
+  }
+
+  /** Waits for a queue, or with null the default one, in a way that can be interrupted. */
+  void await(Queue chosen) {
+    if (chosen == null && queue == null) queue = queue();
+    (chosen != null ? chosen : queue).await();
+  }
+
+  @Override
+  public String toString() {
+    return id() + " (" + name() + ")";
+  }
+}

@@ -1,0 +1,101 @@
+package gpushim;
+
+import java.lang.ref.Reference;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+
+/** What one native call needs: memory for its structs, and its handles kept open. Each thread uses its own again. */
+final class Frame implements AutoCloseable {
+  private static final int CAPACITY = 4096;
+  private static final ThreadLocal<Frame> FIRST = ThreadLocal.withInitial(Frame::new);
+
+  private final ByteBuffer memory = ByteBuffer.allocateDirect(CAPACITY).order(ByteOrder.nativeOrder());
+  private final long base = Native.addressOf(memory);
+  private final List<Long> allocated = new ArrayList<>();
+  private Handle.State[] entered = new Handle.State[16];
+  private int used, handles;
+  private boolean busy;
+  private Frame inner;
+
+  static Frame open() {
+    Frame frame = FIRST.get();
+    for (; frame.busy; frame = frame.inner) {
+      if (frame.inner == null) frame.inner = new Frame();
+    }
+    frame.busy = true;
+    return frame;
+  }
+
+  /** The handle's address, or 0 for null. */
+  long use(Handle handle) {
+    if (handle == null) return 0;
+    if (handles == entered.length) entered = Arrays.copyOf(entered, 2 * handles);
+    if (!handle.state.enter())
+      throw GpushimException.invalid("this " + handle.getClass().getSimpleName() + " has been closed");
+    entered[handles++] = handle.state;
+    Reference.reachabilityFence(handle);
+    return handle.address();
+  }
+
+  /** Memory of any size, whose contents are undefined. */
+  long allocate(long size) {
+    long address = Call.ALLOCATE.ask(Math.max(size, 1));
+    if (address == 0) throw new GpushimException(Status.OUT_OF_MEMORY, "the host has no " + size + " bytes left", 0);
+    allocated.add(address);
+    return address;
+  }
+
+  /** Zeroed memory. */
+  Block block(int size) {
+    int rounded = Math.addExact(size, 7) & ~7, start = 0;
+    ByteBuffer bytes = memory;
+    long address = base + used;
+    if (rounded <= CAPACITY - used) {
+      start = used;
+      used += rounded;
+    } else {
+      address = allocate(rounded);
+      bytes = Native.view(address, rounded).order(ByteOrder.nativeOrder());
+    }
+    for (int at = start; at < start + rounded; at += 8) bytes.putLong(at, 0);
+    return new Block(bytes, start, address);
+  }
+
+  /** A struct that begins with its size. */
+  Block struct(int size) {
+    return block(size).putInt(size);
+  }
+
+  /** A copy, with a zero after it. */
+  long bytes(byte[] bytes) {
+    return block(bytes.length + 1).put(0, bytes).address;
+  }
+
+  long text(String text) {
+    if (text == null) return 0;
+    if (text.indexOf(0) >= 0)
+      throw GpushimException.invalid("\"" + text.replace("\0", "\\0") + "\" has a null character");
+    return bytes(text.getBytes(StandardCharsets.UTF_8));
+  }
+
+  /** Calls a function whose last parameter is a word to write, and gives that. */
+  long get(Call function, long... given) {
+    Block result = block(8);
+    long[] words = Arrays.copyOf(given, given.length + 1);
+    words[given.length] = result.address;
+    function.run(words);
+    return result.getLong(0);
+  }
+
+  @Override
+  public void close() {
+    for (; handles > 0; entered[handles] = null) entered[--handles].leave();
+    while (!allocated.isEmpty()) Call.DEALLOCATE.ask(allocated.remove(allocated.size() - 1));
+    used = 0;
+    busy = false;
+  }
+}

@@ -1,0 +1,62 @@
+package gpushim;
+
+/** Launches, copies and fills that are recorded once and replayed many times. Steps count from 0. */
+public final class Graph extends Handle {
+  private static final long APPEND = 0xffffffffL;
+
+  Graph(long address) {
+    super(address);
+  }
+
+  /** The number of its steps. */
+  public int size() {
+    try (Frame frame = Frame.open()) {
+      return (int) Call.GRAPH_SIZE.ask(frame.use(this));
+    }
+  }
+
+  public Graph launch(Kernel kernel, Range range, Object... arguments) {
+    try (Frame frame = Frame.open()) {
+      Call.GRAPH_LAUNCH.run(frame.use(this), APPEND, frame.use(kernel), range.lay(frame),
+          Argument.layAll(frame, arguments), arguments.length);
+    }
+    return this;
+  }
+
+  /** As {@link Buffer#copyFrom}. */
+  public Graph copy(Buffer to, Buffer from) {
+    try (Frame frame = Frame.open()) {
+      Call.GRAPH_COPY.run(frame.use(this), APPEND, frame.use(to), 0, frame.use(from), 0, from.size());
+    }
+    return this;
+  }
+
+  /** As {@link Buffer#fill}. */
+  public Graph fill(Buffer buffer, Object pattern) {
+    try (Frame frame = Frame.open()) {
+      long self = frame.use(this), filled = frame.use(buffer);
+      buffer.checked(HostData.of(pattern))
+          .transfer(frame, Long.MAX_VALUE, false,
+              (address, at, bytes) -> Call.GRAPH_FILL.run(self, APPEND, filled, 0, buffer.size(), address, bytes));
+    }
+    return this;
+  }
+
+  /** Changes one argument of a launch, for later replays. */
+  public void setArgument(int step, int position, Object argument) {
+    try (Frame frame = Frame.open()) {
+      Call.GRAPH_SET_ARGUMENT.run(frame.use(this), step, position, Argument.layAll(frame, new Object[] {argument}));
+    }
+  }
+
+  /** Queues every step on the default queue. */
+  public void replay() {
+    replay(null);
+  }
+
+  public void replay(Queue queue) {
+    try (Frame frame = Frame.open()) {
+      Call.GRAPH_REPLAY.run(frame.use(queue), frame.use(this));
+    }
+  }
+}

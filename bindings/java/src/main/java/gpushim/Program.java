@@ -1,0 +1,66 @@
+package gpushim;
+
+import java.nio.file.Path;
+import java.util.List;
+
+/** Code that is built for a device. Its kernels outlive it. */
+public final class Program extends Handle {
+  private final boolean isOpenClC;
+
+  private Program(long address, Code.Kind kind) {
+    super(address);
+    isOpenClC = kind == Code.Kind.OPENCL_C || kind == Code.Kind.BUNDLE;
+  }
+
+  /** Builds a file for the best device that can run it. */
+  public static Program loadFile(Path file) {
+    return loadFile(file, new BuildOptions());
+  }
+
+  public static Program loadFile(Path file, BuildOptions options) {
+    try (Code code = Code.read(file)) {
+      return load(code, options);
+    }
+  }
+
+  public static Program load(Code code) {
+    return load(code, new BuildOptions());
+  }
+
+  public static Program load(Code code, BuildOptions options) {
+    try (Frame frame = Frame.open()) {
+      long source = frame.use(code);
+      Code.Kind kind = code.kind();
+      return new Program(frame.get(Call.PROGRAM_BUILD, options.deviceAddress(), source, options.lay(frame)), kind);
+    }
+  }
+
+  public Device device() {
+    return Device.of(this);
+  }
+
+  /** What the compiler said, such as warnings. */
+  public String log() {
+    try (Frame frame = Frame.open()) {
+      return Native.text(Call.PROGRAM_LOG.ask(frame.use(this)));
+    }
+  }
+
+  public List<Signature> signatures() {
+    return Signature.listOf(this);
+  }
+
+  /** By its symbol or its C++ name. */
+  public Kernel kernel(String name) {
+    try (Frame frame = Frame.open()) {
+      return new Kernel(frame.get(Call.PROGRAM_KERNEL, frame.use(this), frame.text(name)), isOpenClC);
+    }
+  }
+
+  /** A CUDA module's {@code __device__} or {@code __constant__} variable. */
+  public Buffer variable(String name) {
+    try (Frame frame = Frame.open()) {
+      return new Buffer(frame.get(Call.PROGRAM_GLOBAL, frame.use(this), frame.text(name)), device(), Type.UNKNOWN);
+    }
+  }
+}

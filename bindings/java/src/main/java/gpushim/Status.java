@@ -1,0 +1,24 @@
+package gpushim;
+
+/** Why a call failed. These are the statuses of gpushim.h, which explains them, in its order. */
+public enum Status {
+  OK,
+  INVALID_ARGUMENT,
+  NO_DEVICE,
+  NOT_FOUND,
+  UNSUPPORTED,
+  INVALID_CODE,
+  BUILD_FAILED,
+  LIMIT_EXCEEDED,
+  OUT_OF_MEMORY,
+  TIMEOUT,
+  DEVICE_LOST,
+  FORKED,
+  TOO_LATE,
+  FILE_ERROR,
+  DRIVER_ERROR,
+  INTERNAL_ERROR,
+  SINGULAR,
+  /** Java's own: the thread was interrupted as it waited. Its flag stays set, and the work goes on. */
+  INTERRUPTED
+}

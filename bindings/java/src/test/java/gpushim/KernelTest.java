@@ -1,0 +1,128 @@
+package gpushim;
+
+import static gpushim.Samples.assertRefused;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertNull;
+import static org.junit.jupiter.api.Assertions.assertSame;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.FloatBuffer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+class KernelTest {
+  private final Device device = Samples.DEVICE;
+  private final Kernel add = kernel("add");
+
+  private static Kernel kernel(String name) {
+    return Samples.PROGRAM.kernel(name);
+  }
+
+  @Test
+  void numbersStructsAndLocalMemoryReachTheKernel() {
+    double[] out = new double[4];
+    kernel("numbers").call(Range.of(1), (byte) -3, Argument.bits(Type.U32, 4_000_000_000L), 1L << 53, 0.5f, out);
+    assertArrayEquals(new double[] {-3, 4e9, 0x1p53, 0.5}, out);
+    byte[] pair = ByteBuffer.allocate(8).order(ByteOrder.nativeOrder()).putInt(3).putFloat(1.5f).array();
+    float[] one = {0};
+    kernel("pair").call(Range.of(1), Argument.struct(pair), Argument.out(one), null);
+    assertEquals(5.5f, one[0]);
+    Buffer places = device.allocate(Type.I32, 4);
+    kernel("places").launch(Range.of(2, 2).local(2, 1).offset(5, 0), places, Argument.local(8));
+    assertArrayEquals(new int[] {5, 6, 105, 106}, places.read(new int[4]));
+  }
+
+  @Test
+  void aWrongArgumentIsRefusedByName() {
+    Range one = Range.of(1);
+    assertRefused("amount", () -> add.call(one, new float[1], 1.0));
+    assertRefused("amount", () -> add.call(one, new float[1], 1));
+    assertRefused("amount", () -> add.call(one, new float[1]));
+    assertRefused("buffer of f32", () -> add.call(one, new int[1], 1f));
+    assertRefused("buffer of f32", () -> add.launch(one, device.upload(new double[1]), 1f));
+    assertRefused("upload it", () -> add.launch(one, new float[1], 1f));
+    assertRefused("String", () -> add.call(one, "x", 1f));
+    assertRefused("negative", () -> Range.of(-1));
+  }
+
+  @Test
+  void aCallTakesArraysDirectBuffersAndBuffers() {
+    float[] same = {1, 2}, large = new float[3_000_000];
+    kernel("carry").call(Range.of(2), same, same);
+    assertArrayEquals(new float[] {2, 3}, same);
+    FloatBuffer direct = ByteBuffer.allocateDirect(8).order(ByteOrder.nativeOrder()).asFloatBuffer();
+    kernel("carry").call(Range.of(2), device.upload(same), direct);
+    assertEquals(4, direct.get(1));
+    add.call(Range.of(large.length), large, 2f);
+    assertTrue(IntStream.range(0, large.length).allMatch(index -> large[index] == 2));
+    add.call(Range.of(2), Argument.in(same), 5f);
+    assertArrayEquals(new float[] {2, 3}, same);
+  }
+
+  @Test
+  void aCallReturnsAPrimitiveOrAnArray() {
+    float[] x = {1, 5, 9};
+    assertEquals(2, kernel("above").callFor(int.class, Range.of(3), x, 4f));
+    assertArrayEquals(new float[] {2, 6, 10}, kernel("carry").callForArray(float[].class, 3, Range.of(3), x));
+    assertRefused("buffer of i32", () -> kernel("above").callFor(float.class, Range.of(3), x, 4f));
+    int[] a = {1}, b = {2, 3};
+    Kernel choose = kernel("choose");
+    if (device.property("backend").equals("opencl")) {
+      assertRefused(Status.UNSUPPORTED, "pointer", () -> choose.callFor(int[].class, Range.of(1), a, b, 1));
+      return;
+    }
+    assertNull(choose.callFor(int[].class, Range.of(1), a, b, 0));
+    assertSame(a, choose.callFor(int[].class, Range.of(1), a, b, 1));
+    assertArrayEquals(new int[] {3}, choose.callFor(int[].class, Range.of(1), a, b, 3));
+  }
+
+  @Test
+  void newThreadsShareAKernel() {
+    List<CompletableFuture<Float>> sums = new ArrayList<>();
+    for (int thread = 0; thread < 8; ++thread) {
+      float amount = thread;
+      sums.add(CompletableFuture.supplyAsync(() -> {
+        try (Buffer x = device.upload(new float[1])) {
+          for (int count = 0; count < 100; ++count) add.launch(Range.of(1), x, amount);
+          return x.read(new float[1])[0];
+        }
+      }, work -> new Thread(work).start()));
+    }
+    for (int thread = 0; thread < 8; ++thread) assertEquals(100f * thread, sums.get(thread).join());
+  }
+
+  @Test
+  void queuesEventsAndGraphsOrderWork() {
+    Buffer x = device.upload(new float[3]), y = device.allocate(Type.F32, 3);
+    try (Queue queue = device.newQueue(); Graph graph = device.newGraph()) {
+      graph.fill(x, new float[] {5}).launch(add, Range.of(2), x, 1f).copy(y, x).setArgument(1, 1, 10f);
+      graph.replay(queue);
+      device.queue().after(queue.record());
+      assertArrayEquals(new float[] {15, 15, 5}, y.read(new float[3]));
+      assertEquals(3, graph.size());
+      assertTrue(queue.await(Duration.ZERO));
+      Duration time =
+          queue.time(() -> kernel("spin").launch(queue, Range.of(1), device.upload(new int[1]), 10_000_000L));
+      assertTrue(time.toMillis() >= 1, time.toString());
+    }
+  }
+
+  @Test
+  void javaStillThrowsAfterAKernelHasDividedByZero() {
+    int[] zero = {0};
+    String[] nothing = {null};
+    kernel("divide").call(Range.of(1), new int[] {7}, 0);
+    for (int round = 0; round < 20_000; ++round) {
+      assertThrows(ArithmeticException.class, () -> zero[0] = 7 / zero[0]);
+      assertThrows(NullPointerException.class, () -> nothing[0].length());
+    }
+  }
+}

@@ -1,0 +1,27 @@
+package gpushim;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.nio.file.Path;
+import org.junit.jupiter.api.function.Executable;
+
+/** The tests run on the default device, which GPUSHIM_DEVICE chooses. */
+final class Samples {
+  static final Device DEVICE = Device.best();
+  static final Program PROGRAM = Program.loadFile(
+      Path.of(System.getProperty("kernels", "../../tests/bindings/kernels.cl")), new BuildOptions().device(DEVICE));
+
+  private Samples() {}
+
+  static void assertRefused(Status status, String words, Executable work) {
+    GpushimException failure = assertThrows(GpushimException.class, work);
+    assertEquals(status, failure.status(), failure.getMessage());
+    assertTrue(failure.getMessage().contains(words), failure.getMessage());
+  }
+
+  static void assertRefused(String words, Executable work) {
+    assertRefused(Status.INVALID_ARGUMENT, words, work);
+  }
+}

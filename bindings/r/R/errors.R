@@ -1,0 +1,34 @@
+raise <- function(message, status = "invalid_argument", driver_code = 0L) {
+  stop(errorCondition(
+    message, status = status, driver_code = driver_code, class = c(paste0("gpushim_", status), "gpushim_error")
+  ))
+}
+
+refuse <- function(format, ...) raise(sprintf(format, ...))
+
+described <- function(x) sprintf("%s of length %.0f", class(x)[1], length(x))
+
+# The native code calls these three.
+refuse_object <- function(x) refuse("this takes an object of gpushim's, and not a %s", described(x))
+
+refuse_name <- function(name) refuse("a kernel's arguments go by position, and a launch has no option `%s`", name)
+
+refuse_argument <- function(holder, position) {
+  x <- holder[[1]]
+  refuse(
+    "the kernel's argument %d is %s: give one number, or put a vector on the device with gpu_vector()",
+    position, if (is.atomic(x) && identical(unname(is.na(x)), TRUE)) "NA" else paste("a", described(x))
+  )
+}
+
+one_string <- function(x, name) {
+  if (!is.character(x) || length(x) != 1 || is.na(x)) refuse("`%s` must be one string, not a %s", name, described(x))
+  x
+}
+
+one_of <- function(x, choices, name) {
+  if (!one_string(x, name) %in% choices) refuse("`%s` is \"%s\", and must be one of %s", name, x, toString(choices))
+  x
+}
+
+`%||%` <- function(x, otherwise) if (is.null(x)) otherwise else x

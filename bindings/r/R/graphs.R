@@ -1,0 +1,30 @@
+appended <- 2^32 - 1
+
+gpu_graph <- function(device = NULL) .External(C_graph_create, gpu_device(device))
+
+length.gpu_graph <- function(x) .External(C_graph_size, x)
+
+gpu_graph_launch <- function(graph, kernel, ..., size = NULL, local = NULL, grid = NULL, offset = NULL,
+                             shared_bytes = 0, round_up = FALSE) {
+  .External(C_graph_launch, graph, kernel, size, local, grid, offset, shared_bytes, round_up, ...)
+  invisible(graph)
+}
+
+gpu_graph_copy <- function(graph, to, from) {
+  if (gpu_type(to) != gpu_type(from) || length(to) != length(from)) refuse("`to` and `from` differ in type or length")
+  .External(C_graph_copy, graph, appended, to, 0, from, 0, bytes_of(from))
+  invisible(graph)
+}
+
+gpu_graph_fill <- function(graph, x, value) {
+  pattern <- element_bytes(value, gpu_type(x))
+  .External(C_graph_fill, graph, appended, x, 0, bytes_of(x), pattern, length(pattern))
+  invisible(graph)
+}
+
+gpu_graph_set <- function(graph, step, position, value) {
+  .External(C_graph_set_argument, graph, step - 1, position - 1, value)
+  invisible(graph)
+}
+
+gpu_replay <- function(graph, queue = NULL) invisible(.External(C_graph_replay, queue, graph))

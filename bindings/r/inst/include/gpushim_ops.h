@@ -1,0 +1,1 @@
+../../../../api/gpushim_ops.h

@@ -1,0 +1,36 @@
+\name{gpu_graph}
+\alias{gpu_graph}
+\alias{gpu_graph_launch}
+\alias{gpu_graph_copy}
+\alias{gpu_graph_fill}
+\alias{gpu_graph_set}
+\alias{gpu_replay}
+\title{Record Work and Replay It}
+\description{
+A graph is a list of steps on one device. These functions change it in place.
+}
+\usage{
+gpu_graph(device = NULL)
+gpu_graph_launch(graph, kernel, ..., size = NULL, local = NULL, grid = NULL,
+                 offset = NULL, shared_bytes = 0, round_up = FALSE)
+gpu_graph_copy(graph, to, from)
+gpu_graph_fill(graph, x, value)
+gpu_graph_set(graph, step, position, value)
+gpu_replay(graph, queue = NULL)
+}
+\arguments{
+  \item{device}{as for \link{gpu_device}.}
+  \item{graph}{what \code{gpu_graph} gave.}
+  \item{kernel, \dots, size, local, grid, offset, shared_bytes, round_up, queue}{as for \link{gpu_launch}.}
+  \item{to, from, x}{vectors or matrices. \code{to} and \code{x} are changed in place.}
+  \item{value}{one number, or a kernel's argument.}
+  \item{step, position}{of the launch and of its argument, from 1.}
+}
+\value{
+The graph, whose \code{length} is its number of steps. \code{gpu_replay} returns nothing.
+}
+\examples{
+x <- gpu_vector(1:3, device = "host")
+gpu_replay(gpu_graph_fill(gpu_graph("host"), x, 7))
+x
+}

@@ -1,0 +1,66 @@
+\name{gpu_load}
+\alias{gpu_load}
+\alias{gpu_load_file}
+\alias{gpu_code}
+\alias{gpu_code_file}
+\alias{gpu_pack}
+\alias{gpu_signatures}
+\alias{gpu_variable}
+\alias{gpu_launch}
+\alias{gpu_local}
+\title{Load and Launch Kernels}
+\description{
+Build OpenCL C, PTX, CUDA C++, a cubin, a fatbin or a bundle, and queue its kernels.
+}
+\usage{
+gpu_load(code, device = NULL, ...)
+gpu_load_file(path, device = NULL, ...)
+gpu_code(code, name = NULL, kind = "detect")
+gpu_code_file(path, kind = "detect")
+gpu_pack(code, targets = character(), variants = list())
+gpu_signatures(x)
+gpu_variable(program, name, type)
+gpu_launch(kernel, ..., size = NULL, local = NULL, grid = NULL,
+           offset = NULL, shared_bytes = 0, round_up = FALSE, queue = NULL)
+gpu_local(bytes)
+}
+\arguments{
+  \item{code}{lines of text, raw bytes, or what \code{gpu_code} gave.}
+  \item{device}{a device, or a selector of those to choose from.}
+  \item{\dots}{for a launch, the kernel's arguments in order. Else the options \code{defines} and \code{headers} (named lists),
+    \code{include_folders}, \code{math} (\code{"strict"} or \code{"fast"}), \code{cuda_flags}, \code{opencl_flags}, \code{link} and \code{instantiate}.}
+  \item{path}{a file, whose folder is searched for what it includes.}
+  \item{name}{the code's name in messages, or a CUDA module's variable.}
+  \item{kind}{\code{"ptx"}, \code{"cubin"}, \code{"fatbin"}, \code{"opencl_c"}, \code{"cuda_cpp"} or \code{"bundle"}, where the content does not tell.}
+  \item{targets}{some of \code{"ptx"}, \code{"x86-64"}, \code{"x86-64-avx2"} and \code{"aarch64"}; by default all.}
+  \item{variants}{a list of options for each variant.}
+  \item{x}{a program, a kernel, or code that is PTX or a bundle.}
+  \item{program}{what \code{gpu_load} gave.}
+  \item{type}{as for \link{gpu_vector}.}
+  \item{kernel}{\code{program$name}, or \code{program[["name"]]}.}
+  \item{size, local}{the items along 1 to 3 axes, and in each group.}
+  \item{grid}{in place of \code{size}, the number of groups.}
+  \item{offset}{added to OpenCL C's global ids.}
+  \item{shared_bytes}{CUDA's dynamic shared memory.}
+  \item{round_up}{whether to raise \code{size} to a multiple of \code{local}.}
+  \item{queue}{a \link{gpu_queue}, in place of the device's default one.}
+  \item{bytes}{the size of an argument that is local memory.}
+}
+\details{
+A number takes its parameter's type, and is refused if it does not fit. \code{NULL} is a null pointer, and raw bytes are a
+struct, or a number where compiled code gives no type. A kernel changes vectors and matrices in place. OpenCL C on CUDA
+or on \code{host} needs clang and libclc, unless \code{gpu_pack} has made a bundle of it.
+}
+\value{
+A program has its kernels by name, and \code{$device} and \code{$log}. \code{gpu_pack} gives raw bytes, \code{gpu_signatures} a data frame
+for each kernel, and \code{gpu_variable} a \code{gpu_vector}. \code{gpu_launch} returns nothing, and does not wait.
+}
+\examples{
+if (gpu_driver("clang")$ok) {
+  program <- gpu_load(device = "host",
+    "kernel void twice(global float* x) { x[get_global_id(0)] *= 2; }")
+  x <- gpu_vector(1:3, "float", program$device)
+  gpu_launch(program$twice, x, size = 3)
+  x
+}
+}

@@ -1,0 +1,26 @@
+\name{gpu_settings}
+\alias{gpu_settings}
+\alias{gpu_trace}
+\alias{gpu_trace_range}
+\title{Settings and Tracing}
+\description{
+Each setting is an option, such as \code{options(gpushim.trace = "summary")} or \code{options(gpushim.device = "cpu")}, which wins
+over its variable, such as \code{GPUSHIM_TRACE}. One that is wrong, or comes too late, is an error of each later call until
+it is corrected. A trace is printed on the console as each call returns.
+}
+\usage{
+gpu_settings()
+gpu_trace(expr)
+gpu_trace_range(name, expr)
+}
+\arguments{
+  \item{expr}{code to run.}
+  \item{name}{what the trace calls it.}
+}
+\value{
+\code{gpu_settings} gives the values in force, by the options' names. \code{gpu_trace} gives a data frame of each call that \code{expr}
+makes, and \code{gpu_trace_range} the value of \code{expr}.
+}
+\examples{
+gpu_trace(gpu_vector(1:3, device = "host"))$name
+}

@@ -1,0 +1,73 @@
+// What the package's native files share. An R error is a long jump, so nothing in them may need a destructor.
+#pragma once
+
+#include <R_ext/Memory.h>
+#include <Rinternals.h>
+#include <gpushim_ops.h>
+
+#include <cstdint>
+#include <cstring>
+#include <initializer_list>
+
+namespace binding {
+
+// session.cpp
+void settle_in();
+void apply_options();
+void flush_console();
+SEXP call_r(const char* function, std::initializer_list<SEXP> arguments);  // which must be protected
+[[noreturn]] void fail(const char* message, gpushim_status status = GPUSHIM_INVALID_ARGUMENT, int driver_code = 0);
+void check(gpushim_status status);
+bool wait_for(void* handle, bool is_event, double seconds);
+void wait_for_default_queue(void* of);
+
+// values.cpp
+void* handle_of(SEXP x);  // null for NULL
+SEXP adopt(void* handle, const char* type);
+uint64_t size_of(SEXP x, R_xlen_t index = 0);
+const char* text_of(SEXP x, R_xlen_t index = 0);
+SEXP to_r(const char* text);
+SEXP to_r(const gpushim_value& value);
+SEXP to_r(const gpushim_report& report);
+SEXP to_r(const gpushim_attempt& attempt);
+SEXP to_r(const gpushim_signature& signature);
+SEXP to_r(const gpushim_parameter& parameter);
+SEXP to_r(const gpushim_determinant& determinant);
+SEXP to_r(const gpushim_trace_event& event);
+
+// arrays.cpp
+bool is_array(SEXP x);
+gpushim_array unwrap(SEXP x);
+gpushim_array operand_of(SEXP x);  // a number too
+SEXP wrap(const gpushim_array* array);
+SEXP read_block(SEXP rest);
+SEXP write_block(SEXP rest);
+SEXP reduce_whole(SEXP rest);
+
+// launches.cpp
+const gpushim_build_options* options_of(SEXP list);
+SEXP pack(SEXP rest);
+SEXP launch(SEXP rest);
+SEXP graph_launch(SEXP rest);
+SEXP graph_set_argument(SEXP rest);
+
+// Takes the first of a call's remaining arguments.
+inline SEXP next(SEXP& rest) {
+  SEXP first = CAR(rest);
+  rest = CDR(rest);
+  return first;
+}
+
+template <class T>
+T* handle(SEXP x) {
+  return static_cast<T*>(handle_of(x));
+}
+
+// Zeroed, and freed when the call ends.
+template <class T>
+T* scratch(R_xlen_t count = 1) {
+  const size_t size = sizeof(T) * size_t(count) + 1;
+  return static_cast<T*>(std::memset(R_alloc(size, 1), 0, size));
+}
+
+}  // namespace binding

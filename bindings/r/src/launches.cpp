@@ -1,0 +1,136 @@
+// Build options, ranges and kernels' arguments, from R.
+#include "binding.hpp"
+
+namespace binding {
+namespace {
+
+const char* const* texts_of(SEXP x, uint64_t& count) {
+  count = uint64_t(Rf_xlength(x));
+  auto* texts = scratch<const char*>(Rf_xlength(x));
+  for (R_xlen_t index = 0; index < Rf_xlength(x); ++index) texts[index] = text_of(x, index);
+  return texts;
+}
+
+// Takes size, local, grid, offset, shared_bytes and round_up.
+gpushim_range next_range(SEXP& rest) {
+  SEXP size = next(rest), local = next(rest), grid = next(rest), offset = next(rest);
+  if ((size == R_NilValue) == (grid == R_NilValue)) fail("a launch takes either `size` or `grid`");
+  SEXP global = size != R_NilValue ? size : grid;
+  const R_xlen_t axes = Rf_xlength(global);
+  if (axes < 1 || axes > 3 || (local != R_NilValue && Rf_xlength(local) != axes) ||
+      (offset != R_NilValue && Rf_xlength(offset) != axes))
+    fail("`size`, `grid`, `local` and `offset` must have one length, from 1 to 3");
+  gpushim_range range = gpushim_range_1d(0);
+  range.dimensions = uint16_t(axes);
+  for (R_xlen_t axis = 0; axis < axes; ++axis) {
+    range.global[axis] = size_of(global, axis);
+    range.local[axis] = local != R_NilValue ? size_of(local, axis) : 0;
+    range.offset[axis] = offset != R_NilValue ? size_of(offset, axis) : 0;
+  }
+  range.shared_bytes = size_of(next(rest));
+  range.flags = uint16_t((grid != R_NilValue ? GPUSHIM_RANGE_GRID : 0) |
+                         (Rf_asLogical(next(rest)) == TRUE ? GPUSHIM_RANGE_ROUND_UP : 0));
+  return range;
+}
+
+gpushim_argument argument_of(SEXP x, int position) {
+  gpushim_argument argument = gpushim_arg_buffer(nullptr);
+  const bool is_one = !Rf_isObject(x) && Rf_xlength(x) == 1;
+  if (is_array(x)) {
+    const gpushim_array array = unwrap(x);
+    argument.value.buffer = array.buffer, argument.element = array.type;
+  } else if (is_one && TYPEOF(x) == REALSXP) {
+    argument.type = GPUSHIM_ANY_REAL, argument.value.f64 = REAL_ELT(x, 0);
+  } else if (is_one && (TYPEOF(x) == INTSXP || TYPEOF(x) == LGLSXP) && Rf_asInteger(x) != NA_INTEGER) {
+    argument.type = GPUSHIM_ANY_INTEGER, argument.value.i64 = Rf_asInteger(x);
+  } else if (TYPEOF(x) == RAWSXP) {
+    argument = gpushim_arg_bytes(RAW(x), uint64_t(Rf_xlength(x)));
+  } else if (Rf_inherits(x, "gpu_local")) {
+    argument = gpushim_arg_local(size_of(VECTOR_ELT(x, 0)));
+  } else if (x != R_NilValue) {
+    call_r("refuse_argument", {PROTECT(Rf_list1(x)), PROTECT(Rf_ScalarInteger(position + 1))});
+  }
+  return argument;
+}
+
+template <class Launch>
+SEXP launch_with(SEXP rest, const Launch& launch) {
+  auto* kernel = handle<gpushim_kernel>(next(rest));
+  const gpushim_range range = next_range(rest);
+  const int count = Rf_length(rest);
+  gpushim_argument few[16], *arguments = count <= 16 ? few : scratch<gpushim_argument>(count);
+  for (int position = 0; position < count; ++position) {
+    if (TAG(rest) != R_NilValue) call_r("refuse_name", {PROTECT(Rf_ScalarString(PRINTNAME(TAG(rest))))});
+    arguments[position] = argument_of(next(rest), position);
+  }
+  check(launch(kernel, &range, arguments, uint32_t(count)));
+  return R_NilValue;
+}
+
+}  // namespace
+
+// The list is that of build_options() in R.
+const gpushim_build_options* options_of(SEXP list) {
+  auto& options = *scratch<gpushim_build_options>();
+  options.struct_size = sizeof options;
+  options.selector = text_of(VECTOR_ELT(list, 0));
+  options.math = uint32_t(size_of(VECTOR_ELT(list, 1)));
+  options.defines = texts_of(VECTOR_ELT(list, 2), options.define_count);
+  options.include_folders = texts_of(VECTOR_ELT(list, 3), options.include_folder_count);
+  options.cuda_flags = texts_of(VECTOR_ELT(list, 4), options.cuda_flag_count);
+  options.opencl_flags = texts_of(VECTOR_ELT(list, 5), options.opencl_flag_count);
+  options.instantiate = texts_of(VECTOR_ELT(list, 6), options.instantiate_count);
+  SEXP texts = VECTOR_ELT(list, 7), linked = VECTOR_ELT(list, 8);
+  auto* headers = scratch<gpushim_header>(Rf_xlength(texts));
+  for (R_xlen_t index = 0; index < Rf_xlength(texts); ++index) {
+    const char* text = text_of(texts, index);
+    headers[index] = {text_of(Rf_getAttrib(texts, R_NamesSymbol), index), text, std::strlen(text)};
+  }
+  auto* codes = scratch<gpushim_code*>(Rf_xlength(linked));
+  for (R_xlen_t index = 0; index < Rf_xlength(linked); ++index)
+    codes[index] = handle<gpushim_code>(VECTOR_ELT(linked, index));
+  options.headers = headers, options.header_count = uint64_t(Rf_xlength(texts));
+  options.link = codes, options.link_count = uint64_t(Rf_xlength(linked));
+  return &options;
+}
+
+SEXP pack(SEXP rest) {
+  auto* code = handle<gpushim_code>(next(rest));
+  const char* targets = text_of(next(rest));
+  SEXP given = next(rest);
+  auto* variants = scratch<const gpushim_build_options*>(Rf_xlength(given));
+  for (R_xlen_t index = 0; index < Rf_xlength(given); ++index) variants[index] = options_of(VECTOR_ELT(given, index));
+  const gpushim_pack_options options{sizeof options, 0, targets, variants, uint64_t(Rf_xlength(given))};
+  gpushim_code* bundle = nullptr;
+  check(gpushim_code_pack(code, &options, &bundle));
+  PROTECT(adopt(bundle, "gpu_code"));
+  const void* data = nullptr;
+  uint64_t size = 0;
+  check(gpushim_code_bytes(bundle, &data, &size));
+  SEXP bytes = Rf_allocVector(RAWSXP, R_xlen_t(size));
+  std::memcpy(RAW(bytes), data, size);
+  UNPROTECT(1);
+  return bytes;
+}
+
+SEXP launch(SEXP rest) {
+  auto* queue = handle<gpushim_queue>(next(rest));
+  return launch_with(rest, [&](auto... others) { return gpushim_launch(queue, others...); });
+}
+
+SEXP graph_launch(SEXP rest) {
+  auto* graph = handle<gpushim_graph>(next(rest));
+  return launch_with(rest,
+                     [&](auto... others) { return gpushim_graph_launch(graph, GPUSHIM_GRAPH_APPEND, others...); });
+}
+
+SEXP graph_set_argument(SEXP rest) {
+  auto* graph = handle<gpushim_graph>(next(rest));
+  const uint64_t step = size_of(next(rest)), position = size_of(next(rest));
+  if (step > UINT32_MAX || position > INT32_MAX) fail("the graph has no such step or position");
+  const gpushim_argument argument = argument_of(next(rest), int(position));
+  check(gpushim_graph_set_argument(graph, uint32_t(step), uint32_t(position), &argument));
+  return R_NilValue;
+}
+
+}  // namespace binding

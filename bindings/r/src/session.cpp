@@ -1,0 +1,127 @@
+// Living in an R session: its options, console, errors, interrupts and collector.
+#include <R_ext/Arith.h>
+#include <R_ext/Print.h>
+#include <R_ext/Utils.h>
+
+#include <algorithm>
+#include <array>
+#include <mutex>
+#include <string>
+
+#include "binding.hpp"
+#include "support/console.hpp"
+#include "support/process.hpp"
+
+namespace binding {
+namespace {
+
+// R may print only on its own thread, and only where an error may jump out. So the library's output waits here.
+struct Console {
+  std::mutex mutex;
+  std::array<std::string, 2> waiting, printing;
+  std::atomic<bool> has_text{false};
+};
+
+Console& console() {
+  static auto& instance = *new Console;
+  return instance;
+}
+
+thread_local bool is_r_thread = false;
+SEXP applied_options = nullptr;  // holds the list of the values of the options gpushim.*
+
+bool options_have_changed() {
+  static SEXP name = Rf_install(".Options");
+  SEXP applied = VECTOR_ELT(applied_options, 0);
+  R_xlen_t count = 0;
+  for (SEXP option = Rf_eval(name, R_BaseEnv); option != R_NilValue; option = CDR(option)) {
+    const char* tag = CHAR(PRINTNAME(TAG(option)));
+    if (tag[0] != 'g' || std::strncmp(tag, "gpushim.", 8) != 0) continue;
+    if (count == Rf_xlength(applied) || VECTOR_ELT(applied, count++) != CAR(option)) return true;
+  }
+  return count != Rf_xlength(applied);
+}
+
+}  // namespace
+
+void settle_in() {
+  is_r_thread = true;
+  applied_options = Rf_allocVector(VECSXP, 1);
+  R_PreserveObject(applied_options);
+  shim::around_fork([] { console().mutex.lock(); }, [] { console().mutex.unlock(); });
+  gpushim_collector_add([](void*, gpushim_device*, uint64_t) { is_r_thread ? R_gc() : void(); }, nullptr);
+}
+
+void apply_options() {
+  if (options_have_changed()) SET_VECTOR_ELT(applied_options, 0, call_r("apply_options", {}));
+}
+
+void flush_console() {
+  if (!console().has_text) return;
+  auto& printing = console().printing;
+  {
+    const std::lock_guard lock(console().mutex);
+    printing = {};
+    printing.swap(console().waiting);
+    console().has_text = false;
+  }
+  Rprintf("%s", printing[size_t(shim::console::Stream::output)].c_str());
+  REprintf("%s", printing[size_t(shim::console::Stream::errors)].c_str());
+}
+
+SEXP call_r(const char* function, std::initializer_list<SEXP> arguments) {
+  SEXP package = PROTECT(R_FindNamespace(PROTECT(Rf_mkString("gpushim"))));
+  SEXP call = PROTECT(Rf_lcons(Rf_install(function), Rf_allocList(int(arguments.size())))), place = call;
+  for (SEXP argument : arguments) SETCAR(place = CDR(place), argument);
+  SEXP result = Rf_eval(call, package);
+  UNPROTECT(3);
+  return result;
+}
+
+void fail(const char* message, gpushim_status status, int driver_code) {
+  SEXP text = PROTECT(to_r(message)), name = PROTECT(to_r(gpushim_status_name(status)));
+  SEXP code = PROTECT(Rf_ScalarInteger(driver_code));
+  flush_console();
+  call_r("raise", {text, name, code});
+  Rf_error("%s", message);
+}
+
+void check(gpushim_status status) {
+  if (status != GPUSHIM_OK) fail(gpushim_last_error(), status, gpushim_last_driver_code());
+}
+
+bool wait_for(void* handle, bool is_event, double seconds) {
+  constexpr double kSlice = 0.05;
+  for (;; seconds -= kSlice) {
+    const auto limit = uint64_t(1e9 * std::clamp(seconds, 0.0, kSlice));
+    const gpushim_status status = is_event ? gpushim_event_wait(static_cast<gpushim_event*>(handle), limit)
+                                           : gpushim_queue_wait(static_cast<gpushim_queue*>(handle), limit);
+    if (status != GPUSHIM_TIMEOUT) return check(status), true;
+    if (seconds <= kSlice) return false;
+    flush_console();
+    R_CheckUserInterrupt();
+  }
+}
+
+void wait_for_default_queue(void* of) {
+  gpushim_device* device = nullptr;
+  gpushim_queue* queue = nullptr;
+  check(gpushim_device_of(of, &device));
+  gpushim_release(device);  // a device and its default queue last as long as the process
+  check(gpushim_queue_default(device, &queue));
+  gpushim_release(queue);
+  wait_for(queue, false, R_PosInf);
+}
+
+}  // namespace binding
+
+bool shim::console::write(Stream stream, std::string_view text) noexcept try {
+  constexpr size_t kMostWaiting = 256 << 20;
+  const std::lock_guard lock(binding::console().mutex);
+  std::string& waiting = binding::console().waiting[size_t(stream)];
+  if (waiting.size() > kMostWaiting) return false;
+  waiting += text;
+  return binding::console().has_text = true;
+} catch (const std::bad_alloc&) {
+  return false;
+}

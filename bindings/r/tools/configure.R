@@ -1,0 +1,40 @@
+# Does for the library's sources, which are in src/core, what Meson does in the repository.
+setwd("src")
+is_mac <- Sys.info()[["sysname"]] == "Darwin"
+version <- read.dcf("../DESCRIPTION", "Version")[[1]]
+
+read_text <- function(path) readChar(path, file.size(path), useBytes = TRUE)
+
+write_text <- function(text, path) {
+  dir.create(dirname(path), showWarnings = FALSE, recursive = TRUE)
+  writeLines(text, path, useBytes = TRUE)
+}
+
+embed <- function(name, text, path) {
+  parts <- strsplit(read_text("core/embedded/text.hpp.in"), "@(NAME|TEXT)@")[[1]]
+  write_text(paste0(parts[1], name, parts[2], text, parts[3]), path)
+}
+
+for (words in strsplit(strsplit(gsub("\n  ", " ", read_text("core/embedded/texts.txt")), "\n")[[1]], ":? ")) {
+  files <- words[-(1:2)]
+  texts <- vapply(file.path("core", words[2], files), read_text, "")
+  if (length(files) > 1) texts <- paste0("//// ", files, "\n", texts)
+  embed(words[1], paste(texts, collapse = ""), sprintf("generated/embedded/%s.hpp", words[1]))
+}
+sums <- tools::md5sum(list.files("core/kernels/cross", recursive = TRUE, full.names = TRUE))
+embed("kFingerprint", paste(c(version, sums), collapse = ""), "generated/kernels/cross/fingerprint.hpp")
+
+declared <- unlist(lapply(c("core/api/gpushim.h", "core/api/gpushim_ops.h"), readLines))
+functions <- sub("^[^(]*(gpushim_\\w+)\\(.*", "\\1", grep("^GPUSHIM_API ", declared, value = TRUE))
+write_text(sprintf("X(%s)", functions), "generated/functions.inc")
+
+# A folder is compiled as one file, which takes a fraction of the time. The package has a console of its own.
+sources <- list.files("core", "[.]cpp$", recursive = TRUE)
+left_out <- c("_windows", if (is_mac) "_linux" else "_macos", "/forward/", "/generate[.]", "/console[.]")
+sources <- sources[!grepl(paste(left_out, collapse = "|"), sources)]
+units <- split(sources, sub("/.*", "", sources))
+for (name in names(units)) write_text(sprintf("#include \"%s\"", units[[name]]), sprintf("core_%s.cpp", name))
+
+# Unloading would strand the library's threads and handlers.
+libraries <- if (is_mac) "" else "-ldl -Wl,-z,nodelete"
+write_text(sub("@LIBRARIES@", libraries, sub("@VERSION@", version, readLines("Makevars.in"))), "Makevars")

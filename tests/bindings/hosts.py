@@ -1,0 +1,31 @@
+"""Builds the Java and R packages for the tests, once a run, in the build's folder."""
+
+import os
+
+import rigs
+
+KERNELS = rigs.ROOT / "tests" / "bindings" / "kernels.cl"
+DEBIAN_MAVEN = "/usr/share/maven-repo"
+
+
+def require(rig):
+    if rig not in rigs.REQUIRED:
+        rigs.missing(rig, f"slow, so it runs only when GPUSHIM_TEST_REQUIRE has {rig}")
+
+
+def maven(*words, env=None):
+    """Offline, with Debian's plugins."""
+    folder = rigs.BUILD / "bindings" / "java"
+    if not (folder / "repository").exists():
+        rigs.succeed("cp", "-rs", DEBIAN_MAVEN, folder / "repository")
+    places = {"maven.repo.local": "repository", "native.folder": "native", "output.folder": "target"}
+    options = [f"-D{name}={folder / place}" for name, place in places.items()] + ["-Dsurefire.version=2.22.3"]
+    return rigs.succeed("mvn", "--offline", "--batch-mode", *options, *words, env=env, cwd=rigs.ROOT / "bindings/java")
+
+
+def r_environment(library, makevars, **more):
+    """For R's own commands, with `makevars` as the user's compiler settings."""
+    library.mkdir(parents=True, exist_ok=True)
+    (library / "Makevars").write_text(makevars)
+    settings = {"R_LIBS": library, "R_MAKEVARS_USER": library / "Makevars", "MAKEFLAGS": f"-j{os.cpu_count()}"}
+    return rigs.environment(**settings, LANG="C.UTF-8", **more)

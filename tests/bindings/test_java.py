@@ -1,0 +1,101 @@
+"""Runs the JUnit tests on each device, and what needs a JVM of its own."""
+
+import re
+import signal
+
+import pytest
+import rigs
+from fake_machine import CARD_PTX, fake
+from hosts import KERNELS, maven, require
+
+pytestmark = pytest.mark.xdist_group("java")
+TARGET = rigs.BUILD / "bindings" / "java" / "target"
+# What -Xcheck:jni says of the handler that PoCL needs, with its list of all handlers.
+CHAINED_HANDLER = (
+    r"Warning: SIGFPE handler modified!\nSignal Handlers:\n( .*\n|  \*\*\*.*\n)*(Consider using jsig library.\n)?"
+)
+
+
+@pytest.fixture(scope="module")
+def classes():
+    require("java")
+    maven("package", "-DskipTests")
+    (jar,) = TARGET.glob("gpushim-*.jar")
+    sources = [
+        *(rigs.ROOT / "examples").glob("*.java"),
+        *(rigs.ROOT / "bench").glob("*.java"),
+        KERNELS.with_name("Guest.java"),
+    ]
+    rigs.succeed("javac", "-Xlint:all", "-Werror", "-cp", jar, "-d", TARGET / "programs", *sources)
+    return f"{jar}:{TARGET / 'programs'}"
+
+
+@pytest.fixture
+def java(classes):
+    def run(*words, env, status=0):
+        done = rigs.run("java", "-Xcheck:jni", "-cp", classes, *words, env=env, cwd=rigs.SAMPLES, timeout=120)
+        assert (done.returncode, done.stderr) == (status, ""), done.stdout
+        return re.sub(CHAINED_HANDLER, "", done.stdout).split()
+
+    return run
+
+
+@pytest.fixture(params=["opencl", "host"])
+def env(request, pocl):
+    return pocl | {"GPUSHIM_DEVICE": request.param}
+
+
+@pytest.fixture
+def fake_cuda(no_driver):
+    return no_driver | {"GPUSHIM_CUDA_LIBRARY": str(fake("cuda"))}
+
+
+def test_junit_passes_with_no_remark_from_the_jni_checker(classes, env):
+    for old in TARGET.glob("surefire-reports/*"):
+        old.unlink()
+    printed = maven("surefire:test", "-DargLine=-Xcheck:jni", env=env)
+    assert re.search(r"Tests run: \d\d+, Failures: 0, Errors: 0, Skipped: 0\n", printed), printed
+    printed += "".join(file.read_text() for file in TARGET.glob("surefire-reports/*.dumpstream"))
+    assert not re.search(r"in native method|Warning: (?!SIGFPE handler)", printed), printed
+
+
+def test_the_first_program(java, env):
+    assert java("Saxpy", env=env) == ["[12.0,", "24.0,", "36.0]"]
+
+
+@pytest.mark.parametrize("flags", [[], ["-XX:+DisableExplicitGC"]], ids=["plain", "no explicit collection"])
+def test_dropped_buffers_never_run_a_device_out_of_memory(java, fake_cuda, flags):
+    assert java(*flags, "Guest", "dropBuffers", "-", env=fake_cuda) == ["OUT_OF_MEMORY", "2", "16"]
+
+
+def test_the_bridge_makes_a_kernel_of_ptx(java, fake_cuda):
+    assert java("Guest", "bridge", CARD_PTX, env=fake_cuda) == ["36.0", "256", "true"]
+
+
+def test_the_ptx_that_the_example_makes_runs(classes):
+    done = rigs.run("java", "-cp", classes, "Polynomial", env=rigs.environment())
+    if "no device fits" in done.stderr:
+        rigs.missing("cuda", "there is no CUDA device")
+    assert done.stdout.startswith("[-4.0, -1.0, 4.0, 11.0], 2 positive\n"), done.stderr
+
+
+def test_exit_is_clean_with_live_handles_and_queued_work(java, env):
+    assert java("Guest", "exitWithWork", KERNELS, env=env) == ["4.0"]
+
+
+def test_the_collector_runs_and_a_wait_is_interrupted_while_kernels_run(java, env):
+    printed = java("Guest", "collectWhileKernelsRun", KERNELS, env=env, status=-signal.SIGKILL)
+    assert printed == ["true", "INTERRUPTED"]
+
+
+def test_threads_that_fault_while_the_driver_starts_get_their_exceptions(java, pocl):
+    assert java("-Xint", "Guest", "faultWhileLoading", KERNELS, env=pocl) == ["7", "0"]
+
+
+def test_several_class_loaders_each_have_a_library(java, env):
+    assert java("Guest", "twoLoaders", KERNELS, env=env) == ["7"] * 4
+
+
+def test_an_unusable_temporary_folder_is_named_with_the_cure(classes, no_driver):
+    done = rigs.run("java", "-Dgpushim.tmpdir=/no/such", "-cp", classes, "Saxpy", env=no_driver)
+    assert re.search("/no/such.*-Dgpushim.tmpdir", done.stderr)

@@ -1,0 +1,172 @@
+"""Checks the R package as CRAN does, runs its testthat tests on each device, and what needs a session of its own."""
+
+import re
+import shutil
+import textwrap
+
+import pytest
+import rigs
+from fake_machine import fake
+from hosts import KERNELS, r_environment, require
+
+pytestmark = pytest.mark.xdist_group("r")
+FOLDER = rigs.BUILD / "bindings" / "r"
+LIBRARY = FOLDER / "gpushim.Rcheck"
+# Debian's own flags include some that CRAN calls unportable, and debugging information, which it counts as size.
+GCC = "CXX20FLAGS = -O1 -Wall -pedantic\n"
+CLANG = "CXX20 = clang++-15\nSHLIB_OPENMP_CXXFLAGS = -fopenmp-simd\nCXX20FLAGS = -O0 -Wall -pedantic\n"
+LOAD = f"program <- gpu_load_file('{KERNELS}')"
+
+
+@pytest.fixture(scope="module")
+def check_log():
+    """The check installs the package in LIBRARY, and runs its tests on host."""
+    require("r")
+    shutil.rmtree(FOLDER, ignore_errors=True)
+    (FOLDER / "repository/src/contrib").mkdir(parents=True)
+    (FOLDER / "repository/src/contrib/PACKAGES").touch()
+    (FOLDER / "profile").write_text(f"options(repos = c(CRAN = 'file://{FOLDER}/repository'))\n")
+    offline = {
+        "_R_CHECK_CRAN_INCOMING_": "false",
+        "_R_CHECK_SYSTEM_CLOCK_": "false",
+        "R_PROFILE_USER": FOLDER / "profile",
+    }
+    env = r_environment(FOLDER / "gcc", GCC, GPUSHIM_DEVICE="host", **offline)
+    rigs.succeed("R", "CMD", "build", rigs.ROOT / "bindings" / "r", env=env, cwd=FOLDER)
+    return rigs.run(
+        "R", "CMD", "check", "--as-cran", "--no-manual", *FOLDER.glob("*.tar.gz"), env=env, cwd=FOLDER, timeout=1800
+    ).stdout
+
+
+@pytest.fixture
+def r(check_log):
+    """Runs a script, and gives the words that it prints."""
+
+    def run(script, env, cwd=rigs.SAMPLES, errors=""):
+        script = "library(gpushim)\n" + textwrap.dedent(script)
+        env = env | {"R_LIBS": f"{LIBRARY}:{env.get('R_LIBS', '')}", "LANG": "C.UTF-8"}
+        done = rigs.run("Rscript", "--vanilla", "-", input=script, env=env, cwd=cwd)
+        assert done.returncode == 0, done.stdout + done.stderr
+        assert re.fullmatch(errors, done.stderr, re.DOTALL)
+        return done.stdout.split()
+
+    return run
+
+
+@pytest.fixture(params=["opencl", "host"])
+def env(request, pocl):
+    return pocl | {"GPUSHIM_DEVICE": request.param}
+
+
+def test_the_check_for_cran_is_clean(check_log):
+    assert "\nStatus: OK\n" in check_log, check_log
+    assert re.search(r"FAIL 0 . WARN 0 . SKIP 0 . PASS \d{4}", (LIBRARY / "tests" / "testthat.Rout").read_text())
+
+
+def test_testthat_passes_on_pocl(r, pocl):
+    printed = r("testthat::test_check('gpushim')", pocl, cwd=rigs.ROOT / "bindings/r/tests", errors=".*")
+    assert re.search(r"FAIL 0 . WARN 0 . SKIP 0 . PASS \d{4}", " ".join(printed))
+
+
+def test_clang_builds_it_with_no_warning(check_log, pocl):
+    env = r_environment(FOLDER / "clang", CLANG)
+    done = rigs.run("R", "CMD", "INSTALL", *FOLDER.glob("*.tar.gz"), env=env, timeout=1800)
+    assert (done.returncode, "clang++" in done.stdout, "warning" in done.stderr) == (0, True, False), done.stderr
+    assert rigs.succeed("Rscript", "../saxpy.R", env=env, cwd=rigs.SAMPLES) == "[1] 12 24 36\n"
+
+
+def test_the_first_program(r, env):
+    assert r("source('../saxpy.R')", env) == ["[1]", "12", "24", "36"]
+
+
+def test_a_device_without_fp64_gives_float_and_one_message(r, pocl):
+    script = """
+        options(gpushim.real = "f32")
+        cat(gpu_type(gpu_vector(1:3)), gpu_type(gpu_matrix(diag(2))), gpu_type(gpu_vector(1, "integer") / 2))"""
+    assert r(script, pocl, errors=r"gpushim: numbers on opencl:0 are float[^\n]*\n") == ["float"] * 3
+
+
+def test_one_session_holds_matrices_of_cuda_and_opencl(r, pocl):
+    script = """
+        a <- gpu_matrix(1:4, 2, device = "cuda")
+        b <- gpu_matrix(5:8, 2, device = "opencl")
+        cat(gpu_device(a)$id, gpu_device(b)$id, as.vector(a), sum(gpu_copy(a, device = b) * b), "")
+        cat(tryCatch(a + b, error = conditionMessage))"""
+    printed = " ".join(r(script, pocl | {"GPUSHIM_CUDA_LIBRARY": str(fake("cuda"))}))
+    assert printed == "cuda:0 opencl:0 1 2 3 4 70 the operands are on cuda:0 and opencl:0: move one with gpu_copy()"
+
+
+@pytest.mark.parametrize("wait", ["gpu_wait()", "as.vector(state)", "sum(state)", "solve(a)"])
+def test_a_long_wait_is_interrupted(r, env, wait):
+    script = f"""
+        {LOAD}
+        state <- gpu_vector(0, "integer")
+        a <- gpu_matrix(diag(2))
+        gpu_launch(program$spin, state, 1e13, size = 1)
+        system(sprintf("(sleep 0.5; kill -INT %d) >/dev/null 2>&1", Sys.getpid()), wait = FALSE)
+        tryCatch({wait}, interrupt = function(condition) cat("interrupted", gpu_wait(timeout = 0.01)))"""
+    assert r(script, env) == ["interrupted", "FALSE"]
+
+
+def test_mclapply_never_hangs(r, pocl):
+    script = """
+        work <- function(inherited) tryCatch(
+          paste(sum(if (inherited) x else gpu_vector(1:2)), gpu_device()$id),
+          gpushim_error = function(error) error$status
+        )
+        fork <- function(inherited) cat(unique(unlist(parallel::mclapply(rep(inherited, 4), work, mc.cores = 2))), "")
+        fork(FALSE)
+        x <- gpu_vector(3:4) + 0
+        fork(TRUE)
+        fork(FALSE)
+        cat(sum(x))"""
+    assert r(script, pocl) == ["3", "opencl:0", "forked", "3", "host", "7"]
+
+
+def test_dropped_vectors_never_run_a_device_out_of_memory(r, no_driver):
+    script = """
+        for (count in 1:100) gpu_vector(0, "float", length = 4 * 2^20)
+        cat("dropped", tryCatch(lapply(1:100, gpu_vector, length = 2^21), error = function(error) error$status))"""
+    assert r(script, no_driver | {"GPUSHIM_CUDA_LIBRARY": str(fake("cuda"))}) == ["dropped", "out_of_memory"]
+
+
+def test_exit_is_clean_with_live_handles_and_queued_work_and_prints_the_summary(r, env):
+    script = f"""
+        options(gpushim.trace = "summary")
+        {LOAD}
+        x <- gpu_vector(0, "float", length = 9)
+        for (count in 1:100) gpu_launch(program$add, x, 1, size = 9)"""
+    assert r(script, env, errors=r'.*summary.*\n +100 [^\n]*"add".*') == []
+
+
+def test_unloading_the_package_leaves_its_handles_harmless(r, env):
+    script = """
+        x <- gpu_vector(1:3) + 1
+        folder <- find.package("gpushim")
+        unloadNamespace("gpushim")
+        library.dynam.unload("gpushim", folder)
+        rm(x)
+        invisible(gc())
+        cat(sum(gpushim::gpu_vector(1:3)))"""
+    assert r(script, env) == ["6"]
+
+
+def test_sizes_above_4_gib_are_exact(r, no_driver):
+    script = """
+        x <- gpu_vector(as.raw(7), length = 2^32 + 2)
+        cat(sprintf("%.0f", length(x)), x[2^32 + 2])"""
+    assert r(script, no_driver) == ["4294967298", "07"]
+
+
+def test_another_package_calls_the_c_api(r, pocl, tmp_path):
+    env = r_environment(tmp_path / "library", "CFLAGS = -Wall -Wextra -Werror\n")
+    source = shutil.copytree(KERNELS.with_name("linker"), tmp_path / "linker")
+    rigs.succeed("R", "CMD", "INSTALL", source, env=env | {"R_LIBS": f"{tmp_path / 'library'}:{LIBRARY}"})
+    script = """
+        library(linker)
+        a <- gpu_matrix(c(1, 2, 4, 10), 2)
+        found <- .Call("inspect", a, gpu_device(a), PACKAGE = "linker")
+        cat(dim(found[[1]]), as.vector(found[[1]]), found[[2]], found[[3]], "")
+        cat(tryCatch(.Call("inspect", 1, NULL, PACKAGE = "linker"), error = function(error) error$status))"""
+    printed = r(script, pocl | {"R_LIBS": str(tmp_path / "library")})
+    assert printed == ["1", "2", "1", "4", "11", "opencl:0", "invalid_argument"]
