@@ -4,9 +4,8 @@ gpu_graph <- function(device = NULL) .External(C_graph_create, gpu_device(device
 
 length.gpu_graph <- function(x) .External(C_graph_size, x)
 
-gpu_graph_launch <- function(graph, kernel, ..., size = NULL, local = NULL, grid = NULL, offset = NULL,
-                             shared_bytes = 0, round_up = FALSE) {
-  .External(C_graph_launch, graph, kernel, size, local, grid, offset, shared_bytes, round_up, ...)
+gpu_graph_launch <- function(graph, kernel, ...) {
+  .External(C_graph_launch, graph, kernel, ...)
   invisible(graph)
 }
 

@@ -77,7 +77,4 @@ gpu_variable <- function(program, name, type) {
 
 gpu_local <- function(bytes) structure(list(bytes), class = "gpu_local")
 
-gpu_launch <- function(kernel, ..., size = NULL, local = NULL, grid = NULL, offset = NULL, shared_bytes = 0,
-                       round_up = FALSE, queue = NULL) {
-  invisible(.External(C_launch, queue, kernel, size, local, grid, offset, shared_bytes, round_up, ...))
-}
+gpu_launch <- function(kernel, ...) invisible(.External(C_launch, kernel, ...))

@@ -11,8 +11,7 @@ A graph is a list of steps on one device. These functions change it in place.
 }
 \usage{
 gpu_graph(device = NULL)
-gpu_graph_launch(graph, kernel, ..., size = NULL, local = NULL, grid = NULL,
-                 offset = NULL, shared_bytes = 0, round_up = FALSE)
+gpu_graph_launch(graph, kernel, ...)
 gpu_graph_copy(graph, to, from)
 gpu_graph_fill(graph, x, value)
 gpu_graph_set(graph, step, position, value)
@@ -21,7 +20,7 @@ gpu_replay(graph, queue = NULL)
 \arguments{
   \item{device}{as for \link{gpu_device}.}
   \item{graph}{what \code{gpu_graph} gave.}
-  \item{kernel, \dots, size, local, grid, offset, shared_bytes, round_up, queue}{as for \link{gpu_launch}.}
+  \item{kernel, \dots, queue}{as for \link{gpu_launch}.}
   \item{to, from, x}{vectors or matrices. \code{to} and \code{x} are changed in place.}
   \item{value}{one number, or a kernel's argument.}
   \item{step, position}{of the launch and of its argument, from 1.}

@@ -20,14 +20,13 @@ gpu_code_file(path, kind = "detect")
 gpu_pack(code, targets = character(), variants = list())
 gpu_signatures(x)
 gpu_variable(program, name, type)
-gpu_launch(kernel, ..., size = NULL, local = NULL, grid = NULL,
-           offset = NULL, shared_bytes = 0, round_up = FALSE, queue = NULL)
+gpu_launch(kernel, ...)
 gpu_local(bytes)
 }
 \arguments{
   \item{code}{lines of text, raw bytes, or what \code{gpu_code} gave.}
   \item{device}{a device, or a selector of those to choose from.}
-  \item{\dots}{for a launch, the kernel's arguments in order. Else the options \code{defines} and \code{headers} (named lists),
+  \item{\dots}{for a launch, the kernel's arguments in order, and the named ones below. Else the options \code{defines} and \code{headers} (named lists),
     \code{include_folders}, \code{math} (\code{"strict"} or \code{"fast"}), \code{cuda_flags}, \code{opencl_flags}, \code{link} and \code{instantiate}.}
   \item{path}{a file, whose folder is searched for what it includes.}
   \item{name}{the code's name in messages, or a CUDA module's variable.}
@@ -38,15 +37,18 @@ gpu_local(bytes)
   \item{program}{what \code{gpu_load} gave.}
   \item{type}{as for \link{gpu_vector}.}
   \item{kernel}{\code{program$name}, or \code{program[["name"]]}.}
-  \item{size, local}{the items along 1 to 3 axes, and in each group.}
-  \item{grid}{in place of \code{size}, the number of groups.}
-  \item{offset}{added to OpenCL C's global ids.}
-  \item{shared_bytes}{CUDA's dynamic shared memory.}
-  \item{round_up}{whether to raise \code{size} to a multiple of \code{local}.}
-  \item{queue}{a \link{gpu_queue}, in place of the device's default one.}
   \item{bytes}{the size of an argument that is local memory.}
 }
 \details{
+A launch needs \code{size} or \code{grid}.
+\describe{
+  \item{\code{size}, \code{local}}{the items along 1 to 3 axes, and in each group.}
+  \item{\code{grid}}{in place of \code{size}, the number of groups.}
+  \item{\code{offset}}{added to OpenCL C's global ids.}
+  \item{\code{shared_bytes}}{CUDA's dynamic shared memory.}
+  \item{\code{round_up}}{whether to raise \code{size} to a multiple of \code{local}.}
+  \item{\code{queue}}{a \link{gpu_queue}, in place of the device's default one.}
+}
 A number takes its parameter's type, and is refused if it does not fit. \code{NULL} is a null pointer, and raw bytes are a
 struct, or a number where compiled code gives no type. A kernel changes vectors and matrices in place. OpenCL C on CUDA
 or on \code{host} needs clang and libclc, unless \code{gpu_pack} has made a bundle of it.

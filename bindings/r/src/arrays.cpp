@@ -47,25 +47,36 @@ void* data_of(SEXP values) {
 
 bool is_array(SEXP x) { return TYPEOF(x) == S4SXP && Rf_isString(type_of(x)); }
 
-gpushim_array unwrap(SEXP x) {
-  static SEXP buffer_slot = Rf_install("buffer"), shape_slot = Rf_install("shape");
-  if (!is_array(x)) fail("this takes a gpu_vector or a gpu_matrix");
-  SEXP shape = Rf_getAttrib(x, shape_slot);
-  gpushim_array array{};
-  array.struct_size = sizeof array;
-  array.buffer = handle<gpushim_buffer>(Rf_getAttrib(x, buffer_slot));
-  array.dimensions = uint32_t(Rf_length(shape));
-  array.order = GPUSHIM_COLUMN_MAJOR;
-  array.rows = size_of(shape);
-  array.columns = array.dimensions == 2 ? size_of(shape, 1) : 1;
-  switch (text_of(type_of(x))[0]) {
-    case 'f': array.type = GPUSHIM_F32; break;
-    case 'd': array.type = GPUSHIM_F64; break;
-    case 'w': array.type = GPUSHIM_I64; break;
-    case 'r': array.type = GPUSHIM_UNKNOWN; break;
-    default: array.type = GPUSHIM_I32;
+gpushim_argument buffer_argument(SEXP x) {
+  static SEXP buffer_slot = Rf_install("buffer");
+  SEXP type = TYPEOF(x) == S4SXP ? type_of(x) : R_NilValue;
+  if (TYPEOF(type) != STRSXP) fail("this takes a gpu_vector or a gpu_matrix");
+  gpushim_argument argument = gpushim_arg_buffer(handle<gpushim_buffer>(Rf_getAttrib(x, buffer_slot)));
+  switch (CHAR(STRING_ELT(type, 0))[0]) {
+    case 'f': argument.element = GPUSHIM_F32; break;
+    case 'd': argument.element = GPUSHIM_F64; break;
+    case 'w': argument.element = GPUSHIM_I64; break;
+    case 'r': break;
+    default: argument.element = GPUSHIM_I32;
   }
-  return array;
+  return argument;
+}
+
+gpushim_array unwrap(SEXP x) {
+  static SEXP shape_slot = Rf_install("shape");
+  const gpushim_argument memory = buffer_argument(x);
+  SEXP shape = Rf_getAttrib(x, shape_slot);
+  const bool is_matrix = Rf_length(shape) == 2;
+  return {sizeof(gpushim_array),
+          is_matrix ? 2U : 1U,
+          memory.element,
+          GPUSHIM_COLUMN_MAJOR,
+          memory.value.buffer,
+          0,
+          size_of(shape),
+          is_matrix ? size_of(shape, 1) : 1,
+          0,
+          {}};
 }
 
 gpushim_array operand_of(SEXP x) { return is_array(x) ? unwrap(x) : gpushim_scalar_real(Rf_asReal(x)); }

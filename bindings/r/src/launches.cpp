@@ -1,4 +1,6 @@
 // Build options, ranges and kernels' arguments, from R.
+#include <utility>
+
 #include "binding.hpp"
 
 namespace binding {
@@ -11,9 +13,26 @@ const char* const* texts_of(SEXP x, uint64_t& count) {
   return texts;
 }
 
-// Takes size, local, grid, offset, shared_bytes and round_up.
-gpushim_range next_range(SEXP& rest) {
-  SEXP size = next(rest), local = next(rest), grid = next(rest), offset = next(rest);
+// The named arguments of a launch. As parameters of the R function they would take as long as the launch.
+struct Named {
+  void take(SEXP name, SEXP value) {
+    static const std::pair<SEXP, SEXP Named::*> places[]{
+        {Rf_install("size"), &Named::size},        {Rf_install("local"), &Named::local},
+        {Rf_install("queue"), &Named::queue},      {Rf_install("grid"), &Named::grid},
+        {Rf_install("offset"), &Named::offset},    {Rf_install("shared_bytes"), &Named::shared_bytes},
+        {Rf_install("round_up"), &Named::round_up}};
+    for (const auto& [known, place] : places) {
+      if (known == name) return void(this->*place = value);
+    }
+    call_r("refuse_name", {PROTECT(Rf_ScalarString(PRINTNAME(name)))});
+  }
+
+  gpushim_range range() const;
+
+  SEXP size = R_NilValue, local = size, queue = size, grid = size, offset = size, shared_bytes = size, round_up = size;
+};
+
+gpushim_range Named::range() const {
   if ((size == R_NilValue) == (grid == R_NilValue)) fail("a launch takes either `size` or `grid`");
   SEXP global = size != R_NilValue ? size : grid;
   const R_xlen_t axes = Rf_xlength(global);
@@ -27,19 +46,17 @@ gpushim_range next_range(SEXP& rest) {
     range.local[axis] = local != R_NilValue ? size_of(local, axis) : 0;
     range.offset[axis] = offset != R_NilValue ? size_of(offset, axis) : 0;
   }
-  range.shared_bytes = size_of(next(rest));
+  range.shared_bytes = shared_bytes != R_NilValue ? size_of(shared_bytes) : 0;
   range.flags = uint16_t((grid != R_NilValue ? GPUSHIM_RANGE_GRID : 0) |
-                         (Rf_asLogical(next(rest)) == TRUE ? GPUSHIM_RANGE_ROUND_UP : 0));
+                         (Rf_asLogical(round_up) == TRUE ? GPUSHIM_RANGE_ROUND_UP : 0));
   return range;
 }
 
 gpushim_argument argument_of(SEXP x, int position) {
+  if (TYPEOF(x) == S4SXP) return buffer_argument(x);
   gpushim_argument argument = gpushim_arg_buffer(nullptr);
   const bool is_one = !Rf_isObject(x) && Rf_xlength(x) == 1;
-  if (is_array(x)) {
-    const gpushim_array array = unwrap(x);
-    argument.value.buffer = array.buffer, argument.element = array.type;
-  } else if (is_one && TYPEOF(x) == REALSXP) {
+  if (is_one && TYPEOF(x) == REALSXP) {
     argument.type = GPUSHIM_ANY_REAL, argument.value.f64 = REAL_ELT(x, 0);
   } else if (is_one && (TYPEOF(x) == INTSXP || TYPEOF(x) == LGLSXP) && Rf_asInteger(x) != NA_INTEGER) {
     argument.type = GPUSHIM_ANY_INTEGER, argument.value.i64 = Rf_asInteger(x);
@@ -56,14 +73,19 @@ gpushim_argument argument_of(SEXP x, int position) {
 template <class Launch>
 SEXP launch_with(SEXP rest, const Launch& launch) {
   auto* kernel = handle<gpushim_kernel>(next(rest));
-  const gpushim_range range = next_range(rest);
-  const int count = Rf_length(rest);
-  gpushim_argument few[16], *arguments = count <= 16 ? few : scratch<gpushim_argument>(count);
-  for (int position = 0; position < count; ++position) {
-    if (TAG(rest) != R_NilValue) call_r("refuse_name", {PROTECT(Rf_ScalarString(PRINTNAME(TAG(rest))))});
-    arguments[position] = argument_of(next(rest), position);
+  const int most = Rf_length(rest);
+  gpushim_argument few[16], *arguments = most <= 16 ? few : scratch<gpushim_argument>(most);
+  Named named;
+  int count = 0;
+  for (; rest != R_NilValue; rest = CDR(rest)) {
+    if (TAG(rest) != R_NilValue) {
+      named.take(TAG(rest), CAR(rest));
+    } else {
+      arguments[count] = argument_of(CAR(rest), count), ++count;
+    }
   }
-  check(launch(kernel, &range, arguments, uint32_t(count)));
+  const gpushim_range range = named.range();
+  check(launch(handle<gpushim_queue>(named.queue), kernel, &range, arguments, uint32_t(count)));
   return R_NilValue;
 }
 
@@ -113,15 +135,14 @@ SEXP pack(SEXP rest) {
   return bytes;
 }
 
-SEXP launch(SEXP rest) {
-  auto* queue = handle<gpushim_queue>(next(rest));
-  return launch_with(rest, [&](auto... others) { return gpushim_launch(queue, others...); });
-}
+SEXP launch(SEXP rest) { return launch_with(rest, gpushim_launch); }
 
 SEXP graph_launch(SEXP rest) {
   auto* graph = handle<gpushim_graph>(next(rest));
-  return launch_with(rest,
-                     [&](auto... others) { return gpushim_graph_launch(graph, GPUSHIM_GRAPH_APPEND, others...); });
+  return launch_with(rest, [&](gpushim_queue* queue, auto... others) {
+    if (queue != nullptr) fail("a graph's step has no queue: give one to gpu_replay()");
+    return gpushim_graph_launch(graph, GPUSHIM_GRAPH_APPEND, others...);
+  });
 }
 
 SEXP graph_set_argument(SEXP rest) {

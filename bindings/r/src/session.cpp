@@ -7,6 +7,7 @@
 #include <array>
 #include <mutex>
 #include <string>
+#include <utility>
 
 #include "binding.hpp"
 #include "support/console.hpp"
@@ -30,13 +31,21 @@ Console& console() {
 thread_local bool is_r_thread = false;
 SEXP applied_options = nullptr;  // holds the list of the values of the options gpushim.*
 
+// Every call asks, and reading each option's name would take a fifth of a launch.
+bool is_ours(size_t position, SEXP name) {
+  static std::array<std::pair<SEXP, bool>, 512> known;
+  auto& [known_name, ours] = known[position % known.size()];
+  if (std::exchange(known_name, name) != name) ours = std::string_view(CHAR(PRINTNAME(name))).starts_with("gpushim.");
+  return ours;
+}
+
 bool options_have_changed() {
   static SEXP name = Rf_install(".Options");
   SEXP applied = VECTOR_ELT(applied_options, 0);
   R_xlen_t count = 0;
+  size_t position = 0;
   for (SEXP option = Rf_eval(name, R_BaseEnv); option != R_NilValue; option = CDR(option)) {
-    const char* tag = CHAR(PRINTNAME(TAG(option)));
-    if (tag[0] != 'g' || std::strncmp(tag, "gpushim.", 8) != 0) continue;
+    if (!is_ours(position++, TAG(option))) continue;
     if (count == Rf_xlength(applied) || VECTOR_ELT(applied, count++) != CAR(option)) return true;
   }
   return count != Rf_xlength(applied);
