@@ -2,6 +2,7 @@
 #include "api/boundary.hpp"
 #include "backends/host/backend.hpp"
 #include "loader/algebra.hpp"
+#include "loader/probe.hpp"
 #include "runtime/drivers.hpp"
 #include "runtime/properties.hpp"
 #include "runtime/selector.hpp"
@@ -22,6 +23,7 @@ gpushim_status gpushim_setting_set(const char* name, const char* value) {
     if (setting == Setting::threads) Workers::most_threads(text_or_empty(value));
     if (setting == Setting::host_target) host::check_target(text_or_empty(value));
     if (setting == Setting::vendor_libraries) algebra::use_of(text_or_empty(value));
+    if (setting == Setting::probe) loader::Prober::seconds_of(text_or_empty(value));
     if (setting == Setting::real) check_real_setting(text_or_empty(value));
     if (setting == Setting::cache_limit || setting == Setting::pool_limit)
       settings::size_of(setting, text_or_empty(value));

@@ -27,6 +27,7 @@ struct Source {
 
 struct InfoRequest {
   std::string device;
+  bool check = false;
   bool json = false;
 };
 

@@ -2,6 +2,7 @@
 #include <gpushim.hpp>
 #include <optional>
 
+#include "cli/check.hpp"
 #include "cli/commands.hpp"
 #include "cli/json.hpp"
 #include "cli/output.hpp"
@@ -54,8 +55,25 @@ std::string as_json(const Value& value) {
   return json::array(items);
 }
 
-std::string as_json(const Device& device) {
+// Those that have a value.
+json::Members settings() {
+  json::Members found;
+  for (uint32_t index = 0; const char* name = gpushim_setting_name(index); ++index) {
+    const char* value = "";
+    check(gpushim_setting_get(name, &value));
+    if (*value != '\0') found.emplace_back(name, json::text(value));
+  }
+  for (const char* name : {"CUDA_VISIBLE_DEVICES", "OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "LD_LIBRARY_PATH"}) {
+    if (const char* value = std::getenv(name)) found.emplace_back(name, json::text(value));
+  }
+  return found;
+}
+
+std::string as_json(const Device& device, const Check* checked) {
   json::Members members, errors;
+  if (checked != nullptr)
+    members.emplace_back(
+        "check", json::object({{"outcome", json::text(checked->outcome)}, {"reason", json::text(checked->reason)}}));
   for (const std::string& name : device.property_names()) {
     const Property property = read_property(device, name);
     members.emplace_back(name, property.value ? as_json(*property.value) : "null");
@@ -81,26 +99,29 @@ std::string as_json(const Driver& driver) {
                        {"attempts", json::array(attempts)}});
 }
 
-void print_json(const std::vector<Driver>& drivers, const std::vector<Device>& devices) {
+void print_json(const std::vector<Driver>& drivers, const std::vector<Device>& devices,
+                const std::vector<Check>& checks) {
   std::vector<std::string> backends, compilers, described;
   for (const Driver& driver : drivers)
     (driver.report.is_backend != 0 ? backends : compilers).push_back(as_json(driver));
   described.reserve(devices.size());
-  for (const Device& device : devices) described.push_back(as_json(device));
+  for (const Device& device : devices)
+    described.push_back(as_json(device, checks.empty() ? nullptr : &checks[described.size()]));
   print(json::object({{"drivers", json::array(backends)},
                       {"compilers", json::array(compilers)},
-                      {"devices", json::array(described)}}));
+                      {"devices", json::array(described)},
+                      {"version", json::text(gpushim_version())},
+                      {"system", json::text(GPUSHIM_SYSTEM)},
+                      {"settings", json::object(settings())}}));
   print("\n");
 }
 
-// A driver that works shows only the failures that call for action, not each folder in which it was not.
 void print_driver(const Driver& driver) {
   const bool ok = driver.report.ok != 0;
   print("  " + driver.name + (ok ? ": ok, version " : ": unavailable: "));
   print(std::string(ok ? driver.report.version : driver.report.reason) + '\n');
   for (const gpushim_attempt& attempt : driver.attempts) {
     const std::string advice = attempt.advice;
-    if (ok && attempt.ok == 0 && advice.empty()) continue;
     print(std::string("    ") + attempt.path + ": " + attempt.outcome + '\n');
     if (!advice.empty()) print("      " + advice + '\n');
   }
@@ -108,7 +129,7 @@ void print_driver(const Driver& driver) {
 
 void print_device(const Device& device, bool in_full) {
   constexpr size_t kNameWidth = 28;
-  const std::vector<std::string> summary{"type", "architecture", "memory", "compute_units", "fp64"};
+  const std::vector<std::string> summary{"type", "architecture", "driver_version", "memory", "compute_units", "fp64"};
   print("  " + device.id() + ": " + device.name() + '\n');
   for (const std::string& name : in_full ? device.property_names() : summary) {
     const Property property = read_property(device, name);
@@ -126,7 +147,9 @@ void print_device(const Device& device, bool in_full) {
 }
 
 void print_text(const std::vector<Driver>& drivers, const std::vector<Device>& devices, bool in_full) {
-  print("Drivers\n");
+  print(std::string("gpushim ") + gpushim_version() + " for " GPUSHIM_SYSTEM "\n");
+  for (const auto& [name, value] : settings()) print("  " + name + '=' + value + '\n');
+  print("\nDrivers\n");
   for (const Driver& driver : drivers) print_driver(driver);
   print(devices.empty() ? "\nNo devices\n" : "\nDevices, best first\n");
   for (const Device& device : devices) print_device(device, in_full);
@@ -144,8 +167,19 @@ void info(const InfoRequest& request) {
   for (uint32_t index = 0; const char* name = gpushim_driver_name(index); ++index) {
     if (!selected || serves(name, matches)) drivers.push_back(read_driver(name));
   }
-  if (request.json) return print_json(drivers, matches);
-  print_text(drivers, matches, selected);
+  if (!request.json) print_text(drivers, matches, selected);
+  if (!request.json && request.check) print("\nChecks\n");
+  std::vector<Check> checks;
+  for (const Device& device : request.check ? matches : std::vector<Device>()) {
+    if (!request.json) print("  " + device.id() + ": ");
+    flush_output();  // so that a driver that crashes leaves the report, and its name
+    const Check& checked = checks.emplace_back(check_device(device));
+    if (!request.json) print(checked.outcome + (checked.reason.empty() ? "" : ": ") + checked.reason + '\n');
+  }
+  if (request.json) print_json(drivers, matches, checks);
+  flush_output();
+  if (std::any_of(checks.begin(), checks.end(), [](const Check& one) { return one.outcome == "failed"; }))
+    throw std::runtime_error("a device failed its check");
 }
 
 }  // namespace gpushim::cli

@@ -17,9 +17,9 @@ companion_args = ['-DGPUSHIM_COMMAND_FOLDER="@0@"'.format(get_option('prefix') /
 subdir('bench')
 
 command = executable('gpushim',
-  'arguments.cpp', 'info.cpp', 'kernels.cpp', 'main.cpp', 'npy.cpp', 'numbers.cpp', 'output.cpp', 'pack.cpp',
+  'arguments.cpp', 'check.cpp', 'info.cpp', 'kernels.cpp', 'main.cpp', 'npy.cpp', 'numbers.cpp', 'output.cpp', 'pack.cpp',
   'run.cpp', 'trace.cpp',
-  cpp_args: companion_args,
+  cpp_args: companion_args + '-DGPUSHIM_SYSTEM="@0@ @1@"'.format(host_machine.system(), host_machine.cpu_family()),
   include_directories: root_include,
   link_with: command_parsers,
   link_whole: command_bench,

@@ -71,6 +71,7 @@ std::string reveal_number(const std::string& word) {
 
 void declare(CLI::App& app, InfoRequest& request) {
   add_device(app, request.device, "List only the devices that fit, with all their properties");
+  app.add_flag("--check", request.check, "Also run a small kernel on each device");
   add_json(app, request.json);
 }
 

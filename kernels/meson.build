@@ -1,4 +1,4 @@
-library_sources += files('bundle.cpp', 'cache.cpp', 'native_code.cpp', 'pack.cpp', 'sections.cpp',
+library_sources += files('bundle.cpp', 'native_code.cpp', 'pack.cpp', 'sections.cpp',
   'source_digest.cpp')
 library_sources += files('code.cpp', 'opencl_types.cpp', 'ptx.cpp', 'signature.cpp', 'source.cpp', 'tokens.cpp')
 subdir('cross')

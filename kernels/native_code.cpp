@@ -1,10 +1,10 @@
 #include "kernels/native_code.hpp"
 
 #include "kernels/bundle.hpp"
-#include "kernels/cache.hpp"
 #include "kernels/compiled_fields.hpp"
 #include "kernels/cross/compiler.hpp"
 #include "kernels/source_digest.hpp"
+#include "support/cache.hpp"
 #include "support/error.hpp"
 
 namespace shim {

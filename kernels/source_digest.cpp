@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kernels/cache.hpp"
+#include "support/cache.hpp"
 #include "support/text.hpp"
 
 namespace shim {

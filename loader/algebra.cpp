@@ -8,6 +8,7 @@
 #include "loader/opencl.hpp"
 #include "loader/search.hpp"
 #include "support/error.hpp"
+#include "support/once.hpp"
 
 namespace shim::algebra {
 namespace {
@@ -115,21 +116,22 @@ const ClBlast& clblast() {
 }
 
 const Blas& blas() {
-  static const auto& loaded =
-      load<Blas>(kBlas, "BLAS", Setting::blas_library, locations::blas_names(),
-                 [](Blas& table, loader::Resolver& resolver, const loader::Library& library) -> std::string {
-                   GPUSHIM_BLAS_FUNCTIONS(GPUSHIM_RESOLVE_FUNCTION)
-                   for (const auto& [symbol, maker] : {std::pair{"openblas_get_config", "OpenBLAS"},
-                                                       {"MKL_Get_Version", "MKL"},
-                                                       {"bli_info_get_version_str", "BLIS"},
-                                                       {"flexiblas_get_version", "FlexiBLAS"},
-                                                       {"vDSP_vadd", "Accelerate"}}) {
-                     table.is_tuned = library.symbol(symbol) != nullptr;
-                     if (table.is_tuned) return maker;
-                   }
-                   return "reference";
-                 });
-  return loaded;
+  static constinit Once<Blas> loaded;
+  return loaded.get([](bool /*interrupted*/) {
+    return &load<Blas>(kBlas, "BLAS", Setting::blas_library, locations::blas_names(),
+                       [](Blas& table, loader::Resolver& resolver, const loader::Library& library) -> std::string {
+                         GPUSHIM_BLAS_FUNCTIONS(GPUSHIM_RESOLVE_FUNCTION)
+                         for (const auto& [symbol, maker] : {std::pair{"openblas_get_config", "OpenBLAS"},
+                                                             {"MKL_Get_Version", "MKL"},
+                                                             {"bli_info_get_version_str", "BLIS"},
+                                                             {"flexiblas_get_version", "FlexiBLAS"},
+                                                             {"vDSP_vadd", "Accelerate"}}) {
+                           table.is_tuned = library.symbol(symbol) != nullptr;
+                           if (table.is_tuned) return maker;
+                         }
+                         return "reference";
+                       });
+  });
 }
 
 const loader::Report* report_of(std::string_view name) {

@@ -9,6 +9,7 @@
 
 #include "loader/host_guard.hpp"
 #include "loader/linkage.hpp"
+#include "support/once.hpp"
 #include "support/text.hpp"
 
 namespace shim::loader {
@@ -21,7 +22,6 @@ constexpr int kSignals = 32;  // drivers leave the real-time signals alone
 constexpr std::array kVariables{"HWLOC_PLUGINS_PATH", "OCL_ICD_FILENAMES"};
 
 struct Saved {
-  std::mutex mutex;
   int guards = 0;
   std::array<Action, kSignals> actions{};
   std::array<std::optional<std::string>, kVariables.size()> variables;
@@ -109,7 +109,7 @@ void restore(int signal, Action& before) {
 int sigaction_of_drivers(int signal, const Action* wanted, Action* before) {
   if (own_guards == 0 || wanted == nullptr) return sigaction(signal, wanted, before);
   if (signal == SIGFPE) {
-    const std::lock_guard lock(saved().mutex);
+    const std::lock_guard lock(process_mutex<Saved>());
     sigaction(signal, nullptr, &saved().actions[SIGFPE]);
     overrule(signal, saved().actions[SIGFPE], *wanted);
   }
@@ -120,7 +120,7 @@ int sigaction_of_drivers(int signal, const Action* wanted, Action* before) {
 
 HostGuard::HostGuard() {
   sigaltstack(nullptr, &signal_stack);
-  const std::lock_guard lock(saved().mutex);
+  const std::lock_guard lock(process_mutex<Saved>());
   if (saved().guards == 0) {
     for (int signal = 1; signal < kSignals; ++signal) sigaction(signal, nullptr, &saved().actions[size_t(signal)]);
     std::transform(kVariables.begin(), kVariables.end(), saved().variables.begin(), value_of);
@@ -134,7 +134,7 @@ void HostGuard::cover_loaded_drivers() {
 
 HostGuard::~HostGuard() {
   sigaltstack(&signal_stack, nullptr);
-  const std::lock_guard lock(saved().mutex);
+  const std::lock_guard lock(process_mutex<Saved>());
   --saved().guards, --own_guards;
   for (int signal = 1; signal < kSignals; ++signal) restore(signal, saved().actions[size_t(signal)]);
   for (size_t index = 0; index < kVariables.size(); ++index) {

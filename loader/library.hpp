@@ -10,8 +10,12 @@ namespace shim::loader {
 // A library stays loaded for good unless close() is called, which is only for one that turned out to be no driver.
 class Library {
  public:
+  // A function that is bound lazily ends the process if it turns out to be missing, so that is only for a library which
+  // a probe has bound. It saves 4 ms on a driver that brings LLVM.
+  enum class Binding { now, lazy };
+
   // Opens a path, or a bare name by the system's search. On failure the result is false, and `error` says why.
-  static Library open(const Path& name, std::string& error);
+  static Library open(const Path& name, std::string& error, Binding binding = Binding::now);
 
   // The library of that bare name if the process has it already.
   static Library already_open(const Path& name);

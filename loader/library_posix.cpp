@@ -21,11 +21,9 @@ Path file_of([[maybe_unused]] void* handle, const Path& name) {
 
 }  // namespace
 
-// Functions are bound as they are called, which is how libOpenCL loads a vendor too. Binding all at once takes 4 ms
-// more for a driver that brings LLVM.
-Library Library::open(const Path& name, std::string& error) {
+Library Library::open(const Path& name, std::string& error, Binding binding) {
   Library library;
-  library.handle_ = dlopen(name.c_str(), RTLD_LAZY | RTLD_LOCAL);
+  library.handle_ = dlopen(name.c_str(), (binding == Binding::now ? RTLD_NOW : RTLD_LAZY) | RTLD_LOCAL);
   if (!library) {
     const char* message = dlerror();
     error = message != nullptr ? message : "dlopen failed";

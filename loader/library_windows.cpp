@@ -21,7 +21,7 @@ std::string message_of(DWORD code) {
 
 }  // namespace
 
-Library Library::open(const Path& name, std::string& error) {
+Library Library::open(const Path& name, std::string& error, Binding /*binding*/) {
   // These flags leave out the current folder, and the program's own, which is often the same one.
   const bool bare = !name.has_parent_path();
   const DWORD flags =

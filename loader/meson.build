@@ -1,5 +1,6 @@
 library_sources += files('algebra.cpp', 'cuda.cpp', 'function.cpp', 'nvrtc.cpp', 'opencl.cpp', 'opencl_vendors.cpp',
-  'search.cpp')
+  'probe.cpp', 'search.cpp')
+subdir('probe')
 if windows
   library_sources += files('library_windows.cpp', 'locations_windows.cpp', 'host_guard_windows.cpp')
 else

@@ -41,7 +41,8 @@ class Discovery {
       }
     }
 
-    std::vector<Offer> offers = loader_is_safe ? from_loader() : std::vector<Offer>();
+    // It would load a broken vendor too.
+    std::vector<Offer> offers = loader_is_safe && !prober_.has_refused() ? from_loader() : std::vector<Offer>();
     if (list.exclusive) {
       // Not every libOpenCL honours the variable.
       std::erase_if(offers, [&](const Offer& offer) {
@@ -65,21 +66,25 @@ class Discovery {
 
   std::vector<Offer> from_loader() {
     std::vector<Offer> offers;
-    loader::search(kApi.source, Setting::opencl_library, loader::locations::opencl_names(), report_,
-                   [&](const loader::Library& library) {
-                     // Some vendors export a few functions besides, and leave the rest to their table.
-                     const bool whole = library.symbol("clEnqueueNDRangeKernel") != nullptr;
-                     return (whole && offer_loader(library, offers, report_)) ||
-                            offer_vendor(library, offers, report_) || offer_loader(library, offers, report_) ||
-                            refuse(library, report_);
-                   });
+    loader::search(
+        kApi.source, Setting::opencl_library, loader::locations::opencl_names(), report_,
+        [&](const loader::Library& library) {
+          // Some vendors export a few functions besides, and leave the rest to their table.
+          const bool whole = library.symbol("clEnqueueNDRangeKernel") != nullptr;
+          return (whole && offer_loader(library, offers, report_)) || offer_vendor(library, offers, report_) ||
+                 offer_loader(library, offers, report_) || refuse(library, report_);
+        },
+        &prober_);
     return offers;
   }
 
-  static bool from_vendor(const Path& name, std::vector<Offer>& offers, loader::Report& report) {
-    return loader::search(kApi.source, {name}, report, [&](const loader::Library& library) {
-      return offer_vendor(library, offers, report) || refuse(library, report);
-    });
+  bool from_vendor(const Path& name, std::vector<Offer>& offers, loader::Report& report) {
+    return loader::search(
+        kApi.source, {name}, report,
+        [&](const loader::Library& library) {
+          return offer_vendor(library, offers, report) || refuse(library, report);
+        },
+        &prober_);
   }
 
   // Most machines lack most vendors, so one that is simply not there gets a single line.
@@ -87,7 +92,8 @@ class Discovery {
     loader::Report tried;
     const bool found = from_vendor(name, offers, tried);
     for (const auto& attempt : tried.attempts) {
-      if (found || !attempt.advice.empty() || &attempt == &tried.attempts.front()) report_.attempts.push_back(attempt);
+      if (found || !attempt.advice.empty() || attempt.path == "GPUSHIM_PROBE" || &attempt == &tried.attempts.front())
+        report_.attempts.push_back(attempt);
     }
   }
 
@@ -151,13 +157,14 @@ class Discovery {
 
   Driver& driver_;
   loader::Report& report_;
+  loader::Prober prober_;
   std::set<cl_platform_id> admitted_;
   std::set<std::string> fingerprints_;
   bool exclusive_ = false;
 };
 
 const Driver* load() {
-  auto* loaded = new Driver;
+  auto loaded = std::make_unique<Driver>();
   const loader::HostGuard guard;
   Discovery discovery(*loaded);
   discovery.run();
@@ -171,7 +178,7 @@ const Driver* load() {
             : "no OpenCL platform was found; install the GPU's OpenCL driver, or PoCL (pocl-opencl-icd) to run on the "
               "CPU");
   }
-  return loaded;
+  return loaded.release();
 }
 
 }  // namespace

@@ -13,8 +13,8 @@ namespace {
 
 class Search {
  public:
-  Search(const char* source, Report& report, const Examine& examine)
-      : source_(source), report_(report), examine_(examine) {}
+  Search(const char* source, Report& report, const Examine& examine, Prober* prober)
+      : source_(source), report_(report), examine_(examine), prober_(prober) {}
 
   bool offer_loaded(const Path& name) {
     if (name.has_parent_path()) return false;
@@ -32,7 +32,8 @@ class Search {
     }
     // The system's choice cannot be examined beforehand, so if it might be fatal the files are tried one by one.
     const auto& places = places_of(name);
-    return std::any_of(places.begin(), places.end(), Library::cut_short) ? offer_elsewhere(name) : offer_file(name);
+    const auto is_fatal = [&](const Path& file) { return Library::cut_short(file) || !passes_probe(file); };
+    return std::any_of(places.begin(), places.end(), is_fatal) ? offer_elsewhere(name) : offer_file(name);
   }
 
   bool offer_elsewhere(const Path& name) {
@@ -63,10 +64,14 @@ class Search {
     return entry->second;
   }
 
+  bool passes_probe(const Path& file) { return prober_ == nullptr || !is_file(file) || prober_->passes(file, report_); }
+
   bool offer_file(const Path& name) {
     std::string error = "the file is cut short";
-    const Library library =
-        name.has_parent_path() && Library::cut_short(name) ? Library() : open_traced(source_, name, error);
+    const bool is_cut = name.has_parent_path() && Library::cut_short(name);
+    if (!is_cut && name.has_parent_path() && !passes_probe(name)) return false;
+    const auto binding = prober_ != nullptr ? Library::Binding::lazy : Library::Binding::now;
+    const Library library = is_cut ? Library() : open_traced(source_, name, error, binding);
     if (library) return offer(library);
     const bool exists = name.has_parent_path() && is_file(name);
     if (exists) tried_.insert(real_path(name));
@@ -91,14 +96,16 @@ class Search {
   const char* source_;
   Report& report_;
   const Examine& examine_;
+  Prober* prober_;
   std::set<Path> tried_;
   std::map<Path, std::vector<Path>> places_;
 };
 
 }  // namespace
 
-bool search(const char* source, const std::vector<Path>& names, Report& report, const Examine& examine) {
-  Search search(source, report, examine);
+bool search(const char* source, const std::vector<Path>& names, Report& report, const Examine& examine,
+            Prober* prober) {
+  Search search(source, report, examine, prober);
   for (const Path& name : names) {
     if (search.offer_loaded(name)) return true;
   }
@@ -108,22 +115,22 @@ bool search(const char* source, const std::vector<Path>& names, Report& report, 
   return false;
 }
 
-bool search(const char* source, Setting setting, const std::vector<Path>& names, Report& report,
-            const Examine& examine) {
+bool search(const char* source, Setting setting, const std::vector<Path>& names, Report& report, const Examine& examine,
+            Prober* prober) {
   const std::string& value = settings::fix(setting);
-  if (value.empty() || settings::is_on(value)) return search(source, names, report, examine);
+  if (value.empty() || settings::is_on(value)) return search(source, names, report, examine, prober);
   if (settings::is_off(value)) {
     report.attempts.push_back({name_of(setting), false, "it is " + value, "unset it to search for the library"});
     return false;
   }
-  if (Search(source, report, examine).offer_by_name(path_of(value))) return true;
+  if (Search(source, report, examine, prober).offer_by_name(path_of(value))) return true;
   std::string& advice = report.attempts.back().advice;
   advice += sprint("{}{} names this file, so no other was tried", advice.empty() ? "" : "; ", name_of(setting));
   return false;
 }
 
-Library open_traced(const char* source, const Path& name, std::string& error) {
-  Library library = Library::open(name, error);
+Library open_traced(const char* source, const Path& name, std::string& error, Library::Binding binding) {
+  Library library = Library::open(name, error, binding);
   trace::line(source, sprint("dlopen({}) = {}", literal(text_of(name), 4096),
                              library ? literal(text_of(library.path()), 4096) : "failed: " + literal(error, 4096)));
   return library;

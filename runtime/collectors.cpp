@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "support/error.hpp"
+#include "support/once.hpp"
 
 namespace shim::runtime::collectors {
 namespace {
@@ -16,7 +17,6 @@ struct List {
     });
   }
 
-  std::mutex mutex;
   std::vector<Collector> all;
 };
 
@@ -30,12 +30,12 @@ thread_local bool collecting = false;
 }  // namespace
 
 void add(const Collector& collector) {
-  const std::lock_guard lock(list().mutex);
+  const std::lock_guard lock(process_mutex<List>());
   list().all.push_back(collector);
 }
 
 void remove(const Collector& collector) {
-  const std::lock_guard lock(list().mutex);
+  const std::lock_guard lock(process_mutex<List>());
   const auto found = list().find(collector);
   if (found == list().all.end()) fail(Status::not_found, "that collector was not added with that user pointer");
   list().all.erase(found);
@@ -47,7 +47,7 @@ void run(Device& device, uint64_t size) {
     Collecting() { collecting = true; }
     ~Collecting() { collecting = false; }
   } const scope;
-  std::unique_lock lock(list().mutex);
+  std::unique_lock lock(process_mutex<List>());
   for (const Collector& collector : std::vector(list().all)) {
     if (list().find(collector) == list().all.end()) continue;  // an earlier one removed it
     lock.unlock();

@@ -10,6 +10,7 @@
 #include "backends/opencl/backend.hpp"
 #include "kernels/cross/toolchain.hpp"
 #include "loader/algebra.hpp"
+#include "support/once.hpp"
 #include "support/settings.hpp"
 
 namespace shim::runtime {
@@ -63,17 +64,30 @@ const Backend* open(size_t index) {
 
 template <size_t kIndex>
 const Backend& open_once() {
-  static const Backend* const backend = open(kIndex);
-  return *backend;
+  static constinit Once<Backend> backend;
+  return backend.get([](bool interrupted) {
+    if (!interrupted) return open(kIndex);
+    auto* unusable = new Backend;
+    unusable->report.reason =
+        "this process was forked while its parent was opening the driver: start a new process in place of the fork";
+    return static_cast<const Backend*>(unusable);
+  });
 }
 
+// Each process has a host device of its own.
 const Backend& open_host() {
   constexpr size_t kIndex = 2;
-  static std::atomic<const Backend*> latest{open(kIndex)};
-  const Backend* known = latest;
-  if (known->devices.empty() || !known->devices.front()->inherited()) return *known;
-  const Backend* fresh = open(kIndex);
-  return latest.compare_exchange_strong(known, fresh) ? *fresh : *known;
+  struct Own {
+    ForkMark made;
+    Once<Backend> backend;
+  };
+  static constinit std::atomic<Own*> latest{nullptr};
+  Own* own = latest;
+  if (own == nullptr || own->made.inherited()) {
+    auto fresh = std::make_unique<Own>();
+    if (latest.compare_exchange_strong(own, fresh.get())) own = fresh.release();
+  }
+  return own->backend.get([](bool /*interrupted*/) { return open(kIndex); });
 }
 
 }  // namespace

@@ -75,6 +75,10 @@ class Call {
       if (last == parameters.rend())
         fail(Status::invalid_argument, "{} has no pointer parameter to return a result through", signature_.name);
       result_position_ = size_t(parameters.rend() - last) - 1;
+      if (last->read_only || result_size_ < size_of(last->element)) {
+        fail(Status::invalid_argument, "{} is the last pointer, and cannot take a result of {} bytes",
+             packed_.kernel.checker.title(result_position_), result_size_);
+      }
     }
     uint64_t least = 0, end = 0, alignment = kPointer;
     for (size_t position = 0; position < parameters.size(); ++position) {

@@ -4,6 +4,8 @@
 #include <deque>
 #include <map>
 
+#include "support/once.hpp"
+
 namespace shim::runtime {
 namespace {
 
@@ -113,8 +115,7 @@ class Stopwatch {
 std::atomic<Stopwatch*> stopwatches{nullptr};
 
 Stopwatch& stopwatch_of(Device& device) {
-  static auto& mutex = *new std::mutex;
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(process_mutex<Stopwatch>());
   for (Stopwatch* one = stopwatches; one != nullptr; one = one->next) {
     if (&one->device() == &device) return *one;
   }

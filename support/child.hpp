@@ -8,10 +8,21 @@
 
 namespace shim {
 
-// Waits for the program, whose stdout and stderr go to the file `output`. Of the environment it gets only what it needs
-// to start. Returns how it failed, such as "exit status 1", or "" if it did not. A host that reaps its children hides
-// that, and the answer is then "" too, so judge by what the program wrote as well.
-std::string run_child(const Path& program, const std::vector<std::string>& arguments, const Path& output);
+struct Child {
+  Path program;
+  std::vector<std::string> arguments;
+  // It then gets all variables but gpushim's own, and `more`. Otherwise it gets only what it needs to start.
+  bool inherits_variables = false;
+  std::vector<std::string> more{};
+  uint64_t seconds = 0;  // after which it is killed; 0 for no limit
+};
+
+inline constexpr std::string_view kChildTimedOut = "it did not finish in time";
+
+// Waits for the program, whose stdout and stderr go to the file `output`. Returns how it failed, such as "exit status
+// 1", or "" if it did not. A host that reaps its children hides that, and the answer is then "" too, so judge by what
+// the program wrote as well.
+std::string run_child(const Child& child, const Path& output);
 
 // The absolute folders on PATH, and then the system's usual ones.
 std::vector<Path> program_folders();

@@ -18,6 +18,12 @@ Path real_path(const Path& path) {
   return error ? path : real;
 }
 
+std::string identity_of(const Path& file) {
+  std::error_code ignored;
+  return sprint("{} {} {}", text_of(file), std::filesystem::file_size(file, ignored),
+                std::filesystem::last_write_time(file, ignored).time_since_epoch().count());
+}
+
 std::string read_file(const Path& path, uint64_t limit) {
   const std::string name = text_of(path);
   std::error_code error;

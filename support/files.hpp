@@ -22,6 +22,9 @@ bool is_file(const Path& path);
 // The absolute path with links resolved, or the path as given if that cannot be had.
 Path real_path(const Path& path);
 
+// A text that changes when the file does.
+std::string identity_of(const Path& file);
+
 // Reads a file or a pipe. Fails with file_error, or with limit_exceeded above `limit` bytes.
 std::string read_file(const Path& path, uint64_t limit);
 

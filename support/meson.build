@@ -1,4 +1,4 @@
-library_sources += files('console.cpp', 'error.cpp', 'files.cpp', 'settings.cpp', 'text.cpp',
+library_sources += files('cache.cpp', 'console.cpp', 'error.cpp', 'files.cpp', 'settings.cpp', 'text.cpp',
   windows ? 'process_windows.cpp' : 'process_posix.cpp')
 library_sources += files(windows ? 'private_folder_windows.cpp' : 'private_folder_posix.cpp')
 library_sources += files('half.cpp', 'processor.cpp', 'streaming.cpp', 'workers.cpp', 'workshop.cpp')

@@ -47,7 +47,9 @@ std::FILE* open_file(const Path& path, const char* mode) {
 }
 
 ForkMark::ForkMark() {
-  [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, [] { ++forks; });
+  // A static's guard could be inherited half taken. Threads that race here only count each fork several times.
+  static std::atomic<bool> is_registered{false};
+  if (!is_registered) is_registered = pthread_atfork(nullptr, nullptr, [] { ++forks; }) == 0;
 }
 
 }  // namespace shim

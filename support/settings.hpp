@@ -32,7 +32,8 @@ enum class Setting {
   clblast_library,
   blas_library,
   library_path,
-  temporary_folder
+  temporary_folder,
+  probe
 };
 
 // In the order of Setting.
@@ -58,7 +59,8 @@ inline constexpr std::array kSettingNames{"GPUSHIM_DEVICE",
                                           "GPUSHIM_CLBLAST_LIBRARY",
                                           "GPUSHIM_BLAS_LIBRARY",
                                           "GPUSHIM_LIBRARY_PATH",
-                                          "GPUSHIM_TMPDIR"};
+                                          "GPUSHIM_TMPDIR",
+                                          "GPUSHIM_PROBE"};
 
 inline const char* name_of(Setting setting) { return kSettingNames[size_t(setting)]; }
 

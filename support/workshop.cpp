@@ -2,7 +2,6 @@
 
 #include <cerrno>
 
-#include "support/child.hpp"
 #include "support/error.hpp"
 #include "support/process.hpp"
 #include "support/settings.hpp"
@@ -27,15 +26,15 @@ std::string Workshop::put(const Path& name, std::string_view bytes) const {
   return text_of(path);
 }
 
-Workshop::Outcome Workshop::run(const Path& program, const std::vector<std::string>& arguments) const {
+Workshop::Outcome Workshop::run(const Child& child) const {
   if (trace::enabled()) {
-    std::string line = "run " + literal(text_of(program), 4096);
-    for (const std::string& argument : arguments) line += ' ' + literal(argument, 4096);
+    std::string line = "run " + literal(text_of(child.program), 4096);
+    for (const std::string& argument : child.arguments) line += ' ' + literal(argument, 4096);
     trace::line("gpushim", line);
   }
   constexpr uint64_t kLongestLog = 512 << 20;
   const Path log = folder / "log";
-  Outcome outcome{run_child(program, arguments, log), {}};
+  Outcome outcome{run_child(child, log), {}};
   if (is_file(log)) outcome.log = trim(read_file(log, kLongestLog));
   return outcome;
 }

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "support/files.hpp"
+#include "support/child.hpp"
 
 namespace shim {
 
@@ -23,7 +23,7 @@ class Workshop {
     std::string failure;  // how it ended, or ""
     std::string log;
   };
-  Outcome run(const Path& program, const std::vector<std::string>& arguments) const;
+  Outcome run(const Child& child) const;
 
   const Path folder;
 };

@@ -17,8 +17,8 @@ struct Tally {
 } tally;
 
 // Counts cases itself, since doctest passes one that skips or that asserts nothing.
-struct Counter : doctest::IReporter {
-  explicit Counter(const doctest::ContextOptions& /*options*/) {}
+struct Counter : Listener {
+  using Listener::Listener;
   void test_case_start(const doctest::TestCaseData& data) override {
     name = data.m_name;
     tally.skipping = false;
@@ -33,16 +33,6 @@ struct Counter : doctest::IReporter {
       std::cout << "FAILED: " << name << (stats.failure_flags == 0 ? " (it asserts nothing)\n" : "\n");
     }
   }
-  void report_query(const doctest::QueryData& /*data*/) override {}
-  void test_run_start() override {}
-  void test_run_end(const doctest::TestRunStats& /*stats*/) override {}
-  void test_case_reenter(const doctest::TestCaseData& /*data*/) override {}
-  void test_case_exception(const doctest::TestCaseException& /*exception*/) override {}
-  void subcase_start(const doctest::SubcaseSignature& /*signature*/) override {}
-  void subcase_end() override {}
-  void log_assert(const doctest::AssertData& /*data*/) override {}
-  void log_message(const doctest::MessageData& /*data*/) override {}
-  void test_case_skipped(const doctest::TestCaseData& /*data*/) override {}
 
   const char* name = "";
 };
@@ -50,7 +40,7 @@ REGISTER_LISTENER("counter", 1, Counter);
 
 }  // namespace
 
-Rounds rounds = nullptr;
+Rounds rounds = nullptr, around_rounds = nullptr;
 
 void skip(std::string_view reason) {
   tally.skipping = true;
@@ -96,7 +86,7 @@ int main(int argc, char** argv) try {
               << " failed, " << tally.skipped - before.skipped << " skipped" << std::endl;
   };
   if (harness::rounds != nullptr) {
-    harness::rounds(run_cases);
+    (harness::around_rounds != nullptr ? harness::around_rounds : harness::rounds)(run_cases);
   } else {
     run_cases("cases");
   }

@@ -16,6 +16,25 @@ void skip(std::string_view reason);
 // If set before main() starts, it is given the function that runs the chosen cases, and may call it several times.
 using Rounds = void (*)(const std::function<void(const std::string& label)>& run_cases);
 extern Rounds rounds;
+// If set too, it is called in place of that.
+extern Rounds around_rounds;
+
+// One that hears nothing.
+struct Listener : doctest::IReporter {
+  explicit Listener(const doctest::ContextOptions& /*options*/) {}
+  void report_query(const doctest::QueryData& /*data*/) override {}
+  void test_run_start() override {}
+  void test_run_end(const doctest::TestRunStats& /*stats*/) override {}
+  void test_case_start(const doctest::TestCaseData& /*data*/) override {}
+  void test_case_end(const doctest::CurrentTestCaseStats& /*stats*/) override {}
+  void test_case_reenter(const doctest::TestCaseData& /*data*/) override {}
+  void test_case_exception(const doctest::TestCaseException& /*exception*/) override {}
+  void subcase_start(const doctest::SubcaseSignature& /*signature*/) override {}
+  void subcase_end() override {}
+  void log_assert(const doctest::AssertData& /*data*/) override {}
+  void log_message(const doctest::MessageData& /*data*/) override {}
+  void test_case_skipped(const doctest::TestCaseData& /*data*/) override {}
+};
 
 // A folder that is removed with all that it holds.
 class Folder {

@@ -9,6 +9,10 @@ harness_dep = declare_dependency(
 
 subdir('conformance')
 subdir('drivers')
+if host_machine.system() == 'linux'
+  subdir('faults')
+  subdir('fuzz')
+endif
 subdir('tracing')
 subdir('bundles')
 subdir('forward')

@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "backends/cuda/backend.hpp"
-#include "kernels/cache.hpp"
 #include "kernels/sections.hpp"
 #include "kernels/source_digest.hpp"
 #include "loader/nvrtc.hpp"
+#include "support/cache.hpp"
 
 namespace shim::cuda {
 namespace {

@@ -1,8 +1,8 @@
 #include "backends/opencl/binaries.hpp"
 
-#include "kernels/cache.hpp"
 #include "kernels/sections.hpp"
 #include "loader/host_guard.hpp"
+#include "support/cache.hpp"
 
 namespace shim::opencl {
 namespace {

@@ -1,8 +1,8 @@
 #include "backends/opencl/build.hpp"
 
-#include "kernels/cache.hpp"
 #include "kernels/source_digest.hpp"
 #include "loader/host_guard.hpp"
+#include "support/cache.hpp"
 
 namespace shim::opencl {
 

@@ -6,7 +6,7 @@
 #include "backends/opencl/binaries.hpp"
 #include "backends/opencl/declarations.hpp"
 #include "embedded/kTypeProbe.hpp"
-#include "kernels/cache.hpp"
+#include "support/cache.hpp"
 
 namespace shim::opencl {
 namespace {

@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "embedded/kLibrary.hpp"
-#include "kernels/cache.hpp"
 #include "kernels/cross/entries.hpp"
 #include "kernels/cross/fingerprint.hpp"
 #include "kernels/cross/object.hpp"
 #include "kernels/cross/toolchain.hpp"
+#include "support/cache.hpp"
 #include "support/error.hpp"
 #include "support/workshop.hpp"
 
@@ -123,8 +123,8 @@ class Compilation {
     const Path output = workshop_.folder / "output";
     std::filesystem::remove(output);
     const auto outcome = workshop_.run(
-        chain_.clang, flags + Lines{"-fno-crash-diagnostics", "-fno-color-diagnostics", "-Qunused-arguments",
-                                    workshop_.put(input_name, input), "-o", text_of(output)});
+        {chain_.clang, flags + Lines{"-fno-crash-diagnostics", "-fno-color-diagnostics", "-Qunused-arguments",
+                                     workshop_.put(input_name, input), "-o", text_of(output)}});
     if (log != nullptr) *log = outcome.log;
     if (outcome.failure.empty() && is_file(output)) return read_file(output, 4 * kLargestCode);
     fail(Status::build_failed, "clang {} {}{}\n{}", chain_.report.version, log != nullptr ? "refused it" : "failed",

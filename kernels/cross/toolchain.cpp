@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <cerrno>
 
-#include "kernels/cache.hpp"
 #include "kernels/code.hpp"
+#include "support/cache.hpp"
 #include "support/child.hpp"
 #include "support/error.hpp"
+#include "support/once.hpp"
 #include "support/process.hpp"
 #include "support/settings.hpp"
 #include "support/workshop.hpp"
@@ -20,12 +21,6 @@ constexpr const char* kCure =
     "install clang and libclc of one version, 14 or later (on Debian and Ubuntu, clang-N and libclc-N), or name them "
     "in "
     "GPUSHIM_CLANG and GPUSHIM_LIBCLC. A bundle needs neither";
-
-std::string identity_of(const Path& file) {
-  std::error_code ignored;
-  return sprint("{} {} {}", text_of(file), std::filesystem::file_size(file, ignored),
-                std::filesystem::last_write_time(file, ignored).time_since_epoch().count());
-}
 
 // Both clang's greeting and the bitcode that it writes have "clang version 14.0.6".
 std::string version_in(std::string_view text) {
@@ -49,7 +44,7 @@ std::string libclc_version(const Path& file) try {
 // A failure is not remembered: it may be for want of memory, or of a library.
 std::string clang_version(const Path& file) {
   return cache::find_or_make(cache::key_of({"clang version", identity_of(file)}), [&] {
-    const auto outcome = Workshop().run(file, {"--version"});
+    const auto outcome = Workshop().run({file, {"--version"}});
     std::string version = version_in(outcome.log);
     if (version.empty()) {
       fail(Status::unsupported, "it gave no version of clang ({})",
@@ -142,8 +137,8 @@ const Toolchain* search() {
 }  // namespace
 
 const Toolchain& toolchain() {
-  static const Toolchain* const found = search();
-  return *found;
+  static constinit Once<Toolchain> found;
+  return found.get([](bool /*interrupted*/) { return search(); });
 }
 
 const Toolchain& require_toolchain() {

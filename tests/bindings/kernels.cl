@@ -29,3 +29,5 @@ kernel void above(global const float* x, global int* count, float limit) { if (x
 kernel void choose(global int* a, global int* b, int which, global ulong* chosen) {
   *chosen = which == 0 ? 0 : which == 1 ? (ulong)a : (ulong)(b + which - 2);
 }
+
+kernel void first(global float* found, global const float* x) { *found = *x; }

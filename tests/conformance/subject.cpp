@@ -30,10 +30,10 @@ gpushim_report report_of(const char* driver) {
 
 bool prefers_ptx(const gpushim::Device& which) { return takes_ptx(which) && variable("CONFORMANCE_CROSS").empty(); }
 
-bool is_simulator() { return current.name().starts_with("Oclgrind"); }
+bool is_simulator() { return current.name().starts_with("Oclgrind") || is_fake(); }
 
 bool applies(const std::string& suite) {
-  if (suite == "portable") return true;
+  if (suite == "portable" || is_fake()) return suite == "portable" || !variable("CONFORMANCE_ALL").empty();
   if (suite == "cuda") return prefers_ptx(current);
   if (suite == "opencl c") return takes_opencl_c();
   if (suite == "opencl" || suite == "host") return current.backend() == suite;
@@ -79,6 +79,7 @@ std::vector<gpushim::Device> other_devices() {
 }
 
 bool takes_opencl_c(const gpushim::Device& which) { return which.backend() == "opencl" || report_of("clang").ok != 0; }
+bool is_fake() { return current.name().starts_with("Fake"); }
 bool takes_ptx(const gpushim::Device& which) { return which.backend() == "cuda"; }
 
 // Oclgrind and PoCL's single-threaded device run queued work inside the calls that flush it.
@@ -105,6 +106,7 @@ std::string parameter_name(const std::string& kernel, int position, const std::s
 std::string source_ending() { return portable_is_ptx() ? ".cu" : ".cl"; }
 
 bool has_compiler() {
+  if (is_fake()) return harness::skip("a fake driver compiles nothing"), false;
   if (current.backend() == "opencl") return true;
   const auto report = report_of(portable_is_ptx() ? "nvrtc" : "clang");
   if (report.ok == 0) harness::skip(report.reason);

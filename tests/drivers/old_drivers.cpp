@@ -69,6 +69,9 @@ std::string ptx_with(const std::string& from, const std::string& to) {
 
 TEST_CASE("a current driver has every feature") { check_features("cuda", {}); }
 TEST_CASE("a driver of CUDA 11.4 has every feature") { check_features("cuda_11_4", {}); }
+TEST_CASE("a driver of CUDA 10.2 has every feature") { check_features("cuda_10_2", {}); }
+TEST_CASE("a driver of CUDA 12.0 has every feature") { check_features("cuda_12_0", {}); }
+TEST_CASE("a driver of CUDA 13.0 has every feature") { check_features("cuda_13_0", {}); }
 TEST_CASE("bare names serve where they have the ABI of _v2") { check_features("cuda_bare_names", {}); }
 TEST_CASE("a driver without timing loses that alone") { check_features("cuda_no_timing", {"cuEventElapsedTime"}); }
 TEST_CASE("a driver without globals loses them alone") { check_features("cuda_no_globals", {"cuModuleGetGlobal"}); }

@@ -101,3 +101,23 @@ def test_operands_that_do_not_fit_are_named(gpushim, device):
             refused()
     with pytest.raises(TypeError):
         x + VALUES[0]
+
+
+def test_values_that_would_change_are_refused(gpushim, device):
+    small = device.zeros(2, "uint8")
+    small[:] = [1, 255]
+    for change in (lambda: small.set([1, 300]), lambda: small.set([-1, 0]), lambda: device.zeros(1).fill(None)):
+        with pytest.raises(gpushim.Error, match=r"do not fit|no element"):
+            change()
+    assert small.numpy().tolist() == [1, 255]
+    with pytest.raises(gpushim.Error, match="plain data"):
+        device.array(["a"])
+
+
+def test_numpys_habits_work_or_say_why_not(device):
+    x = device.array([[1, 2], [3, 4]], "float32")
+    assert np.sum(x) == 10
+    with pytest.raises(TypeError, match="not on the device"):
+        assert x == x.numpy()
+    with pytest.raises(IndexError, match="one row"):
+        x[0, 1]

@@ -43,7 +43,7 @@ def command(headers):
 
 def build_fake(headers, variant, pattern):
     library = FOLDER / f"{variant}.dll"
-    sources = [FAKES / "gate.cpp", FAKES / "variant.cpp", *FAKES.glob(pattern)]
+    sources = [FAKES / "gate.cpp", FAKES / "kernels.cpp", FAKES / "variant.cpp", *FAKES.glob(pattern)]
     flags = ["-std=c++20", "-shared", "-static", f"-I{headers}", f'-DFAKE_VARIANT="{variant}"']
     succeed(COMPILER, *flags, *sources, "-o", library)
     return library

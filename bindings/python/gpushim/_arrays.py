@@ -72,6 +72,8 @@ def _operator(operation: int, swapped: bool = False, in_place: bool = False) -> 
         x, y = (other, self) if swapped else (self, other)
         if is_quick and (result := _core.combine(operation, x, y)) is not NotImplemented:
             return result
+        if isinstance(other, np.ndarray | list | tuple):  # or == would go on to compare identities
+            raise TypeError(f"a {type(other).__name__} is not on the device: give it to device.array() first")
         if not isinstance(other, Array | numbers.Real):
             return NotImplemented
         return combine(operation, x, y, self if in_place else None)
@@ -108,8 +110,10 @@ def reduce(operation: int, x: Array, axis: int | None) -> Any:
 
 
 def _reduction(operation: int) -> Callable[..., Any]:
-    def method(self: Array, axis: int | None = None) -> Any:
-        """A number, or with an axis an array."""
+    def method(self: Array, axis: int | None = None, *, dtype: None = None, out: None = None) -> Any:
+        """A number, or with an axis an array. The other two are there for np.sum() and its like."""
+        if dtype is not None or out is not None:
+            raise Error("a reduction takes no dtype or out")
         return reduce(operation, self, axis)
 
     return method

@@ -34,11 +34,11 @@ def sizes_of(shape: Shape) -> tuple[int, ...]:
 
 def type_of(dtype: np.dtype[Any]) -> int:
     """Its gpushim_type, or 0."""
-    return _structs.TYPES.get(f"{dtype.kind}{8 * dtype.itemsize}", 0) if dtype.isnative else 0
+    return _structs.TYPES.get(f"{dtype.kind.replace('b', 'u')}{8 * dtype.itemsize}", 0) if dtype.isnative else 0
 
 
 def bytes_of(layout: Layout) -> int:
-    if layout.dtype.hasobject or layout.dtype.itemsize == 0:
+    if layout.dtype.hasobject or layout.dtype.kind in "SU" or layout.dtype.itemsize == 0:
         raise Error(f"a device holds only plain data, and not {layout.dtype}")
     if any(size < 0 for size in layout.shape):
         raise Error(f"the shape {layout.shape} has a negative size")
@@ -86,11 +86,15 @@ class Buffer(_core.Storage, Handle):
         return queue
 
     def set(self: Self, values: ArrayLike, queue: Queue | None = None) -> Self:
-        """Copies in values of the same shape, converted as NumPy would within their kind."""
-        host = np.asarray(values)
-        if host.shape != self.shape or not np.can_cast(host.dtype, self.dtype, "same_kind"):
-            raise Error(f"values {host.shape} of {host.dtype} do not fit {self!r}")
-        host = np.ascontiguousarray(host, self.dtype)
+        """Copies in values of the same shape, converted within their kind. Integers must fit."""
+        given = np.asarray(values)
+        are_integers = given.dtype.kind in "iu" and self.dtype.kind in "iu"
+        is_like = given.shape == self.shape and (are_integers or np.can_cast(given.dtype, self.dtype, "same_kind"))
+        host = np.ascontiguousarray(given, self.dtype) if is_like else None
+        if host is None or (
+            are_integers and given.dtype != self.dtype and not np.array_equal(host.ravel(), given.ravel())
+        ):
+            raise Error(f"values {given.shape} of {given.dtype} do not fit {self!r}")
         call("buffer_write", self._ready(queue), self, 0, host.ctypes.data, host.nbytes)
         return self
 
@@ -110,8 +114,8 @@ class Buffer(_core.Storage, Handle):
         return np.asarray(self.numpy(), dtype)
 
     def _pattern(self, value: Any) -> bytes:
-        element = np.array(value).astype(self.dtype)
-        if element.ndim > 0 or (self.dtype.kind in "biu" and element.item() != value):
+        element = None if np.array(value).dtype.kind in "OSU" else np.array(value).astype(self.dtype)
+        if element is None or element.ndim > 0 or (self.dtype.kind in "biu" and element.item() != value):
             raise Error(f"{value!r} is no element of {self!r}")
         return element.tobytes()
 
@@ -147,6 +151,8 @@ class Buffer(_core.Storage, Handle):
 
     def __getitem__(self: Self, index: SupportsIndex | slice) -> Self:
         """A part that shares the elements: one row, or a slice of rows with no step."""
+        if isinstance(index, bool) or not (isinstance(index, slice) or hasattr(index, "__index__")):
+            raise IndexError(f"an array takes one row's number or a slice of rows, and not {index!r:.60}: use x[i][j]")
         rows, each = range(len(self))[index], math.prod(self.shape[1:])
         if isinstance(rows, int):
             return self._view(rows * each, self.shape[1:])

@@ -71,6 +71,8 @@ class Arguments:
     def of(self, position: int, value: Any) -> Argument:
         if isinstance(value, np.generic) and value.dtype.kind in "biuf" and self._takes_any_number(position):
             value = value.item()
+        if isinstance(value, np.generic) and self._takes_any_number(position) and value.dtype.kind in "cUMm":
+            raise Error(f"{self._title(position)} is {value!r:.60}, and must be a plain number")
         if isinstance(value, np.generic | bytes | bytearray | ctypes.Structure):
             raw = np.frombuffer(value.tobytes() if isinstance(value, np.generic) else bytes(value), np.uint8)
             self._kept.append(raw)

@@ -110,7 +110,11 @@ Ops.gpu_array <- function(e1, e2) {
   operator <- get(name, baseenv())
   if (nargs() == 1) return(unary_on_device(name, e1) %||% restore(operator(plain(e1)), e1))
   device <- common_device(e1, e2)
-  binary_on_device(name, e1, e2, device) %||% restore(operator(plain(e1), plain(e2)), e1, e2)
+  # On the device a float is compared with a number as a float, so here too.
+  is_float <- function(z) is_gpu(z) && z@type == "float"
+  rounds <- name %in% names(comparison_codes) && (is_float(e1) || is_float(e2))
+  in_r <- function(z) plain(if (rounds && is.double(z)) upload(z, device, "float") else z)
+  binary_on_device(name, e1, e2, device) %||% restore(operator(in_r(e1), in_r(e2)), e1, e2)
 }
 
 Math.gpu_array <- function(x, ...) {

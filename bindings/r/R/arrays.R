@@ -96,6 +96,7 @@ restore <- function(values, ...) {
 }
 
 type_for <- function(data, type, device) {
+  if (is.null(type) && is_gpu(data)) return(data@type)
   if (is.null(type) && !is.numeric(data) && typeof(data) %in% storage_modes) return(typeof(data))
   if (is.null(type)) default_real(device) else checked_type(type)
 }
@@ -110,8 +111,8 @@ filled <- function(value, shape, type, device) {
 
 gpu_vector <- function(data = 0, type = NULL, device = NULL, length = NULL) {
   device <- gpu_device(device %||% if (is_gpu(data)) data)
-  data <- plain(data)
   type <- type_for(data, type, device)
+  data <- plain(data)
   if (!is.null(length) && base::length(data) == 1) return(filled(data, length[1], type, device))
   data <- c(stored(data, type))
   upload(if (is.null(length)) data else rep_len(data, length), device, type)
@@ -119,8 +120,9 @@ gpu_vector <- function(data = 0, type = NULL, device = NULL, length = NULL) {
 
 gpu_matrix <- function(data = 0, nrow = NULL, ncol = NULL, type = NULL, device = NULL) {
   device <- gpu_device(device %||% if (is_gpu(data)) data)
-  data <- if (is.data.frame(data)) as.matrix(data) else plain(data)
+  if (is.data.frame(data)) data <- as.matrix(data)
   type <- type_for(data, type, device)
+  data <- plain(data)
   sizes <- c(list(nrow = nrow)[!is.null(nrow)], list(ncol = ncol)[!is.null(ncol)])
   if (length(sizes) == 2 && length(data) == 1) return(filled(data, c(nrow[1], ncol[1]), type, device))
   stored(data, type)

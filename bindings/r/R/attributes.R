@@ -49,3 +49,26 @@ print.gpu_array <- function(x, ...) {
 }
 
 setMethod("show", "gpu_array", function(object) print.gpu_array(object))
+
+is.numeric.gpu_array <- function(x) storage_modes[[x@type]] %in% c("double", "integer")
+
+# R's defaults would work on the object, not on its values.
+all.equal.gpu_array <- function(target, current, ...) all.equal(plain(target), plain(current), ...)
+
+summary.gpu_array <- function(object, ...) summary(plain(object), ...)
+
+na.omit.gpu_array <- function(object, ...) na.omit(plain(object), ...)
+
+is.nan.gpu_array <- function(x) restore(is.nan(plain(x)), x)
+
+is.finite.gpu_array <- function(x) restore(is.finite(plain(x)), x)
+
+is.infinite.gpu_array <- function(x) restore(is.infinite(plain(x)), x)
+
+joined <- function(join, ...) restore(do.call(join, lapply(list(...), plain)), ...)
+
+c.gpu_array <- function(...) joined(c, ...)
+
+cbind.gpu_array <- function(..., deparse.level = 1) joined(cbind, ...) # nolint: object_name_linter. R names it.
+
+rbind.gpu_array <- function(..., deparse.level = 1) joined(rbind, ...) # nolint: object_name_linter. R names it.

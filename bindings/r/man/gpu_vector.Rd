@@ -49,6 +49,9 @@ The device does \code{+ - * / ^}, comparisons, \code{abs}, \code{sqrt}, \code{ex
 integers, summaries and solvers that meet a missing value. The device gives no warning of a \code{NaN}, and has its own test
 of whether a matrix is singular.
 
+A function that R does not dispatch, such as \code{diag}, \code{drop} or \code{isTRUE}, needs the values themselves, and
+so does \code{solve}, \code{c} or \code{max} whose first argument is an ordinary one.
+
 A kernel changes its arguments in place, so after \code{b <- a} it changes both. Give it \code{gpu_copy(a)} to keep \code{a}. A raw
 vector can be given to a pointer of any type.
 }

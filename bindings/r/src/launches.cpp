@@ -1,4 +1,6 @@
 // Build options, ranges and kernels' arguments, from R.
+#include <R_ext/Arith.h>
+
 #include <utility>
 
 #include "binding.hpp"
@@ -22,7 +24,9 @@ struct Named {
         {Rf_install("offset"), &Named::offset},    {Rf_install("shared_bytes"), &Named::shared_bytes},
         {Rf_install("round_up"), &Named::round_up}};
     for (const auto& [known, place] : places) {
-      if (known == name) return void(this->*place = value);
+      if (known == name && std::exchange(this->*place, value) != R_NilValue)
+        fail("a launch has one of its options twice");
+      if (known == name) return;
     }
     call_r("refuse_name", {PROTECT(Rf_ScalarString(PRINTNAME(name)))});
   }
@@ -39,6 +43,7 @@ gpushim_range Named::range() const {
   if (axes < 1 || axes > 3 || (local != R_NilValue && Rf_xlength(local) != axes) ||
       (offset != R_NilValue && Rf_xlength(offset) != axes))
     fail("`size`, `grid`, `local` and `offset` must have one length, from 1 to 3");
+  if (round_up != R_NilValue && Rf_asLogical(round_up) == NA_LOGICAL) fail("`round_up` must be TRUE or FALSE");
   gpushim_range range = gpushim_range_1d(0);
   range.dimensions = uint16_t(axes);
   for (R_xlen_t axis = 0; axis < axes; ++axis) {
@@ -56,7 +61,7 @@ gpushim_argument argument_of(SEXP x, int position) {
   if (TYPEOF(x) == S4SXP) return buffer_argument(x);
   gpushim_argument argument = gpushim_arg_buffer(nullptr);
   const bool is_one = !Rf_isObject(x) && Rf_xlength(x) == 1;
-  if (is_one && TYPEOF(x) == REALSXP) {
+  if (is_one && TYPEOF(x) == REALSXP && !R_IsNA(REAL_ELT(x, 0))) {
     argument.type = GPUSHIM_ANY_REAL, argument.value.f64 = REAL_ELT(x, 0);
   } else if (is_one && (TYPEOF(x) == INTSXP || TYPEOF(x) == LGLSXP) && Rf_asInteger(x) != NA_INTEGER) {
     argument.type = GPUSHIM_ANY_INTEGER, argument.value.i64 = Rf_asInteger(x);

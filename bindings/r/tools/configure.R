@@ -24,6 +24,11 @@ for (words in strsplit(strsplit(gsub("\n  ", " ", read_text("core/embedded/texts
 sums <- tools::md5sum(list.files("core/kernels/cross", recursive = TRUE, full.names = TRUE))
 embed("kFingerprint", paste(c(version, sums), collapse = ""), "generated/kernels/cross/fingerprint.hpp")
 
+compiler <- system2(file.path(R.home("bin"), "R"), c("CMD", "config", "CC"), stdout = TRUE)
+probe <- tempfile()
+stopifnot(system(paste(compiler, "-Os -Ivendor core/loader/probe/probe.c -o", shQuote(probe), "-ldl")) == 0)
+write_text(paste0(as.integer(readBin(probe, "raw", file.size(probe))), ","), "generated/loader/probe/probe_bytes.h")
+
 declared <- unlist(lapply(c("core/api/gpushim.h", "core/api/gpushim_ops.h"), readLines))
 functions <- sub("^[^(]*(gpushim_\\w+)\\(.*", "\\1", grep("^GPUSHIM_API ", declared, value = TRUE))
 write_text(sprintf("X(%s)", functions), "generated/functions.inc")

@@ -11,6 +11,7 @@
 
 #include <condition_variable>
 #include <cstdint>
+#include <cstdio>
 #include <deque>
 #include <functional>
 #include <map>
@@ -36,13 +37,21 @@ enum Status : int {
   kIllegalAddress = 700,
   kLaunchOutOfResources = 701,
   kNotSupported = 801,
+  kOperatingSystem = 304,
 };
 
 using Address = unsigned long long;
 
 constexpr int kArchitecture = 80;
-inline int driver_version() { return is_variant("cuda_11_4") ? 11040 : 12080; }
-inline int newest_ptx() { return is_variant("cuda_11_4") ? 74 : 87; }
+// A variant such as cuda_11_4 is that version, and the others are 12.8.
+inline int driver_version() {
+  int major = 12, minor = 8;
+  std::sscanf(kVariant, "cuda_%d_%d", &major, &minor);
+  return 1000 * major + 10 * minor;
+}
+inline int newest_ptx() {
+  return std::map<int, int>{{10020, 65}, {11040, 74}, {12000, 80}, {12080, 87}, {13000, 90}}.at(driver_version());
+}
 
 struct Context {
   int device = 0;
@@ -52,8 +61,10 @@ struct Context {
 
 // Work of all streams runs in the order of its tickets, which is one of the orders that a real driver may choose.
 struct Stream {
+  explicit Stream(Context* context) : context(context) {}
   Context* context;
   uint64_t ticket = 0;
+  Counted<kQueue> counted{};
 };
 
 struct Allocation {

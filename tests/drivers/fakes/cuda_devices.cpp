@@ -58,13 +58,15 @@ Context*& current() {
 size_t capacity() { return size_t(variable("FAKE_CUDA_MEMORY", 256 << 20)); }
 
 int call(const char* function, Needs needs, const std::function<int()>& body) {
+  const bool fails = should_fail(function);
   const auto lock = enter(function);
+  if (fails && needs != Needs::context_to_clean_up) return int(variable("FAKE_FAILURE", kOperatingSystem));
   if (is_variant("cuda_stub")) return kStubLibrary;
   if (needs != Needs::nothing && !state().initialized) return kNotInitialized;
   if (needs == Needs::nothing || needs == Needs::init) return body();
   if (current() == nullptr) misuse("no context is current");
   if (current() == &state().foreign) misuse("the host's own context is current");
-  const Status fault = current()->fault;
+  const Status fault = fails ? Status(variable("FAKE_FAILURE", kOperatingSystem)) : current()->fault;
   if (fault == kSuccess) return body();
   if (needs == Needs::context_to_clean_up) body();
   return fault;
@@ -125,6 +127,11 @@ FAKE_EXPORT int cuCtxGetCurrent(Context** context) {
 FAKE_EXPORT int cuCtxSetCurrent(Context* context) {
   return call(__func__, Needs::init, [&] { return current() = context, kSuccess; });
 }
+
+// These came with CUDA 12 and 13, and have another ABI than their plain names.
+FAKE_EXPORT int cuGraphAddKernelNode_v2() { misuse("this takes another struct, and must never be called"); }
+FAKE_EXPORT int cuGraphExecKernelNodeSetParams_v2() { misuse("this takes another struct, and must never be called"); }
+FAKE_EXPORT int cuCtxSynchronize_v2() { misuse("this takes a context, and must never be called"); }
 
 // A context such as a host makes for itself, in which gpushim has no business.
 FAKE_EXPORT Context* fake_cuda_foreign_context() { return &state().foreign; }

@@ -18,12 +18,14 @@ struct Node {
 struct Graph {
   Context* context;
   std::deque<Node> nodes{};
+  Counted<kGraph> counted{};
 };
 
 struct Executable {
   Context* context;
   const Graph* origin;
   std::vector<Work> works{};
+  Counted<kGraph> counted{};
 };
 
 struct CopyEnd {

@@ -18,6 +18,7 @@ Status allocate(Address* address, size_t size, bool pinned) {
   *address = Address(::operator new(size, std::align_val_t(kAlignment)));
   std::memset(bytes_at(*address), 0xcd, size);
   state().allocations[*address] = {current(), size, pinned};
+  ++live(kMemory);
   if (!pinned) current()->allocated += size;
   return kSuccess;
 }
@@ -29,11 +30,12 @@ Status release(Address address, bool pinned) {
   if (!pinned) current()->allocated -= size;
   ::operator delete(bytes_at(address), std::align_val_t(kAlignment));
   state().allocations.erase(found);
+  --live(kMemory);
   return kSuccess;
 }
 
 // Queued work looks its memory up when it runs, and so finds out if that was freed in the meantime.
-char* live(Address address, size_t size) {
+char* allocated(Address address, size_t size) {
   if (allocation_of(address, size) == nullptr) misuse("a copy or fill uses memory that is not allocated");
   return bytes_at(address);
 }
@@ -43,7 +45,7 @@ int fill(const char* function, Address to, Word word, size_t count, Stream* stre
   return call(function, Needs::context, [&]() -> int {
     if (to % sizeof word != 0) return kInvalidValue;
     return submit(stream, [=] {
-      std::fill_n(reinterpret_cast<Word*>(live(to, count * sizeof word)), count, word);
+      std::fill_n(reinterpret_cast<Word*>(allocated(to, count * sizeof word)), count, word);
       return kSuccess;
     });
   });
@@ -127,18 +129,18 @@ FAKE_EXPORT int cuPointerGetAttribute(void* value, int attribute, Address addres
 
 FAKE_EXPORT int cuMemcpyHtoDAsync_v2(Address to, const char* from, size_t size, Stream* stream) {
   return call(__func__, Needs::context,
-              [&] { return submit(stream, [=] { return std::memcpy(live(to, size), from, size), kSuccess; }); });
+              [&] { return submit(stream, [=] { return std::memcpy(allocated(to, size), from, size), kSuccess; }); });
 }
 
 FAKE_EXPORT int cuMemcpyDtoHAsync_v2(void* to, Address from, size_t size, Stream* stream) {
   return call(__func__, Needs::context,
-              [&] { return submit(stream, [=] { return std::memcpy(to, live(from, size), size), kSuccess; }); });
+              [&] { return submit(stream, [=] { return std::memcpy(to, allocated(from, size), size), kSuccess; }); });
 }
 
 FAKE_EXPORT int cuMemcpyDtoDAsync_v2(Address to, Address from, size_t size, Stream* stream) {
   return call(__func__, Needs::context, [&] {
     if (to < from + size && from < to + size) misuse("the ranges overlap");
-    return submit(stream, [=] { return std::memcpy(live(to, size), live(from, size), size), kSuccess; });
+    return submit(stream, [=] { return std::memcpy(allocated(to, size), allocated(from, size), size), kSuccess; });
   });
 }
 

@@ -1,4 +1,4 @@
-// The fake libcuda's modules and launches. It compiles nothing: the kernels saxpy and fault are native code here.
+// The fake libcuda's modules and launches. It compiles nothing: it reads the parameters, and kernels.cpp has the code.
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
@@ -7,12 +7,14 @@
 #include <vector>
 
 #include "cuda.hpp"
+#include "kernels.hpp"
 
 namespace fake::cuda {
 
 struct Function {
   Context* context;
   std::string name;
+  std::vector<size_t> offsets{}, sizes{};  // of its parameters
   std::shared_ptr<int> life = std::make_shared<int>();
 };
 
@@ -20,6 +22,7 @@ struct Module {
   Context* context;
   std::deque<Function> functions{};
   Address counter = 0;  // the one global that a module may declare
+  Counted<kProgram> counted{};
 };
 
 struct Log {
@@ -46,15 +49,12 @@ struct Link {
   Context* context;
   Log log;
   std::string text{};
+  Counted<kProgram> counted{};
 };
 
 namespace {
 
-struct Saxpy {
-  float a;
-  Address x, y;
-};
-constexpr size_t kSaxpyOffsets[]{0, 8, 16}, kSaxpySizes[]{4, 8, 8};
+constexpr const char* kCubin = ".entry saxpy(.param .f32 a, .param .u64 x, .param .u64 y) {";
 
 // The word after each use of a directive.
 std::vector<std::string> words_after(const std::string& text, const std::string& directive) {
@@ -86,30 +86,50 @@ Status check_ptx(const std::string& text, const Log& log) {
   return kSuccess;
 }
 
-Status read_arguments(Saxpy& arguments, void** separate, void** extra) {
+// Each is as ".param .u32 name" or ".param .align 16 .b8 name[32]".
+void read_parameters(const std::string& text, Function& function) {
+  const size_t entry = text.find(".entry " + function.name + '(');
+  const size_t end = entry != std::string::npos ? text.find(')', entry) : 0;
+  for (size_t at = entry, offset = 0; (at = text.find(".param", at)) < end; ++at) {
+    const std::string parameter = text.substr(at, text.find_first_of(",)", at) - at);
+    const size_t bracket = parameter.find('[');
+    size_t size = std::stoul(parameter.substr(parameter.find_first_of("123456789"))) / 8, alignment = size;
+    if (bracket != std::string::npos)
+      alignment = std::stoul(words_after(parameter, ".align").at(0)), size = std::stoul(parameter.substr(bracket + 1));
+    offset = (offset + alignment - 1) / alignment * alignment;
+    function.offsets.push_back(offset), function.sizes.push_back(size);
+    offset += size;
+  }
+}
+
+Status read_arguments(const Function& function, std::vector<Argument>& arguments, void** separate, void** extra) {
+  if (function.sizes.empty()) return kSuccess;
   if ((separate == nullptr) == (extra == nullptr)) return kInvalidValue;
   const char* packed = nullptr;
   for (; extra != nullptr && extra[0] != nullptr; extra += 2) {
     if (uintptr_t(extra[0]) == 1) packed = static_cast<const char*>(extra[1]);
-    if (uintptr_t(extra[0]) == 2 && *static_cast<size_t*>(extra[1]) != sizeof arguments) return kLaunchOutOfResources;
+    if (uintptr_t(extra[0]) == 2 && *static_cast<size_t*>(extra[1]) != function.offsets.back() + function.sizes.back())
+      return kLaunchOutOfResources;
   }
   if (separate == nullptr && packed == nullptr) return kInvalidValue;
-  for (size_t index = 0; index < 3; ++index) {
-    std::memcpy(reinterpret_cast<char*>(&arguments) + kSaxpyOffsets[index],
-                separate != nullptr ? separate[index] : packed + kSaxpyOffsets[index], kSaxpySizes[index]);
+  for (size_t index = 0; index < function.sizes.size(); ++index) {
+    const char* value =
+        separate != nullptr ? static_cast<const char*>(separate[index]) : packed + function.offsets[index];
+    arguments.push_back({{value, value + function.sizes[index]}});
   }
   return kSuccess;
 }
 
-Status run_saxpy(const Saxpy& arguments, size_t items, const Context* context) {
-  for (const Address address : {arguments.x, arguments.y}) {
-    const Allocation* allocation = allocation_of(address, items * sizeof(float));
-    if (allocation == nullptr || allocation->context != context) return kIllegalAddress;
+// Memory is looked up as the kernel runs, which finds out if it was freed in the meantime.
+Status run(Kernel kernel, fake::Work work, const Context* context) {
+  for (Argument& argument : work.arguments) {
+    Address address = 0;
+    if (argument.bytes.size() == sizeof address) std::memcpy(&address, argument.bytes.data(), sizeof address);
+    const Allocation* allocation = allocation_of(address, 1);
+    if (allocation == nullptr || allocation->context != context) continue;
+    argument.room = std::prev(state().allocations.upper_bound(address))->first + allocation->size - address;
   }
-  const auto* x = reinterpret_cast<const float*>(arguments.x);
-  auto* y = reinterpret_cast<float*>(arguments.y);
-  for (size_t index = 0; index < items; ++index) y[index] += arguments.a * x[index];
-  return kSuccess;
+  return kernel(work) ? kSuccess : kIllegalAddress;
 }
 
 int create_link(const char* function, unsigned count, int* options, void** values, Link** link) {
@@ -130,13 +150,14 @@ int add_to_link(const char* function, Link* link, int type, const char* data) {
 Status prepare(const Launch& launch, Work& work) {
   const auto product = [](const unsigned* sizes) { return size_t(sizes[0]) * sizes[1] * sizes[2]; };
   if (product(launch.block) == 0 || product(launch.block) > 1024 || product(launch.grid) == 0) return kInvalidValue;
-  if (own(launch.function).name == "fault") return work = [] { return kIllegalAddress; }, kSuccess;
-  if (launch.function->name != "saxpy") return kNotSupported;
-  Saxpy arguments{};
-  if (const Status status = read_arguments(arguments, launch.separate, launch.extra)) return status;
-  work = [arguments, items = size_t(launch.grid[0]) * launch.block[0], context = current()] {
-    return run_saxpy(arguments, items, context);
-  };
+  const Kernel kernel = kernel_named(own(launch.function).name);
+  if (kernel == nullptr) return kNotSupported;
+  fake::Work items{};
+  for (size_t axis = 0; axis < 3; ++axis)
+    items.global[axis] = size_t(launch.grid[axis]) * (items.local[axis] = launch.block[axis]);
+  if (const Status status = read_arguments(*launch.function, items.arguments, launch.separate, launch.extra))
+    return status;
+  work = [kernel, items, context = current()] { return run(kernel, items, context); };
   return kSuccess;
 }
 
@@ -149,8 +170,8 @@ FAKE_EXPORT int cuModuleLoadDataEx(Module** module, const char* image, unsigned 
     const bool cubin = text.starts_with("\177ELF");
     if (const Status status = cubin ? kSuccess : check_ptx(text, {count, options, values})) return status;
     *module = new Module{current()};
-    for (const auto& name : words_after(cubin ? ".entry saxpy" : text, ".entry")) {
-      (*module)->functions.push_back({current(), name});
+    for (const auto& name : words_after(cubin ? kCubin : text, ".entry")) {
+      read_parameters(cubin ? kCubin : text, (*module)->functions.emplace_back(Function{current(), name}));
     }
     if (text.find(".global .u32 counter;") != std::string::npos) {
       (*module)->counter = Address(new uint32_t(0));
@@ -234,9 +255,9 @@ FAKE_EXPORT int cuFuncGetName(const char** name, Function* function) {
 
 FAKE_EXPORT int cuFuncGetParamInfo(Function* function, size_t index, size_t* offset, size_t* size) {
   return call(__func__, Needs::context, [&] {
-    if (own(function).name != "saxpy" || index >= 3) return kInvalidValue;
-    *offset = kSaxpyOffsets[index];
-    if (size != nullptr) *size = kSaxpySizes[index];
+    if (index >= own(function).sizes.size()) return kInvalidValue;
+    *offset = function->offsets[index];
+    if (size != nullptr) *size = function->sizes[index];
     return kSuccess;
   });
 }

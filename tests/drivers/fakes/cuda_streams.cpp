@@ -7,13 +7,14 @@ struct Event {
   Context* context;
   bool timed;
   uint64_t ticket = 0;
+  Counted<kEvent> counted{};
 };
 
 namespace {
 
 Stream& stream_of(Stream* handle) {
   if (handle != nullptr) return own(handle);
-  return state().legacy_streams.try_emplace(current(), Stream{current()}).first->second;
+  return state().legacy_streams.try_emplace(current(), current()).first->second;
 }
 
 void run_pending() {

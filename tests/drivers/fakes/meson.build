@@ -1,10 +1,15 @@
 # Each variant is the same objects, a name, and a list of symbols to hide.
-cuda_12_functions = ['cuEventElapsedTime_v2', 'cuFuncGetName', 'cuFuncGetParamInfo', 'cuModuleGetFunctionCount',
+since_13_0 = ['cuCtxSynchronize_v2']
+since_12_3 = since_13_0 + ['cuEventElapsedTime_v2', 'cuFuncGetName', 'cuFuncGetParamInfo', 'cuModuleGetFunctionCount',
   'cuModuleEnumerateFunctions']
+since_12_0 = since_12_3 + ['cuGraphAddKernelNode_v2', 'cuGraphExecKernelNodeSetParams_v2']
 cuda_variants = {
-  'cuda': [],
+  'cuda': since_13_0,
   'cuda_stub': [],
-  'cuda_11_4': cuda_12_functions,
+  'cuda_10_2': since_12_0 + ['cuDeviceGetUuid_v2', 'cuGraphInstantiateWithFlags'],
+  'cuda_11_4': since_12_0,
+  'cuda_12_0': since_12_3,
+  'cuda_13_0': [],
   'cuda_bare_alloc': ['cuMemAlloc_v2'],
   'cuda_bare_names': ['cuDeviceGetUuid_v2', 'cuStreamDestroy_v2', 'cuEventDestroy_v2', 'cuEventElapsedTime_v2',
     'cuLinkCreate_v2', 'cuLinkAddData_v2'],
@@ -13,7 +18,7 @@ cuda_variants = {
   'cuda_no_linker': ['cuLinkComplete'],
   'cuda_early_graphs': ['cuGraphInstantiateWithFlags'],
   'cuda_no_graph_update': ['cuGraphExecKernelNodeSetParams'],
-  'cuda_required_only': cuda_12_functions + ['cuGetErrorString', 'cuDeviceGetUuid', 'cuDeviceGetUuid_v2',
+  'cuda_required_only': since_12_0 + ['cuGetErrorString', 'cuDeviceGetUuid', 'cuDeviceGetUuid_v2',
     'cuMemGetInfo_v2', 'cuMemHostAlloc', 'cuPointerGetAttribute', 'cuMemsetD8Async', 'cuMemsetD16Async',
     'cuMemsetD32Async', 'cuStreamGetCtx', 'cuEventElapsedTime', 'cuModuleGetGlobal_v2', 'cuLinkCreate',
     'cuLinkCreate_v2', 'cuLinkAddData', 'cuLinkAddData_v2', 'cuLinkComplete', 'cuLinkDestroy', 'cuFuncSetAttribute',
@@ -21,12 +26,14 @@ cuda_variants = {
     'cuGraphInstantiateWithFlags', 'cuGraphExecKernelNodeSetParams', 'cuGraphExecDestroy', 'cuGraphLaunch',
     'cuMemHostRegister_v2', 'cuMemHostUnregister', 'cuMemHostGetDevicePointer_v2'],
 }
-opencl_variants = ['discrete', 'integrated', 'single', 'twin', 'empty', 'old', 'icd2']
+opencl_variants = ['discrete', 'integrated', 'single', 'twin', 'empty', 'old', 'icd2', 'aborts', 'hangs', 'exits',
+  'crashes', 'unbound', 'jealous']
 
 fake_cuda = static_library('fake_cuda_objects',
-  'gate.cpp', 'cuda_devices.cpp', 'cuda_graphs.cpp', 'cuda_memory.cpp', 'cuda_modules.cpp', 'cuda_streams.cpp',
+  'gate.cpp', 'kernels.cpp', 'cuda_devices.cpp', 'cuda_graphs.cpp', 'cuda_memory.cpp', 'cuda_modules.cpp', 'cuda_streams.cpp',
   gnu_symbol_visibility: 'hidden', override_options: test_options)
-fake_opencl = static_library('fake_opencl_objects', 'gate.cpp', 'opencl_platform.cpp', 'opencl_work.cpp',
+fake_opencl = static_library('fake_opencl_objects', 'gate.cpp', 'kernels.cpp', 'opencl_platform.cpp',
+  'opencl_programs.cpp', 'opencl_work.cpp',
   gnu_symbol_visibility: 'hidden', override_options: test_options)
 
 variants = cuda_variants
@@ -38,15 +45,15 @@ fakes = []
 foreach name, hidden : variants
   is_cuda = name in cuda_variants
   exports = configure_file(input: 'exports.map.in', output: name + '.map', configuration: {
-    'exported': is_cuda ? 'cu*; fake_cuda_*' : 'clGetExtensionFunctionAddress',
+    'exported': is_cuda ? 'cu*; fake_*' : 'clGetExtensionFunctionAddress; fake_live',
     'hidden': '; '.join(hidden + ['*'])})
   fakes += shared_module(name, 'variant.cpp',
     name_prefix: '',
-    cpp_args: '-DFAKE_VARIANT="@0@"'.format(name),
+    cpp_args: ['-DFAKE_VARIANT="@0@"'.format(name)] + (name == 'unbound' ? ['-DFAKE_UNBOUND'] : []),
     link_whole: is_cuda ? fake_cuda : fake_opencl,
     link_args: ['-Wl,--version-script=' + meson.current_build_dir() / name + '.map'] +
       (is_cuda ? ['-Wl,-soname,libcuda.so.1'] : []),
     link_depends: exports,
-    dependencies: dependency('threads'),
+    dependencies: system_deps,
     override_options: test_options)
 endforeach

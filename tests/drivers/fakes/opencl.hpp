@@ -6,6 +6,10 @@
 //   empty                  has no device
 //   old                    OpenCL 1.1, whose table is shorter
 //   icd2                   hands out its functions by name, and has none in its table
+//   aborts, hangs, exits   does so as it loads
+//   crashes                does so when it is asked for its devices
+//   unbound                lacks a function that it calls only later
+//   jealous                aborts if `integrated` was loaded first
 #pragma once
 
 #define CL_TARGET_OPENCL_VERSION 300
@@ -14,6 +18,7 @@
 #include <CL/cl_icd.h>
 
 #include <functional>
+#include <memory>
 #include <string>
 
 #include "gate.hpp"
@@ -54,7 +59,36 @@ using Functions = std::function<void(const char* name, size_t slot_offset, void*
 #define FAKE_OFFER(name) \
   offer(#name, offsetof(cl_icd_dispatch, name), reinterpret_cast<void*>(static_cast<decltype(&::name)>(name)))
 
-// Offers the functions of opencl_work.cpp.
+// These offer the functions of opencl_work.cpp and opencl_programs.cpp.
 void offer_work(const Functions& offer);
+void offer_programs(const Functions& offer);
+
+template <class T>
+T* create(const char* function, cl_int* status_out, const std::function<cl_int(T&)>& prepare = nullptr) {
+  auto object = std::make_unique<T>();
+  const cl_int status = call(function, [&] { return prepare ? prepare(*object) : CL_SUCCESS; });
+  if (status_out != nullptr) *status_out = status;
+  return status == CL_SUCCESS ? object.release() : nullptr;
+}
+
+template <class T>
+cl_int count_reference(const char* function, T* object, int change) {
+  return call(function, [&] {
+    if ((object->references += change) == 0) delete object;
+    return CL_SUCCESS;
+  });
+}
+
+// Work runs as it is queued.
+cl_int enqueue(const char* function, cl_event* event, const std::function<void()>& work = nullptr);
 
 }  // namespace fake::opencl
+
+struct _cl_mem : fake::opencl::Object {  // NOLINT(bugprone-reserved-identifier): OpenCL's name
+  std::shared_ptr<char> whole;
+  char* data = nullptr;
+  size_t size = 0, offset = 0;
+  cl_mem parent = nullptr;
+  cl_context context = nullptr;
+  fake::Counted<fake::kMemory> counted;
+};

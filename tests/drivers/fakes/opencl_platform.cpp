@@ -1,6 +1,9 @@
 // The fake OpenCL vendor's platform and device, and the ways in which it hands out its functions.
 #include <array>
+#include <csignal>
+#include <cstdlib>
 #include <cstring>
+#include <thread>
 #include <vector>
 
 #include "opencl.hpp"
@@ -15,6 +18,14 @@ cl_platform_id the_platform() {
   static _cl_platform_id platform;
   return &platform;
 }
+
+[[maybe_unused]] const bool misbehaves = [] {
+  if (is_variant("aborts") || (is_variant("jealous") && std::getenv("FAKE_VENDOR_LOADED") != nullptr))
+    misuse("an option is registered more than once");
+  if (is_variant("exits")) std::exit(0);
+  while (is_variant("hangs")) std::this_thread::sleep_for(std::chrono::seconds(1));
+  return is_variant("integrated") && putenv(const_cast<char*>("FAKE_VENDOR_LOADED=1")) == 0;
+}();
 
 std::string version() { return is_variant("old") ? "OpenCL 1.1 fake" : "OpenCL 1.2 fake"; }
 
@@ -42,6 +53,7 @@ cl_int clGetPlatformInfo(cl_platform_id, cl_platform_info what, size_t capacity,
 
 cl_int clGetDeviceIDs(cl_platform_id, cl_device_type type, cl_uint capacity, cl_device_id* devices, cl_uint* count) {
   return call(__func__, [&] {
+    if (is_variant("crashes")) std::raise(SIGSEGV);
     const bool found = !is_variant("empty") && (type & (CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_DEFAULT)) != 0;
     if (found && capacity > 0) devices[0] = the_device();
     if (count != nullptr) *count = found ? 1 : 0;
@@ -97,6 +109,7 @@ void offer_all(const Functions& offer) {
   FAKE_OFFER(clGetDeviceIDs);
   FAKE_OFFER(clGetDeviceInfo);
   offer_work(offer);
+  offer_programs(offer);
 }
 
 void* function_for_platform(cl_platform_id /*platform*/, const char* wanted) {
@@ -132,8 +145,11 @@ cl_device_id the_device() {
 }
 
 cl_int call(const char* function, const std::function<cl_int()>& body) {
+  const bool fails = should_fail(function);
   const auto lock = enter(function);
-  return body();
+  if (!fails) return body();
+  if (std::string_view(function).starts_with("clRelease")) body();
+  return cl_int(variable("FAKE_FAILURE", CL_MAP_FAILURE));
 }
 
 cl_int Answer::bytes(const void* data, size_t size) const {

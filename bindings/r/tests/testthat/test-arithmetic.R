@@ -17,7 +17,8 @@ test_that("operators give what base R does", {
 test_that("functions of one argument give what base R does, in both real types", {
   functions <- c(
     "-", "+", "!", "abs", "sqrt", "exp", "log", "sin", "acos", "tanh", "atanh", "floor", "cumsum", "log10", "sum",
-    "mean", "min", "max", "range", "prod", "any", "is.na", "anyNA", "t", "length", "dim", "names", "dimnames", "rev"
+    "mean", "min", "max", "range", "prod", "any", "is.na", "anyNA", "t", "length", "dim", "names", "dimnames", "rev",
+    "is.numeric", "is.finite", "c", "summary"
   )
   for (name in functions) for (x in samples) for (real in c("double", "float")) {
     expect_as_in_r(call(name, quote(x)), list(x = x), real = real)
@@ -56,4 +57,18 @@ test_that("usual arithmetic copies nothing back", {
   calls <- gpu_trace(solve(exp(a) %*% a + 2 * a / rowSums(a)[1], chol(a)))$name
   expect_equal(sum(calls == "gpushim_array_read"), 1)
   expect_equal(sum(calls == "gpushim_array_write"), 0)
+})
+
+test_that("a float is compared as a float, whatever stands beside it", {
+  expect_identical(as.vector(gpu_vector(c(0.1, 0.2), "float") > 0.1), c(FALSE, TRUE))
+  expect_identical(as.vector(gpu_vector(c(0.1, NA), "float") > 0.1), c(FALSE, NA))
+})
+
+test_that("generic functions see the values", {
+  x <- gpu_vector(c(1, NA), "float")
+  expect_false(isTRUE(all.equal(x, x + 1)))
+  expect_true(all.equal(x, x + 0))
+  expect_length(na.omit(x), 1)
+  expect_identical(unname(as.matrix(cbind(x, 2))), cbind(c(1, NA), 2))
+  expect_identical(gpu_type(gpu_matrix(x, 1, 2)), "float")
 })

@@ -6,6 +6,7 @@ test_that("numbers take their parameters' types, or are refused by name", {
   expect_error(gpu_launch(program$numbers, 300, 1, 1, 1, out, size = 1), "small.*cannot hold 300")
   expect_error(gpu_launch(program$numbers, 1, 1.5, 1, 1, out, size = 1), "medium")
   expect_error(gpu_launch(program$numbers, NA, 1, 1, 1, out, size = 1), "argument 1 is NA")
+  expect_error(gpu_launch(program$numbers, 1, 1, 1, NA_real_, out, size = 1), "argument 4 is NA")
   expect_error(gpu_launch(program$add, out, 1, size = 1), "takes a buffer of f32")
   expect_error(gpu_launch(program$add, c(1, 2), 1, size = 1), "gpu_vector")
   expect_error(gpu_launch(program$add, quote(x), 1, size = 1), "name of length 1")

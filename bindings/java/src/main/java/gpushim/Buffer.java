@@ -25,8 +25,7 @@ public final class Buffer extends Handle {
     return type;
   }
 
-  /** In bytes. */
-  public long size() {
+  public long byteSize() {
     return size;
   }
 
@@ -72,6 +71,7 @@ public final class Buffer extends Handle {
 
   /** Queues a copy of all of another buffer, of any device, to the start of this one. */
   public void copyFrom(Queue queue, Buffer from) {
+    checkLike(from.type);
     try (Frame frame = Frame.open()) {
       Call.BUFFER_COPY.run(frame.use(queue), frame.use(this), 0, frame.use(from), 0, from.size);
     }
@@ -87,10 +87,14 @@ public final class Buffer extends Handle {
   }
 
   HostData checked(HostData host) {
-    Type other = host.type();
+    checkLike(host.type());
+    return host;
+  }
+
+  void checkLike(Type other) {
     boolean alike = type.size() == other.size() && (type.isReal() == other.isReal() || type == Type.F16);
-    if (alike || type == Type.UNKNOWN || other == Type.UNKNOWN) return host;
-    throw GpushimException.invalid("the buffer holds " + type + ", and the host data " + other);
+    if (!alike && type != Type.UNKNOWN && other != Type.UNKNOWN)
+      throw GpushimException.invalid("the buffer holds " + type + ", and the other data " + other);
   }
 
   /** A copy is made in parts, so the whole is checked first. */

@@ -25,8 +25,9 @@ public final class Graph extends Handle {
 
   /** As {@link Buffer#copyFrom}. */
   public Graph copy(Buffer to, Buffer from) {
+    to.checkLike(from.type());
     try (Frame frame = Frame.open()) {
-      Call.GRAPH_COPY.run(frame.use(this), APPEND, frame.use(to), 0, frame.use(from), 0, from.size());
+      Call.GRAPH_COPY.run(frame.use(this), APPEND, frame.use(to), 0, frame.use(from), 0, from.byteSize());
     }
     return this;
   }
@@ -37,7 +38,7 @@ public final class Graph extends Handle {
       long self = frame.use(this), filled = frame.use(buffer);
       buffer.checked(HostData.of(pattern))
           .transfer(frame, Long.MAX_VALUE, false,
-              (address, at, bytes) -> Call.GRAPH_FILL.run(self, APPEND, filled, 0, buffer.size(), address, bytes));
+              (address, at, bytes) -> Call.GRAPH_FILL.run(self, APPEND, filled, 0, buffer.byteSize(), address, bytes));
     }
     return this;
   }

@@ -23,7 +23,7 @@ record HostData(Object owner, Type type, long size, long address, boolean readOn
   static HostData of(Object data) {
     Type type = ELEMENTS.get(Objects.requireNonNull(data, "the host data").getClass());
     if (type != null) return new HostData(data, type, (long) Array.getLength(data) * type.size(), 0, false);
-    if (data instanceof ByteBuffer buffer) return direct(buffer, Type.UNKNOWN, ByteOrder.nativeOrder());
+    if (data instanceof ByteBuffer buffer) return direct(buffer, Type.UNKNOWN, buffer.order());
     if (data instanceof ShortBuffer buffer) return direct(buffer, Type.I16, buffer.order());
     if (data instanceof CharBuffer buffer) return direct(buffer, Type.U16, buffer.order());
     if (data instanceof IntBuffer buffer) return direct(buffer, Type.I32, buffer.order());

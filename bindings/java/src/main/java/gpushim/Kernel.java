@@ -70,8 +70,8 @@ public final class Kernel extends Handle {
 
   /** The same, where the result is a new array of that type and length. It works on every device. */
   public <T> T callForArray(Class<T> type, int length, Range range, Object... arguments) {
-    if (!type.isArray() || length < 0)
-      throw GpushimException.invalid("there is no " + type.getSimpleName() + " of length " + length);
+    if (!type.isArray() || length < 1)
+      throw GpushimException.invalid("a result cannot be a " + type.getSimpleName() + " of length " + length);
     return new PackedCall(this, arguments).into(type.cast(Array.newInstance(type.getComponentType(), length)), range);
   }
 }

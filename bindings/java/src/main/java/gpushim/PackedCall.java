@@ -26,7 +26,6 @@ final class PackedCall {
     HostData host = HostData.of(result);
     leaveResultsPlace(Argument.out(result));
     try (Frame frame = Frame.open()) {
-      if (host.size() == 0) resultPosition = -1;
       host.transfer(frame, Long.MAX_VALUE, true, (address, at, size) -> run(frame, range, 0, address, size));
     }
     return result;

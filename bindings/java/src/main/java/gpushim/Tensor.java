@@ -107,7 +107,7 @@ public final class Tensor implements AutoCloseable {
     return columns;
   }
 
-  /** Sets all the elements from host data, converting them, and returns this. */
+  /** Sets all the elements from host data, converting them as a cast would, and returns this. */
   public Tensor write(Object data) {
     transfer(Call.ARRAY_WRITE, HostData.of(data));
     return this;
@@ -226,7 +226,8 @@ public final class Tensor implements AutoCloseable {
   }
 
   private static long scalar(Frame frame, Number value) {
-    boolean isWhole = value instanceof Long || value instanceof Integer;
+    boolean isWhole = value instanceof Long || value instanceof Integer
+        || (value instanceof java.math.BigInteger big && big.bitLength() < 64);
     Block scalar = frame.struct(64).putInt(0).putInt(isWhole ? Type.ANY_INTEGER : Type.ANY_REAL);
     scalar.put(56, isWhole ? value.longValue() : Double.doubleToRawLongBits(value.doubleValue()), 8);
     return scalar.address;

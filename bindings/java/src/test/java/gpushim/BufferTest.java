@@ -32,6 +32,7 @@ class BufferTest {
     assertArrayEquals(new float[] {2, 3}, buffer.read(new float[2]));
     assertRefused("read-only", () -> buffer.read(floats.asReadOnlyBuffer()));
     assertRefused("BIG_ENDIAN", () -> device.upload(ByteBuffer.allocateDirect(4).asFloatBuffer()));
+    assertRefused("BIG_ENDIAN", () -> device.upload(ByteBuffer.allocateDirect(4)));
     assertRefused("not direct", () -> device.upload(FloatBuffer.allocate(1)));
   }
 
@@ -48,6 +49,7 @@ class BufferTest {
   void wrongDataIsRefusedAndChangesNothing() {
     Buffer buffer = device.upload(new float[] {1});
     assertRefused("F64", () -> buffer.write(new double[0]));
+    assertRefused("I32", () -> buffer.copyFrom(null, device.upload(new int[1])));
     assertRefused("do not fit", () -> buffer.write(new float[2]));
     assertRefused("float[][]", () -> buffer.write(new float[1][1]));
     assertRefused("-1", () -> device.allocate(Type.F32, -1));

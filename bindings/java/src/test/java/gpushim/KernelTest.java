@@ -73,6 +73,9 @@ class KernelTest {
     assertEquals(2, kernel("above").callFor(int.class, Range.of(3), x, 4f));
     assertArrayEquals(new float[] {2, 6, 10}, kernel("carry").callForArray(float[].class, 3, Range.of(3), x));
     assertRefused("buffer of i32", () -> kernel("above").callFor(float.class, Range.of(3), x, 4f));
+    assertRefused("result of 1 bytes", () -> kernel("above").callFor(byte.class, Range.of(3), x, 4f));
+    assertRefused("length 0", () -> kernel("carry").callForArray(float[].class, 0, Range.of(3), x));
+    assertRefused("last pointer", () -> kernel("first").callFor(float.class, Range.of(1), x));
     int[] a = {1}, b = {2, 3};
     Kernel choose = kernel("choose");
     if (device.property("backend").equals("opencl")) {

@@ -1,4 +1,4 @@
-#include "kernels/cache.hpp"
+#include "support/cache.hpp"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>

@@ -1,0 +1,253 @@
+// The fake OpenCL vendor's programs. It compiles nothing: it reads the parameters, and kernels.cpp has the code.
+#include <cstring>
+#include <map>
+#include <sstream>
+#include <utility>
+
+#include "kernels.hpp"
+#include "opencl.hpp"
+
+// NOLINTBEGIN(bugprone-reserved-identifier): OpenCL's names
+struct _cl_program : fake::opencl::Object {
+  std::string source, log;
+  fake::Counted<fake::kProgram> counted;
+};
+struct _cl_kernel : fake::opencl::Object {
+  struct Parameter {
+    std::string name, type;
+    cl_uint space = CL_KERNEL_ARG_ADDRESS_PRIVATE;
+    bool is_const = false;
+  };
+  _cl_kernel() = default;
+  _cl_kernel(const _cl_kernel&) = delete;
+  ~_cl_kernel() {
+    if (program != nullptr && --program->references == 0) delete program;
+  }
+
+  cl_program program = nullptr;
+  std::string name;
+  std::vector<Parameter> parameters;
+  std::vector<fake::Argument> arguments;
+  fake::Counted<fake::kKernel> counted;
+};
+// NOLINTEND(bugprone-reserved-identifier)
+
+namespace fake::opencl {
+namespace {
+
+// As gpushim's type probe answers: 32 times the gpushim_type plus the width, the size, and the alignment.
+const std::map<std::string, std::array<cl_ulong, 3>, std::less<>> kTypedefs{
+    {"real", {321, 4, 4}}, {"weight", {321, 4, 4}}, {"tally", {97, 4, 4}}, {"Triple", {0, 12, 4}}};
+
+std::string between(const std::string& text, size_t from, const std::string& start, char end) {
+  const size_t first = text.find(start, from) + start.size();
+  return text.substr(first, text.find(end, first) - first);
+}
+
+std::string kernel_names(const std::string& source) {
+  std::string names;
+  for (size_t at = 0; (at = source.find("kernel void ", at)) != std::string::npos; ++at)
+    names += (names.empty() ? "" : ";") + between(source, at, "void ", '(');
+  return names;
+}
+
+void read_parameters(_cl_kernel& kernel) {
+  std::istringstream list(between(kernel.program->source, 0, "kernel void " + kernel.name + '(', ')'));
+  for (std::string declaration; std::getline(list, declaration, ',') && declaration != "void";) {
+    auto& parameter = kernel.parameters.emplace_back();
+    std::istringstream words(declaration);
+    for (std::string word; words >> word;) {
+      if (word.ends_with("global")) {
+        parameter.space = CL_KERNEL_ARG_ADDRESS_GLOBAL;
+      } else if (word == "const") {
+        parameter.is_const = true;
+      } else {
+        parameter.type = std::exchange(parameter.name, word);
+      }
+    }
+  }
+  kernel.arguments.resize(kernel.parameters.size());
+}
+
+void answer_type_probe(const _cl_kernel& kernel) {
+  auto* answers = *reinterpret_cast<cl_ulong* const*>(kernel.arguments[0].bytes.data());
+  const std::string& source = kernel.program->source;
+  for (size_t at = source.rfind("__GPUSHIM_PROBE"); (at = source.find("\n__GPUSHIM_", at + 1)) != std::string::npos;
+       answers += 3) {
+    const auto found = kTypedefs.find(between(source, at, ", ", ')'));
+    if (found != kTypedefs.end()) std::copy(found->second.begin(), found->second.end(), answers);
+  }
+}
+
+// gpushim's entry that moves each pointer on by an offset, which follows the other arguments.
+std::string undo_shift(const _cl_kernel& kernel, Work& work) {
+  size_t offsets = 0;
+  for (const auto& parameter : kernel.parameters) offsets += size_t(parameter.space == CL_KERNEL_ARG_ADDRESS_GLOBAL);
+  const size_t count = work.arguments.size() - offsets;
+  for (size_t position = 0, next = count; position < count; ++position) {
+    if (kernel.parameters[position].space != CL_KERNEL_ARG_ADDRESS_GLOBAL) continue;
+    const size_t offset = *reinterpret_cast<size_t*>(work.arguments[next++].bytes.data());
+    *reinterpret_cast<size_t*>(work.arguments[position].bytes.data()) += offset;
+    work.arguments[position].room -= offset;
+  }
+  work.arguments.resize(count);
+  return between(kernel.program->source, kernel.program->source.find(kernel.name), ") { ", '(');
+}
+
+cl_program clCreateProgramWithSource(cl_context, cl_uint count, const char** texts, const size_t* sizes,
+                                     cl_int* status) {
+  return create<_cl_program>(__func__, status, [&](_cl_program& program) {
+    for (cl_uint index = 0; index < count; ++index) {
+      const bool sized = sizes != nullptr && sizes[index] != 0;
+      program.source.append(texts[index], sized ? sizes[index] : std::strlen(texts[index]));
+    }
+    return CL_SUCCESS;
+  });
+}
+
+// A binary is the source. FAKE_OPENCL_REFUSES_BINARIES stands for a driver that changed and kept its version.
+cl_program clCreateProgramWithBinary(cl_context, cl_uint, const cl_device_id*, const size_t* sizes,
+                                     const unsigned char** binaries, cl_int*, cl_int* status) {
+  return create<_cl_program>(__func__, status, [&](_cl_program& program) {
+    program.source.assign(binaries[0], binaries[0] + sizes[0]);
+    return variable("FAKE_OPENCL_REFUSES_BINARIES", 0) != 0 ? CL_INVALID_BINARY : CL_SUCCESS;
+  });
+}
+
+cl_int clBuildProgram(cl_program program, cl_uint, const cl_device_id*, const char*,
+                      void(CL_CALLBACK*)(cl_program, void*), void*) {
+  return call(__func__, [&] {
+    if (!is_variant("single") || program->source.find("double") == std::string::npos) return CL_SUCCESS;
+    program->log = "input.cl:1:1: error: use of type 'double' requires cl_khr_fp64 support\n";
+    return CL_BUILD_PROGRAM_FAILURE;
+  });
+}
+
+cl_int clGetProgramInfo(cl_program program, cl_program_info what, size_t capacity, void* target, size_t* size) {
+  return call(__func__, [&, answer = Answer{capacity, target, size}] {
+    if (what == CL_PROGRAM_BINARY_SIZES) return answer.value(program->source.size());
+    if (what == CL_PROGRAM_BINARIES) {
+      program->source.copy(*static_cast<char**>(target), program->source.size());
+      return CL_SUCCESS;
+    }
+    return what == CL_PROGRAM_KERNEL_NAMES ? answer.text(kernel_names(program->source)) : CL_INVALID_VALUE;
+  });
+}
+
+cl_int clGetProgramBuildInfo(cl_program program, cl_device_id, cl_program_build_info what, size_t capacity,
+                             void* target, size_t* size) {
+  return call(__func__, [&] {
+    return what == CL_PROGRAM_BUILD_LOG ? Answer{capacity, target, size}.text(program->log) : CL_INVALID_VALUE;
+  });
+}
+
+cl_kernel clCreateKernel(cl_program program, const char* name, cl_int* status) {
+  return create<_cl_kernel>(__func__, status, [&](_cl_kernel& kernel) {
+    if (program->source.find(std::string("kernel void ") + name + '(') == std::string::npos)
+      return CL_INVALID_KERNEL_NAME;
+    kernel.program = program, kernel.name = name, ++program->references;
+    read_parameters(kernel);
+    return CL_SUCCESS;
+  });
+}
+
+cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void* value) {
+  return call(__func__, [&] {
+    if (index >= kernel->parameters.size()) return CL_INVALID_ARG_INDEX;
+    Argument& argument = kernel->arguments[index] = {std::vector<char>(size)};
+    if (value != nullptr) std::memcpy(argument.bytes.data(), value, size);
+    if (kernel->parameters[index].space != CL_KERNEL_ARG_ADDRESS_GLOBAL) return CL_SUCCESS;
+    if (size != sizeof(void*)) return CL_INVALID_ARG_SIZE;
+    if (cl_mem buffer = *reinterpret_cast<cl_mem*>(argument.bytes.data()))
+      std::memcpy(argument.bytes.data(), &buffer->data, size), argument.room = buffer->size;
+    return CL_SUCCESS;
+  });
+}
+
+cl_int clGetKernelInfo(cl_kernel kernel, cl_kernel_info what, size_t capacity, void* target, size_t* size) {
+  return call(__func__, [&, answer = Answer{capacity, target, size}] {
+    if (what == CL_KERNEL_FUNCTION_NAME) return answer.text(kernel->name);
+    if (what == CL_KERNEL_PROGRAM) return answer.value(kernel->program);
+    return what == CL_KERNEL_NUM_ARGS ? answer.value(cl_uint(kernel->parameters.size())) : CL_INVALID_VALUE;
+  });
+}
+
+cl_int clGetKernelArgInfo(cl_kernel kernel, cl_uint index, cl_kernel_arg_info what, size_t capacity, void* target,
+                          size_t* size) {
+  return call(__func__, [&, answer = Answer{capacity, target, size}] {
+    const auto& parameter = kernel->parameters.at(index);
+    switch (what) {
+      case CL_KERNEL_ARG_NAME: return answer.text(parameter.name);
+      case CL_KERNEL_ARG_TYPE_NAME: return answer.text(parameter.type);
+      case CL_KERNEL_ARG_ACCESS_QUALIFIER: return answer.value<cl_uint>(CL_KERNEL_ARG_ACCESS_NONE);
+      case CL_KERNEL_ARG_TYPE_QUALIFIER:
+        return answer.value<cl_bitfield>(parameter.is_const ? CL_KERNEL_ARG_TYPE_CONST : 0);
+      case CL_KERNEL_ARG_ADDRESS_QUALIFIER: return answer.value(parameter.space);
+      default: return CL_INVALID_VALUE;
+    }
+  });
+}
+
+cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id, cl_kernel_work_group_info what, size_t capacity,
+                                void* target, size_t* size) {
+  return call(__func__, [&, answer = Answer{capacity, target, size}] {
+    switch (what) {
+      case CL_KERNEL_WORK_GROUP_SIZE: return answer.value<size_t>(256);
+      case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: return answer.value<size_t>(32);
+      case CL_KERNEL_COMPILE_WORK_GROUP_SIZE:
+        return answer.value(kernel->name == "required" ? std::array<size_t, 3>{4, 2, 1} : std::array<size_t, 3>{});
+      case CL_KERNEL_LOCAL_MEM_SIZE: return answer.value<cl_ulong>(kernel->name == "reverse_groups" ? 32 : 0);
+      case CL_KERNEL_PRIVATE_MEM_SIZE: return answer.value<cl_ulong>(0);
+      default: return CL_INVALID_VALUE;
+    }
+  });
+}
+
+cl_int clEnqueueNDRangeKernel(cl_command_queue, cl_kernel kernel, cl_uint axes, const size_t* offset,
+                              const size_t* global, const size_t* local, cl_uint, const cl_event*, cl_event* event) {
+  return enqueue(__func__, event, [&] {
+    if (kernel->name == "gpushim_type_probe") return answer_type_probe(*kernel);
+    Work work{{1, 1, 1}, {1, 1, 1}, {}, kernel->arguments};
+    std::copy_n(global, axes, work.global.begin());
+    if (offset != nullptr) std::copy_n(offset, axes, work.offset.begin());
+    if (local != nullptr) std::copy_n(local, axes, work.local.begin());
+    const Kernel known = kernel_named(kernel->name == "gpushim_shifted" ? undo_shift(*kernel, work) : kernel->name);
+    if (known == nullptr || !known(work)) misuse("the kernel is unknown, or went outside its memory");
+  });
+}
+
+cl_int clReleaseProgram(cl_program program) { return count_reference(__func__, program, -1); }
+cl_int clReleaseKernel(cl_kernel kernel) { return count_reference(__func__, kernel, -1); }
+
+// libOpenCL calls a slot unchecked, so what the fake cannot do must still be there to refuse.
+cl_int clCompileProgram(cl_program, cl_uint, const cl_device_id*, const char*, cl_uint, const cl_program*, const char**,
+                        void(CL_CALLBACK*)(cl_program, void*), void*) {
+  return call(__func__, [] { return CL_INVALID_OPERATION; });
+}
+
+cl_program clLinkProgram(cl_context, cl_uint, const cl_device_id*, const char*, cl_uint, const cl_program*,
+                         void(CL_CALLBACK*)(cl_program, void*), void*, cl_int* status) {
+  return create<_cl_program>(__func__, status, [](_cl_program&) { return CL_LINKER_NOT_AVAILABLE; });
+}
+
+}  // namespace
+
+void offer_programs(const Functions& offer) {
+  FAKE_OFFER(clCreateProgramWithSource);
+  FAKE_OFFER(clCreateProgramWithBinary);
+  FAKE_OFFER(clBuildProgram);
+  FAKE_OFFER(clGetProgramInfo);
+  FAKE_OFFER(clGetProgramBuildInfo);
+  FAKE_OFFER(clCreateKernel);
+  FAKE_OFFER(clSetKernelArg);
+  FAKE_OFFER(clGetKernelInfo);
+  FAKE_OFFER(clGetKernelArgInfo);
+  FAKE_OFFER(clGetKernelWorkGroupInfo);
+  FAKE_OFFER(clEnqueueNDRangeKernel);
+  FAKE_OFFER(clReleaseProgram);
+  FAKE_OFFER(clReleaseKernel);
+  FAKE_OFFER(clCompileProgram);
+  FAKE_OFFER(clLinkProgram);
+}
+
+}  // namespace fake::opencl

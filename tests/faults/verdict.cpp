@@ -1,0 +1,82 @@
+// Runs a conformance case with a fault injected, and judges what came of it. The last line is "verdict: right" if the
+// case passed all the same, "reported" if what first went wrong was an error that names the fault, or else what is
+// amiss.
+#include <dlfcn.h>
+
+#include <iostream>
+
+#include "injector.hpp"
+#include "tests/conformance/checks.hpp"
+#include "tests/conformance/subject.hpp"
+
+namespace faults {
+namespace {
+
+std::string verdict;
+
+void note_failure(const std::string& what) {
+  if (!verdict.empty()) return;
+  const std::string said = what + gpushim_last_error();
+  const bool names_fault = has_injected() && said.find(std::getenv("FAULT_WORDS")) != std::string::npos;
+  verdict = names_fault ? "reported" : "unexplained: " + what + " (the last error: " + gpushim_last_error() + ")";
+}
+
+struct Watcher : harness::Listener {
+  using Listener::Listener;
+  void test_case_exception(const doctest::TestCaseException& thrown) override {
+    note_failure(thrown.error_string.c_str());
+  }
+  void log_assert(const doctest::AssertData& data) override {
+    if (data.m_failed) note_failure(std::string(data.m_expr) + ": " + data.m_decomp.c_str());
+  }
+};
+REGISTER_LISTENER("watcher", 2, Watcher);
+
+// A driver that failed as it was opened stays out of use, and says why.
+void check_the_aftermath() {
+  const auto found = gpushim::devices(std::getenv("CONFORMANCE_DEVICES"));
+  const gpushim::Device device = found.empty() && verdict == "reported" ? gpushim::device("host") : found.at(0);
+  const auto bytes = device.upload<uint8_t>({1, 2});
+  if (!found.empty())
+    conformance::portable_program("portable", device).kernel("add_to_bytes").launch({2}, bytes, uint8_t{3});
+  if (bytes.download().at(1) != (found.empty() ? 2 : 5)) verdict = "later work gives a wrong result";
+}
+
+void check_for_leaks() {
+  const char* fake = std::getenv("FAULT_FAKE");
+  void* library = fake != nullptr ? dlopen(fake, RTLD_NOW) : nullptr;
+  if (library == nullptr) return;
+  for (const auto& device : gpushim::devices(std::getenv("CONFORMANCE_DEVICES"))) {
+    device.queue().wait();
+    gpushim::check(gpushim_device_trim(device.get()));
+  }
+  // A device keeps its default queue, one for copies and one of its own.
+  for (const auto& [kind, most] :
+       {std::pair{"memory", 0}, {"program", 0}, {"kernel", 0}, {"graph", 0}, {"event", 0}, {"queue", 3}}) {
+    const int live = reinterpret_cast<int (*)(const char*)>(dlsym(library, "fake_live"))(kind);
+    if (live > most) verdict = "leaked: " + std::to_string(live) + " of " + kind;
+  }
+}
+
+void run_and_judge(const std::function<void(const std::string&)>& run_cases) {
+  arm();
+  try {
+    harness::rounds(run_cases);
+  } catch (const std::exception& error) {
+    note_failure(error.what());
+  }
+  disarm();
+  try {
+    check_the_aftermath();
+    check_for_leaks();
+  } catch (const std::exception& error) {
+    verdict = std::string("unusable afterwards: ") + error.what();
+  }
+  std::cout << "verdict: " << (!verdict.empty() ? verdict : has_injected() ? "right" : "not injected") << std::endl;
+  std::exit(0);
+}
+
+[[maybe_unused]] const auto kInstalled = harness::around_rounds = run_and_judge;
+
+}  // namespace
+}  // namespace faults
