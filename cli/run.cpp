@@ -129,7 +129,7 @@ void print_values(const Argument& argument, uint64_t first, uint64_t end, Notati
   });
 }
 
-void print_json(const Device& device, const Signature& signature, const std::vector<Argument>& arguments) {
+void print_buffers_as_json(const Device& device, const Signature& signature, const std::vector<Argument>& arguments) {
   print("{\"device\": " + json::text(device.id()) + ", \"buffers\": [");
   const char* separator = "";
   for (size_t position = 0; position < arguments.size(); ++position) {
@@ -143,7 +143,7 @@ void print_json(const Device& device, const Signature& signature, const std::vec
   print("]}\n");
 }
 
-void print_text(const Device& device, const Signature& signature, const std::vector<Argument>& arguments) {
+void print_buffers(const Device& device, const Signature& signature, const std::vector<Argument>& arguments) {
   constexpr uint64_t kShownWhole = 32, kShownAtEachEnd = 8;
   print("ran " + std::string(signature.name) + " on " + device.id() + " (" + device.name() + ")\n");
   for (size_t position = 0; position < arguments.size(); ++position) {
@@ -194,7 +194,7 @@ void run(const RunRequest& request) {
 #ifdef SIGPIPE
   if (!saves.empty()) std::signal(SIGPIPE, SIG_IGN);  // dying of a closed pipe would leave the drafts behind
 #endif
-  (request.json ? print_json : print_text)(device, signature, arguments);
+  (request.json ? print_buffers_as_json : print_buffers)(device, signature, arguments);
   flush_output();
   for (const Save& save : saves) save.file.commit();
 }

@@ -51,7 +51,7 @@ bool examine(const loader::Library& library, Driver& table) {
   }
 
   // This is the machine's driver, so the search ends even if it failed: two in one process would fight over the GPU.
-  int count = 0;
+  int& count = table.device_count;
   if (status == CUDA_SUCCESS) status = table.cuDeviceGetCount(&count);
   if (status == CUDA_SUCCESS && count == 0) status = CUDA_ERROR_NO_DEVICE;
   if (status == CUDA_SUCCESS) {

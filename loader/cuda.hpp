@@ -104,6 +104,7 @@ struct Table {
 struct Driver : Table {
   loader::Report report;  // the table is complete and cuInit has succeeded only if this is ok
   int version = 0;        // 1000 * major + 10 * minor
+  int device_count = 0;
   ForkMark opened;
 };
 

@@ -110,8 +110,10 @@ class Discovery {
     first.resolve(table.clGetPlatformInfo, "clGetPlatformInfo", loader::Names::bare, loader::Need::required,
                   GPUSHIM_EXPANDED_TEXT((cl_platform_id platform, cl_platform_info param_name, GPUSHIM_OPENCL_QUERY)));
     if (!first.complete()) return {offer.path, false, first.shortfall(), "update that driver"};
-    table.name = query_text(table.clGetPlatformInfo, offer.id, CL_PLATFORM_NAME);
-    table.version = query_text(table.clGetPlatformInfo, offer.id, CL_PLATFORM_VERSION);
+    for (const auto& [text, what] : {std::pair{&table.name, CL_PLATFORM_NAME}, {&table.version, CL_PLATFORM_VERSION}}) {
+      if (const cl_int status = read_text(*text, table.clGetPlatformInfo, offer.id, what); status != CL_SUCCESS)
+        return {offer.path, false, "clGetPlatformInfo gave " + status_name(status), "reinstall that driver"};
+    }
     const std::string title = sprint("platform {} ({})", literal(table.name), trim(table.version));
 
     if (!table.version.starts_with("OpenCL ") || table.version.substr(7, 3) < "1.2") {

@@ -147,12 +147,21 @@ std::string status_name(cl_int status);
 
 // Reads text through one of the clGet...Info functions, given its leading arguments. "" if the query fails.
 template <class Query, class... Arguments>
-std::string query_text(const Query& query, Arguments... arguments) {
+cl_int read_text(std::string& text, const Query& query, Arguments... arguments) {
   size_t size = 0;
-  if (query(arguments..., 0, nullptr, &size) != CL_SUCCESS || size == 0) return {};
-  std::string text(size, '\0');
-  if (query(arguments..., size, text.data(), nullptr) != CL_SUCCESS) return {};
-  return text.substr(0, text.find('\0'));
+  cl_int status = query(arguments..., 0, nullptr, &size);
+  text.assign(status == CL_SUCCESS ? size : 0, '\0');
+  if (!text.empty()) status = query(arguments..., size, text.data(), nullptr);
+  text.resize(status == CL_SUCCESS ? std::char_traits<char>::length(text.c_str()) : 0);
+  return status;
+}
+
+// The same, where the text is only for show. It is empty after a failure.
+template <class Query, class... Arguments>
+std::string query_text(const Query& query, Arguments... arguments) {
+  std::string text;
+  read_text(text, query, arguments...);
+  return text;
 }
 
 }  // namespace shim::opencl

@@ -29,16 +29,14 @@ void add_icd_file(const Path& file, VendorList& list, loader::Report& report) {
   }
 }
 
-void add_icd_folder(const Path& folder, VendorList& list, loader::Report& report) {
-  std::vector<Path> files;
-  std::error_code error;
-  for (std::filesystem::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
-    if (entry->path().extension() == ".icd") files.push_back(entry->path());
-  }
+void add_icd_folder(const Path& folder, VendorList& list, loader::Report& report) try {
+  std::vector<Path> files = entries_of(folder);
+  std::erase_if(files, [](const Path& file) { return file.extension() != ".icd"; });
   std::sort(files.begin(), files.end());
   for (const Path& file : files) add_icd_file(file, list, report);
-  if (files.empty())
-    report.attempts.push_back({text_of(folder), false, error ? error.message() : "it holds no .icd file"});
+  if (files.empty()) report.attempts.push_back({text_of(folder), false, "it holds no .icd file"});
+} catch (const std::filesystem::filesystem_error& error) {
+  report.attempts.push_back({text_of(folder), false, error.code().message()});
 }
 
 void offer_platforms(void* get_ids, const char* symbol, const loader::Library& library, std::vector<Offer>& offers,
@@ -53,7 +51,8 @@ void offer_platforms(void* get_ids, const char* symbol, const loader::Library& l
   if (!ids.empty()) status = list(count, ids.data(), nullptr);
   if (status != CL_SUCCESS || ids.empty()) {
     report.attempts.push_back(
-        {text_of(library.path()), false, sprint("it has no platform: {} gave {}", symbol, status_name(status))});
+        {text_of(library.path()), false, sprint("it has no platform: {} gave {}", symbol, status_name(status)),
+         status == CL_SUCCESS || status == CL_PLATFORM_NOT_FOUND_KHR ? "" : "reinstall that driver"});
     return;
   }
   for (cl_platform_id id : ids) offers.push_back(offer_for(id));

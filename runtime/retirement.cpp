@@ -136,16 +136,25 @@ bool Retirement::has_finished(Retired& entry) noexcept {
   return true;
 }
 
-void Retirement::fence_deferred() noexcept {
-  for (Retired& entry : deferred_) {
+// What it has no memory for stays where it is, for the next time. Waiting instead might be waiting for this thread.
+void Retirement::fence_deferred() noexcept try {
+  while (unlisted_ != nullptr) {
+    Retired& entry = deferred_.emplace_back();
+    entry.resource.reset(std::exchange(unlisted_, unlisted_->next_unlisted_));
+    deferred_bytes_ += entry.resource->pooled_size;
+  }
+  while (!deferred_.empty()) {
+    Retired& entry = deferred_.front();
     try {
       entry.fences = fences_for(*entry.resource);
-    } catch (const std::exception&) {
+    } catch (const std::runtime_error&) {
       finish_queues_of(*entry.resource);
     }
+    deferred_bytes_ -= entry.resource->pooled_size;
+    retired_bytes_ += entry.resource->pooled_size;
+    retired_.splice(retired_.end(), deferred_, deferred_.begin());
   }
-  retired_.splice(retired_.end(), deferred_);
-  retired_bytes_ += std::exchange(deferred_bytes_, 0);
+} catch (const std::bad_alloc&) {
 }
 
 void Retirement::retire(Resource* resource) noexcept {
@@ -161,7 +170,8 @@ void Retirement::retire(Resource* resource) noexcept {
         if (can_wait && deferred_.size() < kMostDeferred && deferred_bytes_ < kMostDeferredBytes) return;
         fence_deferred();
         begin_sweep();
-        if (!can_wait && has_finished(retired_.back())) {
+        if (!can_wait && !retired_.empty() && retired_.back().resource.get() == resource &&
+            has_finished(retired_.back())) {
           retired_bytes_ -= resource->pooled_size;
           owner = std::move(retired_.back().resource);
           retired_.pop_back();
@@ -170,7 +180,8 @@ void Retirement::retire(Resource* resource) noexcept {
       }
     } catch (const std::bad_alloc&) {
       const std::lock_guard lock(mutex_);
-      finish_queues_of(*resource);
+      resource->next_unlisted_ = std::exchange(unlisted_, owner.release());
+      ++retired_count_;
     }
   owner.reset();
   reap(Effort::oldest);

@@ -40,6 +40,7 @@ class Resource {
   // Work that gpushim has not seen, or has lost track of, may use it, on any queue.
   void expose() {
     queues_ = UINT64_MAX;
+    Resource* next_unlisted_ = nullptr;
     last_used_ = UINT64_MAX;
   }
   bool is_exposed() const { return last_used_ == UINT64_MAX; }
@@ -162,6 +163,7 @@ class Retirement {
   uint64_t queues_made_ = 0;
   std::vector<std::shared_ptr<Timeline>> timelines_;
   std::list<Retired> retired_, deferred_;  // the deferred have no fences yet
+  Resource* unlisted_ = nullptr;           // a chain of those for which there was no memory in `deferred_`
   uint64_t retired_bytes_ = 0, deferred_bytes_ = 0;
 };
 

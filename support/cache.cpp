@@ -42,11 +42,11 @@ Path chosen_folder() {
 Path entry_in(const Path& folder, const std::string& key) { return folder / (key + std::string(kEnding)); }
 
 // The folder may hold the user's own files too.
-bool is_entry(const fs::directory_entry& file) {
-  const std::string name = text_of(file.path().filename());
+bool is_entry(const Path& file) {
+  const std::string name = text_of(file.filename());
   std::error_code ignored;
   return name.find_first_not_of("0123456789abcdef") == kDigits && name.substr(kDigits) == kEnding &&
-         !file.is_symlink(ignored) && file.is_regular_file(ignored);
+         is_regular_file(fs::symlink_status(file, ignored));
 }
 
 // Deletes the entries that were used longest ago. Other processes may be doing the same.
@@ -59,9 +59,9 @@ void evict(const Path& folder, uint64_t limit) {
   std::vector<Entry> entries;
   uint64_t total = 0;
   std::error_code gone;
-  for (const fs::directory_entry& file : fs::directory_iterator(folder)) {
+  for (const Path& file : entries_of(folder)) {
     if (!is_entry(file)) continue;
-    Entry entry{file.last_write_time(gone), file.file_size(gone), file.path()};
+    Entry entry{fs::last_write_time(file, gone), fs::file_size(file, gone), file};
     if (gone) continue;
     total += entry.size;
     entries.push_back(std::move(entry));

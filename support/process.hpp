@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "support/files.hpp"
 
@@ -41,5 +42,8 @@ class ForkMark {
   static inline std::atomic<uint32_t> forks{0};
   uint32_t forks_at_birth_ = forks.load();
 };
+
+// What is in a folder, in no order. It fails with std::filesystem::filesystem_error.
+std::vector<Path> entries_of(const Path& folder);
 
 }  // namespace shim

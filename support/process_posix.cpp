@@ -1,3 +1,4 @@
+#include <dirent.h>
 #include <pthread.h>
 #include <unistd.h>
 
@@ -50,6 +51,18 @@ ForkMark::ForkMark() {
   // A static's guard could be inherited half taken. Threads that race here only count each fork several times.
   static std::atomic<bool> is_registered{false};
   if (!is_registered) is_registered = pthread_atfork(nullptr, nullptr, [] { ++forks; }) == 0;
+}
+
+// libstdc++'s directory_iterator ends the process when it cannot allocate.
+std::vector<Path> entries_of(const Path& folder) {
+  const auto close = [](DIR* stream) { closedir(stream); };
+  const std::unique_ptr<DIR, decltype(close)> stream(opendir(folder.c_str()));
+  if (!stream) throw std::filesystem::filesystem_error("cannot list", folder, {errno, std::generic_category()});
+  std::vector<Path> entries;
+  while (const dirent* entry = readdir(stream.get())) {
+    if (const std::string_view name = entry->d_name; name != "." && name != "..") entries.push_back(folder / name);
+  }
+  return entries;
 }
 
 }  // namespace shim

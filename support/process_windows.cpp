@@ -25,4 +25,6 @@ std::FILE* open_file(const Path& path, const char* mode) {
 
 ForkMark::ForkMark() = default;
 
+std::vector<Path> entries_of(const Path& folder) { return {std::filesystem::directory_iterator(folder), {}}; }
+
 }  // namespace shim

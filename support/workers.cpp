@@ -14,6 +14,17 @@ namespace {
 // A caller that gets this far ahead waits, so that its queue cannot fill the memory.
 constexpr size_t kLongestLine = 1 << 14;
 
+void enlist(Workers::Lines& lines, const std::shared_ptr<Workers::Line>& line) {
+  line->ticket.front() = line;
+  lines.splice(lines.end(), line->ticket);
+}
+
+std::shared_ptr<Workers::Line> delist(Workers::Lines& lines, Workers::Lines::iterator place) {
+  auto line = std::move(*place);
+  line->ticket.splice(line->ticket.end(), lines, place);
+  return line;
+}
+
 }  // namespace
 
 uint64_t Workers::most_threads(std::string_view setting) {
@@ -65,13 +76,13 @@ void Workers::advance(const std::shared_ptr<Line>& line) {
   for (; !line->steps.empty(); line->steps.pop_front()) {
     if (line->steps.size() == kLongestLine / 2) room_.notify_all();
     const Step& step = line->steps.front();
-    if (step.job) return ready_.push_back(line);
-    if (step.awaits_mark && !step.mark->passed) return step.mark->held_back.push_back(line);
+    if (step.job) return enlist(ready_, line);
+    if (step.awaits_mark && !step.mark->passed) return enlist(step.mark->held_back, line);
     if (step.awaits_mark) continue;
     step.mark->passed = true;
     step.mark->time = std::chrono::steady_clock::now();
     step.mark->passing.notify_all();
-    for (const auto& other : std::exchange(step.mark->held_back, {})) advance(other);
+    for (Lines& others = step.mark->held_back; !others.empty();) advance(delist(others, others.begin()));
   }
 }
 
@@ -112,7 +123,7 @@ void Workers::serve() {
     Job& job = *line->steps.front().job;
     uint64_t first = 0, end = 0;
     bool has_work = take(job, first, end);
-    if (!has_work || end == job.pieces_) ready_.pop_back();
+    if (!has_work || end == job.pieces_) delist(ready_, std::prev(ready_.end()));
     // Each wakes two, so that many cores are soon busy and a small job wakes few.
     for (int woken = 0; woken < 2 && !ready_.empty(); ++woken) wake_one();
     if (!has_work) continue;
@@ -122,7 +133,7 @@ void Workers::serve() {
     for (; has_work; has_work = take(job, first, end)) job.run(worker, first, end);
     lock.lock();
     if (--job.running_ > 0) continue;
-    ready_.remove(line);
+    if (line->ticket.empty()) delist(ready_, std::find(ready_.begin(), ready_.end(), line));
     line->steps.pop_front();
     advance(line);
   }

@@ -9,7 +9,6 @@
 #include <memory>
 #include <mutex>
 #include <string_view>
-#include <vector>
 
 #include "support/process.hpp"
 
@@ -38,12 +37,13 @@ class Job {
 class Workers {
  public:
   struct Line;
+  using Lines = std::list<std::shared_ptr<Line>>;
 
   // A point in a line.
   struct Mark {
     bool passed = false;
     std::chrono::steady_clock::time_point time{};
-    std::vector<std::shared_ptr<Line>> held_back;
+    Lines held_back;
     std::condition_variable passing;
   };
 
@@ -56,6 +56,8 @@ class Workers {
   // The first step is under way.
   struct Line {
     std::deque<Step> steps;
+    // The node with which it waits in a list. Moving a line on allocates nothing, and so cannot fail.
+    Lines ticket{nullptr};
   };
 
   // They are never destroyed, and a forked child has its own. Threads start as they are needed.
@@ -81,7 +83,7 @@ class Workers {
   const ForkMark made_;
   std::mutex mutex_;
   std::condition_variable work_, room_;
-  std::list<std::shared_ptr<Line>> ready_;  // whose first job may have pieces left
+  Lines ready_;  // whose first job may have pieces left
   size_t started_ = 0, numbered_ = 0, sleeping_ = 0, woken_ = 0;
 };
 

@@ -8,13 +8,22 @@
 #include "support/trace.hpp"
 
 namespace shim {
+namespace {
+
+void remove_tree(const Path& path) noexcept try {
+  if (is_directory(std::filesystem::symlink_status(path))) {
+    for (const Path& entry : entries_of(path)) remove_tree(entry);
+  }
+  std::filesystem::remove(path);
+} catch (const std::exception&) {
+  // It is in a temporary folder.
+}
+
+}  // namespace
 
 Workshop::Workshop() : folder(make_temporary_folder(path_of(settings::get(Setting::temporary_folder)))) {}
 
-Workshop::~Workshop() {
-  std::error_code ignored;
-  std::filesystem::remove_all(folder, ignored);
-}
+Workshop::~Workshop() { remove_tree(folder); }
 
 std::string Workshop::put(const Path& name, std::string_view bytes) const {
   const Path path = folder / name;

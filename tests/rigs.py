@@ -1,5 +1,6 @@
 """Where the build is, the environments that tests run it in, and how a doctest case becomes a pytest case."""
 
+import json
 import os
 import subprocess
 from pathlib import Path
@@ -14,6 +15,15 @@ KERNELS = ROOT / "tests" / "kernels"
 CACHE = BUILD / "cache"  # shared by the tests, which keeps them quick and out of the user's own cache
 POCL = "libpocl.so.2"
 OCLGRIND = "/usr/lib/oclgrind/liboclgrind-rt-icd.so"
+
+
+def _sanitizer():
+    described = BUILD / "meson-info" / "intro-buildoptions.json"
+    options = json.loads(described.read_text()) if described.exists() else []
+    return next((one["value"] for one in options if one["name"] == "b_sanitize" and one["value"] != "none"), "")
+
+
+SANITIZER = _sanitizer()
 
 # Rigs named here must run: a test that lacks one fails, where it would otherwise be skipped.
 REQUIRED = set(os.environ.get("GPUSHIM_TEST_REQUIRE", "").split(","))

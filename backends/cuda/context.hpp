@@ -76,10 +76,13 @@ class Current {
 };
 
 template <class Function, class Handle>
-void Context::destroy(const Function& function, Handle handle) const noexcept try {
-  const Current current(*this);
-  function(handle);
-} catch (const std::exception&) {
+void Context::destroy(const Function& function, Handle handle) const noexcept {
+  // Nobody can be told of a failure, so making the context current gets a second try.
+  for (int tries = 0; tries < 2; ++tries) try {
+      const Current current(*this);
+      return void(function(handle));
+    } catch (const std::exception&) {
+    }
 }
 
 }  // namespace shim::cuda

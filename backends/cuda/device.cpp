@@ -182,9 +182,8 @@ class Device final : public backend::Device {
 backend::Opened open_backend() {
   const Driver& cu = driver();
   backend::Opened opened{cu.report, {}, cu.opened};
-  int count = 0;
   if (!cu.report.ok() || cu.opened.inherited()) return opened;
-  cu.cuDeviceGetCount(&count);
+  const int count = cu.device_count;
   opened.devices.resize(size_t(count));
   bool any = false;
   for (int ordinal = 0; ordinal < count; ++ordinal) {

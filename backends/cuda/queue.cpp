@@ -141,7 +141,12 @@ std::unique_ptr<backend::Queue> new_queue(const Context& context, bool timed) {
   const Current current(context);
   CUstream stream = nullptr;
   context.call(context.cu.cuStreamCreate, &stream, unsigned{CU_STREAM_NON_BLOCKING});
-  return std::make_unique<Queue>(context, stream, true, timed);
+  try {
+    return std::make_unique<Queue>(context, stream, true, timed);
+  } catch (const std::bad_alloc&) {
+    context.destroy(context.cu.cuStreamDestroy, stream);
+    throw;
+  }
 }
 
 std::unique_ptr<backend::Queue> wrap_queue(const Context& context, CUstream stream) {

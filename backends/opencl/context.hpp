@@ -44,6 +44,14 @@ T query(const Function& function, Arguments... arguments) {
   return value;
 }
 
+template <class Function, class... Arguments>
+std::string required_text(const Function& function, Arguments... arguments) {
+  std::string text;
+  if (const cl_int status = read_text(text, function, arguments...); status != CL_SUCCESS)
+    throw error_of(status, function.symbol());
+  return text;
+}
+
 template <class Handle>
 struct Releaser {
   void operator()(Handle handle) const { (*release)(handle); }

@@ -157,7 +157,7 @@ class Device final : public backend::Device {
 
  private:
   std::string text(cl_device_info name) const {
-    return std::string(trim(query_text(cl_.clGetDeviceInfo, context_.device, name)));
+    return std::string(trim(required_text(cl_.clGetDeviceInfo, context_.device, name)));
   }
 
   template <class T>

@@ -17,7 +17,7 @@ using opencl_types::Space;
 
 std::vector<std::string> kernel_names(const Platform& cl, cl_program program) {
   std::vector<std::string> names;
-  const std::string list = query_text(cl.clGetProgramInfo, program, cl_uint{CL_PROGRAM_KERNEL_NAMES});
+  const std::string list = required_text(cl.clGetProgramInfo, program, cl_uint{CL_PROGRAM_KERNEL_NAMES});
   for (const std::string_view name : split(list, ';')) {
     if (!trim(name).empty()) names.emplace_back(trim(name));
   }
@@ -37,13 +37,14 @@ void read_declaration(const Platform& cl, cl_kernel kernel, cl_uint position, De
                       std::string& value_type) {
   const auto& info = cl.clGetKernelArgInfo;
   cl_kernel_arg_address_qualifier space = 0;
-  if (!info || info(kernel, position, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof space, &space, nullptr) != CL_SUCCESS) {
-    return;
-  }
-  declaration.name = query_text(info, kernel, position, cl_uint{CL_KERNEL_ARG_NAME});
+  if (!info) return;
+  const cl_int status = info(kernel, position, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof space, &space, nullptr);
+  if (status == CL_KERNEL_ARG_INFO_NOT_AVAILABLE || status == CL_INVALID_OPERATION) return;
+  if (status != CL_SUCCESS) throw error_of(status, info.symbol());
+  declaration.name = required_text(info, kernel, position, cl_uint{CL_KERNEL_ARG_NAME});
   // PoCL renames the built-in functions by macros, which catch a parameter called `dot` or `step` too.
   if (cl.name == "Portable Computing Language" && declaration.name.starts_with("_cl_")) declaration.name.erase(0, 4);
-  declaration.type = query_text(info, kernel, position, cl_uint{CL_KERNEL_ARG_TYPE_NAME});
+  declaration.type = required_text(info, kernel, position, cl_uint{CL_KERNEL_ARG_TYPE_NAME});
   declaration.space = space == CL_KERNEL_ARG_ADDRESS_GLOBAL     ? Space::global
                       : space == CL_KERNEL_ARG_ADDRESS_CONSTANT ? Space::constant
                       : space == CL_KERNEL_ARG_ADDRESS_LOCAL    ? Space::local

@@ -15,12 +15,6 @@ void must(CUresult status) {
   if (status != CUDA_SUCCESS) throw std::runtime_error("a raw CUDA call gave " + status_name(status));
 }
 
-template <class Function>
-auto bare(const Function& function) {
-  if (!function) throw Skipped("the driver lacks " + function.symbol());
-  return function.pointer();
-}
-
 std::string library_path() {
   for (const auto& attempt : driver().report.attempts) {
     if (attempt.ok) return attempt.path;

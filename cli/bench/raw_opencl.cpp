@@ -14,14 +14,8 @@ using shim::opencl::Platform;
 // NVIDIA's driver garbles one copy of over 4 GiB.
 constexpr uint64_t kLongestCopy = uint64_t{1} << 30;
 
-void must(cl_int status) {
+void must_succeed(cl_int status) {
   if (status != CL_SUCCESS) throw std::runtime_error("a raw OpenCL call gave " + shim::opencl::status_name(status));
-}
-
-template <class Function>
-auto bare(const Function& function) {
-  if (!function) throw Skipped("the driver lacks " + function.symbol());
-  return function.pointer();
 }
 
 // Calls a function that gives its status through its last parameter.
@@ -29,7 +23,7 @@ template <class Function, class... Arguments>
 auto create(const Function& function, Arguments... arguments) {
   cl_int status = CL_SUCCESS;
   const auto made = bare(function)(arguments..., &status);
-  must(status);
+  must_succeed(status);
   return made;
 }
 
@@ -58,7 +52,7 @@ struct Context {
     return {create(cl.clCreateKernel, program, name), cl.clReleaseKernel};
   }
   void read(cl_command_queue queue, cl_mem from, uint64_t offset, uint64_t size, void* to) const {
-    must(bare(cl.clEnqueueReadBuffer)(queue, from, CL_TRUE, offset, size, to, 0, nullptr, nullptr));
+    must_succeed(bare(cl.clEnqueueReadBuffer)(queue, from, CL_TRUE, offset, size, to, 0, nullptr, nullptr));
   }
   void* map(cl_command_queue queue, cl_mem buffer, cl_map_flags flags, uint64_t size) const {
     return create(cl.clEnqueueMapBuffer, queue, buffer, cl_bool{CL_TRUE}, flags, size_t{0}, size, 0U, nullptr, nullptr);
@@ -78,12 +72,12 @@ class OpenClMemory final : public Memory {
   void write(const void* from, int times) override {
     for (int done = 0; done < times; ++done) {
       for (uint64_t at = 0; at < size_; at += kLongestCopy) {
-        must(bare(context_.cl.clEnqueueWriteBuffer)(queue_, buffer_.handle, CL_TRUE, at,
-                                                    std::min(size_ - at, kLongestCopy),
-                                                    static_cast<const char*>(from) + at, 0, nullptr, nullptr));
+        must_succeed(bare(context_.cl.clEnqueueWriteBuffer)(queue_, buffer_.handle, CL_TRUE, at,
+                                                            std::min(size_ - at, kLongestCopy),
+                                                            static_cast<const char*>(from) + at, 0, nullptr, nullptr));
       }
     }
-    must(bare(context_.cl.clFinish)(queue_));
+    must_succeed(bare(context_.cl.clFinish)(queue_));
   }
 
   void read(void* to, int times) override {
@@ -113,7 +107,7 @@ class OpenClCounter final : public Counter {
 
   void launch(int times) override { run<false>(times); }
   void launch_and_wait(int times) override { run<true>(times); }
-  void wait() override { must(bare(context_.cl.clFinish)(queue_.handle)); }
+  void wait() override { must_succeed(bare(context_.cl.clFinish)(queue_.handle)); }
 
   int total() override {
     int total = 0;
@@ -131,11 +125,11 @@ class OpenClCounter final : public Counter {
     const size_t items = kCountItems;
     const int step = 1;
     for (int done = 0; done < times; ++done) {
-      must(set(kernel_.handle, 0, sizeof step, &step));
-      must(set(kernel_.handle, 1, sizeof(void*), &factor_.handle));
-      must(set(kernel_.handle, 2, sizeof(void*), &total_.handle));
-      must(enqueue(queue_.handle, kernel_.handle, 1, nullptr, &items, &items, 0, nullptr, nullptr));
-      if (kWait) must(finish(queue_.handle));
+      must_succeed(set(kernel_.handle, 0, sizeof step, &step));
+      must_succeed(set(kernel_.handle, 1, sizeof(void*), &factor_.handle));
+      must_succeed(set(kernel_.handle, 2, sizeof(void*), &total_.handle));
+      must_succeed(enqueue(queue_.handle, kernel_.handle, 1, nullptr, &items, &items, 0, nullptr, nullptr));
+      if (kWait) must_succeed(finish(queue_.handle));
     }
   }
 
@@ -167,9 +161,9 @@ class OpenCl final : public Raw {
     for (int done = 0; done < times; ++done) {
       const auto buffer = context_.new_buffer(size);
       if (use != Use::none) {
-        must(bare(cl_.clEnqueueFillBuffer)(queue_.handle, buffer.handle, &fill, sizeof word, 0, sizeof word, 0, nullptr,
-                                           nullptr));
-        must(bare(cl_.clFinish)(queue_.handle));
+        must_succeed(bare(cl_.clEnqueueFillBuffer)(queue_.handle, buffer.handle, &fill, sizeof word, 0, sizeof word, 0,
+                                                   nullptr, nullptr));
+        must_succeed(bare(cl_.clFinish)(queue_.handle));
       }
       if (use == Use::fill_and_read) context_.read(queue_.handle, buffer.handle, 0, sizeof word, &word);
     }
@@ -183,14 +177,15 @@ class OpenCl final : public Raw {
     for (int done = 0; done < times; ++done) {
       const auto result = context_.new_buffer(sizeof first),
                  object = context_.new_buffer(size, CL_MEM_USE_HOST_PTR, words);
-      must(bare(cl_.clSetKernelArg)(bump_, 0, sizeof(void*), &object.handle));
-      must(bare(cl_.clSetKernelArg)(bump_, 1, sizeof(void*), &result.handle));
-      must(bare(cl_.clEnqueueNDRangeKernel)(queue_.handle, bump_, 1, nullptr, &items, &group, 0, nullptr, nullptr));
+      must_succeed(bare(cl_.clSetKernelArg)(bump_, 0, sizeof(void*), &object.handle));
+      must_succeed(bare(cl_.clSetKernelArg)(bump_, 1, sizeof(void*), &result.handle));
+      must_succeed(
+          bare(cl_.clEnqueueNDRangeKernel)(queue_.handle, bump_, 1, nullptr, &items, &group, 0, nullptr, nullptr));
       context_.read(queue_.handle, result.handle, 0, sizeof first, &first);
       // The device may have worked on a copy, and only a map is sure to bring that back.
       void* mapped = context_.map(queue_.handle, object.handle, CL_MAP_READ, size);
-      must(bare(cl_.clEnqueueUnmapMemObject)(queue_.handle, object.handle, mapped, 0, nullptr, nullptr));
-      must(bare(cl_.clFinish)(queue_.handle));
+      must_succeed(bare(cl_.clEnqueueUnmapMemObject)(queue_.handle, object.handle, mapped, 0, nullptr, nullptr));
+      must_succeed(bare(cl_.clFinish)(queue_.handle));
     }
     return first;
   }
@@ -225,7 +220,7 @@ class OpenCl final : public Raw {
   void load() {
     if (bump_ != nullptr) return;
     if (program_ == nullptr) program_ = create(cl_.clCreateProgramWithSource, context_.context, 1U, &code_, nullptr);
-    must(bare(cl_.clBuildProgram)(program_, 1, &context_.device, "", nullptr, nullptr));
+    must_succeed(bare(cl_.clBuildProgram)(program_, 1, &context_.device, "", nullptr, nullptr));
     bump_ = create(cl_.clCreateKernel, program_, "bump");
   }
 

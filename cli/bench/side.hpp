@@ -20,6 +20,13 @@ class Skipped : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// A function of the loader's tables, with no wrapper.
+template <class Function>
+auto bare(const Function& function) {
+  if (!function) throw Skipped("the driver lacks " + function.symbol());
+  return function.pointer();
+}
+
 // The `count` kernel, with a queue and a total of its own. Each launch adds 1.
 class Counter {
  public:

@@ -23,6 +23,9 @@ namespace conformance {
 
 using Bytes = std::vector<uint8_t>;
 
+// Told of each error that a case catches.
+inline void (*on_refusal)(const char* message) = nullptr;
+
 struct Outcome {
   gpushim_status status = GPUSHIM_OK;
   std::string message{};
@@ -37,6 +40,7 @@ Outcome outcome_of(const Action& action) try {
   }
   return {};
 } catch (const gpushim::Error& error) {
+  if (on_refusal != nullptr) on_refusal(error.what());
   return {error.status(), error.what()};
 }
 

@@ -53,7 +53,7 @@ Hold::Hold(const gpushim::Queue& queue, std::chrono::milliseconds longest) {
                                            : block_opencl(queue);
   holding_ = true;
   timer_ = std::thread([this, unblock, longest, asked = asked_.get_future()] {
-    asked.wait_for(longest);
+    asked.wait_for(std::min(longest, longest_of_all));
     holding_ = false;
     unblock();
   });

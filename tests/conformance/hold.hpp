@@ -16,6 +16,7 @@ namespace conformance {
 // first launches something. A case that makes such calls gives kBriefly; the others launch each kernel once beforehand.
 class Hold {
  public:
+  static inline auto longest_of_all = std::chrono::milliseconds::max();
   static constexpr std::chrono::milliseconds kBriefly{150};
 
   explicit Hold(const gpushim::Queue& queue, std::chrono::milliseconds longest = std::chrono::seconds(10));

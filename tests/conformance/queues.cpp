@@ -129,6 +129,7 @@ TEST_SUITE("portable") {
   }
 
   TEST_CASE("the times between events are in seconds and add up") {
+    if (is_fake()) return harness::skip("a fake driver has no clock");
     const Advancer advancer;
     const auto queue = device().new_queue();
     const auto began = Clock::now();

@@ -15,6 +15,7 @@ from pathlib import Path
 
 import pytest
 import rigs
+from fake_machine import fake
 
 PROGRAM = rigs.BUILD / "tests" / "conformance" / "conformance"
 
@@ -22,6 +23,8 @@ PROGRAM = rigs.BUILD / "tests" / "conformance" / "conformance"
 RIGS = {
     "pocl": ("name=pthread", "portable,opencl c,opencl,asynchronous,large"),
     "oclgrind": ("name=oclgrind", "portable,opencl c,opencl"),
+    "fake-cuda": ("cuda", "portable"),
+    "fake-opencl": ("name=Fake", "portable"),
     "cuda": ("cuda", "portable,cuda,asynchronous,large,gpu"),
     "cuda-clang": ("cuda", "portable,opencl c,asynchronous,large,gpu"),
     "host": ("host", "portable,opencl c,host,asynchronous,large"),
@@ -42,6 +45,12 @@ def bare_environment(rig, folder):
         checks |= rigs.asan_with("new_delete_type_mismatch=0")  # Oclgrind deletes an image as a buffer
         # Finding races takes many times the memory that is allocated, and some cases allocate all that there is.
         return rigs.only_vendors(folder, rigs.OCLGRIND, rigs.POCL, OCLGRIND_GLOBAL_MEM_SIZE=6 << 20, **checks)
+    if rig == "fake-cuda":
+        return rigs.only_vendors(folder, GPUSHIM_CUDA_LIBRARY=fake("cuda"), GPUSHIM_NVRTC_LIBRARY="off")
+    if rig == "fake-opencl":
+        return rigs.only_vendors(folder, fake("discrete"))
+    if rig == "host" and rigs.SANITIZER == "thread":  # which cannot see how PoCL's threads keep order
+        return rigs.only_vendors(folder, fake("discrete"))
     if rig == "host":
         return rigs.only_vendors(folder, rigs.POCL)
     return rigs.environment(CONFORMANCE_CROSS="1" if rig == "cuda-clang" else "")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 import rigs
+from fake_machine import fake
 
 HERE = Path(__file__).parent
 
@@ -84,3 +85,23 @@ def test_the_libraries_of_linear_algebra_agree_with_their_headers(header, flags,
     (tmp_path / "loader").mkdir()
     (tmp_path / "loader/algebra.hpp").write_text((rigs.ROOT / "loader/algebra.hpp").read_text().replace(right, wrong))
     assert re.search(f"differs: \\w*{name}", compile_check("algebra.cpp", tmp_path, folder, flags=flags).stderr)
+
+
+@pytest.mark.parametrize("version", ["10_2", "11_4", "12_0", "13_0"])
+def test_a_fake_of_an_old_driver_exports_only_what_that_driver_did(version):
+    """cudaTypedefs.h has a type for each ABI of a function, named for the version that brought it."""
+    text = "".join(file.read_text() for folder in cuda_folders() for file in folder.glob("cudaTypedefs.h"))
+    abis = re.findall(r"\*\s*PFN_(\w+)_v(\d+)\)", text)
+    major, minor = map(int, version.split("_"))
+
+    def came_later(symbol):
+        name, _, abi = symbol.partition("_v")
+        versions = sorted({int(since) for function, since in abis if function == name})
+        return versions[int(abi or 1) - 1] > major * 1000 + minor * 10
+
+    def exports(variant):
+        return set(re.findall(r" T (cu\w+)", rigs.succeed("nm", "-D", fake(variant))))
+
+    newest = exports("cuda_13_0")
+    assert len(newest) > 50
+    assert exports(f"cuda_{version}") == {symbol for symbol in newest if not came_later(symbol)}

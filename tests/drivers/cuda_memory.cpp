@@ -9,8 +9,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr uint64_t kMebibyte = 1 << 20;
-
 // A host whose collector has not got round to a buffer.
 struct Heap {
   static void collect(void* user, gpushim_device* device, uint64_t size) {
@@ -130,7 +128,7 @@ TEST_CASE("a collector is called when memory runs out and the allocation is trie
   CHECK(heap.requests.empty());
 
   CHECK(device.allocate<char>(5 * kMebibyte).size() == 5 * kMebibyte);
-  CHECK(heap.requests == std::vector{5 * kMebibyte});
+  CHECK(heap.requests == std::vector<uint64_t>{5 * kMebibyte});
   CHECK(heap.device == device.get());
   CHECK(heap.thread == std::this_thread::get_id());
 }

@@ -7,6 +7,8 @@
 
 namespace drivers {
 
+constexpr int64_t kMebibyte = 1 << 20;
+
 using Floats = std::vector<float>;
 
 inline const std::filesystem::path kCardPtx = "tests/drivers/kernels/card.ptx";

@@ -7,8 +7,6 @@
 namespace drivers {
 namespace {
 
-constexpr int64_t kMebibyte = 1 << 20;
-
 int64_t pooled(const gpushim::Device& device) { return device.property<int64_t>("pool_memory"); }
 
 TEST_CASE("released memory serves the next buffer of about its size") {

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <iostream>
+#include <thread>
 
 #include "tests/drivers/machine.hpp"
 
@@ -105,6 +106,14 @@ TEST_CASE("a child forked before any driver was used works fully") {
           return working;
         }));
   CHECK(saxpy(gpushim::build(code)) == kSaxpyResult);
+}
+
+TEST_CASE("a child forked while another thread opens a driver does not wait for that thread") {
+  const Machine machine("", 0, {"hangs"});
+  set_variable("GPUSHIM_PROBE", "3");
+  const std::jthread opener([] { gpushim::devices(); });
+  while (machine.count("hangs probed") == 0) std::this_thread::yield();
+  CHECK("host" == in_child(machine, [] { return gpushim::device().id(); }));
 }
 
 TEST_CASE("the process exits while work is queued and its handles are released") {

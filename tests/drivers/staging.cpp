@@ -9,8 +9,6 @@
 namespace drivers {
 namespace {
 
-constexpr int64_t kMebibyte = 1 << 20;
-
 int64_t staged(const gpushim::Device& device) { return device.property<int64_t>("staging_memory"); }
 
 int64_t threads() { return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {}); }

@@ -41,5 +41,5 @@ def test_the_sparest_fake_libcuda_lacks_every_optional_function():
     assert {name.removesuffix("_v2") for name in exported(fake("cuda_required_only"))}.isdisjoint(optional)
 
 
-def test_the_fake_vendor_exports_one_function():
-    assert exported(fake("discrete")) == {"clGetExtensionFunctionAddress"}
+def test_the_fake_vendor_exports_one_function_of_opencl():
+    assert exported(fake("discrete")) == {"clGetExtensionFunctionAddress", "fake_live"}

@@ -70,6 +70,11 @@ bool should_fail(std::string_view of_kind, const char* function) {
   return site != 0 && site == wanted_site && !injected.exchange(true);
 }
 
+// The test's own callbacks run inside the library too.
+void* allocate(size_t size, const void* caller) {
+  return armed && !program.holds(caller) && should_fail("allocation", "new") ? nullptr : std::malloc(size);
+}
+
 }  // namespace
 
 void arm() {
@@ -97,11 +102,11 @@ extern "C" int pthread_create(pthread_t* thread, const pthread_attr_t* attribute
 }
 
 void* operator new(size_t size, const std::nothrow_t& /*tag*/) noexcept {
-  return faults::should_fail("allocation", "new") ? nullptr : std::malloc(size);
+  return faults::allocate(size, __builtin_return_address(0));
 }
 
 void* operator new(size_t size) {
-  if (void* memory = operator new(size, std::nothrow)) return memory;
+  if (void* memory = faults::allocate(size, __builtin_return_address(0))) return memory;
   throw std::bad_alloc();
 }
 

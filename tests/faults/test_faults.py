@@ -1,9 +1,10 @@
 """Fails each site at which the conformance cases call a driver, allocate or start a thread, once, in a run of its own.
 
-Only every tenth site is tried, unless GPUSHIM_TEST_REQUIRE has every-fault. `-rP` shows the counts.
+`-rP` shows the counts.
 """
 
 import re
+import subprocess
 from collections import Counter
 
 import pytest
@@ -13,6 +14,9 @@ from fake_machine import fake
 PROGRAM = rigs.BUILD / "tests" / "faults" / "faults"
 # An error in one of these cases' own threads or children would end the process, as the test's own doing.
 UNFIT = re.compile("thread|process can exit|signal|division|up to its limit|locale")
+# These make driver objects of their own, which an error strands.
+WITH_RAW_HANDLES = re.compile("wrapped|lent out")
+PATIENCE = 30
 FAKES = {"cuda": "cuda", "opencl": "discrete"}
 # The device, what fails, the driver's status, and words that an error must have.
 FAULTS = [
@@ -25,21 +29,36 @@ FAULTS = [
 ]
 
 
-def run(case, env):
-    done = rigs.run(PROGRAM, "--test-case=" + case.replace(",", "\\,"), env=env, timeout=60)
+def run(case, env, most_kept=None):
+    """The verdict, and how many queues and events were left."""
+    try:
+        done = rigs.run(PROGRAM, "--test-case=" + case.replace(",", "\\,"), env=env, timeout=PATIENCE)
+    except subprocess.TimeoutExpired:
+        return "hung", []
+    if (done.returncode, done.stderr) != (0, ""):
+        return f"status {done.returncode}: {done.stderr[:2000]}", []
+    kept = [int(count) for found in re.findall(r"kept: (\d+) (\d+)", done.stdout) for count in found]
     verdict = done.stdout.rpartition("verdict: ")[2].strip()
-    return verdict if (done.returncode, done.stderr) == (0, "") else f"status {done.returncode}: {done.stderr[:2000]}"
+    if most_kept and WITH_RAW_HANDLES.search(case):
+        return "reported" if verdict.startswith("leaked") else verdict, kept
+    # Each queue may keep its last event.
+    if most_kept and kept and (kept[0] > most_kept[0] or kept[1] > max(most_kept)):
+        return f"leaked: {kept} queues and events, not {most_kept}", kept
+    return verdict, kept
 
 
 def sites_of(env, folder):
-    """For each site, its function and the first case that reaches it and passes."""
+    """For each site: its function, the first case that reaches it and passes, and what that case keeps."""
     suites = "portable," + env["CONFORMANCE_DEVICES"]
     listed = rigs.succeed(PROGRAM, "--list-test-cases", f"--test-suite={suites}").splitlines()
     sites = {}
-    for case in (case for case in rigs.cases(PROGRAM) if case in listed and not UNFIT.search(case)):
-        if run(case, env | {"FAULT_SITES": str(folder / "sites")}) == "not injected":
+    cases = [case for case in rigs.cases(PROGRAM) if case in listed and not UNFIT.search(case)]
+    for case in sorted(cases, key=lambda case: bool(WITH_RAW_HANDLES.search(case))):
+        verdict, kept = run(case, env | {"FAULT_SITES": str(folder / "sites")})
+        assert not verdict.startswith("leaked"), case
+        if verdict == "not injected":
             for site, function in map(str.split, (folder / "sites").read_text().splitlines()):
-                sites.setdefault(site, (function, case))
+                sites.setdefault(site, (function, case, kept))
     return sites
 
 
@@ -59,10 +78,12 @@ def test_a_fault_ends_in_an_error_or_the_right_answer(device, kind, status, word
         settings["GPUSHIM_CUDA_LIBRARY"] = fake("cuda")
     env = rigs.only_vendors(tmp_path, *vendors, **settings)
     sites = sites_of(env, tmp_path)
-    chosen = list(sites.items())[:: 1 if "every-fault" in rigs.REQUIRED or kind == "thread" else 10]
-    verdicts = [(run(case, env | {"FAULT_AT": site}), function, case, site) for site, (function, case) in chosen]
+    chosen = sites.items()
+    verdicts = [
+        (run(case, env | {"FAULT_AT": site}, kept)[0], function, case, site) for site, (function, case, kept) in chosen
+    ]
     counts = Counter(verdict.split(":")[0] for verdict, *_ in verdicts)
-    print(len(sites), "sites,", len({function for function, _ in sites.values()}), "functions:", dict(counts))
+    print(len(sites), "sites,", len({function for function, *_ in sites.values()}), "functions:", dict(counts))
     wrong = [" | ".join(one) for one in verdicts if one[0] not in ("right", "reported", "not injected")]
     assert not wrong, "\n".join(wrong)
     assert counts["right"] + counts["reported"] > 0.8 * len(chosen)

@@ -7,6 +7,7 @@
 
 #include "injector.hpp"
 #include "tests/conformance/checks.hpp"
+#include "tests/conformance/hold.hpp"
 #include "tests/conformance/subject.hpp"
 
 namespace faults {
@@ -14,11 +15,16 @@ namespace {
 
 std::string verdict;
 
+bool names_fault(const std::string& said) {
+  return has_injected() && said.find(std::getenv("FAULT_WORDS")) != std::string::npos;
+}
+
 void note_failure(const std::string& what) {
-  if (!verdict.empty()) return;
-  const std::string said = what + gpushim_last_error();
-  const bool names_fault = has_injected() && said.find(std::getenv("FAULT_WORDS")) != std::string::npos;
-  verdict = names_fault ? "reported" : "unexplained: " + what + " (the last error: " + gpushim_last_error() + ")";
+  // These two ask by which route the work went, and a fault may send it by another.
+  const bool is_of_route = what.find("holding()") != std::string::npos || what.starts_with("launches == 1");
+  if (!verdict.empty() || (has_injected() && is_of_route)) return;
+  const std::string said = what + " (the last error: " + gpushim_last_error() + ")";
+  verdict = names_fault(said) ? "reported" : "unexplained: " + said;
 }
 
 struct Watcher : harness::Listener {
@@ -50,15 +56,19 @@ void check_for_leaks() {
     device.queue().wait();
     gpushim::check(gpushim_device_trim(device.get()));
   }
-  // A device keeps its default queue, one for copies and one of its own.
-  for (const auto& [kind, most] :
-       {std::pair{"memory", 0}, {"program", 0}, {"kernel", 0}, {"graph", 0}, {"event", 0}, {"queue", 3}}) {
-    const int live = reinterpret_cast<int (*)(const char*)>(dlsym(library, "fake_live"))(kind);
-    if (live > most) verdict = "leaked: " + std::to_string(live) + " of " + kind;
+  const auto live = reinterpret_cast<int (*)(const char*)>(dlsym(library, "fake_live"));
+  for (const char* kind : {"memory", "program", "kernel", "graph"}) {
+    if (live(kind) > 0) verdict = "leaked: " + std::to_string(live(kind)) + " of " + kind;
   }
+  // A device keeps some of these for itself, so they are compared with those of a run with no fault.
+  std::cout << "kept: " << live("queue") << ' ' << live("event") << '\n';
 }
 
 void run_and_judge(const std::function<void(const std::string&)>& run_cases) {
+  conformance::on_refusal = [](const char* message) {
+    if (names_fault(message)) note_failure(message);
+  };
+  conformance::Hold::longest_of_all = std::chrono::milliseconds(200);
   arm();
   try {
     harness::rounds(run_cases);
@@ -67,8 +77,11 @@ void run_and_judge(const std::function<void(const std::string&)>& run_cases) {
   }
   disarm();
   try {
+    // A write that failed after it had returned is reported by the next call.
+    const std::string late = conformance::outcome_of(check_the_aftermath).message;
+    if (!late.empty()) note_failure(late);
     check_the_aftermath();
-    check_for_leaks();
+    if (verdict.empty() || has_injected()) check_for_leaks();
   } catch (const std::exception& error) {
     verdict = std::string("unusable afterwards: ") + error.what();
   }

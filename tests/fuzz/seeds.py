@@ -25,7 +25,7 @@ def compiled(folder):
     """Two bundles."""
     for name in ("saxpy", "group_sum"):
         output, env = folder / f"{name}.gsb", rigs.environment()
-        rigs.succeed(rigs.COMMAND, "pack", rigs.SAMPLES / f"{name}.cl", "--target", "x86-64", "-o", output, env=env)
+        rigs.succeed(rigs.COMMAND, "pack", rigs.SAMPLES / f"{name}.cl", "--targets", "x86-64", "-o", output, env=env)
         yield output.read_bytes()
 
 

@@ -53,7 +53,7 @@ namespace {
 
 int live_objects = 0;
 
-char* live(Address address, size_t size, bool pinned) {
+char* mapped(Address address, size_t size, bool pinned) {
   const Allocation* allocation = allocation_of(address, size);
   if (allocation == nullptr || allocation->pinned != pinned) misuse("a node uses memory that is not allocated");
   return reinterpret_cast<char*>(address);
@@ -61,8 +61,8 @@ char* live(Address address, size_t size, bool pinned) {
 
 constexpr int kHost = 1, kDevice = 2;
 
-char* live(const CopyEnd& end, size_t size) {
-  return end.type == kHost ? live(Address(end.host), size, true) : live(end.device, size, false);
+char* mapped(const CopyEnd& end, size_t size) {
+  return end.type == kHost ? mapped(Address(end.host), size, true) : mapped(end.device, size, false);
 }
 
 bool is_one_row(const CopyEnd& end, size_t width) {
@@ -91,7 +91,7 @@ Status prepare_node(const Launch& launch, Work& work) {
 }
 
 template <class Object>
-int destroy(const char* function, Object* handle) {
+int destroy_counted(const char* function, Object* handle) {
   return call(function, Needs::context_to_clean_up, [&] { return --live_objects, delete &own(handle), kSuccess; });
 }
 
@@ -104,8 +104,8 @@ FAKE_EXPORT int cuGraphCreate(Graph** graph, unsigned flags) {
   });
 }
 
-FAKE_EXPORT int cuGraphDestroy(Graph* graph) { return destroy(__func__, graph); }
-FAKE_EXPORT int cuGraphExecDestroy(Executable* executable) { return destroy(__func__, executable); }
+FAKE_EXPORT int cuGraphDestroy(Graph* graph) { return destroy_counted(__func__, graph); }
+FAKE_EXPORT int cuGraphExecDestroy(Executable* executable) { return destroy_counted(__func__, executable); }
 
 FAKE_EXPORT int cuGraphAddKernelNode(Node** node, Graph* graph, Node* const* after, size_t count,
                                      const Launch* launch) {
@@ -125,7 +125,7 @@ FAKE_EXPORT int cuGraphAddMemcpyNode(Node** node, Graph* graph, Node* const* aft
       return kInvalidValue;
     }
     return add(node, graph, after, count, false, [copy] {
-      char *to = live(copy.to, copy.width), *from = live(copy.from, copy.width);
+      char *to = mapped(copy.to, copy.width), *from = mapped(copy.from, copy.width);
       if (to < from + copy.width && from < to + copy.width) misuse("the ranges overlap");
       return std::memcpy(to, from, copy.width), kSuccess;
     });
@@ -142,7 +142,7 @@ FAKE_EXPORT int cuGraphAddMemsetNode(Node** node, Graph* graph, Node* const* aft
       return kInvalidValue;
     }
     return add(node, graph, after, count, false, [fill, word] {
-      char* to = live(fill.to, fill.width * word, false);
+      char* to = mapped(fill.to, fill.width * word, false);
       for (size_t index = 0; index < fill.width; ++index) std::memcpy(to + index * word, &fill.value, word);
       return kSuccess;
     });

@@ -51,6 +51,7 @@ void poke(const Item& i) { i.at<uint8_t>(0, i.value<uint64_t>(1)) = i.value<uint
 void required(const Item& i) { i.echo<uint32_t>(i.work.local[0], i.work.local[1]); }
 void precise(const Item& i) { i.echo<double>(i.value<double>(0)); }
 void disguised(const Item& i) { i.echo<float>(i.value<float>(0), i.value<int32_t>(1), i.value<int32_t>(2, 8)); }
+void divide(const Item& i) { i.at<int32_t>(0, i.index) /= i.value<int32_t>(1) == 0 ? 1 : i.value<int32_t>(1); }
 void nothing(const Item& /*i*/) {}
 void fault(const Item& /*i*/) { throw Outside(); }
 
@@ -100,7 +101,7 @@ Kernel kernel_named(std::string_view name) {
   // clang-format off
   KNOWN(saxpy) KNOWN(advance) KNOWN(add_to_bytes) KNOWN(is_null) KNOWN(low_bits) KNOWN(poke) KNOWN(required)
   KNOWN(precise) KNOWN(disguised) KNOWN(nothing) KNOWN(fault) KNOWN(census) KNOWN(reverse_groups) KNOWN(carry)
-  KNOWN(sum) KNOWN(integers) KNOWN(layout) KNOWN(count) KNOWN(bump)
+  KNOWN(sum) KNOWN(integers) KNOWN(layout) KNOWN(count) KNOWN(bump) KNOWN(divide)
   return nullptr;
   // clang-format on
 }

@@ -6,6 +6,7 @@ since_12_0 = since_12_3 + ['cuGraphAddKernelNode_v2', 'cuGraphExecKernelNodeSetP
 cuda_variants = {
   'cuda': since_13_0,
   'cuda_stub': [],
+  'cuda_no_launch': [],
   'cuda_10_2': since_12_0 + ['cuDeviceGetUuid_v2', 'cuGraphInstantiateWithFlags'],
   'cuda_11_4': since_12_0,
   'cuda_12_0': since_12_3,
@@ -57,3 +58,5 @@ foreach name, hidden : variants
     dependencies: system_deps,
     override_options: test_options)
 endforeach
+
+shared_module('clock', 'clock.c', name_prefix: '', override_options: ['b_sanitize=none'])
