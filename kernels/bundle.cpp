@@ -4,6 +4,7 @@
 #include <xxhash.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "kernels/compiled_fields.hpp"
 #include "support/error.hpp"
@@ -67,12 +68,30 @@ std::string_view checked_sections(std::string_view bytes, const std::string& nam
   return covered.substr(kSectionsAt);
 }
 
+// A launch writes its arguments where the parameters say.
+void check_layout(const Signature& signature) {
+  constexpr uint64_t kMost = uint64_t{1} << 32;
+  uint64_t end = 0;
+  for (const Parameter& one : signature.parameters) {
+    const uint64_t due = one.type == Type::buffer ? 8 : size_of(one.type);
+    const bool is_typed = std::max(uint32_t(one.type), uint32_t(one.element)) <= uint32_t(Type::native);
+    const bool is_aligned = std::has_single_bit(one.alignment) && std::has_single_bit(one.pointee_alignment);
+    if (!is_typed || !is_aligned || (due != 0 && one.size != due) || one.offset < end ||
+        std::max({one.offset, one.size, one.alignment}) > kMost)
+      fail(Status::invalid_code, "the parameters of {} are not laid out", literal(signature.name));
+    end = one.offset + one.size;
+  }
+}
+
 void check_contents(const Bundle& bundle) {
   if (bundle.source.text.empty()) fail(Status::invalid_code, "it has no source");
   if (bundle.packed.empty()) fail(Status::invalid_code, "it has no variant");
   for (const Bundle::Packed& packed : bundle.packed) {
     if (packed.code.empty()) fail(Status::invalid_code, "a variant has no code");
     if (packed.variant.math > Math::fast) fail(Status::invalid_code, "a variant has an unknown maths mode");
+    for (const cross::Compiled& compiled : packed.code) {
+      for (const cross::Kernel& kernel : compiled.kernels) check_layout(kernel.signature);
+    }
   }
 }
 

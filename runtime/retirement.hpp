@@ -40,7 +40,6 @@ class Resource {
   // Work that gpushim has not seen, or has lost track of, may use it, on any queue.
   void expose() {
     queues_ = UINT64_MAX;
-    Resource* next_unlisted_ = nullptr;
     last_used_ = UINT64_MAX;
   }
   bool is_exposed() const { return last_used_ == UINT64_MAX; }
@@ -51,6 +50,7 @@ class Resource {
  private:
   friend class Retirement;
   std::atomic<uint64_t> queues_{0};  // queues share bits when there are more than 64
+  Resource* next_unlisted_ = nullptr;
   std::atomic<Epoch> last_used_{0};
 };
 

@@ -58,6 +58,7 @@ void watch_process_state(const std::function<void()>& select_device) {
   };
   watched("select a device", select_device);
   tour(watched);
+  if (is_fake()) return;
   watched("compile source", [] {
     // A text that no driver's cache has seen, so that the compiler really runs.
     const std::string unique = "VALUE=" + std::to_string(std::chrono::system_clock::now().time_since_epoch().count());

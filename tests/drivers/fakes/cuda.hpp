@@ -127,4 +127,14 @@ Status prepare(const Launch& launch, Work& work);
 // Expires when the function's module is unloaded.
 std::weak_ptr<void> module_life(const Function* function);
 
+// From CUDA 13 a launch and a query find their context through their stream.
+template <class Body>
+int call_on(Stream* stream, const char* function, const Body& body) {
+  Context* const outer = current();
+  if (driver_version() >= 13000 && stream != nullptr) current() = stream->context;
+  const int outcome = call(function, Needs::context, body);
+  current() = outer;
+  return outcome;
+}
+
 }  // namespace fake::cuda

@@ -279,18 +279,13 @@ FAKE_EXPORT int cuFuncSetAttribute(Function* function, int /*attribute*/, int /*
 FAKE_EXPORT int cuLaunchKernel(Function* function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
                                unsigned block_y, unsigned block_z, unsigned /*shared_bytes*/, Stream* stream,
                                void** separate, void** extra) {
-  // From CUDA 13 a launch finds its context through its stream.
-  Context* const outer = current();
-  if (driver_version() >= 13000 && stream != nullptr) current() = stream->context;
-  const int outcome = call(__func__, Needs::context, [&]() -> int {
+  return call_on(stream, __func__, [&]() -> int {
     if (is_variant("cuda_no_launch")) return kOperatingSystem;
     Work work;
     const Launch launch{function, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, 0, separate, extra};
     if (const Status status = prepare(launch, work)) return status;
     return submit(stream, work);
   });
-  current() = outer;
-  return outcome;
 }
 
 }  // namespace fake::cuda

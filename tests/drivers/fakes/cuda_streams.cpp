@@ -70,7 +70,7 @@ FAKE_EXPORT int cuStreamGetCtx(Stream* stream, Context** context) {
 }
 
 FAKE_EXPORT int cuStreamQuery(Stream* stream) {
-  return call(__func__, Needs::context, [&] { return poll(stream_of(stream).ticket); });
+  return call_on(stream, __func__, [&] { return poll(stream_of(stream).ticket); });
 }
 
 FAKE_EXPORT int cuStreamSynchronize(Stream* stream) {
