@@ -16,10 +16,10 @@ static void check(gpushim_status status) {
   exit(1);
 }
 
-int main(void) {
+int main(int count, char** words) {
   gpushim_program* program;
   gpushim_kernel* kernel;
-  check(gpushim_program_load_file(NULL, "clip.cl", NULL, &program));
+  check(gpushim_program_load_file(NULL, count > 1 ? words[1] : "clip.cl", NULL, &program));
   check(gpushim_program_kernel(program, "clip", &kernel));
 
   float values[] = {1, 7, 3, 9};

@@ -1,4 +1,4 @@
-/* y += 2 * x, on the best device that can run saxpy.cl. Prints 12, 24 and 36. */
+/* y += 2 * x, on the best device that can run saxpy.cl or the bundle that is named. Prints 12, 24 and 36. */
 #include <gpushim.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,11 +16,11 @@ static gpushim_buffer* upload(gpushim_device* device, const void* data, size_t s
   return buffer;
 }
 
-int main(void) {
+int main(int count, char** words) {
   gpushim_program* program;
   gpushim_device* device;
   gpushim_kernel* kernel;
-  check(gpushim_program_load_file(NULL, "saxpy.cl", NULL, &program));
+  check(gpushim_program_load_file(NULL, count > 1 ? words[1] : "saxpy.cl", NULL, &program));
   check(gpushim_device_of(program, &device));
   check(gpushim_program_kernel(program, "saxpy", &kernel));
 

@@ -1,9 +1,9 @@
-// y += 2 * x, on the best device that can run saxpy.cl. Prints 12, 24 and 36.
+// y += 2 * x, on the best device that can run saxpy.cl or the bundle that is named. Prints 12, 24 and 36.
 #include <gpushim.hpp>
 #include <iostream>
 
-int main() try {
-  auto program = gpushim::load_file("saxpy.cl");
+int main(int count, char** words) try {
+  auto program = gpushim::load_file(count > 1 ? words[1] : "saxpy.cl");
   auto device = program.device();
   auto x = device.upload(std::vector<float>{1, 2, 3}), y = device.upload(std::vector<float>{10, 20, 30});
   program.kernel("saxpy").launch({3}, 2.0f, x, y);

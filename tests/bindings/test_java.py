@@ -99,3 +99,8 @@ def test_several_class_loaders_each_have_a_library(java, env):
 def test_an_unusable_temporary_folder_is_named_with_the_cure(classes, no_driver):
     done = rigs.run("java", "-Dgpushim.tmpdir=/no/such", "-cp", classes, "Saxpy", env=no_driver)
     assert re.search("/no/such.*-Dgpushim.tmpdir", done.stderr)
+
+
+def test_a_vendor_that_aborts_is_left_out(java, tmp_path):
+    env = rigs.only_vendors(tmp_path, fake("aborts"), rigs.POCL, GPUSHIM_CACHE="off", GPUSHIM_DEVICE="opencl")
+    assert java("Saxpy", env=env) == ["[12.0,", "24.0,", "36.0]"]

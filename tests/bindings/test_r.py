@@ -170,3 +170,8 @@ def test_another_package_calls_the_c_api(r, pocl, tmp_path):
         cat(tryCatch(.Call("inspect", 1, NULL, PACKAGE = "linker"), error = function(error) error$status))"""
     printed = r(script, pocl | {"R_LIBS": str(tmp_path / "library")})
     assert printed == ["1", "2", "1", "4", "11", "opencl:0", "invalid_argument"]
+
+
+def test_a_vendor_that_aborts_is_left_out(r, tmp_path):
+    env = rigs.only_vendors(tmp_path, fake("aborts"), rigs.POCL, GPUSHIM_CACHE="off", GPUSHIM_DEVICE="opencl")
+    assert r("source('../saxpy.R')", env) == ["[1]", "12", "24", "36"]

@@ -33,6 +33,10 @@ TEST_SUITE("portable") {
     CHECK(probe("division") == "the host's handler ran\nthe kernel finished\nthe host's handler ran\nexit 0");
   }
 
+  TEST_CASE("a forked child is refused what it inherited and both processes go on") {
+    CHECK(probe("fork") == "forked\n7\nthe child gave 0, and the parent has 32\nexit 0");
+  }
+
   TEST_CASE("a process can exit with work queued and release its handles from atexit") {
     CHECK(probe("exit") == "released at exit\nexit 0");
   }

@@ -115,6 +115,22 @@ void exit_with_work_queued(const std::function<void()>& select_device) {
   for (int round = 0; round < 50; ++round) advance.launch({64}, state, 1U);
 }
 
+void fork_after_use(const std::function<void()>& select_device) {
+  select_device();
+  const auto state = device().upload<uint32_t>({1});
+  const auto advance = portable_kernel("advance");
+  advance.launch({1}, state, 1U);
+  if (const pid_t child = fork(); child == 0) {
+    alarm(60);
+    std::cout << gpushim_status_name(outcome_of([&] { advance.launch({1}, state, 2U); }).status) << '\n';
+    std::cout << gpushim::device("host").upload<int>({7}).download().at(0) << std::endl;
+  } else {
+    int status = -1;
+    waitpid(child, &status, 0);
+    std::cout << "the child gave " << status << ", and the parent has " << state.download().at(0) << std::endl;
+  }
+}
+
 }  // namespace
 
 std::string probe(const std::string& name) {
@@ -127,7 +143,10 @@ std::string probe(const std::string& name) {
   std::vector<char*> environment(variables.size() + 1);
   std::transform(variables.begin(), variables.end(), environment.begin(), [](auto& text) { return text.data(); });
   std::string program = std::filesystem::read_symlink("/proc/self/exe");
-  char* const arguments[] = {program.data(), nullptr};
+  std::string own = program;
+  char* emulator = std::getenv("EMULATOR");
+  if (emulator != nullptr) program = emulator;
+  char* const arguments[] = {program.data(), emulator != nullptr ? own.data() : nullptr, nullptr};
 
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
@@ -142,8 +161,10 @@ std::string probe(const std::string& name) {
 
 void run_probe_and_exit(const std::string& name, const std::function<void()>& select_device) {
   alarm(60);  // a hang ends as a signal
-  const std::map<std::string, void (*)(const std::function<void()>&)> probes{
-      {"state", watch_process_state}, {"division", divide_by_zero}, {"exit", exit_with_work_queued}};
+  const std::map<std::string, void (*)(const std::function<void()>&)> probes{{"state", watch_process_state},
+                                                                             {"division", divide_by_zero},
+                                                                             {"exit", exit_with_work_queued},
+                                                                             {"fork", fork_after_use}};
   probes.at(name)(select_device);
   std::exit(0);
 }

@@ -111,6 +111,7 @@ TEST_CASE("a child forked before any driver was used works fully") {
 TEST_CASE("a child forked while another thread opens a driver does not wait for that thread") {
   const Machine machine("", 0, {"hangs"});
   set_variable("GPUSHIM_PROBE", "3");
+  set_variable("GPUSHIM_CACHE", "off");
   const std::jthread opener([] { gpushim::devices(); });
   while (machine.count("hangs probed") == 0) std::this_thread::yield();
   CHECK("host" == in_child(machine, [] { return gpushim::device().id(); }));

@@ -13,7 +13,7 @@ from fake_machine import fake
 
 PROGRAM = rigs.BUILD / "tests" / "faults" / "faults"
 # An error in one of these cases' own threads or children would end the process, as the test's own doing.
-UNFIT = re.compile("thread|process can exit|signal|division|up to its limit|locale")
+UNFIT = re.compile("thread|fork|process can exit|signal|division|up to its limit|locale")
 # These make driver objects of their own, which an error strands.
 WITH_RAW_HANDLES = re.compile("wrapped|lent out")
 PATIENCE = 30

@@ -20,8 +20,9 @@ bool names_fault(const std::string& said) {
 }
 
 void note_failure(const std::string& what) {
-  // These two ask by which route the work went, and a fault may send it by another.
-  const bool is_of_route = what.find("holding()") != std::string::npos || what.starts_with("launches == 1");
+  // These ask by which route the work went, and a fault may send it by another.
+  const auto has = [&](const char* words) { return what.find(words) != std::string::npos; };
+  const bool is_of_route = has("holding()") || has("launches == 1") || has("pool_memory");
   if (!verdict.empty() || (has_injected() && is_of_route)) return;
   const std::string said = what + " (the last error: " + gpushim_last_error() + ")";
   verdict = names_fault(said) ? "reported" : "unexplained: " + said;
@@ -54,6 +55,7 @@ void check_for_leaks() {
   if (library == nullptr) return;
   for (const auto& device : gpushim::devices(std::getenv("CONFORMANCE_DEVICES"))) {
     device.queue().wait();
+    device.new_queue();  // which clears away the last events of queues that are gone
     gpushim::check(gpushim_device_trim(device.get()));
   }
   const auto live = reinterpret_cast<int (*)(const char*)>(dlsym(library, "fake_live"));

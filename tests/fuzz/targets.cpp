@@ -59,12 +59,16 @@ const shim::Workshop& workshop() {
   return instance;
 }
 
-// As a file, which can only be a miss; and as what a whole entry holds.
+// As a file, which is a miss unless it is whole; and as what a whole entry holds.
 void cache(std::string& bytes) {
   shim::settings::set(shim::Setting::cache, shim::text_of(workshop().folder));
   const std::string key = shim::cache::key_of({"fuzz"});
   workshop().put(key + ".gpushim-cache", bytes);
-  require(!shim::cache::find(key), "a damaged entry is a miss");
+  if (const auto found = shim::cache::find(key)) {  // libFuzzer does learn the checksum
+    shim::cache::store(key, *found);
+    require(shim::read_file(workshop().folder / (key + ".gpushim-cache"), 1 << 30) == bytes,
+            "only a whole entry is found");
+  }
   if (bytes.starts_with("TRGT")) {
     auto compiled = shim::sections::read<shim::cross::Compiled>(bytes);
     const std::string written = shim::sections::write(compiled);

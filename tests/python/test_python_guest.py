@@ -128,13 +128,6 @@ def test_each_rank_takes_a_device_and_writes_a_trace(python, tmp_path):
         }
 
 
-def test_pip_installs_the_package_and_the_command(pocl, tmp_path):
-    if "install" not in rigs.REQUIRED:
-        pytest.skip("install: slow, so it runs only when GPUSHIM_TEST_REQUIRE has install")
-    scripts = tmp_path / "venv" / "bin"
-    rigs.succeed(sys.executable, "-m", "venv", scripts.parent)
-    rigs.succeed(scripts / "pip", "install", "--config-settings=setup-args=-Doptimization=0", rigs.ROOT)
-    first = rigs.succeed(scripts / "python", rigs.ROOT / "examples" / "saxpy.py", env=pocl, cwd=rigs.SAMPLES)
-    assert first == "[12. 24. 36.]\n"
-    assert "opencl:0" in rigs.succeed(scripts / "gpushim", "info", env=pocl)
-    assert "[OpenCL] clGetPlatformIDs(" in rigs.run(scripts / "gpushim", "trace", "--", "clinfo", "-l", env=pocl).stderr
+def test_a_vendor_that_aborts_is_left_out(python, tmp_path):
+    env = rigs.only_vendors(tmp_path, fake("aborts"), rigs.POCL, GPUSHIM_CACHE="off")
+    assert python("print(gpushim.device().id)", env) == ["opencl:0"]

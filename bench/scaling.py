@@ -1,0 +1,88 @@
+"""Shows that 10 times the PTX, kernels or buffers take at most 12 times the time and memory.
+
+Each figure is the median of 5 new processes. Memory is the growth of the peak resident size.
+"""
+
+import argparse
+import json
+import re
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import gpushim
+
+KERNELS = Path(__file__).resolve().parent.parent / "cli" / "bench"
+TARGET = 12
+
+
+def ptx_of(count: int) -> str:
+    head, entry, *_ = re.split(r"(?=\.visible \.entry)", (KERNELS / "kernels.ptx").read_text())
+    return head + "".join(entry.replace("count", f"count{number}") for number in range(count))
+
+
+def read_ptx(_: gpushim.Device, count: int) -> Callable[[], object]:
+    text = ptx_of(count)
+    return lambda: gpushim.Code.of(text).signatures
+
+
+def load_kernels(device: gpushim.Device, count: int) -> Callable[[], object]:
+    source = "".join(f"kernel void count{number}(global int* x) {{ *x += {number}; }}\n" for number in range(count))
+    text = ptx_of(count) if device.backend == "cuda" else source
+
+    def work() -> object:
+        program = gpushim.load(text, device)
+        return [program[f"count{number}"] for number in range(count)]
+
+    return work
+
+
+def hold_buffers(device: gpushim.Device, count: int) -> Callable[[], object]:
+    return lambda: len([device.zeros(64, "int32") for _ in range(count)]) and device.queue.wait()
+
+
+ROWS = {"PTX read": (read_ptx, 5000), "kernels loaded": (load_kernels, 200), "buffers": (hold_buffers, 10000)}
+
+
+def kibibytes(field: str) -> int:
+    return int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0])
+
+
+def measure(selector: str, row: str, count: int) -> list[float]:
+    gpushim.configure(cache="off")
+    device = gpushim.device(selector)
+    ROWS[row][0](device, 1)()
+    work = ROWS[row][0](device, count)
+    Path("/proc/self/clear_refs").write_text("5")  # resets the peak
+    before, start = kibibytes("VmRSS"), time.perf_counter()
+    work()
+    return [time.perf_counter() - start, max(kibibytes("VmHWM") - before, 1) / 1024]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--device", default="")
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--one", nargs=2, help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if options.one:
+        print(json.dumps(measure(options.device, options.one[0], int(options.one[1]))))
+        return
+    for row, (_, count) in ROWS.items():
+        runs: dict[int, list[list[float]]] = {count: [], 10 * count: []}
+        for size in list(runs) * options.rounds:
+            command = [sys.executable, __file__, "--device", options.device, "--one", row, str(size)]
+            runs[size].append(json.loads(subprocess.check_output(command)))
+        small, large = ([statistics.median(column) for column in zip(*found, strict=True)] for found in runs.values())
+        for unit, less, more in zip(("s", "MiB"), small, large, strict=True):
+            verdict = "met" if more <= TARGET * less else "MISSED"
+            print(
+                f"{row}, {count} and {10 * count}: {less:.3g} and {more:.3g} {unit}, {more / less:.1f} times, {verdict}"
+            )
+
+
+if __name__ == "__main__":
+    main()
