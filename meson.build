@@ -1,5 +1,6 @@
 project('gpushim', 'c', 'cpp',
-  version: '0.1.0',
+  version: '1.0.0',
+  license: 'Apache-2.0',
   meson_version: '>=0.61',
   default_options: ['cpp_std=c++20', 'c_std=c99', 'debug=false', 'optimization=2', 'warning_level=3'])
 
@@ -8,6 +9,9 @@ windows = host_machine.system() == 'windows'
 if cpp.get_id() == 'gcc' and cpp.version().version_compare('<13')
   # GCC 12 gives these falsely inside std::string and fmt.
   add_project_arguments('-Wno-restrict', '-Wno-stringop-overflow', language: 'cpp')
+endif
+if meson.is_subproject()
+  add_project_arguments('-std=c++20', language: 'cpp')  # the parent's cpp_std is taken over ours
 endif
 root_include = include_directories('.')
 public_include = include_directories('api')

@@ -27,7 +27,7 @@ libraries = both_libraries('gpushim', library_sources,
   dependencies: system_deps,
   gnu_symbol_visibility: 'inlineshidden',
   install: true,
-  install_dir: library_folder)
+  kwargs: is_wheel ? {'install_dir': library_folder} : {'version': meson.project_version()})
 
 gpushim_dep = declare_dependency(include_directories: public_include, link_with: libraries.get_shared_lib())
 gpushim_static_dep = declare_dependency(include_directories: public_include, link_with: libraries.get_static_lib(),
@@ -35,5 +35,21 @@ gpushim_static_dep = declare_dependency(include_directories: public_include, lin
 meson.override_dependency('gpushim', gpushim_dep)
 
 install_headers(headers)
-import('pkgconfig').generate(libraries.get_shared_lib(), name: 'gpushim',
+import('pkgconfig').generate(libraries.get_shared_lib(), name: 'gpushim', libraries_private: ['-lstdc++', '-lm'],
   description: 'Runs GPU kernels on whatever device is present, and links against no GPU library')
+
+cmake_folder = get_option('libdir') / 'cmake' / 'gpushim'
+up = ''
+foreach part : cmake_folder.split('/')
+  up += '/..'
+endforeach
+prefix = '${CMAKE_CURRENT_LIST_DIR}' + up
+shared_name = fs.name(libraries.get_shared_lib().full_path())
+foreach name : ['gpushimConfig.cmake', 'gpushimConfigVersion.cmake']
+  configure_file(input: 'cmake' / name + '.in', output: name, install_dir: cmake_folder, install_tag: 'devel',
+    format: 'cmake@', configuration: {
+      'VERSION': meson.project_version(),
+      'INCLUDE': prefix / get_option('includedir'),
+      'LIBRARIES': prefix / get_option('libdir'),
+      'SHARED': prefix / get_option(windows ? 'bindir' : 'libdir') / shared_name})
+endforeach

@@ -4,6 +4,7 @@ Each figure is the median of 5 new processes. Memory is the growth of the peak r
 """
 
 import argparse
+import ctypes
 import json
 import re
 import statistics
@@ -56,6 +57,7 @@ def measure(selector: str, row: str, count: int) -> list[float]:
     device = gpushim.device(selector)
     ROWS[row][0](device, 1)()
     work = ROWS[row][0](device, count)
+    ctypes.CDLL(None).malloc_trim(0)  # or the smaller size would fit in what is free
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak
     before, start = kibibytes("VmRSS"), time.perf_counter()
     work()

@@ -5,13 +5,16 @@ examples = {
   'two_backends': 'two_backends.cpp',
   'packed_call': 'packed_call.c',
 }
+folder = get_option('datadir') / 'gpushim' / 'examples'
+settings = {'override_options': ['optimization=0'], 'install': true, 'install_dir': folder,
+  'install_rpath': '$ORIGIN/../../..' / get_option('libdir')}
+install_subdir('.', install_dir: folder, strip_directory: true, exclude_files: 'meson.build')
 foreach name, source : examples
-  executable(name, source, dependencies: gpushim_dep, override_options: ['optimization=0'])
+  executable(name, source, dependencies: gpushim_dep, kwargs: settings)
 endforeach
 if get_option('ops')
-  executable('vectors', 'vectors.c', dependencies: gpushim_dep, override_options: ['optimization=0'])
-  executable('matrices', 'matrices.cpp', dependencies: gpushim_static_dep, link_args: windows ? '-static' : [],
-    override_options: ['optimization=0'])
+  executable('vectors', 'vectors.c', dependencies: gpushim_dep, kwargs: settings)
+  executable('matrices', 'matrices.cpp', dependencies: gpushim_dep, kwargs: settings)
 endif
 
 # packed has its kernels inside. The build runs the command to pack them, which needs a clang of libclc's version.
@@ -31,4 +34,4 @@ packed_kernels = custom_target(input: 'kernels/packed.cl', output: 'kernels.c',
   command: [command, 'pack', '@INPUT@', '-o', '@OUTPUT@', '-D', 'GROUP=4'],
   env: {'GPUSHIM_CACHE': meson.project_build_root() / 'cache'})
 executable('packed', 'packed.c', packed_kernels, dependencies: gpushim_static_dep, link_language: 'cpp',
-  override_options: ['optimization=0'])
+  kwargs: settings)

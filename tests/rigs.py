@@ -90,3 +90,20 @@ def run_case(program, name, env, cwd=ROOT):
         pytest.skip("; ".join(line for line in done.stdout.splitlines() if line.startswith("SKIPPED")))
     assert done.returncode == 0, done.stdout + done.stderr
     return done
+
+
+def released(pattern):
+    """A file of dist/."""
+    if "release" not in REQUIRED:
+        pytest.skip("release: slow, so only after scripts/release, and when GPUSHIM_TEST_REQUIRE has release")
+    found = sorted((ROOT / "dist").glob(pattern))
+    assert found, f"dist/ has no {pattern}: run scripts/release"
+    return found[-1]
+
+
+def git_url(folder):
+    """Of a new repository with what is committed here."""
+    released("*")
+    succeed("git", "init", "--quiet", "--bare", "--initial-branch=main", folder / "gpushim.git")
+    succeed("git", "fetch", "--quiet", "--update-shallow", ROOT, "HEAD:main", cwd=folder / "gpushim.git")
+    return (folder / "gpushim.git").as_uri()

@@ -3,8 +3,9 @@
   <modelVersion>4.0.0</modelVersion>
   <groupId>gpushim</groupId>
   <artifactId>gpushim</artifactId>
-  <version>0.1.0</version>
+  <version>1.0.0</version>
   <description>Runs GPU kernels and array operations on whatever device is present</description>
+  <licenses><license><name>Apache-2.0</name></license></licenses>
 
   <properties>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
@@ -31,6 +32,11 @@
         <directory>${native.folder}</directory>
         <targetPath>gpushim</targetPath>
         <includes><include>*.jnilib</include></includes>
+      </resource>
+      <resource>
+        <directory>${project.basedir}/../..</directory>
+        <targetPath>META-INF</targetPath>
+        <includes><include>LICENSE</include><include>NOTICES</include></includes>
       </resource>
     </resources>
     <plugins>

@@ -5,7 +5,6 @@ import os
 import rigs
 
 KERNELS = rigs.ROOT / "tests" / "bindings" / "kernels.cl"
-DEBIAN_MAVEN = "/usr/share/maven-repo"
 
 
 def require(rig):
@@ -14,13 +13,7 @@ def require(rig):
 
 
 def maven(*words, env=None):
-    """Offline, with Debian's plugins."""
-    folder = rigs.BUILD / "bindings" / "java"
-    if not (folder / "repository").exists():
-        rigs.succeed("cp", "-rs", DEBIAN_MAVEN, folder / "repository")
-    places = {"maven.repo.local": "repository", "native.folder": "native", "output.folder": "target"}
-    options = [f"-D{name}={folder / place}" for name, place in places.items()] + ["-Dsurefire.version=2.22.3"]
-    return rigs.succeed("mvn", "--offline", "--batch-mode", *options, *words, env=env, cwd=rigs.ROOT / "bindings/java")
+    return rigs.succeed(rigs.ROOT / "scripts" / "maven", rigs.BUILD / "bindings" / "java", *words, env=env)
 
 
 def r_environment(library, makevars, **more):

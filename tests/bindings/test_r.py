@@ -7,7 +7,8 @@ import textwrap
 import pytest
 import rigs
 from fake_machine import fake
-from hosts import KERNELS, r_environment, require
+from hosts import KERNELS, r_environment
+from manual import sample
 
 pytestmark = pytest.mark.xdist_group("r")
 FOLDER = rigs.BUILD / "bindings" / "r"
@@ -21,7 +22,7 @@ LOAD = f"program <- gpu_load_file('{KERNELS}')"
 @pytest.fixture(scope="module")
 def check_log():
     """The check installs the package in LIBRARY, and runs its tests on host."""
-    require("r")
+    package = rigs.released("gpushim_*.tar.gz")
     shutil.rmtree(FOLDER, ignore_errors=True)
     (FOLDER / "repository/src/contrib").mkdir(parents=True)
     (FOLDER / "repository/src/contrib/PACKAGES").touch()
@@ -32,10 +33,7 @@ def check_log():
         "R_PROFILE_USER": FOLDER / "profile",
     }
     env = r_environment(FOLDER / "gcc", GCC, GPUSHIM_DEVICE="host", **offline)
-    rigs.succeed("R", "CMD", "build", rigs.ROOT / "bindings" / "r", env=env, cwd=FOLDER)
-    return rigs.run(
-        "R", "CMD", "check", "--as-cran", "--no-manual", *FOLDER.glob("*.tar.gz"), env=env, cwd=FOLDER, timeout=1800
-    ).stdout
+    return rigs.run("R", "CMD", "check", "--as-cran", "--no-manual", package, env=env, cwd=FOLDER, timeout=1800).stdout
 
 
 @pytest.fixture
@@ -68,11 +66,27 @@ def test_testthat_passes_on_pocl(r, pocl):
     assert re.search(r"FAIL 0 . WARN 0 . SKIP 0 . PASS \d{4}", " ".join(printed))
 
 
-def test_clang_builds_it_with_no_warning(check_log, pocl):
-    env = r_environment(FOLDER / "clang", CLANG)
-    done = rigs.run("R", "CMD", "INSTALL", *FOLDER.glob("*.tar.gz"), env=env, timeout=1800)
-    assert (done.returncode, "clang++" in done.stdout, "warning" in done.stderr) == (0, True, False), done.stderr
-    assert rigs.succeed("Rscript", "../saxpy.R", env=env, cwd=rigs.SAMPLES) == "[1] 12 24 36\n"
+def test_clang_installs_it_from_a_git_url_with_no_warning(pocl, tmp_path):
+    script = f"remotes::install_git('{rigs.git_url(tmp_path)}', subdir = 'bindings/r', dependencies = FALSE)"
+    env = r_environment(tmp_path / "library", CLANG)
+    done = rigs.run("Rscript", "-e", script, env=env, timeout=1800)
+    assert (done.returncode, "clang++" in done.stdout, "warning:" in done.stderr) == (0, True, False), done.stderr
+    assert (
+        rigs.succeed("Rscript", "../saxpy.R", env=pocl | {"R_LIBS": env["R_LIBS"]}, cwd=rigs.SAMPLES)
+        == "[1] 12 24 36\n"
+    )
+
+
+def test_it_is_built_with_no_header_of_the_systems_libraries(check_log):
+    (source,) = LIBRARY.glob("00_pkg_src/gpushim/src")
+    folders = ["-Icore", "-Icore/api", "-Igenerated", "-Ivendor"]
+    headers = rigs.succeed("c++", "-std=c++20", "-M", *folders, *sorted(source.glob("core_*.cpp")), cwd=source)
+    assert {word.split("/")[0] for word in headers.split() if re.search("(fmt|CL)/|xxhash", word)} == {"vendor"}
+
+
+def test_the_sample_of_the_manual(r, env):
+    printed = " ".join(r(sample("r", "r"), env))
+    assert re.search(r"0.5 0.0 0.0 .* 0.0 0.0 0.5 \[1\] 12 24 36$", printed), printed
 
 
 def test_the_first_program(r, env):

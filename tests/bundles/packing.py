@@ -3,19 +3,13 @@
 from pathlib import Path
 
 import rigs
-from command_line import buffers, on_gpu, succeed
+from command_line import buffers, succeed
 
 KERNELS = Path(__file__).parent / "kernels"
 REPORT = KERNELS / "report.cl"
 SAXPY = rigs.SAMPLES / "saxpy.cl"
 RIGS = ["pocl", "host", "cuda", "opencl-gpu"]
 NO_CLANG = {"GPUSHIM_CLANG": "off", "GPUSHIM_CACHE": "off"}
-
-
-def environment_of(rig, folder):
-    if rig == "pocl":
-        return rigs.only_vendors(folder, rigs.POCL, GPUSHIM_DEVICE="opencl")
-    return rigs.only_vendors(folder, GPUSHIM_DEVICE="host") if rig == "host" else on_gpu(rig)
 
 
 def pack(file, output, *words, env=None, **options):

@@ -58,3 +58,9 @@ def on_gpu(rig):
     if listing.returncode == 1:
         rigs.missing(rig, f"no device fits {GPU_SELECTORS[rig]}")
     return rigs.environment(GPUSHIM_DEVICE=GPU_SELECTORS[rig])
+
+
+def environment_of(rig, folder):
+    if rig == "pocl":
+        return rigs.only_vendors(folder, rigs.POCL, GPUSHIM_DEVICE="opencl")
+    return rigs.only_vendors(folder, GPUSHIM_DEVICE="host") if rig == "host" else on_gpu(rig)

@@ -2,7 +2,6 @@
 #include <future>
 
 #include "checks.hpp"
-#include "probes.hpp"
 #include "raw_drivers.hpp"
 #include "subject.hpp"
 #include "tour.hpp"
@@ -25,22 +24,6 @@ void tour_with_context(void* context) {
 }
 
 TEST_SUITE("portable") {
-  TEST_CASE("the environment and the locale and the signal handlers stay as they were") {
-    CHECK(probe("state") == "exit 0");
-  }
-
-  TEST_CASE("a division by zero reaches the host's handler only when it is the host's") {
-    CHECK(probe("division") == "the host's handler ran\nthe kernel finished\nthe host's handler ran\nexit 0");
-  }
-
-  TEST_CASE("a forked child is refused what it inherited and both processes go on") {
-    CHECK(probe("fork") == "forked\n7\nthe child gave 0, and the parent has 32\nexit 0");
-  }
-
-  TEST_CASE("a process can exit with work queued and release its handles from atexit") {
-    CHECK(probe("exit") == "released at exit\nexit 0");
-  }
-
   TEST_CASE("any call can be the first on a new thread") {
     tour([](const std::string& name, const std::function<void()>& step) {
       CAPTURE(name);

@@ -3,7 +3,6 @@
 
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl_icd.h>
-#include <dlfcn.h>
 #include <gpushim.hpp>
 
 #include <stdexcept>
@@ -19,14 +18,14 @@ Native handle_of(const Object& object) {
 
 inline uint64_t as_integer(const void* handle) { return reinterpret_cast<uint64_t>(handle); }
 
+// Null if there is none.
+void* cuda_function(const std::string& name);
+
 // Calls a function of libcuda, and throws if it fails. Each argument must have exactly its parameter's size.
 template <class... Arguments>
 void cuda(const std::string& name, Arguments... arguments) {
-  const char* chosen = nullptr;
-  gpushim::check(gpushim_setting_get("GPUSHIM_CUDA_LIBRARY", &chosen));
-  void* library = dlopen(*chosen != '\0' ? chosen : "libcuda.so.1", RTLD_NOW);
-  void* function = library == nullptr ? nullptr : dlsym(library, name.c_str());
-  if (function == nullptr) throw std::runtime_error(dlerror());
+  void* function = cuda_function(name);
+  if (function == nullptr) throw std::runtime_error("libcuda has no " + name);
   const int result = reinterpret_cast<int (*)(Arguments...)>(function)(arguments...);
   if (result != 0) throw std::runtime_error(name + " gave " + std::to_string(result));
 }
@@ -45,8 +44,7 @@ class InContext {
   void* previous_ = nullptr;
 };
 
-// Every OpenCL object begins with its vendor's functions, so these work whether or not libOpenCL loaded the vendor.
-inline const cl_icd_dispatch& opencl(const gpushim::Device& device) { return **handle_of<cl_icd_dispatch**>(device); }
+const cl_icd_dispatch& opencl(const gpushim::Device& device);
 
 inline cl_context opencl_context(const gpushim::Device& device) {
   return reinterpret_cast<cl_context>(device.native().context);

@@ -5,7 +5,6 @@
 #include <sstream>
 
 #include "checks.hpp"
-#include "probes.hpp"
 
 // doctest's filters cannot be changed between rounds, so the cases themselves are marked.
 namespace doctest::detail {
@@ -48,7 +47,7 @@ bool applies(const std::string& suite) {
 void run_on_each_device(const std::function<void(const std::string&)>& run_cases) {
   const std::string selector = variable("CONFORMANCE_DEVICES");
   const auto select = [&] { current = gpushim::device(selector); };
-  if (const auto probe = variable("CONFORMANCE_PROBE"); !probe.empty()) run_probe_and_exit(probe, select);
+  if (const auto probe = variable("CONFORMANCE_PROBE"); !probe.empty()) run_probe(probe, select);
 
   // Selecting throws, with the reason, where listing would only find nothing.
   std::istringstream required(variable("CONFORMANCE_REQUIRE"));
@@ -85,11 +84,13 @@ bool takes_ptx(const gpushim::Device& which) { return which.backend() == "cuda";
 // Oclgrind and PoCL's single-threaded device run queued work inside the calls that flush it.
 // On a host with one thread, a hold would stop every queue.
 bool is_asynchronous() {
-  if (current.backend() == "host") return current.property<int64_t>("compute_units") > 1;
+  if (current.backend() == "host") return current.property<int64_t>("compute_units") > 1 && takes_opencl_c();
   return !is_simulator() && !current.name().starts_with("basic") && !current.name().starts_with("cpu-minimal");
 }
 
 gpushim::Program portable_program(const std::string& name, const gpushim::Device& which) {
+  if (const std::filesystem::path bundles = variable("CONFORMANCE_BUNDLES"); !bundles.empty() && !takes_opencl_c(which))
+    return which.load_file(bundles / (name + ".gsb"));
   if (!prefers_ptx(which)) return which.load_file(kKernels / (name + ".cl"));
   const auto written = kKernels / (name + ".ptx");
   return which.load_file(std::filesystem::exists(written) ? written : kGenerated / (name + ".ptx"));

@@ -14,6 +14,7 @@
 #include <gpushim.hpp>
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,9 @@ inline const std::filesystem::path kGenerated = "tests/kernels/generated";
 inline const std::filesystem::path kSamples = "examples/kernels";
 
 const gpushim::Device& device();
+
+// Takes the cases' place where CONFORMANCE_PROBE is set, and does not return.
+inline void (*run_probe)(const std::string& name, const std::function<void()>& select_device) = nullptr;
 
 // Every other device of the machine. With none it marks the case as skipped.
 std::vector<gpushim::Device> other_devices();

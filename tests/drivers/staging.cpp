@@ -11,7 +11,13 @@ namespace {
 
 int64_t staged(const gpushim::Device& device) { return device.property<int64_t>("staging_memory"); }
 
-int64_t threads() { return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {}); }
+int64_t threads() {
+  const int64_t count = std::distance(std::filesystem::directory_iterator("/proc/self/task"), {});
+#ifdef __SANITIZE_THREAD__
+  if (count > 1) return count - 1;  // it starts one of its own with the first
+#endif
+  return count;
+}
 
 int cores() {
   cpu_set_t allowed;

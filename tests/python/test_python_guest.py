@@ -7,6 +7,7 @@ import sys
 import pytest
 import rigs
 from fake_machine import fake
+from manual import sample
 
 KERNELS = rigs.ROOT / "tests" / "bindings" / "kernels.cl"
 LOAD = f"program = gpushim.load_file({str(KERNELS)!r}); device = program.device"
@@ -131,3 +132,7 @@ def test_each_rank_takes_a_device_and_writes_a_trace(python, tmp_path):
 def test_a_vendor_that_aborts_is_left_out(python, tmp_path):
     env = rigs.only_vendors(tmp_path, fake("aborts"), rigs.POCL, GPUSHIM_CACHE="off")
     assert python("print(gpushim.device().id)", env) == ["opencl:0"]
+
+
+def test_the_sample_of_the_manual(python, pocl):
+    assert " ".join(python(sample("python", "python"), pocl)).startswith("[12. 24. 36.] 168.0 6.81")

@@ -1,5 +1,4 @@
-#include "probes.hpp"
-
+// Cases that watch a whole process, and so run this program again with CONFORMANCE_PROBE.
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -131,8 +130,7 @@ void fork_after_use(const std::function<void()>& select_device) {
   }
 }
 
-}  // namespace
-
+// What that process printed, and how it ended.
 std::string probe(const std::string& name) {
   const harness::Folder folder;
   const auto output = folder.path() / "output";
@@ -169,4 +167,25 @@ void run_probe_and_exit(const std::string& name, const std::function<void()>& se
   std::exit(0);
 }
 
+[[maybe_unused]] const auto kProbesInstalled = run_probe = run_probe_and_exit;
+
+TEST_SUITE("portable") {
+  TEST_CASE("the environment and the locale and the signal handlers stay as they were") {
+    CHECK(probe("state") == "exit 0");
+  }
+
+  TEST_CASE("a division by zero reaches the host's handler only when it is the host's") {
+    CHECK(probe("division") == "the host's handler ran\nthe kernel finished\nthe host's handler ran\nexit 0");
+  }
+
+  TEST_CASE("a forked child is refused what it inherited and both processes go on") {
+    CHECK(probe("fork") == "forked\n7\nthe child gave 0, and the parent has 32\nexit 0");
+  }
+
+  TEST_CASE("a process can exit with work queued and release its handles from atexit") {
+    CHECK(probe("exit") == "released at exit\nexit 0");
+  }
+}
+
+}  // namespace
 }  // namespace conformance

@@ -1,4 +1,4 @@
-"""Builds the command for Windows with MinGW, and runs its search for drivers under Wine."""
+"""The Windows archive, under Wine."""
 
 import json
 import shutil
@@ -10,18 +10,12 @@ import pytest
 import rigs
 from rigs import succeed
 
-HERE = Path(__file__).parent
-FOLDER = rigs.BUILD / "windows"  # kept, so that a second run builds only what has changed
-FAKES = rigs.ROOT / "tests" / "drivers" / "fakes"
 CARD_PTX = rigs.ROOT / "tests" / "drivers" / "kernels" / "card.ptx"
 COMPILER = "x86_64-w64-mingw32-g++-posix"
 KHRONOS_KEY = r"HKLM\SOFTWARE\Khronos\OpenCL\Vendors"
 ADAPTER_KEY = r"HKLM\SYSTEM\CurrentControlSet\Control\Class\{4d36e968-e325-11ce-bfc1-08002be10318}\0042"
 
-pytestmark = [
-    pytest.mark.skipif("wine" not in rigs.REQUIRED, reason="wine: slow, so only when GPUSHIM_TEST_REQUIRE has it"),
-    pytest.mark.xdist_group("wine"),  # they share one build
-]
+pytestmark = pytest.mark.xdist_group("wine")  # they share a prefix
 
 
 def windows_path(path):
@@ -29,34 +23,29 @@ def windows_path(path):
 
 
 @pytest.fixture(scope="module")
-def headers():
-    for tool in (COMPILER, "wine", "wineserver"):
-        if shutil.which(tool) is None:
-            rigs.missing("wine", f"{tool} is not installed")
-    return foreign.headers_in(FOLDER / "include")
+def archive(unpacked):
+    return unpacked("windows-x86_64")
 
 
 @pytest.fixture(scope="module")
-def command(headers):
-    return foreign.build_command(FOLDER, HERE / "mingw.ini", "gpushim.exe")
-
-
-def build_fake(headers, variant, pattern):
-    library = FOLDER / f"{variant}.dll"
-    sources = [FAKES / "gate.cpp", FAKES / "kernels.cpp", FAKES / "variant.cpp", *FAKES.glob(pattern)]
-    flags = ["-std=c++20", "-shared", "-static", f"-I{headers}", f'-DFAKE_VARIANT="{variant}"']
-    succeed(COMPILER, *flags, *sources, "-o", library)
-    return library
+def command(archive):
+    return archive / "bin" / "gpushim.exe"
 
 
 @pytest.fixture(scope="module")
-def fake_cuda(headers):
-    return build_fake(headers, "cuda", "cuda_*.cpp")
+def fake_cuda(archive):
+    return foreign.build_fake(COMPILER, "cuda", archive.parent / "cuda.dll", "-static")
 
 
 @pytest.fixture(scope="module")
-def fake_vendor(headers):
-    return build_fake(headers, "discrete", "opencl_*.cpp")
+def fake_vendor(archive):
+    return foreign.build_fake(COMPILER, "discrete", archive.parent / "discrete.dll", "-static")
+
+
+@pytest.fixture(scope="module")
+def conformance(archive):
+    flags = ["-static", "-Wa,-mbig-obj"]
+    return foreign.build_conformance(COMPILER, archive, archive / "bin/conformance.exe", "*_posix.cpp", *flags)
 
 
 @pytest.fixture(scope="module")
@@ -152,6 +141,15 @@ def test_a_bundle_gives_on_the_host_what_it_gives_on_this_machine(windows, run):
     foreign.check_bundle(run_there, windows.folder, *run)
 
 
-def test_matrices_are_multiplied_and_solved(windows):
-    example = foreign.build_example(windows.command, "matrices.exe")
+def test_matrices_are_multiplied_and_solved(windows, archive):
+    example = archive / "share/gpushim/examples/matrices.exe"
     assert succeed("wine", example, env=windows.env | {"GPUSHIM_DEVICE": "host"}).split() == ["1", "2", "2"]
+
+
+@pytest.mark.parametrize(("device", "least"), [("opencl", 125), ("host", 90)])
+def test_the_conformance_suite_passes(windows, conformance, device, least):
+    """Wine has no clang, so the host runs bundles."""
+    for name in ("portable", "parameters", "required"):
+        succeed(rigs.COMMAND, "pack", rigs.KERNELS / f"{name}.cl", "-o", windows.folder / f"{name}.gsb")
+    env = windows.env | {"CONFORMANCE_DEVICES": device, "CONFORMANCE_BUNDLES": windows_path(windows.folder)}
+    foreign.check_conformance("wine", conformance, "--test-suite-exclude=large", env=env, least=least)

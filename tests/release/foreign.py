@@ -1,42 +1,49 @@
-"""Builds the command for another system, and runs there what was packed here."""
+"""Runs an archive for another system, and the conformance suite against its library."""
 
 import json
-from pathlib import Path
+import re
 
 import numpy as np
 import rigs
 from rigs import succeed
 
+FAKES = rigs.ROOT / "tests" / "drivers" / "fakes"
 CROSS_KERNELS = rigs.ROOT / "tests" / "cross" / "kernels"
 
 
-def headers_in(folder):
-    """The header-only libraries alone, since the rest of /usr/include would break a cross-compiler."""
-    folder.mkdir(parents=True, exist_ok=True)
-    for name in ("fmt", "CL", "CLI", "nlohmann", "xxhash.h"):
-        (folder / name).unlink(missing_ok=True)
-        (folder / name).symlink_to(Path("/usr/include", name))
-    return folder
-
-
-def build_command(folder, cross_file, name):
-    build = folder / "build"
-    options = [
-        "-Doptimization=0",
-        "-Dwerror=true",
-        "-Dexamples=true",
-        f"-Dcpp_args=['-isystem', '{headers_in(folder / 'include')}']",
+def compile_together(compiler, sources, output, *flags):
+    """As one file, which takes a fraction of the time."""
+    headers = succeed(rigs.ROOT / "scripts" / "foreign-headers").strip()
+    whole = "".join(f'#include "{source}"\n' for source in sources)
+    words = [
+        "-std=c++20",
+        f"-isystem{headers}",
+        f"-I{rigs.ROOT}",
+        "-DFMT_HEADER_ONLY",
+        "-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS",
     ]
-    if not (build / "build.ninja").exists():
-        succeed("meson", "setup", build, "--cross-file", cross_file, *options)
-    succeed("ninja", "-C", build, f"cli/{name}")
-    return build / "cli" / name
+    succeed(compiler, *words, "-xc++", "-", "-xnone", *flags, "-o", output, input=whole)
+    return output
 
 
-def build_example(command, name):
-    """In the build that has the command."""
-    succeed("ninja", "-C", command.parent.parent, f"examples/{name}")
-    return command.parent.parent / "examples" / name
+def build_fake(compiler, variant, library, *flags):
+    own = FAKES.glob("cuda_*.cpp" if variant == "cuda" else "opencl_*.cpp")
+    sources = [FAKES / "gate.cpp", FAKES / "kernels.cpp", FAKES / "variant.cpp", *sorted(own)]
+    return compile_together(compiler, sources, library, "-shared", f'-DFAKE_VARIANT="{variant}"', *flags)
+
+
+def build_conformance(compiler, archive, output, left_out, *flags):
+    sources = [file for file in sorted((rigs.ROOT / "tests/conformance").glob("*.cpp")) if not file.match(left_out)]
+    flags = [f"-I{archive}/include", *archive.glob("lib/libgpushim.so"), *archive.glob("lib/*.dll.a"), *flags]
+    return compile_together(compiler, [rigs.ROOT / "tests/harness.cpp", *sources], output, *flags)
+
+
+def check_conformance(*command, env, least):
+    """It runs whole, since a start is slow here."""
+    printed = succeed(*command, env=env)
+    print(printed)
+    passed, failed = map(int, re.search(r"(\d+) passed, (\d+) failed", printed).groups())
+    assert (failed, passed >= least) == (0, True)
 
 
 # Between them they have barriers, local and constant memory, tables of pointers, every import, and a deep stack.

@@ -1,0 +1,17 @@
+"""The code samples of the README and the docs."""
+
+import re
+
+import rigs
+
+PAGES = [rigs.ROOT / "README.md", *sorted((rigs.ROOT / "docs").glob("*.md"))]
+SAMPLES = [
+    (page.stem, language, text)
+    for page in PAGES
+    for language, text in re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+]
+
+
+def sample(page, language):
+    (text,) = (text for *place, text in SAMPLES if place == [page, language])
+    return text

@@ -1,0 +1,72 @@
+"""Runs the samples of the README and the docs against the Linux archive."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+import rigs
+from command_line import on_gpu
+from manual import SAMPLES, sample
+
+HERE = Path(__file__).parent
+# What surrounds each page's C++, in which $ marks the place, and what the whole prints.
+SETTINGS = {
+    "README": ("$", "12 24 36"),
+    "arrays": ((HERE / "around_arrays.txt").read_text(), "1 1 1"),
+    "graphs": ((HERE / "around_graphs.txt").read_text(), "6 9"),
+}
+RUN_ELSEWHERE = {
+    ("python", "python"),
+    ("r", "r"),
+    ("java", "java"),
+    *(("installing", x) for x in ("cmake", "meson", "ini")),
+}
+DECLARATIONS_AND_OUTPUT = {"", "json", "c"}
+
+
+def samples_in(language):
+    return [pytest.param(text, id=page) for page, its, text in SAMPLES if its == language]
+
+
+def test_every_sample_is_of_a_kind_that_is_run():
+    others = {(page, kind) for page, kind, _ in SAMPLES if kind not in {"sh", "console", *DECLARATIONS_AND_OUTPUT}}
+    assert others == RUN_ELSEWHERE | {(page, "cpp") for page in SETTINGS}
+
+
+@pytest.mark.parametrize("page", SETTINGS)
+def test_cpp(page, installed, folder):
+    around, printed = SETTINGS[page]
+    (folder / "sample.cpp").write_text(
+        around.replace("$", sample(page, "cpp").replace("#include <gpushim_ops.hpp>", ""))
+    )
+    flags = shlex.split(rigs.succeed("pkg-config", "--cflags", "--libs", "gpushim", env=installed))
+    rigs.succeed("c++", "-std=c++17", "sample.cpp", *flags, "-o", "sample", cwd=folder)
+    assert rigs.succeed(folder / "sample", env=installed, cwd=folder).split() == printed.split()
+
+
+@pytest.mark.parametrize("text", samples_in("console"))
+def test_a_transcript_is_what_is_printed(text, installed, folder):
+    command, printed = text.removeprefix("$ ").split("\n", 1)
+    assert rigs.run("bash", "-c", f"{command} 2>&1", env=installed, cwd=folder).stdout == printed
+
+
+@pytest.mark.parametrize("text", samples_in("sh"))
+def test_commands_succeed(text, installed, folder):
+    """Those that build the checkout are the ones that CI itself runs."""
+    lines = [line for line in text.splitlines() if not re.search(r"\bscripts/|^meson ", line)]
+    if not lines:
+        assert all((rigs.ROOT / script).exists() for script in re.findall(r"scripts/[\w-]+", text))
+        return
+    if "compute-sanitizer" in text:
+        installed = on_gpu("cuda") | {name: installed[name] for name in ("PATH", "LD_LIBRARY_PATH", "PKG_CONFIG_PATH")}
+    shutil.copy(HERE / "count_platforms.c", folder / "program.c")
+    shutil.copy(rigs.SAMPLES / "saxpy.cl", folder / "k.cl")
+    shutil.copy(rigs.released("*-linux-x86_64.tar.gz"), folder)
+    (folder / "model.py").write_text("import ctypes; ctypes.CDLL('libOpenCL.so.1').clGetPlatformIDs(0, None, None)")
+    start = ["cc saxpy.c $(pkg-config --cflags --libs gpushim) -o program", "cp program solver"]
+    if "gpushim-cuda" in text:
+        start.append(f"export CPATH={shlex.quote(rigs.succeed(rigs.ROOT / 'scripts/install-tools').strip())}")
+    plain = folder.rename(folder.with_name("project"))  # pkg-config's output is split at spaces
+    rigs.succeed("bash", "-euc", "\n".join(start + lines), env=installed, cwd=plain)

@@ -1,0 +1,50 @@
+"""The aarch64 archive, under qemu."""
+
+import shutil
+
+import foreign
+import pytest
+import rigs
+
+COMPILER = "aarch64-linux-gnu-g++"
+pytestmark = pytest.mark.xdist_group("qemu")  # they share what is built
+
+
+@pytest.fixture(scope="module")
+def archive(unpacked):
+    return unpacked("linux-aarch64")
+
+
+@pytest.fixture(scope="module")
+def conformance(archive):
+    return foreign.build_conformance(
+        COMPILER, archive, archive / "bin/conformance", "*_windows.cpp", "-Wl,-rpath,$ORIGIN/../lib"
+    )
+
+
+@pytest.fixture
+def env(no_driver):
+    return no_driver | {"QEMU_LD_PREFIX": "/usr/aarch64-linux-gnu", "EMULATOR": shutil.which("qemu-aarch64")}
+
+
+@pytest.mark.parametrize(("device", "least"), [("host", 120), ("cuda", 85), ("opencl", 85)])
+def test_the_conformance_suite_passes_on_the_host_and_the_fakes(conformance, env, tmp_path, device, least):
+    if device != "host":
+        variant, setting = ("cuda", "GPUSHIM_CUDA_LIBRARY") if device == "cuda" else ("discrete", "OCL_ICD_VENDORS")
+        env[setting] = str(foreign.build_fake(COMPILER, variant, tmp_path / "fake.so", "-fPIC", "-fvisibility=hidden"))
+    command = ["qemu-aarch64", conformance, "--test-suite-exclude=large"]
+    foreign.check_conformance(*command, env=env | {"CONFORMANCE_DEVICES": device}, least=least)
+
+
+@pytest.mark.parametrize("run", foreign.RUNS, ids=lambda run: run[2].split()[0])
+def test_a_bundle_gives_what_it_gives_on_this_machine(archive, env, tmp_path, run):
+    def run_there(*words):
+        return rigs.succeed(
+            "qemu-aarch64", archive / "bin/gpushim", *words, env=env | {"GPUSHIM_CLANG": "off"}, cwd=tmp_path
+        )
+
+    foreign.check_bundle(run_there, tmp_path, *run)
+
+
+def test_matrices_are_multiplied_and_solved(archive, env):
+    assert rigs.succeed("qemu-aarch64", archive / "share/gpushim/examples/matrices", env=env).split() == ["1", "2", "2"]

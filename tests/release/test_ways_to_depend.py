@@ -1,0 +1,77 @@
+"""Each way of docs/installing.md runs a kernel. Those of R are in tests/bindings."""
+
+import re
+import shlex
+import sys
+
+import pytest
+import rigs
+from manual import sample
+from rigs import succeed
+
+SAXPY = ["12", "24", "36"]
+STRICT = ["-Wall", "-Wextra", "-pedantic", "-Werror"]
+
+
+@pytest.mark.parametrize(
+    ("compiler", "source", "last"),
+    [
+        ("cc -std=c99", "saxpy.c", "36"),
+        ("c++ -std=c++17", "saxpy.cpp", "36"),
+        ("cc -std=c99", "vectors.c", "12"),
+        ("c++ -std=c++17", "matrices.cpp", "2"),
+    ],
+)
+def test_pkg_config(installed, folder, compiler, source, last):
+    flags = shlex.split(succeed("pkg-config", "--cflags", "--libs", "gpushim", env=installed))
+    succeed(*compiler.split(), *STRICT, source, *flags, "-o", "first", cwd=folder)
+    assert succeed(folder / "first", env=installed, cwd=folder).split()[-1] == last
+
+
+def test_pkg_config_with_the_static_library(installed, pocl, folder):
+    flags = succeed("pkg-config", "--static", "--cflags", "--libs", "gpushim", env=installed)
+    succeed("cc", "saxpy.c", *shlex.split(flags.replace("-lgpushim", "-l:libgpushim.a")), "-o", "first", cwd=folder)
+    assert succeed(folder / "first", env=pocl, cwd=folder).split() == SAXPY
+
+
+@pytest.mark.parametrize("target", ["gpushim::gpushim", "gpushim::static"])
+def test_cmake(installed, pocl, folder, target):
+    head = "cmake_minimum_required(VERSION 3.16)\nproject(first C)\nadd_executable(saxpy saxpy.c)\n"
+    (folder / "CMakeLists.txt").write_text(head + sample("installing", "cmake").replace("gpushim::gpushim", target))
+    succeed("cmake", "-GNinja", "-B", "build", env=installed, cwd=folder)
+    succeed("cmake", "--build", "build", cwd=folder)
+    assert succeed(folder / "build" / "saxpy", env=pocl, cwd=folder).split() == SAXPY
+
+
+def test_a_meson_subproject_needs_no_cuda_header_and_without_ops_is_under_1_5_mb(pocl, folder, tmp_path):
+    (folder / "subprojects").mkdir()
+    (folder / "subprojects/gpushim.wrap").write_text(sample("installing", "ini").replace("URL", rigs.git_url(tmp_path)))
+    head = "project('first', 'cpp', default_options: ['cpp_std=c++17'])\n"
+    (folder / "meson.build").write_text(head + sample("installing", "meson"))
+    options = ["-Dbuildtype=plain", "-Doptimization=2", "-Dunity=on", "-Dunity_size=64", "-Dgpushim:ops=false"]
+    succeed(rigs.ROOT / "scripts" / "portable", "meson", "setup", "build", *options, cwd=folder)  # as it is released
+    succeed("ninja", "-C", "build", "saxpy", cwd=folder)
+    assert succeed(folder / "build" / "saxpy", env=pocl, cwd=folder).split() == SAXPY
+
+    headers = set(re.findall(r"[^/\s]+\.h\b", succeed("ninja", "-C", "build", "-t", "deps", cwd=folder)))
+    assert headers & {"cl.h", "cuda.h", "nvrtc.h", "cuda_runtime.h"} == {"cl.h"}
+    succeed("strip", "-o", "stripped", "build/subprojects/gpushim/api/libgpushim.so", cwd=folder)
+    print((folder / "stripped").stat().st_size, "bytes")
+    assert (folder / "stripped").stat().st_size < 1_500_000
+
+
+@pytest.mark.parametrize("way", ["wheel", "git"])
+def test_pip(pocl, folder, tmp_path, way):
+    what = rigs.released("*.whl") if way == "wheel" else "git+" + rigs.git_url(tmp_path)
+    scripts = tmp_path / "venv" / "bin"
+    succeed(sys.executable, "-m", "venv", scripts.parent)
+    succeed(scripts / "pip", "install", "--config-settings=setup-args=-Doptimization=0", what)
+    assert succeed(scripts / "python", "saxpy.py", env=pocl, cwd=folder) == "[12. 24. 36.]\n"
+    assert "opencl:0" in succeed(scripts / "gpushim", "info", env=pocl)
+    assert "[OpenCL] clGetPlatformIDs(" in rigs.run(scripts / "gpushim", "trace", "--", "clinfo", "-l", env=pocl).stderr
+
+
+def test_the_jar_on_a_class_path(pocl, folder):
+    head = "import java.nio.file.Path; import java.util.Arrays; class First { public static void main(String[] words) {"
+    (folder / "First.java").write_text(head + sample("java", "java") + "}}")
+    assert succeed("java", "-cp", rigs.released("*.jar"), "First.java", env=pocl, cwd=folder) == "[12.0, 24.0, 36.0]\n"

@@ -1,0 +1,659 @@
+/* gpushim: runs kernels on whatever device is present, and links against no GPU library.
+ *
+ * These rules hold for every function below.
+ *
+ * Failure    A function that can fail returns a gpushim_status, and gpushim_last_error() then says why. A failed call
+ *            sets the handle that it would have made to NULL. Nothing is thrown, and nothing is printed unasked.
+ * Ownership  Objects are opaque and reference-counted. Each handle that a function writes through an out-parameter is
+ *            a reference of the caller's, to give to gpushim_release(). An object keeps alive what it was made from,
+ *            and queued work keeps alive what it uses, so releases may come in any order, on any thread, at any time.
+ *            What the caller passes in is copied before the call returns.
+ * Threads    Every function may be called from any thread, on the same objects too.
+ * Queues     Work on one queue runs in order. NULL for a queue means the device's default queue. Work on two queues is
+ *            ordered only by events.
+ * Structs    A struct that begins with struct_size may grow. Zero it, and set struct_size to its sizeof, whether the
+ *            library reads it or fills it in. Zero is every field's default.
+ * Text       Text is UTF-8, paths too. Text that the library returns lives as long as the object that it describes.
+ * Sizes      Sizes and offsets are in bytes. Buffers, copies and launches of size zero succeed and do nothing.
+ * Host       The thread's CUDA context and the process's locale, environment and signal handlers stay as they were.
+ */
+#ifndef GPUSHIM_H
+#define GPUSHIM_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#if defined(_WIN32) && defined(GPUSHIM_EXPORT)
+#define GPUSHIM_API __declspec(dllexport)
+#elif defined(_WIN32)
+#define GPUSHIM_API
+#else
+#define GPUSHIM_API __attribute__((visibility("default")))
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct gpushim_device gpushim_device;
+typedef struct gpushim_queue gpushim_queue;
+typedef struct gpushim_event gpushim_event;
+typedef struct gpushim_buffer gpushim_buffer;
+typedef struct gpushim_code gpushim_code;
+typedef struct gpushim_program gpushim_program;
+typedef struct gpushim_kernel gpushim_kernel;
+typedef struct gpushim_graph gpushim_graph;
+
+/* ---- Statuses ---------------------------------------------------------------------------------------------------- */
+
+typedef int32_t gpushim_status;
+enum {
+  GPUSHIM_OK = 0,
+  GPUSHIM_INVALID_ARGUMENT = 1, /* the call is wrong as written, a kernel's arguments included */
+  GPUSHIM_NO_DEVICE = 2,        /* no device fits the selector */
+  GPUSHIM_NOT_FOUND = 3,        /* no kernel, global, property, setting or driver has that name */
+  GPUSHIM_UNSUPPORTED = 4,      /* this device or driver cannot do it; another might */
+  GPUSHIM_INVALID_CODE = 5,     /* the bytes are not code of any kind that gpushim reads */
+  GPUSHIM_BUILD_FAILED = 6,     /* the compiler refused the code; the message holds its log */
+  GPUSHIM_LIMIT_EXCEEDED = 7,   /* above a limit of the device, the kernel or gpushim; the message has both numbers */
+  GPUSHIM_OUT_OF_MEMORY = 8,
+  GPUSHIM_TIMEOUT = 9,       /* the work has not finished yet */
+  GPUSHIM_DEVICE_LOST = 10,  /* a kernel faulted; all later work on that device fails with the first cause */
+  GPUSHIM_FORKED = 11,       /* the driver was opened before fork(), and cannot be used in the child */
+  GPUSHIM_TOO_LATE = 12,     /* the setting has already taken effect */
+  GPUSHIM_FILE_ERROR = 13,   /* a file could not be read or written */
+  GPUSHIM_DRIVER_ERROR = 14, /* any other failure of the driver */
+  GPUSHIM_INTERNAL_ERROR = 15,
+  GPUSHIM_SINGULAR = 16 /* the matrix has no inverse, or is not positive definite */
+};
+
+/* The status's name in lower case, such as "device_lost". */
+GPUSHIM_API const char* gpushim_status_name(gpushim_status status);
+
+/* What this thread's latest failed call said, or "". The text lasts until the thread's next failure. */
+GPUSHIM_API const char* gpushim_last_error(void);
+
+/* The driver's own code (a CUresult, cl_int or nvrtcResult) behind this thread's latest failure, or 0. */
+GPUSHIM_API int32_t gpushim_last_driver_code(void);
+
+/* The library's version, as "major.minor.patch". */
+GPUSHIM_API const char* gpushim_version(void);
+
+/* ---- Any object -------------------------------------------------------------------------------------------------- */
+
+/* Adds a reference. NULL is ignored. */
+GPUSHIM_API void gpushim_retain(void* object);
+
+/* Drops a reference. NULL is ignored. It never fails, and leaves gpushim_last_error() alone. */
+GPUSHIM_API void gpushim_release(void* object);
+
+/* The device that a queue, event, buffer, program, kernel or graph belongs to. */
+GPUSHIM_API gpushim_status gpushim_device_of(void* object, gpushim_device** device);
+
+/* ---- Settings ---------------------------------------------------------------------------------------------------- */
+
+/* Sets what the environment variable `name` ("GPUSHIM_TRACE", or just "trace") would set, and wins over it. A NULL
+ * value goes back to the variable. Fails with NOT_FOUND, INVALID_ARGUMENT, or TOO_LATE once the old value is in use. */
+GPUSHIM_API gpushim_status gpushim_setting_set(const char* name, const char* value);
+
+/* The value in force, or "" if there is none. The text lasts as long as the process. */
+GPUSHIM_API gpushim_status gpushim_setting_get(const char* name, const char** value);
+
+/* The name of setting number `index`, or NULL past the last. */
+GPUSHIM_API const char* gpushim_setting_name(uint32_t index);
+
+/* ---- Tracing ----------------------------------------------------------------------------------------------------- */
+
+/* The setting "trace" switches a trace on and off at any time. */
+
+enum {
+  GPUSHIM_TRACE_CALL = 1,  /* of a driver or of gpushim, given when it has returned */
+  GPUSHIM_TRACE_NOTE = 2,  /* a library or symbol looked up, the cache, a run of clang; `name` is the whole text */
+  GPUSHIM_TRACE_RANGE = 3, /* given when it ends */
+  GPUSHIM_TRACE_WORK = 4   /* a kernel or a copy as its device timed it, given by a later call once it has finished */
+};
+
+/* It and its text last until the listener returns. More kinds may come: ignore those that you do not know. */
+typedef struct gpushim_trace_event {
+  uint32_t struct_size;
+  uint32_t kind;      /* GPUSHIM_TRACE_... */
+  const char* source; /* "CUDA", "OpenCL", "host" or "gpushim" */
+  const char* name;
+  const char* kernel; /* that is launched or run, or "" */
+  const char* line;   /* all of it as one line of text, with no line break */
+  uint64_t track;     /* the thread's number, or for WORK the queue's; each counts from 1 */
+  uint64_t start;     /* in nanoseconds on the system's monotonic clock */
+  uint64_t duration;
+  uint64_t bytes;
+} gpushim_trace_event;
+
+/* Has every event given to `listener`, whatever GPUSHIM_TRACE is, in place of any listener before; NULL removes it. It
+ * is called on the thread that the event comes from, on several at once. It may not call gpushim, or wait for a thread
+ * that is doing so. A call under way on another thread may still finish after it is removed. */
+typedef void (*gpushim_trace_listener)(void* user, const gpushim_trace_event* event);
+GPUSHIM_API gpushim_status gpushim_trace_listen(gpushim_trace_listener listener, void* user);
+
+/* These open and close a named range on this thread. Ranges nest, up to 1024 deep. */
+GPUSHIM_API gpushim_status gpushim_trace_begin(const char* name);
+GPUSHIM_API gpushim_status gpushim_trace_end(void);
+
+/* ---- Drivers ----------------------------------------------------------------------------------------------------- */
+
+typedef struct gpushim_report {
+  uint32_t struct_size;
+  uint32_t is_backend; /* 1 for a backend ("cuda", "opencl", "host"), 0 for a compiler ("nvrtc", "clang") */
+  uint32_t ok;         /* 1 if it can be used: a backend then has a device */
+  uint32_t attempt_count;
+  const char* version; /* "" unless ok */
+  const char* reason;  /* why it cannot be used and what to do about it; "" if ok */
+} gpushim_report;
+
+typedef struct gpushim_attempt {
+  uint32_t struct_size;
+  uint32_t ok;
+  const char* path;    /* the file or name that was tried */
+  const char* outcome; /* what came of it: the system's error, a missing symbol, the driver's status */
+  const char* advice;  /* what to do about it, or "" */
+} gpushim_attempt;
+
+/* The name of driver number `index`, or NULL past the last. Opens nothing. */
+GPUSHIM_API const char* gpushim_driver_name(uint32_t index);
+
+/* Opens that driver if it is not open yet, and says how that went. A missing driver is no failure of this call. The
+ * answer never changes within a process, and its text lasts as long. It also takes the libraries that array operations
+ * may use, which are not listed: "cublas", "cusolver", "clblast" and "blas". */
+GPUSHIM_API gpushim_status gpushim_driver_report(const char* name, gpushim_report* report);
+
+/* One step of the search for that driver; `index` is below the report's attempt_count. */
+GPUSHIM_API gpushim_status gpushim_driver_attempt(const char* name, uint32_t index, gpushim_attempt* attempt);
+
+/* ---- Devices ----------------------------------------------------------------------------------------------------- */
+
+/* The device `host` is the process's own CPUs, and needs no driver.
+ *
+ * A selector is terms joined by ",", all of which must hold, with "|" between alternatives in order of preference. A
+ * term is an id (cuda:1, opencl:0, host), a backend (cuda), a type (gpu, cpu, accelerator), fp64, name=TEXT (part of
+ * the name), uuid=TEXT (its beginning) or local-rank. Case and spaces around terms do not matter. Only the drivers that
+ * could hold a match are opened. A device has one handle, so handles can be compared. */
+
+/* The best device that fits. NULL or "" means GPUSHIM_DEVICE, and without that the best of all. Fails with
+ * INVALID_ARGUMENT for a malformed selector, and with NO_DEVICE, saying what there is and why the rest is missing. */
+GPUSHIM_API gpushim_status gpushim_device_select(const char* selector, gpushim_device** device);
+
+enum { GPUSHIM_LIST_EACH_CARD_ONCE = 1 }; /* leave out a card's second listing, under another backend */
+
+/* Counts the devices that fit (NULL or "": all) and writes the first `capacity` of them, best first. None is no
+ * failure. `devices` may be NULL if `capacity` is 0. */
+GPUSHIM_API gpushim_status gpushim_device_list(const char* selector, uint32_t flags, gpushim_device** devices,
+                                               uint32_t capacity, uint32_t* count);
+
+/* ---- Properties of devices and kernels --------------------------------------------------------------------------- */
+
+enum { GPUSHIM_VALUE_INTEGER = 1, GPUSHIM_VALUE_BOOLEAN = 2, GPUSHIM_VALUE_TEXT = 3, GPUSHIM_VALUE_LIST = 4 };
+
+typedef struct gpushim_value {
+  uint32_t struct_size;
+  uint32_t kind;       /* GPUSHIM_VALUE_... */
+  uint64_t count;      /* how many of `integers` are set: 1 for an integer or a boolean, 0 for text */
+  int64_t integers[4]; /* a boolean is 0 or 1 */
+  const char* text;    /* NULL unless the value is text */
+} gpushim_value;
+
+/* Reads a property of a device or a kernel. Fails with NOT_FOUND, naming the nearest right names. */
+GPUSHIM_API gpushim_status gpushim_property_get(void* object, const char* name, gpushim_value* value);
+
+/* The name of the object's property number `index`; *name is NULL past the last. */
+GPUSHIM_API gpushim_status gpushim_property_name(void* object, uint32_t index, const char** name);
+
+/* ---- Queues and events ------------------------------------------------------------------------------------------- */
+
+#define GPUSHIM_FOREVER UINT64_MAX
+
+/* Makes a queue whose work may overlap that of the device's other queues. */
+GPUSHIM_API gpushim_status gpushim_queue_create(gpushim_device* device, gpushim_queue** queue);
+
+/* The queue that NULL stands for. */
+GPUSHIM_API gpushim_status gpushim_queue_default(gpushim_device* device, gpushim_queue** queue);
+
+/* Waits for all that was queued so far. Gives TIMEOUT if that takes more than `nanoseconds`: 0 polls, and
+ * GPUSHIM_FOREVER has no limit. A long wait sleeps. `queue` may not be NULL. */
+GPUSHIM_API gpushim_status gpushim_queue_wait(gpushim_queue* queue, uint64_t nanoseconds);
+
+/* Holds back the queue's later work until the event. For an event of another device, this call itself waits. */
+GPUSHIM_API gpushim_status gpushim_queue_after(gpushim_queue* queue, gpushim_event* event);
+
+/* Makes an event that happens when all that was queued so far has finished. `queue` may not be NULL. */
+GPUSHIM_API gpushim_status gpushim_event_record(gpushim_queue* queue, gpushim_event** event);
+
+/* Waits for the event, with a limit as for gpushim_queue_wait(). */
+GPUSHIM_API gpushim_status gpushim_event_wait(gpushim_event* event, uint64_t nanoseconds);
+
+/* Waits for two events of one device, and gives the time between them by the device's clock. */
+GPUSHIM_API gpushim_status gpushim_event_elapsed(gpushim_event* start, gpushim_event* end, double* seconds);
+
+/* ---- Buffers ----------------------------------------------------------------------------------------------------- */
+
+/* Host memory that the device copies to and from at full speed, without the caller waiting. It is no kernel argument.
+ */
+enum { GPUSHIM_BUFFER_PINNED = 1 };
+
+/* Allocates memory whose contents are undefined. Fails with LIMIT_EXCEEDED above the device's max_allocation, and with
+ * OUT_OF_MEMORY once the collectors have had their turn. */
+GPUSHIM_API gpushim_status gpushim_buffer_create(gpushim_device* device, uint64_t size, uint32_t flags,
+                                                 gpushim_buffer** buffer);
+
+/* Makes a buffer that is a part of another, at any offset, and shares its memory. */
+GPUSHIM_API gpushim_status gpushim_buffer_view(gpushim_buffer* buffer, uint64_t offset, uint64_t size,
+                                               gpushim_buffer** view);
+
+/* The buffer's size; 0 for NULL. */
+GPUSHIM_API uint64_t gpushim_buffer_size(gpushim_buffer* buffer);
+
+/* Where a pinned buffer is in host memory. Leave it alone while a copy that uses it is queued. */
+GPUSHIM_API gpushim_status gpushim_buffer_host_pointer(gpushim_buffer* buffer, void** pointer);
+
+/* Copies host memory in, after the queue's earlier work. On return the host memory is free again, and work on any queue
+ * sees the data. */
+GPUSHIM_API gpushim_status gpushim_buffer_write(gpushim_queue* queue, gpushim_buffer* buffer, uint64_t offset,
+                                                const void* data, uint64_t size);
+
+/* Copies to host memory, after the queue's earlier work. On return the data is there. */
+GPUSHIM_API gpushim_status gpushim_buffer_read(gpushim_queue* queue, gpushim_buffer* buffer, uint64_t offset,
+                                               void* data, uint64_t size);
+
+/* Queues the filling of `size` bytes with a pattern of 1 to 128 bytes, which must go into `size` a whole number of
+ * times. */
+GPUSHIM_API gpushim_status gpushim_buffer_fill(gpushim_queue* queue, gpushim_buffer* buffer, uint64_t offset,
+                                               uint64_t size, const void* pattern, uint64_t pattern_size);
+
+/* Queues a copy; the two ranges may overlap. The buffers may be of any two devices, and the queue is then of either.
+ * Such a copy first waits for all queued work that uses the buffers, and has finished on return. */
+GPUSHIM_API gpushim_status gpushim_buffer_copy(gpushim_queue* queue, gpushim_buffer* to, uint64_t to_offset,
+                                               gpushim_buffer* from, uint64_t from_offset, uint64_t size);
+
+/* Released buffers go to a pool of the device's, up to GPUSHIM_POOL_LIMIT, once no queued work uses them. This gives
+ * the driver back what the pool holds, and the pinned memory of copies. Running out of memory does so too. */
+GPUSHIM_API gpushim_status gpushim_device_trim(gpushim_device* device);
+
+/* When a device runs out of memory, each collector is called, on that thread and with no lock held, and the library
+ * tries again. A collector should release the buffers that its host no longer needs. `size` is what was asked for, or
+ * 0 if that is not known. `device` is lent for the call. Where buffers lie in the host's own memory, the collectors are
+ * also called whenever buffers have taken a quarter of what was left of it. */
+typedef void (*gpushim_collector)(void* user, gpushim_device* device, uint64_t size);
+GPUSHIM_API gpushim_status gpushim_collector_add(gpushim_collector collector, void* user);
+
+/* Undoes one gpushim_collector_add(), or fails with NOT_FOUND. A call under way on another thread may still finish. */
+GPUSHIM_API gpushim_status gpushim_collector_remove(gpushim_collector collector, void* user);
+
+/* ---- Code and programs ------------------------------------------------------------------------------------------- */
+
+typedef int32_t gpushim_code_kind;
+enum {
+  GPUSHIM_CODE_DETECT = 0, /* tell it from the content, and from the name's ending where that is not enough */
+  GPUSHIM_CODE_PTX = 1,
+  GPUSHIM_CODE_CUBIN = 2,
+  GPUSHIM_CODE_FATBIN = 3,
+  GPUSHIM_CODE_OPENCL_C = 4,
+  GPUSHIM_CODE_CUDA_CPP = 5,
+  GPUSHIM_CODE_BUNDLE = 6 /* it holds machine code: trust it as you would a shared library */
+};
+
+/* Makes code from up to 512 MiB of bytes, which need no final zero. `name` stands for it in messages, and may be NULL.
+ * Opens no driver. Fails with INVALID_CODE or LIMIT_EXCEEDED. */
+GPUSHIM_API gpushim_status gpushim_code_create(const void* data, uint64_t size, const char* name,
+                                               gpushim_code_kind kind, gpushim_code** code);
+
+/* The same from a file, whose folder is searched for what it includes. Fails with FILE_ERROR too. */
+GPUSHIM_API gpushim_status gpushim_code_read(const char* path, gpushim_code_kind kind, gpushim_code** code);
+
+/* The code's kind; 0 for NULL. */
+GPUSHIM_API gpushim_code_kind gpushim_code_kind_of(gpushim_code* code);
+
+/* Lends the code's bytes while it lives. Text may have been cleaned, as of a byte-order mark. */
+GPUSHIM_API gpushim_status gpushim_code_bytes(gpushim_code* code, const void** data, uint64_t* size);
+
+/* What the compiler said as a bundle was packed, such as warnings; "" for other code and for NULL. */
+GPUSHIM_API const char* gpushim_code_log(gpushim_code* code);
+
+enum {
+  GPUSHIM_MATH_DEFAULT = 0, /* the compiler's own: it may fuse a multiplication and an addition */
+  GPUSHIM_MATH_STRICT = 1,  /* nothing is fused, and division and square root round correctly where the device can */
+  GPUSHIM_MATH_FAST = 2
+};
+
+typedef struct gpushim_header {
+  const char* name; /* as #include spells it */
+  const void* data;
+  uint64_t size;
+} gpushim_header;
+
+/* Defines, maths and cuda_flags are refused for PTX, cubins and fatbins, which are compiled already. A
+ * bundle refuses headers, and supplies the defines, the maths or the opencl_flags if these are left out. */
+typedef struct gpushim_build_options {
+  uint32_t struct_size;
+  uint32_t math;              /* GPUSHIM_MATH_... */
+  const char* selector;       /* with no device given: the devices to choose from */
+  const char* const* defines; /* each NAME or NAME=VALUE */
+  uint64_t define_count;
+  const char* const* include_folders;
+  uint64_t include_folder_count;
+  const gpushim_header* headers; /* found before any file of the same name */
+  uint64_t header_count;
+  const char* const* cuda_flags; /* for NVRTC, one option each */
+  uint64_t cuda_flag_count;
+  const char* const* opencl_flags; /* for the OpenCL compiler, one option each */
+  uint64_t opencl_flag_count;
+  gpushim_code* const* link; /* CUDA: more PTX, cubins, fatbins or CUDA C++ to link with the code */
+  uint64_t link_count;
+  const char* const* instantiate; /* CUDA C++: kernel templates to compile now, such as "scale<float>" */
+  uint64_t instantiate_count;
+} gpushim_build_options;
+
+/* Builds code for `device`, or with NULL for the best device that can run it. `options` may be NULL. A bundle runs on
+ * every backend, as does OpenCL C, which on CUDA and host needs clang. The other kinds run on CUDA. Fails with
+ * BUILD_FAILED, with UNSUPPORTED if the device given cannot run such code, or with NO_DEVICE if none can. */
+GPUSHIM_API gpushim_status gpushim_program_build(gpushim_device* device, gpushim_code* code,
+                                                 const gpushim_build_options* options, gpushim_program** program);
+
+/* gpushim_code_read() and gpushim_program_build() in one. */
+GPUSHIM_API gpushim_status gpushim_program_load_file(gpushim_device* device, const char* path,
+                                                     const gpushim_build_options* options, gpushim_program** program);
+
+/* What the compiler said of a build that succeeded, such as warnings; "" for NULL. */
+GPUSHIM_API const char* gpushim_program_log(gpushim_program* program);
+
+/* Finds a kernel by its symbol or its C++ name ("saxpy", "blas::scale<float>"). A template that was not instantiated
+ * is compiled now, unless the program has globals, which that second compilation could not share. Fails with NOT_FOUND,
+ * naming the kernels that there are. */
+GPUSHIM_API gpushim_status gpushim_program_kernel(gpushim_program* program, const char* name, gpushim_kernel** kernel);
+
+/* A buffer over a CUDA module's __device__ or __constant__ variable. OpenCL C has no such access: UNSUPPORTED. */
+GPUSHIM_API gpushim_status gpushim_program_global(gpushim_program* program, const char* name, gpushim_buffer** buffer);
+
+/* ---- Bundles ----------------------------------------------------------------------------------------------------- */
+
+/* A bundle is OpenCL C with all that it includes, and variants of it compiled for CUDA and host. A build uses the
+ * variant that has the defines (in any order), maths and opencl_flags that it states. Of several it takes the one that
+ * adds the least to those, or else the first. If there is none, the source is built, which on CUDA and host needs
+ * clang. OpenCL always builds the source, with the same options. */
+typedef struct gpushim_pack_options {
+  uint32_t struct_size;
+  uint32_t flags;      /* none is defined */
+  const char* targets; /* some of ptx, x86-64, x86-64-avx2 and aarch64, joined by ","; NULL or "" for all */
+  /* Their include folders and headers must be the same, and selectors and cuda_flags are ignored. NULL stands for a
+   * variant with no options, as does a count of 0. */
+  const gpushim_build_options* const* variants;
+  uint64_t variant_count;
+} gpushim_pack_options;
+
+/* Makes a bundle of OpenCL C; gpushim_code_bytes() gives what to save. `options` may be NULL. Opens no driver. Fails
+ * with BUILD_FAILED, or with UNSUPPORTED if there is no clang or the code is beyond it. */
+GPUSHIM_API gpushim_status gpushim_code_pack(gpushim_code* code, const gpushim_pack_options* options,
+                                             gpushim_code** bundle);
+
+/* ---- Signatures -------------------------------------------------------------------------------------------------- */
+
+typedef int32_t gpushim_type;
+enum {
+  GPUSHIM_UNKNOWN = 0,
+  GPUSHIM_I8 = 1,
+  GPUSHIM_I16 = 2,
+  GPUSHIM_I32 = 3,
+  GPUSHIM_I64 = 4,
+  GPUSHIM_U8 = 5,
+  GPUSHIM_U16 = 6,
+  GPUSHIM_U32 = 7,
+  GPUSHIM_U64 = 8,
+  GPUSHIM_F16 = 9,
+  GPUSHIM_F32 = 10,
+  GPUSHIM_F64 = 11,
+  GPUSHIM_BYTES = 12,  /* a struct or a vector, by value */
+  GPUSHIM_BUFFER = 13, /* a pointer to global or constant memory */
+  GPUSHIM_LOCAL = 14,  /* a pointer to local memory, whose size the launch gives */
+  GPUSHIM_NATIVE = 15, /* an OpenCL image or sampler */
+  /* Arguments only: a number that takes the parameter's type. It is refused if it does not fit, if it has a fraction
+   * and the parameter is an integer, or if the signature gives no type. */
+  GPUSHIM_ANY_INTEGER = 16,
+  GPUSHIM_ANY_REAL = 17
+};
+
+typedef struct gpushim_signature {
+  uint32_t struct_size;
+  int32_t parameter_count; /* -1 if unknown: a cubin or fatbin on a driver before CUDA 12.4 */
+  const char* name;        /* the C++ name, without parameters, if the symbol is mangled */
+  const char* symbol;
+  uint64_t required_local[3]; /* the only local size that the kernel takes, or zeros */
+} gpushim_signature;
+
+/* OpenCL C gives every field. PTX gives no element type and no sign, so its integers are unsigned here and take either
+ * sign; a U64 there also takes a buffer, and .b32 and the like are UNKNOWN. A cubin gives only size and offset. */
+typedef struct gpushim_parameter {
+  uint32_t struct_size;
+  gpushim_type type;     /* typedefs resolved; UNKNOWN takes any argument of the right size */
+  gpushim_type element;  /* the number type that a pointer points to or a vector is made of, or UNKNOWN */
+  uint32_t read_only;    /* 1 for a pointer to const or to constant memory */
+  uint64_t size;         /* 8 for a pointer; 0 if unknown */
+  uint64_t offset;       /* in the parameters of a packed call */
+  const char* name;      /* "" if unknown */
+  const char* type_name; /* as the code spells it, such as "global const float*"; "" if unknown */
+} gpushim_parameter;
+
+/* `object` is a program, a kernel (whose one signature is number 0), or code that needs no device for this: PTX, or a
+ * bundle, which answers for a build with no options. Other code fails with UNSUPPORTED: build it first. */
+GPUSHIM_API gpushim_status gpushim_signature_count(void* object, uint32_t* count);
+GPUSHIM_API gpushim_status gpushim_signature_get(void* object, uint32_t index, gpushim_signature* signature);
+GPUSHIM_API gpushim_status gpushim_signature_parameter(void* object, uint32_t index, uint32_t position,
+                                                       gpushim_parameter* parameter);
+
+/* ---- Launches ---------------------------------------------------------------------------------------------------- */
+
+enum {
+  GPUSHIM_RANGE_ROUND_UP = 1, /* raise `global` to a multiple of the local size; the kernel then checks its index */
+  GPUSHIM_RANGE_GRID = 2      /* CUDA's form: `global` counts groups (the grid), and `local` is the block */
+};
+
+/* Exactly `global` items run. Entries past `dimensions` are ignored. */
+typedef struct gpushim_range {
+  uint32_t struct_size;
+  uint16_t dimensions; /* 1 to 3 */
+  uint16_t flags;      /* GPUSHIM_RANGE_... */
+  uint64_t global[3];
+  uint64_t local[3];     /* must divide `global`; all zero to have a good one chosen */
+  uint64_t offset[3];    /* OpenCL C only: added to each global id */
+  uint64_t shared_bytes; /* PTX and CUDA C++ only: dynamic shared memory, above 48 KiB too */
+} gpushim_range;
+
+/* A number must have its parameter's size, and be an integer or a float as that is. One of the other sign is taken if
+ * its value fits. BYTES of the right size fit any parameter that is passed by value. */
+typedef struct gpushim_argument {
+  gpushim_type type;
+  gpushim_type element; /* BUFFER: the type of what it holds, to be checked against the parameter's; or UNKNOWN */
+  union {
+    int8_t i8;
+    int16_t i16;
+    int32_t i32;
+    int64_t i64; /* and ANY_INTEGER */
+    uint8_t u8;
+    uint16_t u16; /* and the bits of an F16 */
+    uint32_t u32;
+    uint64_t u64; /* and a NATIVE handle */
+    float f32;
+    double f64;             /* and ANY_REAL */
+    gpushim_buffer* buffer; /* NULL gives the kernel a null pointer */
+    const void* bytes;
+  } value;
+  uint64_t size; /* of BYTES, or of LOCAL memory */
+} gpushim_argument;
+
+/* Checks the arguments and sizes against all that is known of the kernel and its device, and queues it. Fails with
+ * INVALID_ARGUMENT, naming the parameter, or with LIMIT_EXCEEDED. A fault in the kernel shows in a later call. */
+GPUSHIM_API gpushim_status gpushim_launch(gpushim_queue* queue, gpushim_kernel* kernel, const gpushim_range* range,
+                                          const gpushim_argument* arguments, uint32_t count);
+
+/* Checks arguments as a launch would. A packed call has bytes and no types, so its maker can check them with this
+ * first: a NULL buffer with an `element` stands for host memory. */
+GPUSHIM_API gpushim_status gpushim_arguments_check(gpushim_kernel* kernel, const gpushim_argument* arguments,
+                                                   uint32_t count);
+
+/* ---- Graphs ------------------------------------------------------------------------------------------------------ */
+
+/* A graph is a list of launches, copies and fills of one device, recorded once and replayed many times. Its steps count
+ * from 0 and run in order. Each is checked when it is recorded, and fails as the direct call would; a refused call
+ * leaves the graph as it was. A graph keeps its kernels and buffers alive. A change affects only later replays. */
+
+#define GPUSHIM_GRAPH_APPEND UINT32_MAX
+#define GPUSHIM_GRAPH_MAX_STEPS 65536
+
+/* Makes a graph with no steps. */
+GPUSHIM_API gpushim_status gpushim_graph_create(gpushim_device* device, gpushim_graph** graph);
+
+/* The number of its steps; 0 for NULL. */
+GPUSHIM_API uint32_t gpushim_graph_size(gpushim_graph* graph);
+
+/* These record what gpushim_launch(), gpushim_buffer_copy() and gpushim_buffer_fill() would queue. `step` is
+ * GPUSHIM_GRAPH_APPEND, or the number of a step to replace. Fail with LIMIT_EXCEEDED past GPUSHIM_GRAPH_MAX_STEPS. */
+GPUSHIM_API gpushim_status gpushim_graph_launch(gpushim_graph* graph, uint32_t step, gpushim_kernel* kernel,
+                                                const gpushim_range* range, const gpushim_argument* arguments,
+                                                uint32_t count);
+GPUSHIM_API gpushim_status gpushim_graph_copy(gpushim_graph* graph, uint32_t step, gpushim_buffer* to,
+                                              uint64_t to_offset, gpushim_buffer* from, uint64_t from_offset,
+                                              uint64_t size);
+GPUSHIM_API gpushim_status gpushim_graph_fill(gpushim_graph* graph, uint32_t step, gpushim_buffer* buffer,
+                                              uint64_t offset, uint64_t size, const void* pattern,
+                                              uint64_t pattern_size);
+
+/* Changes one argument of a step that is a launch. `position` counts from 0. */
+GPUSHIM_API gpushim_status gpushim_graph_set_argument(gpushim_graph* graph, uint32_t step, uint32_t position,
+                                                      const gpushim_argument* argument);
+
+/* Queues every step. If it fails, the first steps may have been queued. */
+GPUSHIM_API gpushim_status gpushim_graph_replay(gpushim_queue* queue, gpushim_graph* graph);
+
+/* ---- The packed call, for JIT compilers -------------------------------------------------------------------------- */
+
+/* What the kernel does with host memory. With WRITE alone nothing is copied in, so it must write every byte. */
+enum { GPUSHIM_READ = 1, GPUSHIM_WRITE = 2 };
+
+/* What a pointer among the parameters points to: `buffer` if that is set, else host memory. Host objects that overlap
+ * are one memory on the device too. Memory that a collector may move has `acquire` and `release` in place of `memory`.
+ * It is held only to be located or copied, never while the kernel runs, and several objects may be held at once. */
+typedef struct gpushim_object {
+  uint32_t struct_size;
+  uint32_t access; /* GPUSHIM_READ, GPUSHIM_WRITE or both; ignored for a buffer */
+  uint64_t offset; /* of the 8-byte pointer in the packed parameters; on CUDA it may lie inside a struct */
+  gpushim_buffer* buffer;
+  void* memory;
+  uint64_t size;
+  void* (*acquire)(void* user); /* holds the memory still and returns its address, or NULL to fail the call */
+  void (*release)(void* user, void* memory, uint32_t written);
+  void* user;
+} gpushim_object;
+
+/* The result of a call that has GPUSHIM_CALL_RETURNS_POINTER. */
+typedef struct gpushim_reference {
+  int64_t object; /* an index into `objects`, or -1 for a null pointer */
+  uint64_t offset;
+} gpushim_reference;
+
+/* The kernel stores a pointer into one of the objects, and `result` is a gpushim_reference. Not on OpenCL. */
+enum { GPUSHIM_CALL_RETURNS_POINTER = 1 };
+
+/* Parameters lie in order, each at the next multiple of its alignment (gpushim_parameter.offset). A pointer takes 8
+ * bytes; one that no object names is null, or on CUDA a device address. A `local` pointer's 8 bytes hold its size. */
+typedef struct gpushim_packed_call {
+  uint32_t struct_size;
+  uint32_t flags; /* GPUSHIM_CALL_... */
+  gpushim_kernel* kernel;
+  gpushim_queue* queue;
+  const gpushim_range* range;
+  const void* parameters;
+  uint64_t parameters_size; /* tail padding, and a result's pointer that comes last, may be counted or left out */
+  const gpushim_object* objects;
+  uint64_t object_count;
+  void* result;         /* receives what the kernel stored through its last pointer parameter, which starts as zeros */
+  uint64_t result_size; /* 0 if the kernel returns nothing */
+} gpushim_packed_call;
+
+/* Makes the objects visible to the device, runs the kernel, and brings back the changes and the result. */
+GPUSHIM_API gpushim_status gpushim_call(const gpushim_packed_call* call);
+
+/* ---- Native handles ---------------------------------------------------------------------------------------------- */
+
+/* On host, a buffer's handle is its address in this process. */
+typedef struct gpushim_native {
+  uint32_t struct_size;
+  uint32_t reserved;
+  uint64_t handle;  /* CUdevice, CUstream, CUevent, CUdeviceptr, CUmodule or CUfunction; or the matching cl_ type */
+  uint64_t offset;  /* where a view starts in its cl_mem; 0 on CUDA and host, whose addresses include it */
+  uint64_t context; /* the device's primary CUcontext, or gpushim's cl_context for it */
+} gpushim_native;
+
+/* The driver's handle behind a device, queue, event, buffer, program or kernel. It is lent while the object lives. */
+GPUSHIM_API gpushim_status gpushim_native_get(void* object, gpushim_native* native);
+
+/* Makes a queue of a CUstream, which must outlive it (0 is the legacy stream), or of an in-order cl_command_queue.
+ * Either must be of the device's context. */
+GPUSHIM_API gpushim_status gpushim_queue_wrap(gpushim_device* device, uint64_t handle, gpushim_queue** queue);
+
+/* Makes a buffer of a CUdeviceptr of that device, a cl_mem of its context, or on host an address. `deleter`, if not
+ * NULL, is called once, with no lock held, when the buffer and its views are released and their work has finished: in
+ * that release, or in a later wait, allocation or release on the device. It is not called if this function fails. */
+GPUSHIM_API gpushim_status gpushim_buffer_wrap(gpushim_device* device, uint64_t handle, uint64_t size,
+                                               void (*deleter)(void* user), void* user, gpushim_buffer** buffer);
+
+/* ---- Shorthands for C -------------------------------------------------------------------------------------------- */
+
+static inline gpushim_range gpushim_range_3d(uint64_t x, uint64_t y, uint64_t z) {
+  gpushim_range range = {sizeof(gpushim_range), 3, 0, {x, y, z}, {0, 0, 0}, {0, 0, 0}, 0};
+  return range;
+}
+
+static inline gpushim_range gpushim_range_2d(uint64_t x, uint64_t y) {
+  gpushim_range range = gpushim_range_3d(x, y, 1);
+  range.dimensions = 2;
+  return range;
+}
+
+static inline gpushim_range gpushim_range_1d(uint64_t x) {
+  gpushim_range range = gpushim_range_3d(x, 1, 1);
+  range.dimensions = 1;
+  return range;
+}
+
+/* Defines, for instance, gpushim_argument gpushim_arg_f32(float). */
+#define GPUSHIM_DEFINE_ARGUMENT(member, c_type, tag)                  \
+  static inline gpushim_argument gpushim_arg_##member(c_type value) { \
+    gpushim_argument argument = {tag, GPUSHIM_UNKNOWN, {0}, 0};       \
+    argument.value.member = value;                                    \
+    return argument;                                                  \
+  }
+GPUSHIM_DEFINE_ARGUMENT(i8, int8_t, GPUSHIM_I8)
+GPUSHIM_DEFINE_ARGUMENT(i16, int16_t, GPUSHIM_I16)
+GPUSHIM_DEFINE_ARGUMENT(i32, int32_t, GPUSHIM_I32)
+GPUSHIM_DEFINE_ARGUMENT(i64, int64_t, GPUSHIM_I64)
+GPUSHIM_DEFINE_ARGUMENT(u8, uint8_t, GPUSHIM_U8)
+GPUSHIM_DEFINE_ARGUMENT(u16, uint16_t, GPUSHIM_U16)
+GPUSHIM_DEFINE_ARGUMENT(u32, uint32_t, GPUSHIM_U32)
+GPUSHIM_DEFINE_ARGUMENT(u64, uint64_t, GPUSHIM_U64)
+GPUSHIM_DEFINE_ARGUMENT(f32, float, GPUSHIM_F32)
+GPUSHIM_DEFINE_ARGUMENT(f64, double, GPUSHIM_F64)
+GPUSHIM_DEFINE_ARGUMENT(buffer, gpushim_buffer*, GPUSHIM_BUFFER)
+#undef GPUSHIM_DEFINE_ARGUMENT
+
+/* The bytes are read by the launch, not by this function. */
+static inline gpushim_argument gpushim_arg_bytes(const void* bytes, uint64_t size) {
+  gpushim_argument argument = {GPUSHIM_BYTES, GPUSHIM_UNKNOWN, {0}, size};
+  argument.value.bytes = bytes;
+  return argument;
+}
+
+static inline gpushim_argument gpushim_arg_local(uint64_t size) {
+  gpushim_argument argument = {GPUSHIM_LOCAL, GPUSHIM_UNKNOWN, {0}, size};
+  return argument;
+}
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,216 @@
+/* Vectors and matrices on any of gpushim's devices. They need no toolkit and no compiler. gpushim.h's rules hold, and:
+ *
+ * Types     Elements are GPUSHIM_F32, F64, I32 or I64. Nothing is converted unasked. Integers wrap around.
+ * Operands  All are of one device, and may differ in order and leading dimension. The output comes first. It may be the
+ *           very same elements as an input only where a function says "in place"; any other overlap is refused.
+ * Waiting   Work is queued, unless a function says that it waits, or the system's BLAS does it.
+ * Failure   Operands that do not fit give INVALID_ARGUMENT, naming both, before anything is changed.
+ * Empty     Arrays with no elements work.
+ */
+#ifndef GPUSHIM_OPS_H
+#define GPUSHIM_OPS_H
+
+#include <gpushim.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Arrays ------------------------------------------------------------------------------------------------------ */
+
+enum { GPUSHIM_ROW_MAJOR = 0, GPUSHIM_COLUMN_MAJOR = 1 };
+
+/* Describes a scalar, or elements of a buffer. It is plain data and holds no reference: fill one in for any buffer. A
+ * vector has the shape of one column. Sizes, the offset and the leading dimension count elements. */
+typedef struct gpushim_array {
+  uint32_t struct_size;
+  uint32_t dimensions; /* 0 for a scalar, 1 for a vector, 2 for a matrix */
+  gpushim_type type;   /* a scalar may also be ANY_INTEGER or ANY_REAL, which takes the type of the arrays if it fits */
+  uint32_t order;      /* of a matrix */
+  gpushim_buffer* buffer;
+  uint64_t offset;
+  uint64_t rows;    /* or a vector's length */
+  uint64_t columns; /* of a matrix */
+  uint64_t leading; /* from one row to the next if row-major, one column if not, or a vector's element; 0 for no gaps */
+  union {
+    int32_t i32;
+    int64_t i64; /* and ANY_INTEGER */
+    float f32;
+    double f64; /* and ANY_REAL */
+  } value;      /* of a scalar */
+} gpushim_array;
+
+/* For the two functions below: the device's property default_real, which is f64 where it has that, and else f32. */
+#define GPUSHIM_DEFAULT_REAL GPUSHIM_ANY_REAL
+
+/* These allocate an array whose contents are undefined, and fill in all of `array`, whose struct_size need not be set.
+ * Its `type` is the one chosen, and its `buffer` is the caller's to release. F64 fails with UNSUPPORTED without fp64.
+ */
+GPUSHIM_API gpushim_status gpushim_vector_create(gpushim_device* device, gpushim_type type, uint64_t length,
+                                                 gpushim_array* array);
+GPUSHIM_API gpushim_status gpushim_matrix_create(gpushim_device* device, gpushim_type type, uint64_t rows,
+                                                 uint64_t columns, uint32_t order, gpushim_array* array);
+
+/* Describes a part of a vector or matrix, in the same buffer. `block` may be `array`. */
+GPUSHIM_API gpushim_status gpushim_array_block(const gpushim_array* array, uint64_t first_row, uint64_t first_column,
+                                               uint64_t rows, uint64_t columns, gpushim_array* block);
+
+/* These copy from and to host memory that holds all the elements with no gaps, in any type and order. They convert as
+ * gpushim_array_copy() does, on any device, and wait as gpushim_buffer_write() and gpushim_buffer_read() do. */
+GPUSHIM_API gpushim_status gpushim_array_write(gpushim_queue* queue, const gpushim_array* array, const void* data,
+                                               gpushim_type type, uint32_t order);
+GPUSHIM_API gpushim_status gpushim_array_read(gpushim_queue* queue, const gpushim_array* array, void* data,
+                                              gpushim_type type, uint32_t order);
+
+/* Copies to another order or type, or fills with a scalar. A real becomes an integer by rounding toward zero, to the
+ * nearest that fits, and NaN becomes 0. In place if the types have one size. */
+GPUSHIM_API gpushim_status gpushim_array_copy(gpushim_queue* queue, const gpushim_array* out, const gpushim_array* x);
+
+GPUSHIM_API gpushim_status gpushim_array_transpose(gpushim_queue* queue, const gpushim_array* out,
+                                                   const gpushim_array* x);
+
+/* ---- Elementwise, in place too ----------------------------------------------------------------------------------- */
+
+/* All but the first two need a real type. */
+typedef int32_t gpushim_unary;
+enum {
+  GPUSHIM_NEGATE = 1,
+  GPUSHIM_ABS = 2,
+  GPUSHIM_SQRT = 3,
+  GPUSHIM_EXP = 4,
+  GPUSHIM_LOG = 5,
+  GPUSHIM_SIN = 6,
+  GPUSHIM_COS = 7,
+  GPUSHIM_TAN = 8,
+  GPUSHIM_ASIN = 9,
+  GPUSHIM_ACOS = 10,
+  GPUSHIM_ATAN = 11,
+  GPUSHIM_SINH = 12,
+  GPUSHIM_COSH = 13,
+  GPUSHIM_TANH = 14,
+  GPUSHIM_ASINH = 15,
+  GPUSHIM_ACOSH = 16,
+  GPUSHIM_ATANH = 17
+};
+GPUSHIM_API gpushim_status gpushim_array_unary(gpushim_queue* queue, gpushim_unary operation, const gpushim_array* out,
+                                               const gpushim_array* x);
+
+typedef int32_t gpushim_binary;
+enum {
+  GPUSHIM_ADD = 101,
+  GPUSHIM_SUBTRACT = 102,
+  GPUSHIM_MULTIPLY = 103,
+  GPUSHIM_DIVIDE = 104,  /* integers round toward zero, and give 0 for a divisor of 0 */
+  GPUSHIM_POWER = 105,   /* likewise for a negative exponent */
+  GPUSHIM_MINIMUM = 106, /* NaN if either is */
+  GPUSHIM_MAXIMUM = 107,
+  GPUSHIM_EQUAL = 108, /* comparisons give 1 or 0, as I32 */
+  GPUSHIM_NOT_EQUAL = 109,
+  GPUSHIM_LESS = 110,
+  GPUSHIM_LESS_EQUAL = 111,
+  GPUSHIM_GREATER = 112,
+  GPUSHIM_GREATER_EQUAL = 113
+};
+/* Either `x` or `y` may be a scalar. */
+GPUSHIM_API gpushim_status gpushim_array_binary(gpushim_queue* queue, gpushim_binary operation,
+                                                const gpushim_array* out, const gpushim_array* x,
+                                                const gpushim_array* y);
+
+/* y += a x, for a scalar `a`. */
+GPUSHIM_API gpushim_status gpushim_array_axpy(gpushim_queue* queue, const gpushim_array* y, const gpushim_array* a,
+                                              const gpushim_array* x);
+
+/* ---- Reductions -------------------------------------------------------------------------------------------------- */
+
+/* The same input gives the same bits each time on one device. NaN propagates, and its position is the first NaN's. */
+typedef int32_t gpushim_reduction;
+enum {
+  GPUSHIM_SUM = 201,  /* of integers, as I64 */
+  GPUSHIM_MEAN = 202, /* of integers, as the real type of `out`, or the default one for a scalar; NaN of none */
+  GPUSHIM_MIN = 203,  /* these four fail for no elements */
+  GPUSHIM_MAX = 204,
+  GPUSHIM_MIN_POSITION = 205, /* the first, from 0, as I64; through a whole matrix it counts in that matrix's order */
+  GPUSHIM_MAX_POSITION = 206,
+  GPUSHIM_NORM = 207 /* Euclidean, with no overflow or underflow on the way; of integers, as for the mean */
+};
+
+enum { GPUSHIM_WHOLE = 0, GPUSHIM_EACH_ROW = 1, GPUSHIM_EACH_COLUMN = 2 };
+
+/* `out` has an element for each result. For WHOLE it may be a scalar: the call then waits, and sets its type and value.
+ */
+GPUSHIM_API gpushim_status gpushim_array_reduce(gpushim_queue* queue, gpushim_reduction operation, uint32_t extent,
+                                                gpushim_array* out, const gpushim_array* x);
+
+/* The same for the SUM of the elementwise product. */
+GPUSHIM_API gpushim_status gpushim_array_dot(gpushim_queue* queue, uint32_t extent, gpushim_array* out,
+                                             const gpushim_array* x, const gpushim_array* y);
+
+/* ---- Products ---------------------------------------------------------------------------------------------------- */
+
+enum { GPUSHIM_TRANSPOSE_A = 1, GPUSHIM_TRANSPOSE_B = 2 };
+
+/* c = alpha a b + beta c, for matrices and vectors of any type. A vector is a row on the left and a column on the
+ * right. NULL stands for an alpha of 1 and a beta of 0. As in BLAS, what a scalar of 0 multiplies is not read. */
+GPUSHIM_API gpushim_status gpushim_array_product(gpushim_queue* queue, const gpushim_array* c, const gpushim_array* a,
+                                                 const gpushim_array* b, uint32_t flags, const gpushim_array* alpha,
+                                                 const gpushim_array* beta);
+
+/* ---- Linear algebra, for real types ------------------------------------------------------------------------------ */
+
+/* Each waits for its factors, and fails with SINGULAR if the matrix is square and a pivot is zero, or lost in rounding
+ * errors. Outputs are then left as they were. NaN propagates, and is no failure. */
+
+/* P a = L U, for any shape; in place. `lu` gets U, and below it L, whose diagonal of ones is left out. `pivots` has an
+ * I64 for each element of the diagonal: in turn, row i was swapped with row pivots[i]. Both are written on SINGULAR
+ * too. */
+GPUSHIM_API gpushim_status gpushim_array_lu(gpushim_queue* queue, const gpushim_array* lu, const gpushim_array* pivots,
+                                            const gpushim_array* a);
+
+/* These solve a x = b, for a vector or a matrix `b`, which may be in place. */
+GPUSHIM_API gpushim_status gpushim_array_solve(gpushim_queue* queue, const gpushim_array* x, const gpushim_array* a,
+                                               const gpushim_array* b);
+GPUSHIM_API gpushim_status gpushim_array_lu_solve(gpushim_queue* queue, const gpushim_array* x, const gpushim_array* lu,
+                                                  const gpushim_array* pivots, const gpushim_array* b);
+
+/* In place. */
+GPUSHIM_API gpushim_status gpushim_array_inverse(gpushim_queue* queue, const gpushim_array* out,
+                                                 const gpushim_array* a);
+
+/* a = L L^T, from a's lower triangle; in place. `out` gets L, and zeros above it. Fails with SINGULAR unless `a` is
+ * positive definite, and so for NaN. */
+GPUSHIM_API gpushim_status gpushim_array_cholesky(gpushim_queue* queue, const gpushim_array* out,
+                                                  const gpushim_array* a);
+
+typedef struct gpushim_determinant {
+  uint32_t struct_size;
+  uint32_t is_singular; /* as the functions above judge it; the rest is then 0 or a rounding error */
+  double value;         /* which may overflow or underflow, as the next two do not */
+  double sign;          /* 1, -1 or 0 */
+  double log_magnitude; /* natural */
+} gpushim_determinant;
+
+/* A singular matrix is no failure here. */
+GPUSHIM_API gpushim_status gpushim_array_determinant(gpushim_queue* queue, const gpushim_array* a,
+                                                     gpushim_determinant* determinant);
+
+/* ---- Shorthands for C -------------------------------------------------------------------------------------------- */
+
+/* NOLINTBEGIN(modernize-use-nullptr): this is C */
+static inline gpushim_array gpushim_scalar_integer(int64_t value) {
+  gpushim_array scalar = {sizeof(gpushim_array), 0, GPUSHIM_ANY_INTEGER, 0, NULL, 0, 0, 0, 0, {0}};
+  scalar.value.i64 = value;
+  return scalar;
+}
+
+static inline gpushim_array gpushim_scalar_real(double value) {
+  gpushim_array scalar = {sizeof(gpushim_array), 0, GPUSHIM_ANY_REAL, 0, NULL, 0, 0, 0, 0, {0}};
+  scalar.value.f64 = value;
+  return scalar;
+}
+/* NOLINTEND(modernize-use-nullptr) */
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,273 @@
+// Vectors and matrices for C++17 and later. gpushim_ops.h has the rules.
+#ifndef GPUSHIM_OPS_HPP
+#define GPUSHIM_OPS_HPP
+
+#include <gpushim_ops.h>
+
+#include <gpushim.hpp>
+
+namespace gpushim {
+inline namespace v1 {
+namespace ops {
+
+enum class Order : uint32_t { row_major = GPUSHIM_ROW_MAJOR, column_major = GPUSHIM_COLUMN_MAJOR };
+enum class Extent : uint32_t { whole = GPUSHIM_WHOLE, each_row = GPUSHIM_EACH_ROW, each_column = GPUSHIM_EACH_COLUMN };
+
+// A matrix, a vector or a scalar, whose type is known at run time. Copies and parts share the same elements.
+class Tensor {
+ public:
+  // A scalar, which takes the type of the arrays that it meets.
+  template <class T, class = std::enable_if_t<std::is_arithmetic_v<T>>>
+  Tensor(T value)
+      : raw_(std::is_integral_v<T> && (std::is_signed_v<T> || uint64_t(value) <= INT64_MAX)
+                 ? gpushim_scalar_integer(int64_t(value))
+                 : gpushim_scalar_real(double(value))) {}
+  // It takes a reference of its own to the buffer.
+  explicit Tensor(const gpushim_array& raw) : raw_(raw), buffer_(raw.buffer) { gpushim_retain(raw.buffer); }
+  Tensor(const Tensor&) = default;
+  Tensor(Tensor&&) noexcept = default;
+  // These make a variable stand for other elements. To change elements, call assign().
+  Tensor& operator=(const Tensor&) & = default;
+  Tensor& operator=(Tensor&&) & noexcept = default;
+
+  // The contents of these two are undefined.
+  static Tensor vector(const Device& device, uint64_t length, gpushim_type type = GPUSHIM_DEFAULT_REAL) {
+    return made(gpushim_vector_create, device.get(), type, length);
+  }
+  static Tensor matrix(const Device& device, uint64_t rows, uint64_t columns, gpushim_type type = GPUSHIM_DEFAULT_REAL,
+                       Order order = Order::row_major) {
+    return made(gpushim_matrix_create, device.get(), type, rows, columns, uint32_t(order));
+  }
+  // One of the same device and shape.
+  Tensor like(gpushim_type type) const {
+    return raw_.dimensions == 1 ? vector(device(), rows(), type) : matrix(device(), rows(), columns(), type, order());
+  }
+  Tensor like() const { return like(type()); }
+
+  const gpushim_array* get() const noexcept { return &raw_; }
+  const Buffer& buffer() const noexcept { return buffer_; }
+  Device device() const {
+    if (!buffer_) throw Error(GPUSHIM_INVALID_ARGUMENT, "a scalar was given where a vector or a matrix must be");
+    return buffer_.device();
+  }
+  gpushim_type type() const noexcept { return raw_.type; }
+  Order order() const noexcept { return Order(raw_.order); }
+  uint32_t dimensions() const noexcept { return raw_.dimensions; }
+  uint64_t rows() const noexcept { return raw_.dimensions > 0 ? raw_.rows : 1; }
+  uint64_t columns() const noexcept { return raw_.dimensions > 1 ? raw_.columns : 1; }
+  uint64_t size() const noexcept { return rows() * columns(); }
+
+  Tensor block(uint64_t first_row, uint64_t first_column, uint64_t rows, uint64_t columns) const {
+    gpushim_array part;
+    check(gpushim_array_block(get(), first_row, first_column, rows, columns, &part));
+    return Tensor(part);
+  }
+  // A matrix of the same elements, turned over. Nothing is copied.
+  Tensor transposed() const {
+    gpushim_array turned = raw_;
+    if (raw_.dimensions == 0) return *this;
+    turned.dimensions = 2, turned.rows = columns(), turned.columns = rows();
+    turned.order = raw_.dimensions == 2 && order() == Order::column_major ? GPUSHIM_ROW_MAJOR : GPUSHIM_COLUMN_MAJOR;
+    return Tensor(turned);
+  }
+  Tensor column(uint64_t index) const {
+    gpushim_array part = block(0, index, rows(), 1).raw_;
+    if (part.dimensions == 2 && order() == Order::column_major) part.leading = 1;
+    part.dimensions = 1;
+    return Tensor(part);
+  }
+  Tensor row(uint64_t index) const { return block(index, 0, 1, columns()).transposed().column(0); }
+
+  // These convert from and to any of the four types.
+  template <class T>
+  Tensor upload(const std::vector<T>& values, Order order = Order::row_major, const Queue& queue = {}) const {
+    if (values.size() != size()) {
+      throw Error(GPUSHIM_INVALID_ARGUMENT,
+                  std::to_string(values.size()) + " values were given for an array of " + std::to_string(size()));
+    }
+    check(gpushim_array_write(queue.get(), get(), values.data(), type_of<T>(), uint32_t(order)));
+    return *this;
+  }
+  template <class T = double>
+  std::vector<T> download(Order order = Order::row_major, const Queue& queue = {}) const {
+    std::vector<T> values(size());
+    check(gpushim_array_read(queue.get(), get(), values.data(), type_of<T>(), uint32_t(order)));
+    return values;
+  }
+  // Of a scalar.
+  template <class T = double>
+  T value() const {
+    if (raw_.dimensions != 0) throw Error(GPUSHIM_INVALID_ARGUMENT, "only a scalar has a value: download an array");
+    if (type() == GPUSHIM_F32) return T(raw_.value.f32);
+    if (type() == GPUSHIM_I32) return T(raw_.value.i32);
+    return type() == GPUSHIM_F64 || type() == GPUSHIM_ANY_REAL ? T(raw_.value.f64) : T(raw_.value.i64);
+  }
+
+  // Copies and converts, or fills with a scalar.
+  Tensor assign(const Tensor& x, const Queue& queue = {}) const {
+    check(gpushim_array_copy(queue.get(), get(), x.get()));
+    return *this;
+  }
+  Tensor as(gpushim_type type) const { return like(type).assign(*this); }
+
+ private:
+  template <class Function, class... Arguments>
+  static Tensor made(Function function, Arguments... arguments) {
+    gpushim_array raw;
+    check(function(arguments..., &raw));
+    const Buffer first_reference(raw.buffer);
+    return Tensor(raw);
+  }
+
+  gpushim_array raw_;
+  Buffer buffer_;
+};
+
+// These write into their first array and return it. The functions after them make a new one, on the default queue.
+
+inline Tensor apply(gpushim_unary operation, const Tensor& out, const Tensor& x, const Queue& queue = {}) {
+  return check(gpushim_array_unary(queue.get(), operation, out.get(), x.get())), out;
+}
+inline Tensor combine(gpushim_binary operation, const Tensor& out, const Tensor& x, const Tensor& y,
+                      const Queue& queue = {}) {
+  return check(gpushim_array_binary(queue.get(), operation, out.get(), x.get(), y.get())), out;
+}
+inline Tensor axpy(const Tensor& y, const Tensor& a, const Tensor& x, const Queue& queue = {}) {
+  return check(gpushim_array_axpy(queue.get(), y.get(), a.get(), x.get())), y;
+}
+inline Tensor reduce_into(gpushim_reduction operation, Extent extent, const Tensor& out, const Tensor& x,
+                          const Queue& queue = {}) {
+  gpushim_array raw = *out.get();
+  return check(gpushim_array_reduce(queue.get(), operation, uint32_t(extent), &raw, x.get())), Tensor(raw);
+}
+inline Tensor dot_into(Extent extent, const Tensor& out, const Tensor& x, const Tensor& y, const Queue& queue = {}) {
+  gpushim_array raw = *out.get();
+  return check(gpushim_array_dot(queue.get(), uint32_t(extent), &raw, x.get(), y.get())), Tensor(raw);
+}
+inline Tensor transpose_into(const Tensor& out, const Tensor& x, const Queue& queue = {}) {
+  return check(gpushim_array_transpose(queue.get(), out.get(), x.get())), out;
+}
+inline Tensor product_into(const Tensor& c, const Tensor& a, const Tensor& b, const Tensor& alpha = 1,
+                           const Tensor& beta = 0, const Queue& queue = {}) {
+  return check(gpushim_array_product(queue.get(), c.get(), a.get(), b.get(), 0, alpha.get(), beta.get())), c;
+}
+inline Tensor solve_into(const Tensor& x, const Tensor& a, const Tensor& b, const Queue& queue = {}) {
+  return check(gpushim_array_solve(queue.get(), x.get(), a.get(), b.get())), x;
+}
+inline Tensor inverse_into(const Tensor& out, const Tensor& a, const Queue& queue = {}) {
+  return check(gpushim_array_inverse(queue.get(), out.get(), a.get())), out;
+}
+inline Tensor cholesky_into(const Tensor& out, const Tensor& a, const Queue& queue = {}) {
+  return check(gpushim_array_cholesky(queue.get(), out.get(), a.get())), out;
+}
+
+namespace detail {
+
+inline Tensor combined(gpushim_binary operation, const Tensor& x, const Tensor& y) {
+  const Tensor& array = x.dimensions() > 0 ? x : y;
+  return combine(operation, array.like(operation >= GPUSHIM_EQUAL ? GPUSHIM_I32 : array.type()), x, y);
+}
+
+inline Tensor results(gpushim_reduction operation, Extent extent, const Tensor& x) {
+  const bool is_integer = x.type() == GPUSHIM_I32 || x.type() == GPUSHIM_I64;
+  gpushim_type type = x.type();
+  if (is_integer && (operation == GPUSHIM_MEAN || operation == GPUSHIM_NORM)) type = GPUSHIM_DEFAULT_REAL;
+  if ((is_integer && operation == GPUSHIM_SUM) || operation == GPUSHIM_MIN_POSITION ||
+      operation == GPUSHIM_MAX_POSITION)
+    type = GPUSHIM_I64;
+  return Tensor::vector(x.device(),
+                        extent == Extent::whole      ? 1
+                        : extent == Extent::each_row ? x.rows()
+                                                     : x.columns(),
+                        type);
+}
+
+}  // namespace detail
+
+#define GPUSHIM_UNARY(name, operation) \
+  inline Tensor name(const Tensor& x) { return ops::apply(GPUSHIM_##operation, x.like(), x); }
+#define GPUSHIM_BINARY(name, operation) \
+  inline Tensor name(const Tensor& x, const Tensor& y) { return detail::combined(GPUSHIM_##operation, x, y); }
+#define GPUSHIM_IN_PLACE(name, operation) \
+  inline Tensor name(const Tensor& x, const Tensor& y) { return combine(GPUSHIM_##operation, x, x, y); }
+#define GPUSHIM_REDUCTION(name, operation, Usual)                                                        \
+  template <class T = Usual>                                                                             \
+  T name(const Tensor& x) {                                                                              \
+    return reduce_into(GPUSHIM_##operation, Extent::whole, 0, x).value<T>();                             \
+  }                                                                                                      \
+  inline Tensor name(const Tensor& x, Extent extent) {                                                   \
+    return reduce_into(GPUSHIM_##operation, extent, detail::results(GPUSHIM_##operation, extent, x), x); \
+  }
+// clang-format off
+GPUSHIM_UNARY(operator-, NEGATE) GPUSHIM_UNARY(abs, ABS) GPUSHIM_UNARY(sqrt, SQRT)
+GPUSHIM_UNARY(exp, EXP) GPUSHIM_UNARY(log, LOG)
+GPUSHIM_UNARY(sin, SIN) GPUSHIM_UNARY(cos, COS) GPUSHIM_UNARY(tan, TAN)
+GPUSHIM_UNARY(asin, ASIN) GPUSHIM_UNARY(acos, ACOS) GPUSHIM_UNARY(atan, ATAN)
+GPUSHIM_UNARY(sinh, SINH) GPUSHIM_UNARY(cosh, COSH) GPUSHIM_UNARY(tanh, TANH)
+GPUSHIM_UNARY(asinh, ASINH) GPUSHIM_UNARY(acosh, ACOSH) GPUSHIM_UNARY(atanh, ATANH)
+GPUSHIM_BINARY(operator+, ADD) GPUSHIM_BINARY(operator-, SUBTRACT)
+GPUSHIM_BINARY(operator*, MULTIPLY) GPUSHIM_BINARY(operator/, DIVIDE)
+GPUSHIM_BINARY(pow, POWER) GPUSHIM_BINARY(minimum, MINIMUM) GPUSHIM_BINARY(maximum, MAXIMUM)
+GPUSHIM_BINARY(operator==, EQUAL) GPUSHIM_BINARY(operator!=, NOT_EQUAL)
+GPUSHIM_BINARY(operator<, LESS) GPUSHIM_BINARY(operator<=, LESS_EQUAL)
+GPUSHIM_BINARY(operator>, GREATER) GPUSHIM_BINARY(operator>=, GREATER_EQUAL)
+GPUSHIM_IN_PLACE(operator+=, ADD) GPUSHIM_IN_PLACE(operator-=, SUBTRACT)
+GPUSHIM_IN_PLACE(operator*=, MULTIPLY) GPUSHIM_IN_PLACE(operator/=, DIVIDE)
+// With no extent these wait, and give a number: sum<int64_t>(x) is exact for integers. With one they give a vector.
+GPUSHIM_REDUCTION(sum, SUM, double) GPUSHIM_REDUCTION(mean, MEAN, double) GPUSHIM_REDUCTION(norm, NORM, double)
+GPUSHIM_REDUCTION(smallest, MIN, double) GPUSHIM_REDUCTION(largest, MAX, double)
+GPUSHIM_REDUCTION(position_of_smallest, MIN_POSITION, uint64_t)
+GPUSHIM_REDUCTION(position_of_largest, MAX_POSITION, uint64_t)
+#undef GPUSHIM_UNARY
+#undef GPUSHIM_BINARY
+#undef GPUSHIM_IN_PLACE
+#undef GPUSHIM_REDUCTION
+
+template <class T = double>
+T dot(const Tensor& x, const Tensor& y) { return dot_into(Extent::whole, 0, x, y).value<T>(); }
+inline Tensor dot(const Tensor& x, const Tensor& y, Extent extent) {
+  return dot_into(extent, detail::results(GPUSHIM_SUM, extent, x), x, y);
+}
+// clang-format on
+
+inline Tensor transpose(const Tensor& x) {
+  return transpose_into(Tensor::matrix(x.device(), x.columns(), x.rows(), x.type(), x.order()), x);
+}
+
+// With a vector on either side it is a vector.
+inline Tensor product(const Tensor& a, const Tensor& b) {
+  const uint64_t rows = a.dimensions() == 1 ? 1 : a.rows();
+  return product_into(a.dimensions() == 1 || b.dimensions() == 1
+                          ? Tensor::vector(a.device(), rows * b.columns(), a.type())
+                          : Tensor::matrix(a.device(), rows, b.columns(), a.type(), a.order()),
+                      a, b);
+}
+
+inline Tensor solve(const Tensor& a, const Tensor& b) { return solve_into(b.like(), a, b); }
+inline Tensor inverse(const Tensor& a) { return inverse_into(a.like(), a); }
+inline Tensor cholesky(const Tensor& a) { return cholesky_into(a.like(), a); }
+
+inline gpushim_determinant determinant(const Tensor& a, const Queue& queue = {}) {
+  auto result = sized<gpushim_determinant>();
+  return check(gpushim_array_determinant(queue.get(), a.get(), &result)), result;
+}
+
+// Factors that solve many systems.
+struct Lu {
+  explicit Lu(const Tensor& a, const Queue& queue = {})
+      : factors(a.like()), pivots(Tensor::vector(a.device(), (std::min)(a.rows(), a.columns()), GPUSHIM_I64)) {
+    check(gpushim_array_lu(queue.get(), factors.get(), pivots.get(), a.get()));
+  }
+  Tensor solve_into(const Tensor& x, const Tensor& b, const Queue& queue = {}) const {
+    return check(gpushim_array_lu_solve(queue.get(), x.get(), factors.get(), pivots.get(), b.get())), x;
+  }
+  Tensor solve(const Tensor& b) const { return solve_into(b.like(), b); }
+
+  Tensor factors, pivots;
+};
+
+}  // namespace ops
+}  // namespace v1
+}  // namespace gpushim
+
+#endif
