@@ -129,6 +129,8 @@ struct Table {
 // The table is filled from libOpenCL, or straight from the vendor's library.
 struct Platform : Table {
   cl_platform_id id = nullptr;
+  bool is_pocl() const { return name == "Portable Computing Language"; }
+
   std::string name;
   std::string version;
   std::vector<cl_device_id> devices;

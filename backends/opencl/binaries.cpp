@@ -24,8 +24,7 @@ std::string binary_of(const Platform& cl, cl_program program) {
   const loader::HostGuard guard;  // PoCL generates machine code now
   // It does so for every kernel, used or not, which for a large program costs far more than its own cache would.
   constexpr size_t kMostKernels = 4;
-  if (cl.name == "Portable Computing Language" &&
-      query<size_t>(cl.clGetProgramInfo, program, cl_uint{CL_PROGRAM_NUM_KERNELS}) > kMostKernels)
+  if (cl.is_pocl() && query<size_t>(cl.clGetProgramInfo, program, cl_uint{CL_PROGRAM_NUM_KERNELS}) > kMostKernels)
     return {};
   size_t size = 0;
   if (cl.clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, nullptr) != CL_SUCCESS) return {};

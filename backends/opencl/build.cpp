@@ -86,7 +86,7 @@ Builder::Built Builder::build(const Variation& variation) const {
     if (status == CL_SUCCESS) {
       step = "clLinkProgram";
       // PoCL hides the declarations unless the program's last step asked for them too.
-      if (variation.keep_declarations && cl.name == "Portable Computing Language") built.flags = "-cl-kernel-arg-info";
+      if (variation.keep_declarations && cl.is_pocl()) built.flags = "-cl-kernel-arg-info";
       auto linked = own(present(cl.clLinkProgram)(context.get(), 1, &context.device, built.flags.c_str(), 1, &object,
                                                   nullptr, nullptr, &status),
                         cl.clReleaseProgram);

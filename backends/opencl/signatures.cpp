@@ -43,7 +43,7 @@ void read_declaration(const Platform& cl, cl_kernel kernel, cl_uint position, De
   if (status != CL_SUCCESS) throw error_of(status, info.symbol());
   declaration.name = required_text(info, kernel, position, cl_uint{CL_KERNEL_ARG_NAME});
   // PoCL renames the built-in functions by macros, which catch a parameter called `dot` or `step` too.
-  if (cl.name == "Portable Computing Language" && declaration.name.starts_with("_cl_")) declaration.name.erase(0, 4);
+  if (cl.is_pocl() && declaration.name.starts_with("_cl_")) declaration.name.erase(0, 4);
   declaration.type = required_text(info, kernel, position, cl_uint{CL_KERNEL_ARG_TYPE_NAME});
   declaration.space = space == CL_KERNEL_ARG_ADDRESS_GLOBAL     ? Space::global
                       : space == CL_KERNEL_ARG_ADDRESS_CONSTANT ? Space::constant

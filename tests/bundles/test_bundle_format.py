@@ -6,8 +6,8 @@ import struct
 
 import pytest
 import rigs
-from command_line import buffers, fail, succeed
-from packing import NO_CLANG, REPORT, SAXPY, environment_of, pack, report, saxpy_words
+from command_line import buffers, environment_of, fail, succeed
+from packing import NO_CLANG, REPORT, SAXPY, pack, report, saxpy_words
 
 MAGIC = bytes.fromhex("89 47 53 42 0D 0A 1A 0A")
 NESTED = {"SRCE", "VRNT", "INCL", "CODE", "KERN", "SIGN", "PARM"}

@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 import rigs
-from command_line import fail, succeed
-from packing import KERNELS, NO_CLANG, REPORT, SAXPY, environment_of, pack, report
+from command_line import environment_of, fail, succeed
+from packing import KERNELS, NO_CLANG, REPORT, SAXPY, pack, report
 
 PTX_ONLY = ("--targets", "ptx")
 STRICTLY = ("-Wall", "-Wextra", "-Werror", "-pedantic-errors")

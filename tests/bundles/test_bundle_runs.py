@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 import rigs
-from command_line import as_json, buffers, fail, succeed
-from packing import KERNELS, NO_CLANG, REPORT, RIGS, SAXPY, environment_of, pack, report, report_words, saxpy_words
+from command_line import as_json, buffers, environment_of, fail, succeed
+from packing import KERNELS, NO_CLANG, REPORT, RIGS, SAXPY, pack, report, report_words, saxpy_words
 
 
 @pytest.fixture(params=RIGS)

@@ -7,7 +7,7 @@ import struct
 from pathlib import Path
 
 import rigs
-from command_line import on_gpu, succeed
+from command_line import environment_of, succeed
 
 KERNELS = Path(__file__).parent / "kernels"
 ENTRY = re.compile(r"[0-9a-f]{32}\.gpushim-cache")
@@ -26,14 +26,6 @@ def compiles(trace):
     return any(mark in trace for mark in COMPILERS)
 
 
-def environment_of(rig, folder):
-    if rig == "pocl":
-        return rigs.only_vendors(folder, rigs.POCL, GPUSHIM_DEVICE="opencl")
-    if rig == "host":
-        return rigs.only_vendors(folder, GPUSHIM_DEVICE="host")
-    return on_gpu("cuda" if rig == "nvrtc" else rig)
-
-
 class Project:
     def __init__(self, folder, rig):
         self.folder = folder / "mes noyaux é"
@@ -42,7 +34,10 @@ class Project:
         self.header = self.folder / "factor.h"
         self.header.write_text("#ifndef FACTOR\n#define FACTOR 5\n#endif\n")
         self.cache = folder / "my caché" / "inner"
-        self.env = environment_of(rig, folder) | {"GPUSHIM_CACHE": str(self.cache), "GPUSHIM_TRACE": "1"}
+        self.env = environment_of("cuda" if rig == "nvrtc" else rig, folder) | {
+            "GPUSHIM_CACHE": str(self.cache),
+            "GPUSHIM_TRACE": "1",
+        }
 
     def scale(self, *words, factor=5, cwd=rigs.ROOT):
         """Runs the kernel, checks its values, and returns the trace."""

@@ -66,3 +66,9 @@ def test_the_packages_have_one_version():
     (version,) = re.findall(r"^  version: '(.*)'", (rigs.ROOT / "meson.build").read_text(), re.MULTILINE)
     assert f"\nVersion: {version}\n" in (rigs.ROOT / "bindings/r/DESCRIPTION").read_text()
     assert f"\n  <version>{version}</version>" in (rigs.ROOT / "bindings/java/pom.xml").read_text()
+
+
+def test_the_reference_lists_every_function():
+    headers = "".join(file.read_text() for file in (rigs.ROOT / "api").glob("*.h"))
+    listed = set(re.findall(r"`(\w+)`", (rigs.ROOT / "docs" / "c-reference.md").read_text()))
+    assert set(re.findall(r"^GPUSHIM_API [^(]*\bgpushim_(\w+)\(", headers, re.MULTILINE)) - listed == set()

@@ -18,7 +18,7 @@ EXAMPLES = [
     ("packed_call", ["clip.gsb"], "1 5 3 5 (2 clipped)"),
     ("packed", [], "7 63 183 367"),
     ("matrices", [], "1 2 2"),
-    ("vectors", [], ""),
+    ("vectors", [], "12"),
 ]
 OF_GLIBC = re.compile(r"lib(c|m|dl|pthread|rt)\.so\.\d|ld-linux-x86-64\.so\.2|libgpushim\.so(\.1)?")
 
