@@ -8,7 +8,8 @@ cpp = meson.get_compiler('cpp')
 windows = host_machine.system() == 'windows'
 if cpp.get_id() == 'gcc' and cpp.version().version_compare('<13')
   # GCC 12 gives these falsely inside std::string and fmt.
-  add_project_arguments('-Wno-restrict', '-Wno-array-bounds', '-Wno-stringop-overflow', language: 'cpp')
+  add_project_arguments('-Wno-restrict', '-Wno-array-bounds', '-Wno-stringop-overflow', '-Wno-stringop-overread',
+    language: 'cpp')
 endif
 if meson.is_subproject()
   add_project_arguments('-std=c++20', language: 'cpp')  # the parent's cpp_std is taken over ours

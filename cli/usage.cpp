@@ -32,7 +32,7 @@ CLI::Option* add_choice(CLI::App& app, const char* name, const Place& place,
 template <class Place>
 CLI::Option* add_math(CLI::App& app, const Place& place) {
   return add_choice<uint32_t>(app, "--math", place, {{"strict", GPUSHIM_MATH_STRICT}, {"fast", GPUSHIM_MATH_FAST}},
-                              "Fuse nothing, or trade accuracy for speed");
+                              "strict fuses nothing; fast trades accuracy for speed");
 }
 
 void add_include_folders(CLI::App& app, Source& source) {

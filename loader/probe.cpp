@@ -63,7 +63,8 @@ std::string Prober::fault_of(const Path& file, Report& report) {
   seconds_of(settings::get(Setting::probe));  // a wrong value is refused while it can still be corrected
   const uint64_t seconds = seconds_of(settings::fix(Setting::probe));
   if (seconds == 0 || !can_start_) return "";
-  std::string surroundings = sprint("{}", seconds);
+  // The linker's cache changes when a library that a vendor needs is upgraded.
+  std::string surroundings = sprint("{} {}", seconds, identity_of("/etc/ld.so.cache"));
   for (const char* name : {"LD_LIBRARY_PATH", "OCL_ICD_FILENAMES", "OPENCL_VENDOR_PATH"})
     surroundings += '\n' + environment_variable(name);
   const std::string key = cache::key_of({"probe", identities_, identity_of(real_path(file)), surroundings});
@@ -82,7 +83,8 @@ std::string Prober::fault_of(const Path& file, Report& report) {
     can_start_ = false;
     report.attempts.push_back(
         {"GPUSHIM_PROBE", false, sprint("vendors are loaded untried, since the probe did not run: {}", error.what())});
-    report.attempts.back().outcome += "; GPUSHIM_TMPDIR can name a folder in which programs may run";
+    if (!contains(error.what(), "GPUSHIM_TMPDIR"))
+      report.attempts.back().outcome += "; GPUSHIM_TMPDIR can name a folder in which programs may run";
     return "";
   }
 }

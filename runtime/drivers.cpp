@@ -62,32 +62,34 @@ const Backend* open(size_t index) {
   return backend.release();
 }
 
+// NVIDIA's OpenCL runs on libcuda, so a child that cannot use one driver is not given the other.
+const Backend* open_driver(size_t index, bool interrupted) {
+  static constinit std::atomic<const Device*> first_device{nullptr};
+  if (const Device* first = first_device; interrupted || (first != nullptr && first->inherited())) {
+    auto unusable = std::make_unique<Backend>();
+    unusable->report.reason =
+        "a driver was opened before this process was forked: use the device host, or start a new process in place of "
+        "the fork";
+    return unusable.release();
+  }
+  const Backend* backend = open(index);
+  if (!backend->devices.empty()) first_device = backend->devices.front();
+  return backend;
+}
+
 template <size_t kIndex>
 const Backend& open_once() {
   static constinit Once<Backend> backend;
-  return backend.get([](bool interrupted) {
-    if (!interrupted) return open(kIndex);
-    auto* unusable = new Backend;
-    unusable->report.reason =
-        "this process was forked while its parent was opening the driver: start a new process in place of the fork";
-    return static_cast<const Backend*>(unusable);
-  });
+  return backend.get([](bool interrupted) { return open_driver(kIndex, interrupted); });
 }
 
 // Each process has a host device of its own.
 const Backend& open_host() {
   constexpr size_t kIndex = 2;
-  struct Own {
-    ForkMark made;
-    Once<Backend> backend;
-  };
-  static constinit std::atomic<Own*> latest{nullptr};
-  Own* own = latest;
-  if (own == nullptr || own->made.inherited()) {
-    auto fresh = std::make_unique<Own>();
-    if (latest.compare_exchange_strong(own, fresh.get())) own = fresh.release();
-  }
-  return own->backend.get([](bool /*interrupted*/) { return open(kIndex); });
+  static constinit PerProcess<Once<Backend>> backend;
+  return backend.get([](const void* /*parents*/) { return Once<Backend>(); }).get([](bool /*interrupted*/) {
+    return open(kIndex);
+  });
 }
 
 }  // namespace

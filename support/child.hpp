@@ -30,7 +30,4 @@ std::vector<Path> program_folders();
 // What a program's file name ends in.
 extern const char* const kProgramEnding;
 
-// A new folder that only this user can enter, in `chosen` or else the system's usual place. Fails with file_error.
-Path make_temporary_folder(const Path& chosen = {});
-
 }  // namespace shim

@@ -101,15 +101,4 @@ std::vector<Path> program_folders() {
   return folders;
 }
 
-Path make_temporary_folder(const Path& chosen) {
-  const Path usual = environment_variable("TMPDIR");
-  const Path parent = std::filesystem::absolute(!chosen.empty() ? chosen : !usual.empty() ? usual : "/tmp");
-  std::string name = parent / "gpushim-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr) {
-    fail(Status::file_error, "cannot make a temporary folder in {}: {}; name another in TMPDIR or GPUSHIM_TMPDIR",
-         text_of(parent), std::generic_category().message(errno));
-  }
-  return name;
-}
-
 }  // namespace shim

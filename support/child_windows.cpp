@@ -72,14 +72,4 @@ std::vector<Path> program_folders() {
   return folders;
 }
 
-// The temporary folder is the user's own on Windows.
-Path make_temporary_folder(const Path& chosen) {
-  const Path parent = chosen.empty() ? std::filesystem::temp_directory_path() : chosen;
-  static std::atomic<uint64_t> made{0};
-  while (true) {
-    Path folder = parent / sprint("gpushim-{}-{}", process_id(), made++);
-    if (std::filesystem::create_directory(folder)) return folder;
-  }
-}
-
 }  // namespace shim

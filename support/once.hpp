@@ -1,47 +1,67 @@
-// A value that is made once and never destroyed, as by a function's static. That would hang a child which was forked
-// while another thread was making it.
+// Values that are made once and never destroyed, as by a function's static. That would hang a child which was forked
+// while another thread was making one.
 #pragma once
 
 #include <atomic>
+#include <memory>
 #include <mutex>
 
 #include "support/process.hpp"
 
 namespace shim {
 
+// A forked child has one of its own.
+template <class T>
+class PerProcess {
+ public:
+  // `make(parents)` is given the parent's, or null. Several threads may call it, and the first to finish wins.
+  template <class Make>
+  T& get(const Make& make) {
+    Own* own = latest_;
+    if (own != nullptr && !own->made.inherited()) return own->value;
+    std::unique_ptr<Own> fresh(new Own{{}, make(own != nullptr ? &own->value : nullptr)});
+    return (latest_.compare_exchange_strong(own, fresh.get()) ? fresh.release() : own)->value;
+  }
+
+ private:
+  struct Own {
+    ForkMark made;
+    T value;
+  };
+  std::atomic<Own*> latest_{nullptr};
+};
+
+// A forked child keeps its parent's.
 template <class T>
 class Once {
  public:
-  // `make(interrupted)` returns a new T. It is told if a thread of the parent process had begun to.
+  // `make(interrupted)` returns a new T. It is told if a thread of the parent process was in the middle of it.
   template <class Make>
   const T& get(const Make& make) {
     if (const T* value = value_.load(std::memory_order_acquire)) return *value;
-    Turn* turn = turn_;
-    if (turn == nullptr || turn->made.inherited()) {
-      auto fresh = std::make_unique<Turn>();
-      fresh->follows_parents = turn != nullptr;
-      if (turn_.compare_exchange_strong(turn, fresh.get())) turn = fresh.release();
-    }
-    const std::lock_guard lock(turn->mutex);
-    if (value_ == nullptr) value_ = make(turn->follows_parents);
+    Turn& turn = turn_.get(
+        [](const Turn* parents) { return Turn{parents != nullptr && (parents->is_making || parents->interrupted)}; });
+    const std::lock_guard lock(turn.mutex);
+    turn.is_making = true;
+    const std::unique_ptr<bool, void (*)(bool*)> ending(&turn.is_making, [](bool* flag) { *flag = false; });
+    if (value_ == nullptr) value_ = make(turn.interrupted);
     return *value_;
   }
 
  private:
   struct Turn {
-    ForkMark made;
-    std::mutex mutex;
-    bool follows_parents = false;
+    bool interrupted, is_making = false;
+    std::mutex mutex{};
   };
 
   std::atomic<const T*> value_{nullptr};
-  std::atomic<Turn*> turn_{nullptr};
+  PerProcess<Turn> turn_;
 };
 
 // One mutex for each Tag, which no child inherits locked. Take no other lock while holding it.
 template <class Tag>
 std::mutex& process_mutex() {
-  static constinit std::mutex mutex;
+  static std::mutex mutex;  // which needs no guard on any system that forks
   static constinit std::atomic<bool> is_registered{false};
   if (!is_registered.exchange(true)) around_fork([] { mutex.lock(); }, [] { mutex.unlock(); });
   return mutex;

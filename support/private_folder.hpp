@@ -14,4 +14,7 @@ void require_private_folder(const Path& folder);
 
 bool is_writable(const Path& folder);
 
+// A new folder that only this user can enter, in `chosen` or else the system's usual place. Fails with file_error.
+Path make_temporary_folder(const Path& chosen = {});
+
 }  // namespace shim

@@ -38,4 +38,15 @@ void require_private_folder(const Path& folder) {
 
 bool is_writable(const Path& folder) { return access(folder.c_str(), W_OK) == 0; }
 
+Path make_temporary_folder(const Path& chosen) {
+  const Path usual = environment_variable("TMPDIR");
+  const Path parent = std::filesystem::absolute(!chosen.empty() ? chosen : !usual.empty() ? usual : "/tmp");
+  std::string name = parent / "gpushim-XXXXXX";
+  if (mkdtemp(name.data()) == nullptr) {
+    fail(Status::file_error, "cannot make a temporary folder in {}: {}; name another in TMPDIR or GPUSHIM_TMPDIR",
+         text_of(parent), std::generic_category().message(errno));
+  }
+  return name;
+}
+
 }  // namespace shim

@@ -1,5 +1,7 @@
 #include <io.h>
 
+#include <atomic>
+
 #include "support/error.hpp"
 #include "support/private_folder.hpp"
 #include "support/process.hpp"
@@ -16,5 +18,20 @@ void require_private_folder(const Path& folder) {
 }
 
 bool is_writable(const Path& folder) { return _waccess(folder.c_str(), 2) == 0; }
+
+// The temporary folder is the user's own on Windows.
+Path make_temporary_folder(const Path& chosen) {
+  const Path parent = chosen.empty() ? std::filesystem::temp_directory_path() : chosen;
+  static std::atomic<uint64_t> made{0};
+  while (true) {
+    Path folder = parent / sprint("gpushim-{}-{}", process_id(), made++);
+    std::error_code error;
+    if (std::filesystem::create_directory(folder, error)) return folder;
+    if (error) {
+      fail(Status::file_error, "cannot make a temporary folder in {}: {}; name another in GPUSHIM_TMPDIR",
+           text_of(parent), error.message());
+    }
+  }
+}
 
 }  // namespace shim

@@ -1,5 +1,6 @@
 #ifdef __x86_64__
 #include <cpuid.h>
+#undef __cpuid  // Windows has a function of that name
 #endif
 
 #include <array>

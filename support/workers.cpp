@@ -6,6 +6,7 @@
 
 #include "support/error.hpp"
 #include "support/machine.hpp"
+#include "support/once.hpp"
 #include "support/settings.hpp"
 
 namespace shim {
@@ -35,13 +36,11 @@ uint64_t Workers::most_threads(std::string_view setting) {
 }
 
 Workers& Workers::of_process() {
-  static std::atomic<Workers*> latest{nullptr};
-  Workers* known = latest;
-  if (known != nullptr && !known->made_.inherited()) return *known;
-  most_threads(settings::get(Setting::threads));  // a wrong value is refused while it can still be corrected
-  std::unique_ptr<Workers> made(
-      new Workers(std::min(machine::usable_cores(), most_threads(settings::fix(Setting::threads)))));
-  return latest.compare_exchange_strong(known, made.get()) ? *made.release() : *known;
+  static constinit PerProcess<Workers> workers;
+  return workers.get([](const Workers* /*parents*/) {
+    most_threads(settings::get(Setting::threads));  // a wrong value is refused while it can still be corrected
+    return Workers(std::min(machine::usable_cores(), most_threads(settings::fix(Setting::threads))));
+  });
 }
 
 void Workers::add(const std::shared_ptr<Line>& line, Step step) {

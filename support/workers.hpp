@@ -80,7 +80,6 @@ class Workers {
   [[noreturn]] void serve();
   bool take(Job& job, uint64_t& first, uint64_t& end) const;
 
-  const ForkMark made_;
   std::mutex mutex_;
   std::condition_variable work_, room_;
   Lines ready_;  // whose first job may have pieces left

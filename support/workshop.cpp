@@ -3,6 +3,7 @@
 #include <cerrno>
 
 #include "support/error.hpp"
+#include "support/private_folder.hpp"
 #include "support/process.hpp"
 #include "support/settings.hpp"
 #include "support/trace.hpp"

@@ -107,3 +107,11 @@ def git_url(folder):
     succeed("git", "init", "--quiet", "--bare", "--initial-branch=main", folder / "gpushim.git")
     succeed("git", "fetch", "--quiet", "--update-shallow", ROOT, "HEAD:main", cwd=folder / "gpushim.git")
     return (folder / "gpushim.git").as_uri()
+
+
+def make_german_locale(folder):
+    """For LOCPATH."""
+    if not (folder / "de_DE.UTF-8").exists():
+        made = run("localedef", "-i", "de_DE", "-f", "UTF-8", folder / "de_DE.UTF-8", env=os.environ)
+        if made.returncode != 0:
+            missing("locales", made.stderr)

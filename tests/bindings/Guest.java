@@ -104,6 +104,17 @@ public class Guest {
     divide(kernels);
   }
 
+  static void twoVersions(Path kernels) throws Exception {
+    URL[] path = {Path.of(System.getProperty("other.jar")).toUri().toURL(),
+        Guest.class.getProtectionDomain().getCodeSource().getLocation()};
+    try (var loader = new URLClassLoader(path, ClassLoader.getPlatformClassLoader())) {
+      for (Class<?> guest : new Class<?>[] {Guest.class, loader.loadClass("Guest")}) {
+        guest.getMethod("divide", Path.class).invoke(null, kernels);
+        System.out.println(guest.getClassLoader().loadClass("gpushim.Gpushim").getMethod("version").invoke(null));
+      }
+    }
+  }
+
   public static void divide(Path kernels) {
     int[] x = {14};
     Kernel divide = Program.loadFile(kernels).kernel("divide");

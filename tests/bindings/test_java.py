@@ -2,6 +2,7 @@
 
 import re
 import signal
+import zipfile
 
 import pytest
 import rigs
@@ -94,6 +95,17 @@ def test_threads_that_fault_while_the_driver_starts_get_their_exceptions(java, p
 
 def test_several_class_loaders_each_have_a_library(java, env):
     assert java("Guest", "twoLoaders", KERNELS, env=env) == ["7"] * 4
+
+
+def test_two_versions_work_side_by_side(java, classes, env, tmp_path):
+    jar = classes.partition(":")[0]
+    (version,) = re.findall(r"gpushim-([\d.]+)\.jar", jar)
+    later = "9" + version[1:]
+    with zipfile.ZipFile(jar) as ours, zipfile.ZipFile(tmp_path / "later.jar", "w") as other:
+        for name in ours.namelist():
+            other.writestr(name, ours.read(name).replace(f"{version}\0".encode(), f"{later}\0".encode()))
+    printed = java(f"-Dother.jar={tmp_path / 'later.jar'}", "Guest", "twoVersions", KERNELS, env=env)
+    assert printed == ["7", version, "7", later]
 
 
 def test_an_unusable_temporary_folder_is_named_with_the_cure(classes, no_driver):

@@ -122,7 +122,7 @@ void fork_after_use(const std::function<void()>& select_device) {
   if (const pid_t child = fork(); child == 0) {
     alarm(60);
     std::cout << gpushim_status_name(outcome_of([&] { advance.launch({1}, state, 2U); }).status) << '\n';
-    std::cout << gpushim::device("host").upload<int>({7}).download().at(0) << std::endl;
+    std::cout << gpushim::device().upload<int>({7}).download().at(0) << std::endl;
   } else {
     int status = -1;
     waitpid(child, &status, 0);

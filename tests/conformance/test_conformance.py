@@ -9,7 +9,6 @@ The program can also be run whole, from the repository's root. It then runs on e
 
 import functools
 import json
-import os
 import re
 from pathlib import Path
 
@@ -79,11 +78,8 @@ def environment(tmp_path_factory):
 @pytest.mark.parametrize(("rig", "case"), [(rig, case) for rig in RIGS for case in cases_in(RIGS[rig][1])])
 def test_case(rig, case, environment, tmp_path):
     env = environment(rig, tmp_path)
-    german = Path(env["LOCPATH"]) / "de_DE.UTF-8"
-    if "decimal comma" in case and not german.exists():
-        made = rigs.run("localedef", "-i", "de_DE", "-f", "UTF-8", german, env=os.environ)
-        if made.returncode != 0:
-            rigs.missing("locales", made.stderr)
+    if "decimal comma" in case:
+        rigs.make_german_locale(Path(env["LOCPATH"]))
     done = rigs.run_case(PROGRAM, case, env)
     if rig == "oclgrind":
         log = tmp_path / "oclgrind.log"

@@ -85,13 +85,20 @@ TEST_CASE("a child whose drivers and host were used before the fork has a host o
         }));
 }
 
-TEST_CASE("the default device of a child is one whose driver the parent had not opened") {
+TEST_CASE("a child of a process that used one driver does not open the other") {
   const Machine machine("cuda", 1, {"discrete"});
   REQUIRE(gpushim::device().id() == "cuda:0");
-  CHECK("opencl:0" == in_child(machine, [] {
-          const auto device = gpushim::device();
-          return saxpy(device) == kSaxpyResult ? device.id() : "wrong values";
-        }));
+  CHECK("host" == in_child(machine, [] { return gpushim::device().id(); }));
+  CHECK_MENTIONS(in_child(machine, [] { return gpushim::device("opencl").id(); }), "forked");
+  CHECK(machine.count("discrete loaded") == 0);
+}
+
+TEST_CASE("a child can open a driver that its parent was refused for a wrong setting") {
+  const Machine machine;
+  set_variable("GPUSHIM_BACKENDS", "cdua");
+  REQUIRE(failure_of([] { gpushim::device(); }).status == "invalid_argument");
+  gpushim::check(gpushim_setting_set("backends", "cuda"));
+  CHECK("cuda:0" == in_child(machine, [] { return gpushim::device().id(); }));
 }
 
 TEST_CASE("a child forked before any driver was used works fully") {

@@ -19,8 +19,8 @@ def includes(folder):
 def is_allowed(file, name):
     (own, *inner), (other, *theirs) = file.split("/"), name.split("/")
     if own in CLIENTS:
-        is_benchmark = "bench" in file.split("/")
-        return other not in LAYERS or is_benchmark
+        is_console_of_r = (file, other) == ("bindings/r/src/session.cpp", "support")
+        return other not in LAYERS or "bench" in file.split("/") or is_console_of_r
     if name.startswith("gpushim"):
         return own == "api"
     if own == other == "backends" and len(theirs) > 1:

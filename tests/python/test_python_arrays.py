@@ -121,3 +121,12 @@ def test_numpys_habits_work_or_say_why_not(device):
         assert x == x.numpy()
     with pytest.raises(IndexError, match="one row"):
         x[0, 1]
+
+
+def test_sizes_above_4_gib_are_exact(python, no_driver):
+    script = """
+        x = gpushim.device().empty(2**32 + 2, "uint8")
+        x[2**32 :].fill(7)
+        x[:2].fill(1)
+        print(x.nbytes, x[2**32 :].numpy().sum(), x[:2].numpy().sum())"""
+    assert python(script, no_driver) == ["4294967298", "14", "2"]

@@ -221,3 +221,14 @@ def test_a_wrong_timing_switch_gives_one_warning(no_driver):
     assert traced(no_driver | {"GPUSHIM_TRACE_TIMING": "no"}, 1, "late").stderr == (
         '[gpushim] GPUSHIM_TRACE_TIMING is "no", and must be on or off; tracing is off\n'
     )
+
+
+def test_no_form_has_a_decimal_comma_under_the_hosts_locale(pocl, tmp_path):
+    rigs.make_german_locale(tmp_path)
+    for name in ("lines", "timeline.json"):
+        settings = {"LOCPATH": str(tmp_path), "TRACED_LOCALE": "de_DE.UTF-8", "GPUSHIM_TRACE": str(tmp_path / name)}
+        rigs.succeed(PROGRAM, "work", "name", env=pocl | settings)
+    times = re.findall(r" at (\S+) s$", (tmp_path / "lines").read_text(), re.MULTILINE)
+    assert {re.sub(r"\d+", "0", time) for time in times} == {"0.0"}
+    events = json.loads((tmp_path / "timeline.json").read_text())
+    assert any(isinstance(event.get("dur"), float) for event in events)

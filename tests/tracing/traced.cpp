@@ -7,6 +7,7 @@
 #include <functional>
 #include <gpushim.hpp>
 #include <iostream>
+#include <locale>
 #include <map>
 #include <thread>
 
@@ -142,6 +143,7 @@ int main(int argc, char** argv) try {
       {"work", work},         {"leak", leak},   {"threads", threads}, {"listen", listen},
       {"crash", crash},       {"child", child}, {"poke", poke},       {"lasting", lasting},
       {"children", children}, {"flood", flood}, {"late", late}};
+  if (const char* name = std::getenv("TRACED_LOCALE")) std::locale::global(std::locale(name));
   scenes.at(argc > 1 ? argv[1] : "")(argc > 2 ? argv[2] : "");
   return 0;
 } catch (const std::exception& error) {
