@@ -11,7 +11,7 @@
 
 #include "cli/companions.hpp"
 #include "loader/cuda.hpp"
-#include "support/child.hpp"
+#include "support/private_folder.hpp"
 
 namespace gpushim::cli::benchmark {
 namespace {
