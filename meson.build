@@ -38,6 +38,8 @@ stand_in_folder = library_folder / 'gpushim'
 
 fs = import('fs')
 library_sources = []
+cold_sources = []  # what runs as a driver or code is loaded
+ops_sources = []
 subdir('embedded')
 subdir('support')
 subdir('loader')

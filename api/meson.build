@@ -1,10 +1,11 @@
-library_sources += files('boundary.cpp', 'buffers.cpp', 'bundles.cpp', 'devices.cpp', 'graphs.cpp', 'launches.cpp',
+library_sources += files('boundary.cpp', 'buffers.cpp', 'bundles.cpp', 'devices.cpp', 'graphs.cpp',
   'natives.cpp', 'programs.cpp', 'queues.cpp', 'signatures.cpp', 'tracing.cpp')
 
-library_args = ['-DGPUSHIM_VERSION="@0@"'.format(meson.project_version())]
+# The second keeps fmt from linking in the locales, which are a seventh of a static build.
+library_args = ['-DGPUSHIM_VERSION="@0@"'.format(meson.project_version()), '-DFMT_STATIC_THOUSANDS_SEPARATOR=44']
 headers = ['gpushim.h', 'gpushim.hpp']
 if get_option('ops')
-  library_sources += files('arrays.cpp')
+  ops_sources += files('arrays.cpp')
   headers += ['gpushim_ops.h', 'gpushim_ops.hpp']
   library_args += cpp.get_supported_arguments('-fopenmp-simd')  # the pragma alone, which needs no run-time library
 endif
@@ -18,16 +19,29 @@ else
   link_args += ['-Wl,--version-script=' + meson.current_source_dir() / 'exports.map', '-Wl,-z,nodelete']
 endif
 
+compiling = {'include_directories': [root_include, public_include], 'dependencies': system_deps,
+  'gnu_symbol_visibility': 'inlineshidden', 'cpp_pch': get_option('unity') == 'off' ? ['pch/standard.hpp'] : []}
+is_optimised = get_option('optimization') in ['2', '3']
+parts = [
+  static_library('cold', cold_sources, cpp_args: library_args, kwargs: compiling,
+    override_options: is_optimised ? ['optimization=s'] : []),
+  # A launch inlines all that it can see, so it must not be compiled together with the rest.
+  static_library('launches', 'launches.cpp', cpp_args: library_args, kwargs: compiling + {'cpp_pch': []})]
+if get_option('ops')
+  parts += static_library('ops', ops_sources, cpp_args: library_args, kwargs: compiling)
+endif
+objects = []
+foreach part : parts
+  objects += part.extract_all_objects(recursive: false)
+endforeach
+
 libraries = both_libraries('gpushim', library_sources,
-  include_directories: [root_include, public_include],
-  cpp_args: library_args,
-  cpp_pch: 'pch/standard.hpp',
+  objects: objects,
+  cpp_args: library_args + (cpp.get_id() == 'gcc' ? ['-fno-inline-functions'] : []),
   link_args: link_args,
   link_depends: 'exports.map',
-  dependencies: system_deps,
-  gnu_symbol_visibility: 'inlineshidden',
   install: true,
-  kwargs: is_wheel ? {'install_dir': library_folder} : {'version': meson.project_version()})
+  kwargs: compiling + (is_wheel ? {'install_dir': library_folder} : {'version': meson.project_version()}))
 
 gpushim_dep = declare_dependency(include_directories: public_include, link_with: libraries.get_shared_lib())
 gpushim_static_dep = declare_dependency(include_directories: public_include, link_with: libraries.get_static_lib(),

@@ -120,7 +120,15 @@ class Program : public Native {
   std::string log;
 };
 
-using Value = std::variant<int64_t, bool, std::string, std::vector<int64_t>>;
+struct Value : std::variant<int64_t, bool, std::string, std::vector<int64_t>> {
+  using variant::variant;
+  // GCC 12's own copy frees a wild pointer if it runs out of memory.
+  Value(const Value& other)
+      : variant(std::visit([](const auto& one) { return variant(one); }, static_cast<const variant&>(other))) {}
+  Value(Value&&) = default;
+  Value& operator=(const Value& other) { return *this = Value(other); }
+  Value& operator=(Value&&) = default;
+};
 using Properties = std::vector<std::pair<const char*, Value>>;
 
 enum class DeviceType { gpu, accelerator, cpu };

@@ -148,7 +148,7 @@ void print_device(const Device& device, bool in_full) {
 
 void print_text(const std::vector<Driver>& drivers, const std::vector<Device>& devices, bool in_full) {
   print(std::string("gpushim ") + gpushim_version() + " for " GPUSHIM_SYSTEM "\n");
-  for (const auto& [name, value] : settings()) print("  " + name + '=' + value + '\n');
+  for (const auto& [name, value] : settings()) print(("  " + name).append("=").append(value) + '\n');
   print("\nDrivers\n");
   for (const Driver& driver : drivers) print_driver(driver);
   print(devices.empty() ? "\nNo devices\n" : "\nDevices, best first\n");

@@ -1,6 +1,6 @@
-library_sources += files('bundle.cpp', 'native_code.cpp', 'pack.cpp', 'sections.cpp',
+cold_sources += files('bundle.cpp', 'native_code.cpp', 'pack.cpp', 'sections.cpp',
   'source_digest.cpp')
-library_sources += files('code.cpp', 'opencl_types.cpp', 'ptx.cpp', 'signature.cpp', 'source.cpp', 'tokens.cpp')
+cold_sources += files('code.cpp', 'opencl_types.cpp', 'ptx.cpp', 'signature.cpp', 'source.cpp', 'tokens.cpp')
 subdir('cross')
 if get_option('ops')
   subdir('builtin')

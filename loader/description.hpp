@@ -2,12 +2,13 @@
 #pragma once
 
 #include <array>
-#include <mutex>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "loader/constants.hpp"
+
+#include "support/once.hpp"
 
 namespace shim::loader {
 
@@ -43,7 +44,7 @@ struct Description {
   void read();
 
   const std::string_view name, list;
-  std::once_flag was_read;
+  Once<Description> was_read;
   std::vector<Parameter> parameters;
   std::vector<Effect> effects;
   size_t launched = kNone, dimensions = kNone;

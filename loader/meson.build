@@ -1,10 +1,11 @@
-library_sources += files('algebra.cpp', 'cuda.cpp', 'function.cpp', 'nvrtc.cpp', 'opencl.cpp', 'opencl_vendors.cpp',
+cold_sources += files('algebra.cpp', 'cuda.cpp', 'function.cpp', 'nvrtc.cpp', 'opencl.cpp', 'opencl_vendors.cpp',
   'probe.cpp', 'search.cpp')
 subdir('probe')
 if windows
-  library_sources += files('library_windows.cpp', 'locations_windows.cpp', 'host_guard_windows.cpp')
+  cold_sources += files('library_windows.cpp', 'locations_windows.cpp', 'host_guard_windows.cpp')
 else
   system = host_machine.system() == 'darwin' ? 'macos' : 'linux'
-  library_sources += files('library_posix.cpp', 'host_guard_posix.cpp', f'linkage_@system@.cpp', f'locations_@system@.cpp')
+  cold_sources += files('library_posix.cpp', 'host_guard_posix.cpp', f'linkage_@system@.cpp', f'locations_@system@.cpp')
 endif
-library_sources += files('constants.cpp', 'description.cpp', 'traced_call.cpp')
+cold_sources += files('constants.cpp', 'description.cpp')
+library_sources += files('traced_call.cpp')

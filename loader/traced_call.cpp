@@ -106,7 +106,7 @@ struct Call {
 void Entry::trace_call(std::initializer_list<Traced> arguments, Traced result, uint64_t start) const noexcept try {
   const uint64_t duration = trace::now() - start;
   Description& function = *description_;
-  std::call_once(function.was_read, [&] { function.read(); });
+  function.was_read.get([&](bool /*interrupted*/) { return function.read(), &function; });
   const Call call{*api_, function, arguments.begin(), result};
   const std::string kernel =
       function.launched != Description::kNone ? trace::kernel_name(call.value(function.launched)) : "";

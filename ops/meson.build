@@ -1,5 +1,5 @@
-library_sources += files('checks.cpp', 'elementwise.cpp', 'factors.cpp', 'kernel_engine.cpp', 'kernels.cpp',
+ops_sources += files('checks.cpp', 'elementwise.cpp', 'factors.cpp', 'kernel_engine.cpp', 'kernels.cpp',
   'pivots.cpp', 'products.cpp', 'reductions.cpp', 'solvers.cpp', 'triangles.cpp', 'view.cpp', 'workbench.cpp')
-library_sources += files('host/engine.cpp', 'host/formulas.cpp', 'host/product.cpp', 'host/reductions.cpp',
+ops_sources += files('host/engine.cpp', 'host/formulas.cpp', 'host/product.cpp', 'host/reductions.cpp',
   'host/tasks.cpp')
-library_sources += files('vendors/blas.cpp', 'vendors/clblast.cpp', 'vendors/cuda.cpp', 'vendors/vendor.cpp')
+ops_sources += files('vendors/blas.cpp', 'vendors/clblast.cpp', 'vendors/cuda.cpp', 'vendors/vendor.cpp')

@@ -10,6 +10,7 @@
 #include "runtime/retirement.hpp"
 #include "runtime/staging.hpp"
 #include "support/error.hpp"
+#include "support/once.hpp"
 
 namespace shim::runtime {
 
@@ -97,8 +98,7 @@ class Device final : public Object {
   std::atomic<Extension*> extension{nullptr};
 
   // Filled by properties.cpp on first use.
-  std::once_flag properties_read;
-  backend::Properties properties;
+  Once<backend::Properties> properties;
 
  private:
   // The second comes after freeing what waits to be freed, and the third after the hosts' collectors.

@@ -46,8 +46,7 @@ const Properties& properties_of(Object& object) {
   if (object.kind == Kind::kernel) return static_cast<Kernel&>(object).properties;
   if (object.kind != Kind::device) fail(Status::invalid_argument, "only devices and kernels have properties");
   Device& device = object.device();
-  std::call_once(device.properties_read, [&] { device.properties = read_properties(device); });
-  return device.properties;
+  return device.properties.get([&](bool /*interrupted*/) { return new Properties(read_properties(device)); });
 }
 
 const Value& default_real_name(const Device& device) {

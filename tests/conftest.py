@@ -1,5 +1,15 @@
+import re
+
 import pytest
 import rigs
+
+SLOW = re.compile(r"builtins/test_(values|accuracy|overloads)|pocl-64-items|ptx_is_small_and_current|host-allocation")
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "slow" not in rigs.REQUIRED and SLOW.search(item.nodeid):
+            item.add_marker(pytest.mark.skip(reason="slow: only when GPUSHIM_TEST_REQUIRE has slow"))
 
 
 @pytest.fixture

@@ -90,8 +90,11 @@ class Queue final : public backend::Queue {
     workers_.add(line_, {.mark = static_cast<const Event&>(event).mark, .awaits_mark = true});
   }
 
-  void finish() override {
+  // It must not fail, since the work may be using the caller's memory.
+  void finish() override try {
     if (!workers_.is_idle(*line_)) record()->wait(backend::kForever);
+  } catch (const std::bad_alloc&) {
+    backend::poll([&] { return workers_.is_idle(*line_); }, backend::kForever, false);
   }
 
   void add(std::unique_ptr<Job> job) { workers_.add(line_, {.job = std::move(job)}); }

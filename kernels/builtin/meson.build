@@ -1,2 +1,2 @@
-library_sources += files('catalogue.cpp')
+cold_sources += files('catalogue.cpp')
 ptx_generator_sources = files('generate.cpp')

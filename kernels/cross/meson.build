@@ -1,6 +1,6 @@
 compiler_sources = files('compiler.cpp', 'describe.cpp', 'edit_barriers.cpp', 'edit_printf.cpp', 'edits.cpp',
   'entries.cpp', 'ir.cpp', 'object.cpp', 'toolchain.cpp')
-library_sources += compiler_sources
+cold_sources += compiler_sources
 
 # What the cache holds must not outlive a change here. Reading a file has Meson configure again when it changes.
 fingerprint = meson.project_version()

@@ -37,6 +37,7 @@ class Project:
         self.env = environment_of("cuda" if rig == "nvrtc" else rig, folder) | {
             "GPUSHIM_CACHE": str(self.cache),
             "GPUSHIM_TRACE": "1",
+            "GPUSHIM_PROBE": "off",
         }
 
     def scale(self, *words, factor=5, cwd=rigs.ROOT):

@@ -16,7 +16,7 @@ def cache(tmp_path):
 
 @pytest.fixture
 def machine(tmp_path, cache):
-    return Machine(tmp_path).with_vendors("discrete").set(GPUSHIM_CACHE=cache, GPUSHIM_TRACE=1)
+    return Machine(tmp_path).with_vendors("discrete").set(GPUSHIM_CACHE=cache, GPUSHIM_TRACE=1, GPUSHIM_PROBE="off")
 
 
 def build(machine, number=0):

@@ -43,7 +43,7 @@ struct Recorder {
 std::string output_of(const std::function<void()>& action) {
   const harness::Folder folder;
   const auto path = folder.path() / "output";
-  std::FILE* file = std::fopen(path.c_str(), "w");
+  std::FILE* file = std::fopen(path.string().c_str(), "w");
   std::fflush(stdout);
   const int before = dup(STDOUT_FILENO);
   dup2(fileno(file), STDOUT_FILENO);

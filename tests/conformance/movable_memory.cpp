@@ -106,6 +106,7 @@ TEST_SUITE("portable") {
   }
 
   TEST_CASE("a large movable array is held for a part at a time") {
+    if (device().property<int64_t>("max_allocation") < 16 << 20) return harness::skip("the device is too small");
     auto expected = noise((8 << 20) + 5);
     Movable array(expected);
     call(portable_kernel("carry"), {1}, CarryParameters{.count = 4},

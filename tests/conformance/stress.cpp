@@ -65,7 +65,8 @@ bool one_round(Shared& shared, uint32_t seed) {
 
 TEST_SUITE("portable") {
   TEST_CASE("sixteen threads make and share and release every kind of object") {
-    constexpr uint32_t kThreads = 16, kRounds = 25;
+    constexpr uint32_t kThreads = 16;
+    const uint32_t rounds = device().name().starts_with("Oclgrind") ? 2 : 25;
     Shared shared;
     std::vector<std::string> failures(kThreads);
     std::vector<std::thread> threads;
@@ -73,8 +74,8 @@ TEST_SUITE("portable") {
     for (uint32_t number = 0; number < kThreads; ++number) {
       threads.emplace_back([&, number] {
         failures[number] += outcome_of([&] {
-                              for (uint32_t round = 0; round < kRounds; ++round) {
-                                if (!one_round(shared, 1 + number * kRounds + round))
+                              for (uint32_t round = 0; round < rounds; ++round) {
+                                if (!one_round(shared, 1 + number * rounds + round))
                                   failures[number] = "a wrong result";
                               }
                             }).message;

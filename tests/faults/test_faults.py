@@ -5,6 +5,7 @@
 
 import re
 import subprocess
+import time
 from collections import Counter
 
 import pytest
@@ -48,17 +49,21 @@ def run(case, env, most_kept=None):
 
 
 def sites_of(env, folder):
-    """For each site: its function, the first case that reaches it and passes, and what that case keeps."""
+    """For each site: its function, a quick case that reaches it and passes, and what that case keeps."""
     suites = "portable," + env["CONFORMANCE_DEVICES"]
     listed = rigs.succeed(PROGRAM, "--list-test-cases", f"--test-suite={suites}").splitlines()
-    sites = {}
-    cases = [case for case in rigs.cases(PROGRAM) if case in listed and not UNFIT.search(case)]
-    for case in sorted(cases, key=lambda case: bool(WITH_RAW_HANDLES.search(case))):
+    runs = []
+    for case in (case for case in rigs.cases(PROGRAM) if case in listed and not UNFIT.search(case)):
+        start = time.monotonic()
         verdict, kept = run(case, env | {"FAULT_SITES": str(folder / "sites")})
         assert not verdict.startswith("leaked"), case
         if verdict == "not injected":
-            for site, function in map(str.split, (folder / "sites").read_text().splitlines()):
-                sites.setdefault(site, (function, case, kept))
+            cost = (bool(WITH_RAW_HANDLES.search(case)), time.monotonic() - start > 0.05)
+            runs.append((cost, len(runs), case, kept, (folder / "sites").read_text().splitlines()))
+    sites = {}
+    for *_, case, kept, lines in sorted(runs):
+        for site, function in map(str.split, lines):
+            sites.setdefault(site, (function, case, kept))
     return sites
 
 

@@ -37,7 +37,7 @@ def cuda_flags():
     """What gives a compiler the cuda.h that the build had."""
     built("both_apis")
     commands = json.loads((rigs.BUILD / "compile_commands.json").read_text())
-    command = next(one["command"] for one in commands if one["file"].endswith("both_apis.c"))
+    command = next(one["command"] for one in commands if "both_apis" in one["file"])
     return re.findall(r"-isystem\S+", command)
 
 

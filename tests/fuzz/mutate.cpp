@@ -5,8 +5,7 @@
 #include <random>
 
 #include "support/files.hpp"
-
-extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size);
+#include "targets.hpp"
 
 namespace {
 

@@ -14,6 +14,7 @@
 #include "support/cache.hpp"
 #include "support/settings.hpp"
 #include "support/workshop.hpp"
+#include "targets.hpp"
 
 namespace {
 

@@ -11,8 +11,8 @@ from fake_machine import LIBRARY
 
 RELEASES = sorted(Path(__file__).parent.glob("[0-9]*"))
 FUNCTION = re.compile(r"^GPUSHIM_API [^(]*\b(\w+)\([^;]*;", re.MULTILINE)
-# A struct that begins with its size may grow at its end.
-GROWTH = "[suppress_type]\ntype_kind = struct\nhas_data_member_inserted_at = end\nname_regexp = ^({})$\n"
+SIZED = re.compile(r"struct (\w+) \{\s*uint32_t struct_size;[^}]*\}")
+COMMENT = re.compile(r"/\*.*?\*/", re.DOTALL)
 
 pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
 
@@ -29,13 +29,26 @@ def described(headers, library):
     return library
 
 
+def without_growth(new, old):
+    """A struct that begins with its size may grow at its end. abidiff's own rule for that hides other changes too."""
+    counts = {found[1]: found[0].count(";") for found in SIZED.finditer(COMMENT.sub("", old))}
+
+    def cut(found):
+        return (
+            ";".join(found[0].split(";")[: counts[found[1]]]).rstrip("} \n;") + ";}" if found[1] in counts else found[0]
+        )
+
+    return SIZED.sub(cut, COMMENT.sub("", new))
+
+
 def breaks(old, new, folder):
     if not shutil.which("abidiff"):
         rigs.missing("abidiff", "abigail-tools is not installed")
-    sized = re.findall(r"struct (\w+) \{\s*uint\d+_t struct_size", text_of(old))
-    (folder / "growth").write_text(GROWTH.format("|".join(sized)))
-    libraries = described(old, folder / "old.so"), described(new, folder / "new.so")
-    done = rigs.run("abidiff", "--no-added-syms", "--suppr", folder / "growth", *libraries, env=rigs.environment())
+    trimmed = shutil.copytree(new, folder / "trimmed", ignore=shutil.ignore_patterns("*.cpp"))
+    for name in ("gpushim.h", "gpushim_ops.h"):
+        (trimmed / name).write_text(without_growth((new / name).read_text(), text_of(old)))
+    libraries = described(old, folder / "old.so"), described(trimmed, folder / "new.so")
+    done = rigs.run("abidiff", "--no-added-syms", *libraries, env=rigs.environment())
     return done.stdout + done.stderr if done.returncode else ""
 
 

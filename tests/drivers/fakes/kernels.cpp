@@ -26,7 +26,7 @@ struct Item {
   template <class T, class... Values>
   void echo(Values... values) const {
     size_t element = 0;
-    ((at<T>(work.arguments.size() - 1, element++) = T(values)), ...);
+    ((at<T>(work.arguments.size() - 1, element++) = T(values)), ...);  // NOLINT(bugprone-signed-char-misuse)
   }
 
   const Work& work;
