@@ -3,7 +3,9 @@ import re
 import pytest
 import rigs
 
-SLOW = re.compile(r"builtins/test_(values|accuracy|overloads)|pocl-64-items|ptx_is_small_and_current|host-allocation")
+SLOW = re.compile(
+    r"builtins/test_(values|accuracy|overloads)|pocl-64-items|ptx_is_small_and_current|-allocation-|cuda-driver-2-"
+)
 
 
 def pytest_collection_modifyitems(items):
