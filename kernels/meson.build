@@ -1,4 +1,4 @@
-cold_sources += files('bundle.cpp', 'native_code.cpp', 'pack.cpp', 'sections.cpp',
+cold_sources += files('bundle.cpp', 'native_code.cpp', 'pack.cpp', 'pasting.cpp', 'sections.cpp',
   'source_digest.cpp')
 cold_sources += files('code.cpp', 'opencl_types.cpp', 'ptx.cpp', 'signature.cpp', 'source.cpp', 'tokens.cpp')
 subdir('cross')

@@ -10,6 +10,8 @@
 
 namespace harness {
 
+inline constexpr bool kIsWindows = std::filesystem::path::preferred_separator == '\\';
+
 // Says that the running case cannot be run here; the case then returns. It is counted as skipped, not as passed.
 void skip(std::string_view reason);
 

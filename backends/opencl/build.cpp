@@ -1,5 +1,6 @@
 #include "backends/opencl/build.hpp"
 
+#include "kernels/pasting.hpp"
 #include "kernels/source_digest.hpp"
 #include "loader/host_guard.hpp"
 #include "support/cache.hpp"
@@ -66,10 +67,14 @@ Builder::Built Builder::build(const Variation& variation) const {
   Built built{from_text(variation.preface + source.text + variation.appendix)};
   cl_int status = CL_SUCCESS;
   const char* step = "clBuildProgram";
-  if (source.headers.empty()) {
+  const auto build_whole = [&] {
+    step = "clBuildProgram";
     status = cl.clBuildProgram(built.program.get(), 1, &context.device, flags.c_str(), nullptr, nullptr);
     built.log = log_of(built.program.get());
     built.flags = flags;
+  };
+  if (source.headers.empty()) {
+    build_whole();
   } else {
     std::vector<Owned<cl_program>> owners;
     std::vector<cl_program> headers;
@@ -83,7 +88,10 @@ Builder::Built Builder::build(const Variation& variation) const {
     status = present(cl.clCompileProgram)(object, 1, &context.device, flags.c_str(), cl_uint(headers.size()),
                                           headers.data(), names.data(), nullptr, nullptr);
     built.log = log_of(object);
-    if (status == CL_SUCCESS) {
+    if (status == CL_INVALID_OPERATION) {  // as from Wine, which has only the function's name
+      built.program = from_text(variation.preface + with_headers_pasted(source) + variation.appendix);
+      build_whole();
+    } else if (status == CL_SUCCESS) {
       step = "clLinkProgram";
       // PoCL hides the declarations unless the program's last step asked for them too.
       if (variation.keep_declarations && cl.is_pocl()) built.flags = "-cl-kernel-arg-info";

@@ -62,6 +62,7 @@ TEST_SUITE("portable") {
   }
 
   TEST_CASE("code is copied and needs no final zero") {
+    if (!portable_is_ptx() && !takes_opencl_c()) return harness::skip("there is no compiler");
     const auto text = harness::read(portable_is_ptx() ? kGenerated / "saxpy.ptx" : kSamples / "saxpy.cl");
     auto followed = text + "nonsense";
     const auto code = Code::from_bytes(std::string_view(followed).substr(0, text.size()));
@@ -90,6 +91,7 @@ TEST_SUITE("portable") {
   }
 
   TEST_CASE("the C function that loads a file builds it for the device given or selected") {
+    if (!portable_is_ptx() && !takes_opencl_c()) return harness::skip("there is no compiler");
     const auto path = (portable_is_ptx() ? kGenerated / "saxpy.ptx" : kSamples / "saxpy.cl").string();
     const auto id = device().id();
     auto options = gpushim::sized<gpushim_build_options>();

@@ -359,6 +359,7 @@ TEST_SUITE("opencl c") {
   }
 
   TEST_CASE("a kernel in a graph prints at each replay") {
+    if (harness::kIsWindows) return harness::skip("a driver has a standard output of its own");
     const auto graph = device().new_graph();
     graph.launch(device().load_file(kKernels / "print.cl").kernel("print"), {1}, 1);
     const auto replay = [&] {

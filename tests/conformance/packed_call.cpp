@@ -170,8 +170,8 @@ TEST_SUITE("portable") {
   TEST_CASE("a packed call refuses a buffer of another device") {
     const auto saxpy = portable_kernel("saxpy");
     for (const auto& other : other_devices()) {
-      const auto near = device().upload<float>({1}), far = other.upload<float>({1});
-      CHECK_REFUSED(call(saxpy, {1}, SaxpyParameters{2}, {resident(8, far), resident(16, near)}),
+      const auto ours = device().upload<float>({1}), theirs = other.upload<float>({1});
+      CHECK_REFUSED(call(saxpy, {1}, SaxpyParameters{2}, {resident(8, theirs), resident(16, ours)}),
                     GPUSHIM_INVALID_ARGUMENT, other.id());
     }
   }

@@ -101,16 +101,16 @@ TEST_SUITE("portable") {
     const Advancer advancer;
     const auto queue = device().new_queue();
     for (const auto& other : other_devices()) {
-      const auto far = other.upload<uint32_t>({0});
+      const auto theirs = other.upload<uint32_t>({0});
       advancer.state.upload({1});
       const Hold before_reading(queue, Hold::kBriefly);
       advancer.launch(queue, 2);
-      far.copy_from(advancer.state);
-      CHECK_SAME(far.download(), {33});
+      theirs.copy_from(advancer.state);
+      CHECK_SAME(theirs.download(), {33});
 
       const Hold before_writing(queue, Hold::kBriefly);
       advancer.launch(queue, 2);
-      advancer.state.copy_from(far);
+      advancer.state.copy_from(theirs);
       CHECK_SAME(advancer.state.download(queue), {33});
     }
   }

@@ -94,14 +94,15 @@ TEST_SUITE("portable") {
   TEST_CASE("headers are found beside the file and in folders with spaces and accents") {
     if (!has_compiler()) return;
     const harness::Folder folder;
+    const std::string second = harness::kIsWindows ? "second 'one'" : "second \"one\"";
     folder.write("my kernels/beside.h", "#define BESIDE 1\n");
     folder.write("en-têtes à moi/deep/outer.h", "#pragma once\n#include \"inner.h\"\nenum { kOuter = 20 };\n");
     folder.write("en-têtes à moi/deep/inner.h", "#define INNER 300");
-    folder.write("second \"one\"/angled.h", "#define VALUE (BESIDE + kOuter + INNER)\n");
+    folder.write(second + "/angled.h", "#define VALUE (BESIDE + kOuter + INNER)\n");
     const auto file = save(folder, "my kernels/café",
                            "#include \"beside.h\"\n#include \"deep/outer.h\"\n#include \"deep/outer.h\"\n"
                            "  #  include <angled.h>\n#if 0\n#include \"absent.h\"\n#endif\n// #include \"absent.h\"\n");
-    const Options options{.include_folders = {folder.path() / "en-têtes à moi", folder.path() / "second \"one\""}};
+    const Options options{.include_folders = {folder.path() / "en-têtes à moi", folder.path() / second}};
     CHECK(value_of(device().load_file(file, options)) == 321);
     CHECK_REFUSED(device().load_file(file), GPUSHIM_BUILD_FAILED, "deep/outer.h");
   }
@@ -154,7 +155,8 @@ TEST_SUITE("portable") {
     if (!has_compiler()) return;
     const harness::Folder folder;
     const Options options{.defines = {"VALUE=1", "OTHER=2"}, .math = GPUSHIM_MATH_STRICT};
-    const std::string name = "brisé" + source_ending(), broken = "undeclared_type broken;\n";
+    const std::string name = (harness::kIsWindows ? "broken" : "brisé") + source_ending(),
+                      broken = "undeclared_type broken;\n";
     const auto file = folder.write(
         name, with_mark_and_crlf("#include \"header.h\"\n" + comment_lines(135) + broken + macros_source()));
     folder.write("header.h", comment_lines(10));

@@ -31,7 +31,7 @@ def test_a_linked_program_prints_the_same_and_its_calls_are_those_that_the_drive
     assert (done.stdout, done.stderr) == ("cuda: 12 24 36\nFake platform discrete: 12 24 36\n", "")
     never_arrive = {"cuDevicePrimaryCtxRelease_v2", "clGetPlatformIDs", "clReleaseContext"}
     traced = [name for name in calls((machine.folder / "calls.txt").read_text()) if name not in never_arrive]
-    assert traced == [event for _, event in machine.events() if event != "loaded"]
+    assert traced == [event for _, event in machine.events() if event not in ("loaded", "probed")]
 
 
 def test_calls_go_through_the_real_libopencl(machine):

@@ -34,7 +34,6 @@ def build_fake(compiler, variant, library, *flags):
 
 def build_conformance(compiler, archive, output, left_out, *flags):
     sources = [file for file in sorted((rigs.ROOT / "tests/conformance").glob("*.cpp")) if not file.match(left_out)]
-    sources.sort(key=lambda file: "windows" in file.name)  # windows.h has macros for plain words
     flags = [f"-I{archive}/include", *archive.glob("lib/libgpushim.so"), *archive.glob("lib/*.dll.a"), *flags]
     return compile_together(compiler, sources, output, rigs.ROOT / "tests/harness.cpp", *flags)
 

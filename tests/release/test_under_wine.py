@@ -149,7 +149,7 @@ def test_matrices_are_multiplied_and_solved(windows, archive):
 @pytest.mark.parametrize(("device", "least"), [("opencl", 125), ("host", 90)])
 def test_the_conformance_suite_passes(windows, conformance, device, least):
     """Wine has no clang, so the host runs bundles."""
-    for name in ("portable", "parameters", "required"):
+    for name in ("portable", "parameters", "required", "opencl_only"):
         succeed(rigs.COMMAND, "pack", rigs.KERNELS / f"{name}.cl", "-o", windows.folder / f"{name}.gsb")
     env = windows.env | {"CONFORMANCE_DEVICES": device, "CONFORMANCE_BUNDLES": windows_path(windows.folder)}
     foreign.check_conformance("wine", conformance, "--test-suite-exclude=large", env=env, least=least)

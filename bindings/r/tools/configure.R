@@ -26,7 +26,7 @@ embed("kFingerprint", paste(c(version, sums), collapse = ""), "generated/kernels
 
 compiler <- system2(file.path(R.home("bin"), "R"), c("CMD", "config", "CC"), stdout = TRUE)
 probe <- tempfile()
-stopifnot(system(paste(compiler, "-Os -Ivendor core/loader/probe/probe.c -o", shQuote(probe), "-ldl")) == 0)
+stopifnot(system(paste(compiler, "-Os -isystem vendor core/loader/probe/probe.c -o", shQuote(probe), "-ldl")) == 0)
 write_text(paste0(as.integer(readBin(probe, "raw", file.size(probe))), ","), "generated/loader/probe/probe_bytes.h")
 
 declared <- unlist(lapply(c("core/api/gpushim.h", "core/api/gpushim_ops.h"), readLines))
