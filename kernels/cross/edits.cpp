@@ -268,10 +268,12 @@ void bind_words(ir::Module& module, Kernels& kernels) {
   }
 }
 
+// LLVM takes it that no intrinsic touches a variable whose address is not taken, and would move a load of a `local` one
+// above llvm.nvvm.barrier0.
 void use_gpu_barriers(ir::Module& module) {
   module.add(
-      sprint("declare void @llvm.nvvm.barrier0()\ndefine internal void {}() alwaysinline convergent {{\n"
-             "call void @llvm.nvvm.barrier0()\nret void\n}}\n",
+      sprint("define internal void {}() alwaysinline convergent {{\n"
+             "call void asm sideeffect \"bar.sync 0;\", \"~{{memory}}\"() convergent nounwind\nret void\n}}\n",
              kBarrier));
 }
 

@@ -153,3 +153,9 @@ def test_a_host_that_ignores_its_children_gets_results_and_errors(no_driver, tmp
     assert buffers(env, *RUN_SAXPY, **options)[1] == [12, 24, 36]
     (tmp_path / "k.cl").write_text("kernel void k() { wrong; }")
     assert "undeclared identifier 'wrong'" in fail(env, 1, "kernels", tmp_path / "k.cl", **options)
+
+
+def test_the_ptx_reads_a_local_scalar_only_after_the_barrier(clang, tmp_path):
+    kernel = ptx_of(clang, KERNELS / "barriers.cl", tmp_path).partition(".entry gpushim_broadcast")[2]
+    steps = re.findall(r"st\.shared|bar\.sync|ld\.shared", kernel.partition("\n}")[0])
+    assert steps == ["st.shared", "bar.sync", "ld.shared"]

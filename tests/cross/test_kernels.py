@@ -166,3 +166,7 @@ def test_printf_has_opencls_conversions(device):
         "[] 3.0",
     ]
     assert "status: i32[1] = [0]" in printed
+
+
+def test_a_local_scalar_is_shared_at_a_barrier(device):
+    assert run(device, BARRIERS, "broadcast", 128, "range:i32:128", local=64) == [[63] * 64 + [127] * 64]

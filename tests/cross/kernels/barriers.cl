@@ -77,3 +77,11 @@ kernel void local_atomics(global int* totals) {
   barrier(CLK_LOCAL_MEM_FENCE);
   if (get_local_id(0) == 0) totals[get_group_id(0)] = total;
 }
+
+// Nothing takes the variable's address.
+kernel void broadcast(global int* values) {
+  local int last;
+  if (get_local_id(0) == get_local_size(0) - 1) last = values[get_global_id(0)];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  values[get_global_id(0)] = last;
+}
