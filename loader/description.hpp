@@ -2,13 +2,12 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "loader/constants.hpp"
-
-#include "support/once.hpp"
 
 namespace shim::loader {
 
@@ -44,7 +43,7 @@ struct Description {
   void read();
 
   const std::string_view name, list;
-  Once<Description> was_read;
+  std::atomic<bool> was_read{false};
   std::vector<Parameter> parameters;
   std::vector<Effect> effects;
   size_t launched = kNone, dimensions = kNone;

@@ -6,6 +6,7 @@
 
 #include "loader/description.hpp"
 #include "loader/function.hpp"
+#include "support/once.hpp"
 #include "support/text.hpp"
 #include "support/trace/pen.hpp"
 
@@ -106,7 +107,10 @@ struct Call {
 void Entry::trace_call(std::initializer_list<Traced> arguments, Traced result, uint64_t start) const noexcept try {
   const uint64_t duration = trace::now() - start;
   Description& function = *description_;
-  function.was_read.get([&](bool /*interrupted*/) { return function.read(), &function; });
+  if (!function.was_read) {
+    const std::lock_guard lock(process_mutex<Description>());
+    if (!function.was_read) function.read(), function.was_read = true;
+  }
   const Call call{*api_, function, arguments.begin(), result};
   const std::string kernel =
       function.launched != Description::kNone ? trace::kernel_name(call.value(function.launched)) : "";

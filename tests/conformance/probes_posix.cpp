@@ -123,6 +123,9 @@ void fork_after_use(const std::function<void()>& select_device) {
     alarm(60);
     std::cout << gpushim_status_name(outcome_of([&] { advance.launch({1}, state, 2U); }).status) << '\n';
     std::cout << gpushim::device().upload<int>({7}).download().at(0) << std::endl;
+#ifdef __SANITIZE_ADDRESS__
+    _exit(0);  // what only the parent's threads pointed to would count as leaked
+#endif
   } else {
     int status = -1;
     waitpid(child, &status, 0);
