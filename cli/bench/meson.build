@@ -6,7 +6,7 @@ endforeach
 command_bench = static_library('command_bench',
   'heap.cpp', 'launches.cpp', 'memory.cpp', 'ours.cpp', 'raw_cuda.cpp', 'raw_host.cpp', 'raw_opencl.cpp', 'rounds.cpp',
   'start.cpp', 'table.cpp', 'transfers.cpp',
-  cpp_args: companion_args,
+  cpp_args: companion_args + cpp.get_supported_arguments('-Wno-mismatched-new-delete'),  # heap.cpp replaces both
   cpp_pch: 'pch/standard.hpp',
   include_directories: [root_include, public_include],
   dependencies: system_deps)
