@@ -32,6 +32,7 @@ def test_importing_opens_no_driver(python, pocl):
 def test_a_wait_lets_threads_run_and_is_interrupted(python, env, wait):
     script = f"""
         import os, signal, threading
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits it ignored
         {LOAD}
         state = device.zeros(1, "uint32")
         program.spin(state, 10**12, size=1)
@@ -47,6 +48,7 @@ def test_a_wait_lets_threads_run_and_is_interrupted(python, env, wait):
 def test_the_interpreter_keeps_its_signal_handlers(python, env):
     script = f"""
         import os, signal
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits it ignored
         for number in (signal.SIGFPE, signal.SIGTERM, signal.SIGUSR1):
             signal.signal(number, lambda *_: print("handled"))
         {LOAD}
