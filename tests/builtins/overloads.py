@@ -61,7 +61,8 @@ def parse_type(text):
 
 @functools.cache
 def every_overload():
-    clang = os.environ.get("GPUSHIM_CLANG") or shutil.which("clang")
+    names = ["clang", *(f"clang-{major}" for major in range(14, 22))]
+    clang = os.environ.get("GPUSHIM_CLANG") or next(filter(None, map(shutil.which, names)), None)
     if not clang:
         rigs.missing("clang", "there is no clang to read opencl-c.h with")
     options = ["-x", "cl", "-cl-std=CL1.2", "-target", "nvptx64--nvidiacl", "-Xclang", f"-cl-ext={EXTENSIONS}"]
