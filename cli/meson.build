@@ -14,11 +14,12 @@ configure_file(input: embedded_text, output: 'bundle.c.hpp',
 
 companion_args = ['-DGPUSHIM_COMMAND_FOLDER="@0@"'.format(get_option('prefix') / command_folder),
   '-DGPUSHIM_COMPANION_FOLDER="@0@"'.format(get_option('prefix') / stand_in_folder)]
+command_system = host_machine.system() == 'linux' ? 'linux' : 'elsewhere'
 subdir('bench')
 
 command = executable('gpushim',
   'arguments.cpp', 'check.cpp', 'info.cpp', 'kernels.cpp', 'main.cpp', 'npy.cpp', 'numbers.cpp', 'output.cpp', 'pack.cpp',
-  'run.cpp', 'trace.cpp',
+  'run.cpp', f'trace_@command_system@.cpp',
   cpp_args: companion_args + '-DGPUSHIM_SYSTEM="@0@ @1@"'.format(host_machine.system(), host_machine.cpu_family()),
   include_directories: root_include,
   link_with: command_parsers,

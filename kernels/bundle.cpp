@@ -114,12 +114,9 @@ const Variant* nearest_variant(const Bundle& bundle, const Variant& asked) {
 
 Variant::Variant(const BuildOptions& options) : math(options.math), flags(options.opencl_flags) {
   std::map<std::string, std::string> by_name;  // the last of a name counts, as it does for a compiler
-  for (const std::string& define : options.defines) {
-    check_define(define);
-    const size_t equals = define.find('=');
-    by_name[define.substr(0, define.find_first_of("(="))] =
-        sprint("{}={}", define.substr(0, equals),
-               equals == std::string::npos ? "1" : trim(std::string_view(define).substr(equals + 1)));
+  for (const std::string& text : options.defines) {
+    const Define define = read_define(text);
+    by_name[std::string(define.name)] = sprint("{}={}", define.head, define.value);
   }
   for (auto& entry : by_name) defines.push_back(std::move(entry.second));
 }

@@ -30,7 +30,7 @@ struct Paster {
         whole.append(line) += '\n';
         continue;
       }
-      whole += sprint("#line {} {}\n", number + 1 - std::min(number, added), literal(origin, 4096));
+      whole += line_mark(origin, number + 1 - std::min(number, added));
     }
   }
 

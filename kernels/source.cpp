@@ -13,22 +13,11 @@
 namespace shim {
 namespace {
 
-// Compilers warn of a name that is not UTF-8, unless its bytes are escaped.
-std::string line_mark(std::string_view name) {
-  std::string mark = "#line 1 ";
-  for (const char letter : literal(name, name.size())) {
-    mark += (letter & 0x80) != 0 ? sprint("\\{:03o}", letter & 0xFF) : std::string(1, letter);
-  }
-  return mark + '\n';
-}
-
 Source with_preface(Source source, const BuildOptions& options, bool opencl_c) {
   std::string preface;
-  for (const std::string& define : options.defines) {
-    check_define(define);
-    const size_t equals = define.find('=');
-    preface += sprint("#define {} {}\n", define.substr(0, equals),
-                      equals == std::string::npos ? "1" : define.substr(equals + 1));
+  for (const std::string& text : options.defines) {
+    const Define define = read_define(text);
+    preface += sprint("#define {} {}\n", define.head, define.value);
   }
   if (opencl_c && options.math == Math::strict) preface += "#pragma OPENCL FP_CONTRACT OFF\n";
   source.lines_added = size_t(std::count(preface.begin(), preface.end(), '\n')) + 1;  // and the #line
@@ -218,7 +207,16 @@ Source with_options(Source source, const BuildOptions& options) {
 
 std::string header_name(size_t index) { return sprint("gpushim_header_{}.h", index); }
 
-void check_define(const std::string& define) {
+// Compilers warn of a name that is not UTF-8, unless its bytes are escaped.
+std::string line_mark(std::string_view name, size_t line) {
+  std::string mark = sprint("#line {} ", line);
+  for (const char letter : literal(name, name.size())) {
+    mark += (letter & 0x80) != 0 ? sprint("\\{:03o}", letter & 0xFF) : std::string(1, letter);
+  }
+  return mark + '\n';
+}
+
+Define read_define(const std::string& define) {
   const std::string_view head = std::string_view(define).substr(0, define.find('='));
   const std::string_view name = head.substr(0, head.ends_with(')') ? head.find('(') : head.size());
   constexpr std::string_view kLetters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
@@ -234,6 +232,7 @@ void check_define(const std::string& define) {
          "the define {} would run on into the code: it has a line break, a final backslash or an open comment",
          literal(define));
   }
+  return {name, head, head.size() == define.size() ? "1" : trim(std::string_view(define).substr(head.size() + 1))};
 }
 
 }  // namespace shim

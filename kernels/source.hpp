@@ -56,7 +56,15 @@ Source with_options(Source source, const BuildOptions& options);
 // What the text calls a gathered header.
 std::string header_name(size_t index);
 
+// The directive by which the next line is that line of that file.
+std::string line_mark(std::string_view name, size_t line = 1);
+
+// Views of a text such as SQUARE(x)=x*x, whose head is SQUARE(x).
+struct Define {
+  std::string_view name, head, value;
+};
+
 // Fails with invalid_argument.
-void check_define(const std::string& define);
+Define read_define(const std::string& define);
 
 }  // namespace shim

@@ -24,6 +24,13 @@ inline constexpr std::string_view kChildTimedOut = "it did not finish in time";
 // the program wrote as well.
 std::string run_child(const Child& child, const Path& output);
 
+// The texts as an argv or an environment, which ends in null.
+inline std::vector<char*> pointers_to(std::vector<std::string>& texts) {
+  std::vector<char*> pointers(texts.size() + 1);
+  for (size_t index = 0; index < texts.size(); ++index) pointers[index] = texts[index].data();
+  return pointers;
+}
+
 // The absolute folders on PATH, and then the system's usual ones.
 std::vector<Path> program_folders();
 

@@ -17,12 +17,6 @@ extern char** environ;  // NOLINT(readability-redundant-declaration): only glibc
 namespace shim {
 namespace {
 
-std::vector<char*> pointers_to(std::vector<std::string>& texts) {
-  std::vector<char*> pointers(texts.size() + 1);
-  for (size_t index = 0; index < texts.size(); ++index) pointers[index] = texts[index].data();
-  return pointers;
-}
-
 std::vector<std::string> variables_of(const Child& child) {
   std::vector<std::string> variables = child.more;
   for (char** entry = environ; !is_privileged() && entry != nullptr && *entry != nullptr; ++entry) {

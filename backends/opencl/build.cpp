@@ -66,7 +66,7 @@ Builder::Built Builder::build(const Variation& variation) const {
   const std::string flags = flags_ + (variation.keep_declarations ? " -cl-kernel-arg-info" : "");
   Built built{from_text(variation.preface + source.text + variation.appendix)};
   cl_int status = CL_SUCCESS;
-  const char* step = "clBuildProgram";
+  const char* step = nullptr;
   const auto build_whole = [&] {
     step = "clBuildProgram";
     status = cl.clBuildProgram(built.program.get(), 1, &context.device, flags.c_str(), nullptr, nullptr);

@@ -5,12 +5,12 @@ endforeach
 # Both sides of every row are in here, and so are optimised alike, and as the library is.
 command_bench = static_library('command_bench',
   'heap.cpp', 'launches.cpp', 'memory.cpp', 'ours.cpp', 'raw_cuda.cpp', 'raw_host.cpp', 'raw_opencl.cpp', 'rounds.cpp',
-  'start.cpp', 'table.cpp', 'transfers.cpp',
+  'table.cpp', 'transfers.cpp', f'start_@command_system@.cpp',
   cpp_args: companion_args + cpp.get_supported_arguments('-Wno-mismatched-new-delete'),  # heap.cpp replaces both
   cpp_pch: 'pch/standard.hpp',
   include_directories: [root_include, public_include],
   dependencies: system_deps)
 
-if host_machine.system() == 'linux'
+if command_system == 'linux'
   subdir('start')
 endif

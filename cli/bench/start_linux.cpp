@@ -1,7 +1,4 @@
 // The rows that time a new process, from its start to its first result.
-#include "cli/bench/rows.hpp"
-
-#ifdef __linux__
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -9,8 +6,10 @@
 
 #include <algorithm>
 
+#include "cli/bench/rows.hpp"
 #include "cli/companions.hpp"
 #include "loader/cuda.hpp"
+#include "support/child.hpp"
 #include "support/private_folder.hpp"
 
 namespace gpushim::cli::benchmark {
@@ -64,15 +63,9 @@ Texts environment_with(Texts variables) {
   return variables;
 }
 
-std::vector<char*> pointers_to(Texts& texts) {
-  std::vector<char*> pointers(texts.size() + 1);
-  for (size_t index = 0; index < texts.size(); ++index) pointers[index] = texts[index].data();
-  return pointers;
-}
-
 // The milliseconds until the program prints `line`. Its ending, which takes a GPU driver long, is not timed.
 double time_to_line(Texts words, Texts environment, const std::string& line) {
-  const auto arguments = pointers_to(words), variables = pointers_to(environment);
+  const auto arguments = shim::pointers_to(words), variables = shim::pointers_to(environment);
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) throw std::system_error(errno, std::generic_category(), "cannot make a pipe");
   posix_spawn_file_actions_t files;
@@ -135,15 +128,6 @@ Outcome without_driver(Subject& subject, bool quick) {
 }
 
 }  // namespace
-#else
-namespace gpushim::cli::benchmark {
-namespace {
-
-Outcome with_driver(Subject& /*subject*/, bool /*quick*/) { throw Skipped("starts are timed on Linux only"); }
-Outcome without_driver(Subject& subject, bool quick) { return with_driver(subject, quick); }
-
-}  // namespace
-#endif
 
 void add_start_rows(std::vector<Row>& rows, bool quick) {
   rows.push_back({"start.warm", [=](Subject& subject) { return with_driver(subject, quick); }});

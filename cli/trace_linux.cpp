@@ -1,7 +1,4 @@
 // gpushim trace: becomes the command, with gpushim's stand-in for the drivers first on its library path.
-#include "cli/commands.hpp"
-
-#ifdef __linux__
 #include <dlfcn.h>
 #include <strings.h>
 #include <unistd.h>
@@ -11,6 +8,7 @@
 #include <cstdlib>
 #include <system_error>
 
+#include "cli/commands.hpp"
 #include "cli/companions.hpp"
 #include "cli/output.hpp"
 
@@ -70,8 +68,3 @@ void trace(const TraceRequest& request) {
 }
 
 }  // namespace gpushim::cli
-#else
-void gpushim::cli::trace(const TraceRequest& /*request*/) {
-  throw std::runtime_error("trace works on Linux only; a program that uses gpushim is traced by setting GPUSHIM_TRACE");
-}
-#endif
