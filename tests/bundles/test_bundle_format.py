@@ -160,3 +160,14 @@ def test_a_huge_length_is_refused(saxpy, refusal, huge):
 def test_a_bundle_that_lacks_a_part_is_refused(saxpy, refusal, tag, cause):
     lacking = changed(parse(saxpy[24:-8]), lambda sections: [section for section in sections if section[0] != tag])
     assert cause in refusal(seal(unparse(lacking)))
+
+
+@pytest.mark.parametrize(
+    ("tag", "value"),
+    [("OFFS", 0), ("OFFS", 1 << 40), ("SIZE", 2), ("ALGN", 3), ("PALN", 0), ("TYPE", 99), ("ELEM", 99)],
+)
+def test_parameters_that_are_not_laid_out_are_refused(saxpy, refusal, tag, value):
+    def spoil(sections):
+        return [(name, number(value) if name == tag else contents) for name, contents in sections]
+
+    assert '"saxpy" are not laid out' in refusal(seal(unparse(changed(parse(saxpy[24:-8]), spoil))))
