@@ -83,23 +83,11 @@ final class PackedCall {
       Argument argument = arguments.get(position);
       if (position == resultPosition) continue;
       if (argument.object instanceof Buffer buffer) {
-        add(listed, buffer, 0, parameter)
-            .putLong(buffer.address())
-            .putLong(0)
-            .putLong(0)
-            .putLong(0)
-            .putLong(0)
-            .putLong(0);
+        add(listed, buffer, 0, parameter, buffer.address(), 0, 0);
       } else if (argument.object instanceof HostData host) {
         arrays[objects.size()] = host.isArray() ? host.owner() : null;
         int access = parameter.readOnly() ? Argument.READ : (int) argument.word;
-        add(listed, host.owner(), access, parameter)
-            .putLong(0)
-            .putLong(host.address())
-            .putLong(host.size())
-            .putLong(0)
-            .putLong(0)
-            .putLong(0);
+        add(listed, host.owner(), access, parameter, 0, host.address(), host.size());
       } else if (argument.object instanceof byte[] bytes) {
         packed.put((int) parameter.offset(), bytes);
       } else {
@@ -117,8 +105,10 @@ final class PackedCall {
     Reference.reachabilityFence(objects);
   }
 
-  private Block add(Block listed, Object owner, int access, Signature.Parameter parameter) {
+  private void add(
+      Block listed, Object owner, int access, Signature.Parameter parameter, long buffer, long data, long size) {
     objects.add(owner);
-    return listed.putInt(OBJECT_SIZE).putInt(access).putLong(parameter.offset());
+    listed.putInt(OBJECT_SIZE).putInt(access).putLong(parameter.offset()).putLong(buffer).putLong(data).putLong(size);
+    listed.putLong(0).putLong(0).putLong(0); // an array's callbacks, which bridge.cpp sets
   }
 }

@@ -226,8 +226,8 @@ public final class Tensor implements AutoCloseable {
   }
 
   private static long scalar(Frame frame, Number value) {
-    boolean isWhole = value instanceof Long || value instanceof Integer
-        || (value instanceof java.math.BigInteger big && big.bitLength() < 64);
+    boolean isWhole = value instanceof Long || value instanceof Integer || value instanceof Short
+        || value instanceof Byte || (value instanceof java.math.BigInteger big && big.bitLength() < 64);
     Block scalar = frame.struct(64).putInt(0).putInt(isWhole ? Type.ANY_INTEGER : Type.ANY_REAL);
     scalar.put(56, isWhole ? value.longValue() : Double.doubleToRawLongBits(value.doubleValue()), 8);
     return scalar.address;
@@ -262,12 +262,9 @@ public final class Tensor implements AutoCloseable {
     try (Frame frame = Frame.open()) {
       Block found = frame.struct(64);
       operation.run(frame, found.address);
-      return switch (Type.values()[found.getInt(8)]) {
-        case F32 -> Double.valueOf(Float.intBitsToFloat(found.getInt(56)));
-        case F64 -> Double.valueOf(found.getDouble(56));
-        case I32 -> Long.valueOf(found.getInt(56));
-        default -> Long.valueOf(found.getLong(56));
-      };
+      Type type = Type.values()[found.getInt(8)];
+      if (type.isReal()) return type == Type.F32 ? Float.intBitsToFloat(found.getInt(56)) : found.getDouble(56);
+      return type == Type.I32 ? found.getInt(56) : found.getLong(56);
     }
   }
 
@@ -276,21 +273,19 @@ public final class Tensor implements AutoCloseable {
     if (operation == Reduction.MIN_POSITION || operation == Reduction.MAX_POSITION) {
       type = Type.I64;
     } else if (!type.isReal() && operation != Reduction.MIN && operation != Reduction.MAX) {
-      type = operation == Reduction.SUM ? Type.I64 :
-          buffer.device().defaultReal();
-      }
-      return vector(buffer.device(), type, count)
-          .made(
-              (frame, out) -> Call.ARRAY_REDUCE.run(0, FIRST_REDUCTION + operation.ordinal(), extent, out, lay(frame)));
+      type = operation == Reduction.SUM ? Type.I64 : buffer.device().defaultReal();
     }
-
-    private void transfer(Call function, HostData host) {
-      Type type = host.type() == Type.UNKNOWN ? type() : host.type();
-      if (host.size() != rows * columns * type.size())
-        throw GpushimException.invalid(
-            "the tensor has " + rows * columns + " elements, and the host data " + host.size() + " bytes of " + type);
-      changed((frame, self)
-                  -> host.transfer(frame, Long.MAX_VALUE, function == Call.ARRAY_READ,
-                      (address, at, size) -> function.run(0, self, address, type.ordinal(), 0)));
-    }
+    return vector(buffer.device(), type, count)
+        .made((frame, out) -> Call.ARRAY_REDUCE.run(0, FIRST_REDUCTION + operation.ordinal(), extent, out, lay(frame)));
   }
+
+  private void transfer(Call function, HostData host) {
+    Type type = host.type() == Type.UNKNOWN ? type() : host.type();
+    if (host.size() != rows * columns * type.size())
+      throw GpushimException.invalid(
+          "the tensor has " + rows * columns + " elements, and the host data " + host.size() + " bytes of " + type);
+    changed((frame, self)
+                -> host.transfer(frame, Long.MAX_VALUE, function == Call.ARRAY_READ,
+                    (address, at, size) -> function.run(0, self, address, type.ordinal(), 0)));
+  }
+}

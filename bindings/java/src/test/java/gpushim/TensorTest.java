@@ -22,6 +22,7 @@ class TensorTest {
     assertHolds(v.combine(Tensor.Binary.ADD, v).axpy(0.5, v), 2.5, 5);
     assertHolds(v.combine(Tensor.Binary.GREATER_EQUAL, 2), 0, 1);
     assertHolds(v.as(Type.I64).fill(7), 7, 7);
+    assertHolds(v.as(Type.I32).combine(Tensor.Binary.ADD, (short) 2).axpy((byte) 3, v.as(Type.I32)), 6, 10);
   }
 
   @Test
