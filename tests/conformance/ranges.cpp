@@ -185,7 +185,10 @@ TEST_SUITE("cuda") {
     CHECK_REFUSED(attempt(kernel, Range::grid({most[0] + 1}, {1})), GPUSHIM_LIMIT_EXCEEDED, most[0] + 1, most[0]);
     CHECK_REFUSED(attempt(kernel, Range::grid({1, most[1] + 1}, {1, 1})), GPUSHIM_LIMIT_EXCEEDED, most[1] + 1, most[1]);
     CHECK_REFUSED(attempt(kernel, Range{4}.offset({1})), {GPUSHIM_INVALID_ARGUMENT, GPUSHIM_UNSUPPORTED}, "offset");
-    // These fit only if the chosen block is tall enough.
+  }
+
+  TEST_CASE("the chosen block is tall enough for the grid to fit the card's limit") {
+    const auto kernel = portable_kernel("census");
     census(kernel, {1, 1 << 17}, {1, 1 << 17, 1});
     census(kernel, {256, 1 << 16}, {256, 1 << 16, 1});
   }

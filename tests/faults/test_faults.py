@@ -14,7 +14,8 @@ from fake_machine import fake
 
 PROGRAM = rigs.BUILD / "tests" / "faults" / "faults"
 # An error in one of these cases' own threads or children would end the process, as the test's own doing.
-UNFIT = re.compile("thread|fork|process can exit|signal|division|up to its limit|locale")
+# The last takes seconds a run, and makes the calls that any launch makes.
+UNFIT = re.compile("thread|fork|process can exit|signal|division|up to its limit|locale|tall enough")
 # These make driver objects of their own, which an error strands.
 WITH_RAW_HANDLES = re.compile("wrapped|lent out")
 PATIENCE = 30
@@ -83,12 +84,12 @@ def test_a_fault_ends_in_an_error_or_the_right_answer(device, kind, status, word
         settings["GPUSHIM_CUDA_LIBRARY"] = fake("cuda")
     env = rigs.only_vendors(tmp_path, *vendors, **settings)
     sites = sites_of(env, tmp_path)
-    chosen = sites.items()
     verdicts = [
-        (run(case, env | {"FAULT_AT": site}, kept)[0], function, case, site) for site, (function, case, kept) in chosen
+        (run(case, env | {"FAULT_AT": site}, kept)[0], function, case, site)
+        for site, (function, case, kept) in sites.items()
     ]
     counts = Counter(verdict.split(":")[0] for verdict, *_ in verdicts)
     print(len(sites), "sites,", len({function for function, *_ in sites.values()}), "functions:", dict(counts))
     wrong = [" | ".join(one) for one in verdicts if one[0] not in ("right", "reported", "not injected")]
     assert not wrong, "\n".join(wrong)
-    assert counts["right"] + counts["reported"] > 0.8 * len(chosen)
+    assert counts["right"] + counts["reported"] > 0.8 * len(sites)
