@@ -51,6 +51,12 @@ def asan_with(option):
     return {"ASAN_OPTIONS": f"{os.environ.get('ASAN_OPTIONS', '')}:{option}"}
 
 
+def forks_among_threads():
+    """Ends a test under GCC 12's AddressSanitizer, whose allocator stays locked in a child if a thread was in it."""
+    if "address" in SANITIZER:
+        pytest.skip("AddressSanitizer's allocator can hang a child that is forked among threads")
+
+
 def only_vendors(folder, *libraries, **settings):
     """An environment with no CUDA driver, whose OpenCL vendors are exactly `libraries`, listed in `folder`."""
     vendors = folder / "vendors"

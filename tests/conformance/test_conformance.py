@@ -80,6 +80,8 @@ def test_case(rig, case, environment, tmp_path):
     env = environment(rig, tmp_path)
     if "decimal comma" in case:
         rigs.make_german_locale(Path(env["LOCPATH"]))
+    if "forked child" in case and not rig.startswith("fake"):
+        rigs.forks_among_threads()
     done = rigs.run_case(PROGRAM, case, env)
     if rig == "oclgrind":
         log = tmp_path / "oclgrind.log"

@@ -1,5 +1,7 @@
 """Runs each case of the scenarios program in a process of its own."""
 
+import re
+
 import pytest
 import rigs
 from fake_machine import LIBRARY
@@ -9,6 +11,8 @@ FOLDER = rigs.BUILD / "tests" / "drivers"
 
 @pytest.mark.parametrize("name", rigs.cases(FOLDER / "scenarios"))
 def test_scenario(name, machine):
+    if re.search("inherited PoCL|inherited handles of the host|host were used|forked while", name):
+        rigs.forks_among_threads()
     if "fork" in name or "child" in name:
         machine.set(**rigs.asan_with("detect_leaks=0"))  # what a child inherits is never freed
     done = rigs.run_case(FOLDER / "scenarios", name, machine.env)

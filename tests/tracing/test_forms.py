@@ -201,6 +201,7 @@ def test_checking_names_the_kernel_that_faulted_on_a_fake_card(card):
 
 @pytest.mark.parametrize("form", ["t.txt", "t.json"])
 def test_a_child_that_is_forked_while_another_thread_traces_does_not_hang(no_driver, tmp_path, form):
+    rigs.forks_among_threads()
     (tmp_path / form).symlink_to("/dev/null")
     assert traced(no_driver, tmp_path / form, "children").stderr == ""
 
