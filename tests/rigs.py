@@ -17,13 +17,13 @@ POCL = "libpocl.so.2"
 OCLGRIND = "/usr/lib/oclgrind/liboclgrind-rt-icd.so"
 
 
-def _sanitizer():
+def build_option(name):
     described = BUILD / "meson-info" / "intro-buildoptions.json"
     options = json.loads(described.read_text()) if described.exists() else []
-    return next((one["value"] for one in options if one["name"] == "b_sanitize" and one["value"] != "none"), "")
+    return next((one["value"] for one in options if one["name"] == name and one["value"] != "none"), "")
 
 
-SANITIZER = _sanitizer()
+SANITIZER = build_option("b_sanitize")
 
 # Rigs named here must run: a test that lacks one fails, where it would otherwise be skipped.
 REQUIRED = set(os.environ.get("GPUSHIM_TEST_REQUIRE", "").split(","))

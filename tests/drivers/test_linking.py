@@ -27,7 +27,8 @@ def test_only_the_c_and_cpp_runtimes_are_needed(file):
 
 
 def test_exactly_the_functions_of_the_header_are_exported():
-    header = "".join(path.read_text() for path in (rigs.ROOT / "api").glob("*.h"))
+    headers = (rigs.ROOT / "api").glob("*.h" if rigs.build_option("ops") else "gpushim.h")
+    header = "".join(path.read_text() for path in headers)
     assert exported(LIBRARY) == set(re.findall(r"^GPUSHIM_API [^(]*\b(\w+)\(", header, re.M))
 
 

@@ -14,8 +14,9 @@ from fake_machine import fake
 
 PROGRAM = rigs.BUILD / "tests" / "faults" / "faults"
 # An error in one of these cases' own threads or children would end the process, as the test's own doing.
-# The last takes seconds a run, and makes the calls that any launch makes.
-UNFIT = re.compile("thread|fork|process can exit|signal|division|up to its limit|locale|tall enough")
+UNFIT = re.compile("thread|fork|process can exit|signal|division|up to its limit|locale")
+# It takes seconds a run, and is kept only for the thread that its large download starts.
+LONG = "tall enough"
 # These make driver objects of their own, which an error strands.
 WITH_RAW_HANDLES = re.compile("wrapped|lent out")
 PATIENCE = 30
@@ -55,6 +56,8 @@ def sites_of(env, folder):
     listed = rigs.succeed(PROGRAM, "--list-test-cases", f"--test-suite={suites}").splitlines()
     runs = []
     for case in (case for case in rigs.cases(PROGRAM) if case in listed and not UNFIT.search(case)):
+        if LONG in case and env["FAULT_KIND"] != "thread":
+            continue
         start = time.monotonic()
         verdict, kept = run(case, env | {"FAULT_SITES": str(folder / "sites")})
         assert not verdict.startswith("leaked"), case
