@@ -17,13 +17,14 @@ POCL = "libpocl.so.2"
 OCLGRIND = "/usr/lib/oclgrind/liboclgrind-rt-icd.so"
 
 
-def build_option(name):
+def _options():
     described = BUILD / "meson-info" / "intro-buildoptions.json"
     options = json.loads(described.read_text()) if described.exists() else []
-    return next((one["value"] for one in options if one["name"] == name and one["value"] != "none"), "")
+    return {one["name"]: one["value"] for one in options}
 
 
-SANITIZER = build_option("b_sanitize")
+OPTIONS = _options()
+SANITIZER = "" if OPTIONS.get("b_sanitize", "none") == "none" else OPTIONS["b_sanitize"]
 
 # Rigs named here must run: a test that lacks one fails, where it would otherwise be skipped.
 REQUIRED = set(os.environ.get("GPUSHIM_TEST_REQUIRE", "").split(","))

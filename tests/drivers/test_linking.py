@@ -21,13 +21,13 @@ def exported(library):
 @pytest.mark.parametrize("file", [LIBRARY, rigs.COMMAND], ids=["library", "command"])
 def test_only_the_c_and_cpp_runtimes_are_needed(file):
     needed = re.findall(r"\(NEEDED\).*\[(.+)\]", output("readelf", "-d", file))
-    sanitized = "-fsanitize=" in (rigs.BUILD / "compile_commands.json").read_text()
+    sanitized = bool(rigs.SANITIZER)
     assert any(name.startswith("libc.so") for name in needed)
     assert [name for name in needed if not (RUNTIME.fullmatch(name) or (sanitized and SANITIZER.fullmatch(name)))] == []
 
 
 def test_exactly_the_functions_of_the_header_are_exported():
-    headers = (rigs.ROOT / "api").glob("*.h" if rigs.build_option("ops") else "gpushim.h")
+    headers = (rigs.ROOT / "api").glob("*.h" if rigs.OPTIONS["ops"] else "gpushim.h")
     header = "".join(path.read_text() for path in headers)
     assert exported(LIBRARY) == set(re.findall(r"^GPUSHIM_API [^(]*\b(\w+)\(", header, re.M))
 

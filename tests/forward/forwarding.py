@@ -15,13 +15,8 @@ SAXPY = (CARD_PTX, SAXPY_CL)
 LIB_OPENCL = "-l:libOpenCL.so.1"
 
 
-def options():
-    listed = json.loads((rigs.BUILD / "meson-info" / "intro-buildoptions.json").read_text())
-    return {option["name"]: option["value"] for option in listed}
-
-
 def needs_plain_build():
-    if options()["b_sanitize"] != "none":
+    if rigs.SANITIZER:
         pytest.skip("a sanitized library cannot be loaded or linked into a plain program")
 
 

@@ -9,7 +9,7 @@ import pytest
 import rigs
 from fake_machine import SAXPY as SAXPY_WORDS
 from fake_machine import SAXPY_CL, fake
-from forwarding import SAXPY, STAND_IN, built, calls, needs_plain_build, not_rebuilt, options
+from forwarding import SAXPY, STAND_IN, built, calls, needs_plain_build, not_rebuilt
 
 COUNT_PLATFORMS = """
 import ctypes, os, sys
@@ -115,11 +115,11 @@ def test_a_bad_command_line_is_explained(machine, words, status, message):
 
 def installed_in(machine, name, with_library=True):
     prefix = machine.folder / name
-    (prefix / options()["bindir"]).mkdir(parents=True)
-    machine.command = shutil.copy(rigs.COMMAND, prefix / options()["bindir"])
+    (prefix / rigs.OPTIONS["bindir"]).mkdir(parents=True)
+    machine.command = shutil.copy(rigs.COMMAND, prefix / rigs.OPTIONS["bindir"])
     if with_library:
-        (prefix / options()["libdir"] / "gpushim").mkdir(parents=True)
-        shutil.copy(STAND_IN / "libOpenCL.so.1", prefix / options()["libdir"] / "gpushim")
+        (prefix / rigs.OPTIONS["libdir"] / "gpushim").mkdir(parents=True)
+        shutil.copy(STAND_IN / "libOpenCL.so.1", prefix / rigs.OPTIONS["libdir"] / "gpushim")
     return machine
 
 
