@@ -2,7 +2,8 @@ project('gpushim', 'c', 'cpp',
   version: '1.0.0',
   license: 'Apache-2.0',
   meson_version: '>=0.61',
-  default_options: ['cpp_std=c++20', 'c_std=c99', 'debug=false', 'optimization=2', 'warning_level=3'])
+  # Meson 1.0 cannot link a unity build if a target's count of files is a multiple of unity_size, so that is above all.
+  default_options: ['cpp_std=c++20', 'c_std=c99', 'debug=false', 'optimization=2', 'warning_level=3', 'unity_size=500'])
 
 cpp = meson.get_compiler('cpp')
 windows = host_machine.system() == 'windows'

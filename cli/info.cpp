@@ -1,4 +1,5 @@
 // gpushim info: the drivers, how the search for each went, and the devices.
+#include <cstdlib>
 #include <gpushim.hpp>
 #include <optional>
 

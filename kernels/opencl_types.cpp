@@ -1,5 +1,6 @@
 #include "kernels/opencl_types.hpp"
 
+#include <algorithm>
 #include "support/text.hpp"
 
 namespace shim::opencl_types {

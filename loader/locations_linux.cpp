@@ -1,3 +1,4 @@
+#include <algorithm>
 #include "loader/locations.hpp"
 #include "support/error.hpp"
 #include "support/process.hpp"

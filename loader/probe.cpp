@@ -1,5 +1,6 @@
 #include "loader/probe.hpp"
 
+#include <algorithm>
 #include <chrono>
 
 #include "support/cache.hpp"

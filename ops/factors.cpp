@@ -1,5 +1,6 @@
 #include "ops/factors.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 

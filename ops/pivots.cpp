@@ -1,5 +1,6 @@
 #include "ops/pivots.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 

@@ -1,5 +1,6 @@
 #include "ops/products.hpp"
 
+#include <algorithm>
 #include "ops/checks.hpp"
 #include "ops/elementwise.hpp"
 #include "ops/reductions.hpp"

@@ -1,5 +1,6 @@
 #include "ops/solvers.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 

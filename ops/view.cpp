@@ -1,5 +1,6 @@
 #include "ops/view.hpp"
 
+#include <algorithm>
 #include "runtime/transfers.hpp"
 
 namespace shim::ops {

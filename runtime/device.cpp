@@ -1,5 +1,6 @@
 #include "runtime/device.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "runtime/collectors.hpp"

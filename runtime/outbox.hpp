@@ -4,6 +4,7 @@
 // nobody can tell that a write returned early, and a run of writes pays for one wait.
 #pragma once
 
+#include <exception>
 #include <optional>
 
 #include "runtime/staging.hpp"

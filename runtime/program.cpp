@@ -1,6 +1,8 @@
 #include "runtime/program.hpp"
 
 #include <algorithm>
+#include <iterator>
+#include <tuple>
 
 #include "kernels/bundle.hpp"
 #include "runtime/kernel.hpp"

@@ -1,6 +1,7 @@
 #include "runtime/retirement.hpp"
 
 #include <algorithm>
+#include <stdexcept>
 #include <utility>
 
 namespace shim::runtime {

@@ -1,5 +1,6 @@
 #include "runtime/stopwatch.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 #include <deque>
 #include <map>

@@ -46,7 +46,7 @@ class Error : public std::runtime_error {
 template <class... Arguments>
 [[noreturn, gnu::cold, gnu::noinline]] void fail(Status status, fmt::format_string<const Arguments&...> pattern,
                                                  const Arguments&... arguments) {
-  fail_packed(status, pattern, fmt::make_format_args(arguments...));
+  fail_packed(status, pattern_text(pattern), fmt::make_format_args(arguments...));
 }
 
 }  // namespace shim

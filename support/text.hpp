@@ -8,16 +8,27 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <system_error>
 #include <vector>
 
 namespace shim {
 
 std::string format_packed(fmt::string_view pattern, fmt::format_args arguments);
 
+// fmt 9 has only the conversion, and fmt 12 deprecates it.
+template <class FormatString>
+fmt::string_view pattern_text(const FormatString& pattern) {
+#if FMT_VERSION >= 100000
+  return pattern.get();
+#else
+  return pattern;
+#endif
+}
+
 // fmt::format, with fmt's body compiled in one file only.
 template <class... Arguments>
 std::string sprint(fmt::format_string<const Arguments&...> pattern, const Arguments&... arguments) {
-  return format_packed(pattern, fmt::make_format_args(arguments...));
+  return format_packed(pattern_text(pattern), fmt::make_format_args(arguments...));
 }
 
 std::string_view trim(std::string_view text);

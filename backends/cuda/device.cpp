@@ -1,3 +1,4 @@
+#include <algorithm>
 #include "backends/cuda/backend.hpp"
 #include "backends/cuda/graph.hpp"
 #include "backends/cuda/program.hpp"

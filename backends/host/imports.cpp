@@ -3,7 +3,9 @@
 #define FMT_HEADER_ONLY
 #include <fmt/printf.h>
 
+#include <algorithm>
 #include <cmath>
+#include <cstdio>
 #include <cstring>
 
 #include "kernels/cross/object.hpp"

@@ -1,5 +1,6 @@
 #include "backends/host/program.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 #include "backends/host/imports.hpp"

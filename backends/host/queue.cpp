@@ -1,5 +1,6 @@
 #include "backends/host/queue.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 namespace shim::host {

@@ -1,5 +1,6 @@
 #include "backends/opencl/build.hpp"
 
+#include <algorithm>
 #include "kernels/pasting.hpp"
 #include "kernels/source_digest.hpp"
 #include "loader/host_guard.hpp"

@@ -1,6 +1,7 @@
 // The means of measuring that rows.hpp declares.
 #include <atomic>
 #include <chrono>
+#include <exception>
 #include <thread>
 
 #include "cli/bench/rows.hpp"

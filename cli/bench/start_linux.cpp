@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 
 #include "cli/bench/rows.hpp"
 #include "cli/companions.hpp"

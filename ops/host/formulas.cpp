@@ -1,5 +1,6 @@
 #include "ops/host/formulas.hpp"
 
+#include <algorithm>
 #include "ops/host/scalars.hpp"
 #include "ops/host/tasks.hpp"
 

@@ -2,6 +2,7 @@
 // that fit its registers.
 #include "ops/host/product.hpp"
 
+#include <algorithm>
 #include "ops/host/scalars.hpp"
 #include "ops/host/tasks.hpp"
 #include "support/machine.hpp"

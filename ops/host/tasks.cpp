@@ -1,5 +1,6 @@
 #include "ops/host/tasks.hpp"
 
+#include <algorithm>
 #include "backends/host/queue.hpp"
 
 namespace shim::ops::host {

@@ -1,5 +1,7 @@
 #include "support/trace/batches.hpp"
 
+#include <algorithm>
+#include <chrono>
 #include <thread>
 
 #include "support/machine.hpp"

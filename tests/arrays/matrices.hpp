@@ -4,6 +4,7 @@
 #include <gpushim_ops.hpp>
 
 #include <cmath>
+#include <cstdlib>
 #include <random>
 #include <sstream>
 

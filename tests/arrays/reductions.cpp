@@ -1,4 +1,5 @@
 // Reductions, against BLAS and long double.
+#include <tuple>
 #include "reference.hpp"
 
 namespace arrays {

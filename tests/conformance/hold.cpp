@@ -1,6 +1,7 @@
 #include "hold.hpp"
 
 #include <functional>
+#include <memory>
 
 #include "raw_drivers.hpp"
 #include "subject.hpp"

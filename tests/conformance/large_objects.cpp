@@ -1,4 +1,5 @@
 // Copies and packed calls at each size where their route changes.
+#include <atomic>
 #include <thread>
 
 #include "checks.hpp"

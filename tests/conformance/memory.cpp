@@ -1,4 +1,5 @@
 // How much memory there is, and how long objects live.
+#include <memory>
 #include "checks.hpp"
 #include "hold.hpp"
 #include "subject.hpp"

@@ -7,6 +7,7 @@
 #include <clocale>
 #include <csetjmp>
 #include <csignal>
+#include <cstdlib>
 #include <iostream>
 #include <map>
 

@@ -1,5 +1,6 @@
 // Saves the programs that ViennaCL generates, each as NAME.cl in the current folder. It needs an OpenCL device.
 #include <fstream>
+#include <string>
 #include <viennacl/ocl/backend.hpp>
 #include <viennacl/ocl/kernel.hpp>
 

@@ -1,4 +1,5 @@
 // Settings given through the API.
+#include <cstdlib>
 #include "tests/drivers/machine.hpp"
 
 namespace drivers {

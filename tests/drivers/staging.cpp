@@ -1,6 +1,7 @@
 // When copies and packed calls go through pinned memory.
 #include <sched.h>
 
+#include <iterator>
 #include <numeric>
 
 #include "tests/conformance/packed.hpp"

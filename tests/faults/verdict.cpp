@@ -3,6 +3,7 @@
 // amiss.
 #include <dlfcn.h>
 
+#include <cstdlib>
 #include <iostream>
 
 #include "injector.hpp"

@@ -3,6 +3,7 @@
 #include <cstring>
 #include <iostream>
 #include <random>
+#include <vector>
 
 #include "support/files.hpp"
 #include "targets.hpp"

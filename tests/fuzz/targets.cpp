@@ -4,6 +4,7 @@
 #include <xxhash.h>
 #include <gpushim.hpp>
 
+#include <cstdlib>
 #include <cstring>
 #include <iostream>
 #include <map>

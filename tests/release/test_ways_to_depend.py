@@ -48,7 +48,7 @@ def test_a_meson_subproject_needs_no_cuda_header_and_without_ops_is_under_1_5_mb
     (folder / "subprojects/gpushim.wrap").write_text(sample("installing", "ini").replace("URL", rigs.git_url(tmp_path)))
     head = "project('first', 'cpp', default_options: ['cpp_std=c++17'])\n"
     (folder / "meson.build").write_text(head + sample("installing", "meson"))
-    options = ["-Dbuildtype=plain", "-Doptimization=2", "-Dunity=on", "-Dunity_size=64", "-Dgpushim:ops=false"]
+    options = ["-Dbuildtype=plain", "-Doptimization=2", "-Dunity=on", "-Dunity_size=500", "-Dgpushim:ops=false"]
     succeed(rigs.ROOT / "scripts" / "portable", "meson", "setup", "build", *options, cwd=folder)  # as it is released
     succeed("ninja", "-C", "build", "saxpy", cwd=folder)
     assert succeed(folder / "build" / "saxpy", env=pocl, cwd=folder).split() == SAXPY

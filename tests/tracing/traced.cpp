@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <csignal>
+#include <cstdlib>
 #include <functional>
 #include <gpushim.hpp>
 #include <iostream>

@@ -1,5 +1,6 @@
 // The fake OpenCL vendor's platform and device, and the ways in which it hands out its functions.
 #include <array>
+#include <chrono>
 #include <csignal>
 #include <cstdlib>
 #include <cstring>

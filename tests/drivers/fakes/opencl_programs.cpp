@@ -1,4 +1,5 @@
 // The fake OpenCL vendor's programs. It compiles nothing: it reads the parameters, and kernels.cpp has the code.
+#include <algorithm>
 #include <cstring>
 #include <map>
 #include <sstream>
