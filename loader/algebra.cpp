@@ -25,7 +25,7 @@ constexpr loader::Api kCublas{"CUDA", cublas_status_name}, kCusolver{"CUDA", cus
 
 // `fill(table, resolver, library)` resolves the functions, and returns the version if all are there.
 template <class Table, class Fill>
-const Table& load(const loader::Api& api, const std::string& title, Setting setting, const std::vector<Path>& names,
+const Table* load(const loader::Api& api, const std::string& title, Setting setting, const std::vector<Path>& names,
                   const Fill& fill) {
   auto* table = new Table;
   const loader::HostGuard guard;
@@ -43,7 +43,7 @@ const Table& load(const loader::Api& api, const std::string& title, Setting sett
     table->report.conclude(
         sprint("{} was not found, so gpushim's own code does its work. {} can name it", title, name_of(setting)));
   }
-  return *table;
+  return table;
 }
 
 // Those of each CUDA that the driver can run, newest first.
@@ -77,21 +77,21 @@ Use use() { return use_of(settings::get(Setting::vendor_libraries)); }
 
 const Cublas& cublas() {
   static const auto& loaded =
-      load<Cublas>(kCublas, "cuBLAS", Setting::cublas_library, names_for_driver(locations::cublas_name),
-                   [](Cublas& table, loader::Resolver& resolver, const loader::Library&) {
-                     GPUSHIM_CUBLAS_FUNCTIONS(GPUSHIM_RESOLVE_FUNCTION)
-                     return version_from(table.cublasGetProperty);
-                   });
+      *load<Cublas>(kCublas, "cuBLAS", Setting::cublas_library, names_for_driver(locations::cublas_name),
+                    [](Cublas& table, loader::Resolver& resolver, const loader::Library&) {
+                      GPUSHIM_CUBLAS_FUNCTIONS(GPUSHIM_RESOLVE_FUNCTION)
+                      return version_from(table.cublasGetProperty);
+                    });
   return loaded;
 }
 
 const Cusolver& cusolver() {
   static const auto& loaded =
-      load<Cusolver>(kCusolver, "cuSOLVER", Setting::cusolver_library, names_for_driver(locations::cusolver_name),
-                     [](Cusolver& table, loader::Resolver& resolver, const loader::Library&) {
-                       GPUSHIM_CUSOLVER_FUNCTIONS(GPUSHIM_RESOLVE_FUNCTION)
-                       return version_from(table.cusolverGetProperty);
-                     });
+      *load<Cusolver>(kCusolver, "cuSOLVER", Setting::cusolver_library, names_for_driver(locations::cusolver_name),
+                      [](Cusolver& table, loader::Resolver& resolver, const loader::Library&) {
+                        GPUSHIM_CUSOLVER_FUNCTIONS(GPUSHIM_RESOLVE_FUNCTION)
+                        return version_from(table.cusolverGetProperty);
+                      });
   return loaded;
 }
 
@@ -106,11 +106,11 @@ const ClBlast& clblast() {
       unopened->report.reason = "CLBlast links libOpenCL, which this process does not use";
       return *unopened;
     }
-    return load<ClBlast>(kClBlast, "CLBlast", Setting::clblast_library, locations::clblast_names(),
-                         [](ClBlast& table, loader::Resolver& resolver, const loader::Library&) {
-                           GPUSHIM_CLBLAST_FUNCTIONS(GPUSHIM_RESOLVE_FUNCTION)
-                           return std::string("1");
-                         });
+    return *load<ClBlast>(kClBlast, "CLBlast", Setting::clblast_library, locations::clblast_names(),
+                          [](ClBlast& table, loader::Resolver& resolver, const loader::Library&) {
+                            GPUSHIM_CLBLAST_FUNCTIONS(GPUSHIM_RESOLVE_FUNCTION)
+                            return std::string("1");
+                          });
   }();
   return loaded;
 }
@@ -118,19 +118,19 @@ const ClBlast& clblast() {
 const Blas& blas() {
   static constinit Once<Blas> loaded;
   return loaded.get([](bool /*interrupted*/) {
-    return &load<Blas>(kBlas, "BLAS", Setting::blas_library, locations::blas_names(),
-                       [](Blas& table, loader::Resolver& resolver, const loader::Library& library) -> std::string {
-                         GPUSHIM_BLAS_FUNCTIONS(GPUSHIM_RESOLVE_FUNCTION)
-                         for (const auto& [symbol, maker] : {std::pair{"openblas_get_config", "OpenBLAS"},
-                                                             {"MKL_Get_Version", "MKL"},
-                                                             {"bli_info_get_version_str", "BLIS"},
-                                                             {"flexiblas_get_version", "FlexiBLAS"},
-                                                             {"vDSP_vadd", "Accelerate"}}) {
-                           table.is_tuned = library.symbol(symbol) != nullptr;
-                           if (table.is_tuned) return maker;
-                         }
-                         return "reference";
-                       });
+    return load<Blas>(kBlas, "BLAS", Setting::blas_library, locations::blas_names(),
+                      [](Blas& table, loader::Resolver& resolver, const loader::Library& library) -> std::string {
+                        GPUSHIM_BLAS_FUNCTIONS(GPUSHIM_RESOLVE_FUNCTION)
+                        for (const auto& [symbol, maker] : {std::pair{"openblas_get_config", "OpenBLAS"},
+                                                            {"MKL_Get_Version", "MKL"},
+                                                            {"bli_info_get_version_str", "BLIS"},
+                                                            {"flexiblas_get_version", "FlexiBLAS"},
+                                                            {"vDSP_vadd", "Accelerate"}}) {
+                          table.is_tuned = library.symbol(symbol) != nullptr;
+                          if (table.is_tuned) return maker;
+                        }
+                        return "reference";
+                      });
   });
 }
 
