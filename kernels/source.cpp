@@ -207,13 +207,17 @@ Source with_options(Source source, const BuildOptions& options) {
 
 std::string header_name(size_t index) { return sprint("gpushim_header_{}.h", index); }
 
-// Compilers warn of a name that is not UTF-8, unless its bytes are escaped.
+// Newer versions of clang refuse a numeric escape here, and compilers warn of bytes that are not UTF-8. So those and
+// control characters become U+FFFD.
 std::string line_mark(std::string_view name, size_t line) {
-  std::string mark = sprint("#line {} ", line);
-  for (const char letter : literal(name, name.size())) {
-    mark += (letter & 0x80) != 0 ? sprint("\\{:03o}", letter & 0xFF) : std::string(1, letter);
+  std::string readable;
+  while (!name.empty()) {
+    const bool is_printable_ascii = static_cast<signed char>(name[0]) >= ' ';
+    const size_t length = is_printable_ascii ? 1 : character_length(name);
+    readable += length != 0 ? name.substr(0, length) : "\xEF\xBF\xBD";
+    name.remove_prefix(std::max<size_t>(length, 1));
   }
-  return mark + '\n';
+  return sprint("#line {} {}\n", line, literal(readable, readable.size()));
 }
 
 Define read_define(const std::string& define) {

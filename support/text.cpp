@@ -81,6 +81,19 @@ std::string literal(std::string_view text, size_t longest) {
   return result;
 }
 
+size_t character_length(std::string_view text) {
+  const int lead = text[0] & 0xFF, second = text.size() > 1 ? text[1] & 0xFF : 0;
+  const size_t length = lead < 0xC2 || lead > 0xF4 ? 0 : lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
+  const int least = lead == 0xE0   ? 0xA0
+                    : lead == 0xF0 ? 0x90
+                                   : 0x80,
+            most = lead == 0xED   ? 0x9F
+                   : lead == 0xF4 ? 0x8F
+                                  : 0xBF;
+  if (length == 0 || text.size() < length || second < least || second > most) return 0;
+  return std::all_of(&text[1], &text[0] + length, [](char byte) { return (byte & 0xC0) == 0x80; }) ? length : 0;
+}
+
 std::string byte_count(uint64_t size) {
   if (size < (1U << 20)) return sprint("{} bytes", size);
   const bool large = size >= (1U << 30);

@@ -42,6 +42,9 @@ inline bool contains(std::string_view text, std::string_view part) { return text
 // A C string literal of the text's beginning, for messages and traces.
 std::string literal(std::string_view text, size_t longest = 200);
 
+// Of the UTF-8 character of several bytes that the text starts with, or 0 if it starts with none.
+size_t character_length(std::string_view text);
+
 // Such as "3221225472 bytes (3.0 GiB)".
 std::string byte_count(uint64_t size);
 

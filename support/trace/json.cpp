@@ -15,20 +15,6 @@ constexpr uint64_t kFirstQueueTrack = 1'000'000'000;
 constexpr size_t kLongestText = 8192;
 static_assert(5 * 6 * kLongestText + 1024 <= Batches::kLongestEvent, "five texts, all escaped");
 
-// Of the UTF-8 character that the text starts with, or 0 if it starts with none.
-size_t character_length(std::string_view text) {
-  const int lead = text[0] & 0xFF, second = text.size() > 1 ? text[1] & 0xFF : 0;
-  const size_t length = lead < 0xC2 || lead > 0xF4 ? 0 : lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
-  const int least = lead == 0xE0   ? 0xA0
-                    : lead == 0xF0 ? 0x90
-                                   : 0x80,
-            most = lead == 0xED   ? 0x9F
-                   : lead == 0xF4 ? 0x8F
-                                  : 0xBF;
-  if (length == 0 || text.size() < length || second < least || second > most) return 0;
-  return std::all_of(&text[1], &text[0] + length, [](char byte) { return (byte & 0xC0) == 0x80; }) ? length : 0;
-}
-
 Pen put_escaped(Pen pen, std::string_view text) {
   text = text.substr(0, kLongestText);
   while (!text.empty()) {
