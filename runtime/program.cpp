@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <iterator>
+#include <optional>
 #include <tuple>
+#include <utility>
+#include <vector>
 
 #include "kernels/bundle.hpp"
 #include "runtime/kernel.hpp"
@@ -75,11 +78,17 @@ Ref<Program> Program::build(Device* device, std::string_view selector, const std
   Ref<Program> program;
   std::string refusals;
   bool all_forked = true;
+  std::optional<Error> build_failure;
   choice.find([&](Device& candidate) {
     try {
       program = attempt(candidate);
       return true;
     } catch (const Error& error) {
+      // A bundle compiled when it was packed, so a later device may well run what this one's driver refuses.
+      if (error.status == Status::build_failed && code->kind == CodeKind::bundle) {
+        if (!build_failure) build_failure = error;
+        return false;
+      }
       if (error.status != Status::unsupported && error.status != Status::forked) throw;
       all_forked &= error.status == Status::forked;
       refusals += sprint("\n  {}", error.what());
@@ -87,6 +96,7 @@ Ref<Program> Program::build(Device* device, std::string_view selector, const std
     }
   });
   if (program.get() != nullptr) return program;
+  if (build_failure) throw Error(*build_failure);
   if (refusals.empty()) fail(Status::no_device, "{}{}", choice.nothing_fits(), choice.survey(true));
   fail(all_forked ? Status::forked : Status::no_device, "no device can run {}{}{}", code->name, choice.survey(false),
        refusals);

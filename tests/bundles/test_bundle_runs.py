@@ -92,6 +92,19 @@ def test_an_error_in_a_bundles_source_has_its_file_and_line(env, variants):
     assert f"report.cl:{line}:" in fail(env, 1, "run", *report_words(variants, "-DA=undeclared", "-DB=1"))
 
 
+def test_a_bundle_whose_source_a_driver_refuses_goes_on_to_the_next_device(pocl, tmp_path):
+    (tmp_path / "k.cl").write_text("#ifdef POCL_DEVICE_ADDRESS_BITS\n#error not here\n#endif\n" + SAXPY.read_text())
+    words = saxpy_words(pack(tmp_path / "k.cl", tmp_path / "k.gsb", "--targets", "x86-64,aarch64"))
+    env = pocl | NO_CLANG
+    printed = as_json(env, "run", *words)
+    assert (printed["device"], printed["buffers"][-1]["values"]) == ("host", [12, 24, 36])
+    # Where no device runs it, the compiler's own words say most. So they do for source, which may simply be wrong.
+    for refused in ([*words, "--device", "opencl"], [*words, "-DOTHER"], saxpy_words(tmp_path / "k.cl")):
+        message = fail(env, 1, "run", *refused)
+        assert "not here" in message
+        assert "no device can run" not in message
+
+
 def test_signatures_need_no_device(variants):
     done = succeed(rigs.environment(GPUSHIM_TRACE=1, GPUSHIM_DEVICE="name=none", **NO_CLANG), "kernels", variants)
     assert [line for line in done.stderr.splitlines() if not line.startswith("[gpushim] gpushim_")] == []
