@@ -14,8 +14,8 @@ ENTRY = re.compile(r"[0-9a-f]{32}\.gpushim-cache")
 COMPILERS = ("[gpushim] run ", "clCreateProgramWithSource(", "nvrtcCompileProgram(")
 SCALE = ("scale", "--global", 3, "--json", "i16:2", "bytes:" + struct.pack("<b7xq", 1, 100).hex(), "buf:i32:1,2,3")
 
-# "nvrtc" is CUDA C++ on the rig "cuda".
-RIGS = ["pocl", "host", "cuda", "nvrtc", "opencl-gpu"]
+# "cuda-cpp" is CUDA C++ on the rig "cuda".
+RIGS = ["pocl", "host", "cuda", "cuda-cpp", "opencl-gpu"]
 
 
 def scaled_by(factor):
@@ -30,11 +30,11 @@ class Project:
     def __init__(self, folder, rig):
         self.folder = folder / "mes noyaux é"
         self.folder.mkdir()
-        self.file = Path(shutil.copy(KERNELS / ("scaled.cu" if rig == "nvrtc" else "scaled.cl"), self.folder))
+        self.file = Path(shutil.copy(KERNELS / ("scaled.cu" if rig == "cuda-cpp" else "scaled.cl"), self.folder))
         self.header = self.folder / "factor.h"
         self.header.write_text("#ifndef FACTOR\n#define FACTOR 5\n#endif\n")
         self.cache = folder / "my caché" / "inner"
-        self.env = environment_of("cuda" if rig == "nvrtc" else rig, folder) | {
+        self.env = environment_of("cuda" if rig == "cuda-cpp" else rig, folder) | {
             "GPUSHIM_CACHE": str(self.cache),
             "GPUSHIM_TRACE": "1",
             "GPUSHIM_PROBE": "off",

@@ -8,9 +8,9 @@ import subprocess
 
 import pytest
 import rigs
-from cached import KERNELS, RIGS, SCALE, Project, compiles, scaled_by
+from cached import RIGS, SCALE, Project, compiles, scaled_by
 from command_line import buffers, fail, succeed
-from fake_machine import SAXPY, SAXPY_CL, Machine, fake
+from fake_machine import SAXPY_CL, Machine
 
 CONFORMANCE = rigs.BUILD / "tests" / "conformance" / "conformance"
 
@@ -176,25 +176,6 @@ def test_a_binary_that_the_driver_refuses_is_rebuilt(machine):
     assert builds_from_source(machine.with_vendors("discrete"))
     assert builds_from_source(machine.set(FAKE_OPENCL_REFUSES_BINARIES=1))
     assert ("discrete", "clCreateProgramWithBinary") in machine.events()
-
-
-def test_nvrtc_is_cached_with_the_names_of_templates(machine):
-    # NVRTC would find a library of libcuda's name in the process, and call functions that the fake lacks.
-    renamed = machine.folder / "renamed.so"
-    renamed.write_bytes(fake("cuda").read_bytes().replace(b"libcuda.so.1", b"libfake.so.1"))
-    machine.set(GPUSHIM_CUDA_LIBRARY=renamed)
-    if not any(
-        one["ok"]
-        for one in json.loads(machine.succeed("info", "--json").stdout)["compilers"]
-        if one["compiler"] == "nvrtc"
-    ):
-        rigs.missing("nvrtc", "it is not installed")
-    words = ("run", KERNELS / "saxpy.cu", "saxpy<float>", *SAXPY[1:])
-    cold, warm = (machine.set(GPUSHIM_TRACE=1).run(*words).stderr for _ in range(2))
-    assert compiles(cold)
-    assert not compiles(warm)
-    for trace in (cold, warm):
-        assert re.search(r"cuModuleGetFunction\(.*_Z5saxpyIfEvT_PKS0_PS0_", trace)
 
 
 @pytest.mark.parametrize("case", ["*signal handlers stay as they were", "a division by zero reaches*"])

@@ -1,0 +1,58 @@
+"""The real NVRTC, which needs no GPU. The fake driver loads what it makes, and runs none of it."""
+
+import re
+
+import pytest
+import rigs
+from cached import KERNELS, compiles
+from command_line import as_json, fail
+from fake_machine import SAXPY, fake
+
+
+@pytest.fixture
+def env(no_driver, tmp_path):
+    libraries = sorted(rigs.ROOT.glob("build-tools/lib/*/site-packages/nvidia/*/lib/libnvrtc.so.*"))
+    if not libraries:
+        rigs.missing("nvrtc", "scripts/install-tools has not been run")
+    # NVRTC would find a library of libcuda's name in the process, and call functions that the fake lacks.
+    renamed = tmp_path / "renamed.so"
+    renamed.write_bytes(fake("cuda").read_bytes().replace(b"libcuda.so.1", b"libfake.so.1"))
+    return no_driver | {
+        "GPUSHIM_CUDA_LIBRARY": str(renamed),
+        "GPUSHIM_NVRTC_LIBRARY": str(libraries[-1]),
+        "GPUSHIM_DEVICE": "cuda",
+        "GPUSHIM_CACHE": str(tmp_path / "cache"),
+    }
+
+
+def test_a_template_is_compiled_once_and_found_in_the_cache_by_its_name(env):
+    words = (rigs.COMMAND, "run", KERNELS / "saxpy.cu", "saxpy<float>", *SAXPY[1:])
+    cold, warm = (rigs.run(*words, env=env | {"GPUSHIM_TRACE": "1"}).stderr for _ in range(2))
+    assert compiles(cold)
+    assert not compiles(warm)
+    for trace in (cold, warm):
+        assert re.search(r"cuModuleGetFunction\(.*_Z5saxpyIfEvT_PKS0_PS0_", trace)
+
+
+def test_defines_and_headers_reach_the_compiler_and_a_changed_header_rebuilds(env, tmp_path):
+    folder = tmp_path / "mes noyaux é"
+    folder.mkdir()
+    (folder / "k.cu").write_text('#include "real.h"\nextern "C" __global__ void k(real a, WHOLE b, char* c) {}\n')
+    for real, size in (("float", 4), ("double", 8)):
+        (folder / "real.h").write_text(f"typedef {real} real;\n")
+        [kernel] = as_json(env, "kernels", folder / "k.cu", "-DWHOLE=short")["kernels"]
+        assert [parameter["size"] for parameter in kernel["parameters"]] == [size, 2, 8]
+
+
+def test_an_error_names_its_file_and_its_true_line(env, tmp_path):
+    (tmp_path / "brisé.cu").write_text("\n\n__global__ void k() { wrong; }\n")
+    message = fail(env, 1, "kernels", tmp_path / "brisé.cu", "-DA=1", "-DB=2")
+    assert 'brisé.cu(3): error: identifier "wrong" is undefined' in message
+
+
+@pytest.mark.parametrize(("math", "fused"), [([], True), (["--math", "strict"], False)], ids=["default", "strict"])
+def test_strict_maths_keeps_a_product_and_a_sum_apart(env, tmp_path, math, fused):
+    (tmp_path / "k.cu").write_text("__global__ void k(float* x) { x[0] = x[1] * x[2] + x[3]; }\n")
+    rigs.run(rigs.COMMAND, "run", tmp_path / "k.cu", "k", "--global", 1, "zeros:f32:4", *math, env=env)
+    [ptx] = (text for file in (tmp_path / "cache").iterdir() if b".entry" in (text := file.read_bytes()))
+    assert (b"fma.rn.f32" in ptx) == fused
