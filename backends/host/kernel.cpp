@@ -91,7 +91,7 @@ class Kernel::Launch final : public Job {
   void run_row(size_t worker, uint32_t region, const Words& words, uint32_t* next, uint64_t first,
                uint64_t count) const {
     std::byte* scratch = kernel_.scratch_.data() + worker * kernel_.scratch_stride_;
-    auto* row = reinterpret_cast<Row*>(kernel_.rows_[region] + worker * kernel_.code_stride_);
+    auto* row = reinterpret_cast<Row*>(kernel_.rows_[region] + kernel_.copies_[worker]);
     row(block_.data(), words.data(), scratch, scratch + kernel_.local_room_, next, first, count);
   }
 
@@ -148,13 +148,13 @@ class Kernel::Launch final : public Job {
 };
 
 Kernel::Kernel(const cross::Kernel& compiled, const Signature& described, std::vector<std::byte*> rows,
-               uint64_t code_stride, size_t workers)
+               std::span<const uint64_t> copies)
     : uses_groups_(compiled.uses_groups),
       rows_(std::move(rows)),
-      code_stride_(code_stride),
+      copies_(copies),
       local_room_(local_room_of(described)),
       scratch_stride_(local_room_ + frame_room_of(compiled)),
-      scratch_(scratch_stride_ * workers) {
+      scratch_(scratch_stride_ * copies.size()) {
   signature = &described;
   handle = reinterpret_cast<uint64_t>(rows_.front());
   is_opencl_c = true;

@@ -1,6 +1,9 @@
 // A kernel of the host, and how its items and groups are run.
 #pragma once
 
+#include <span>
+#include <vector>
+
 #include "backends/host/queue.hpp"
 #include "kernels/cross/compiled.hpp"
 #include "support/machine.hpp"
@@ -11,9 +14,10 @@ inline constexpr uint64_t kLocalMemory = 1 << 20;
 
 class Kernel final : public backend::Kernel {
  public:
-  // `rows` has each region's function. Worker N's copy of the code lies N times `code_stride` further on.
-  Kernel(const cross::Kernel& compiled, const Signature& described, std::vector<std::byte*> rows, uint64_t code_stride,
-         size_t workers);
+  // `rows` has each region's function. `copies` says how much further on each worker's copy of the code lies, and
+  // must outlive the kernel.
+  Kernel(const cross::Kernel& compiled, const Signature& described, std::vector<std::byte*> rows,
+         std::span<const uint64_t> copies);
 
   void launch(backend::Queue& queue, const backend::Shape& shape, std::span<backend::Argument> arguments) override;
 
@@ -22,7 +26,7 @@ class Kernel final : public backend::Kernel {
 
   const bool uses_groups_;
   const std::vector<std::byte*> rows_;
-  const uint64_t code_stride_;
+  const std::span<const uint64_t> copies_;
   // Each worker has room for the `local` arguments, and then for the frames.
   const uint64_t local_room_, scratch_stride_;
   const machine::Pages scratch_;

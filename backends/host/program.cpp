@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cstring>
+#include <map>
+#include <mutex>
+#include <utility>
 
 #include "backends/host/imports.hpp"
 #include "backends/host/kernel.hpp"
@@ -11,25 +14,37 @@
 namespace shim::host {
 namespace {
 
-// The code finds its `local` variables at a fixed distance. So where there are any, each worker has a copy of the
-// whole, and no system's thread-local storage is needed.
+// Where each worker's copy of the code starts. They all share one if there is no `local` variable.
+std::vector<uint64_t> offsets_of_copies(const cross::Image& image, size_t workers) {
+  std::vector<uint64_t> offsets(workers);
+  if (image.data_size == 0) return offsets;
+  for (size_t worker = 0; worker < workers; ++worker) {
+    const uint64_t bank = worker / image.bank_copies;
+    offsets[worker] = bank * 2 * image.data_offset() + worker % image.bank_copies * image.stride;
+  }
+  return offsets;
+}
+
+void place_copy(const cross::Image& image, std::byte* start) {
+  std::memcpy(start, image.code.data(), image.code.size());
+  for (const auto& [at, target, imported] : image.addresses) {
+    const uint64_t address = imported ? import_address(target) : reinterpret_cast<uint64_t>(start) + target;
+    std::memcpy(start + at, &address, sizeof address);
+  }
+}
+
+// With a copy of the code and its `local` variables for each worker, no system's thread-local storage is needed. A
+// process may have only some 65,000 mappings, and a bank of copies takes two, however many workers there are.
 class Program final : public backend::Program {
  public:
   Program(std::vector<cross::Kernel> compiled, const cross::Image& image, size_t workers)
       : compiled_(std::move(compiled)),
         functions_(image.functions),
-        workers_(workers),
-        stride_(image.data_size > 0 ? image.data_offset + round_up(image.data_size, cross::kImagePage) : 0),
-        pages_(std::max(stride_ * workers, image.data_offset)) {
-    for (size_t copy = 0; copy < (stride_ > 0 ? workers : 1); ++copy) {
-      std::byte* start = pages_.data() + copy * stride_;
-      std::memcpy(start, image.code.data(), image.code.size());
-      for (const auto& [at, target, imported] : image.addresses) {
-        const uint64_t address = imported ? import_address(target) : reinterpret_cast<uint64_t>(start) + target;
-        std::memcpy(start + at, &address, sizeof address);
-      }
-      pages_.seal(copy * stride_, image.data_offset);
-    }
+        copies_(offsets_of_copies(image, workers)),
+        pages_(copies_.back() + image.data_offset() + image.data_size) {
+    const size_t count = image.data_size > 0 ? workers : 1;
+    for (size_t copy = 0; copy < count; ++copy) place_copy(image, pages_.data() + copies_[copy]);
+    for (size_t first = 0; first < count; first += image.bank_copies) pages_.seal(copies_[first], image.data_offset());
     handle = reinterpret_cast<uint64_t>(pages_.data());
     for (const cross::Kernel& kernel : compiled_) signatures.push_back(kernel.signature);
   }
@@ -44,14 +59,13 @@ class Program final : public backend::Program {
       rows.push_back(pages_.data() + row->second);
     }
     const std::lock_guard lock(mutex_);
-    return kernels_.try_emplace(index, compiled, signatures[index], std::move(rows), stride_, workers_).first->second;
+    return kernels_.try_emplace(index, compiled, signatures[index], std::move(rows), copies_).first->second;
   }
 
  private:
   const std::vector<cross::Kernel> compiled_;
   const std::map<std::string, uint64_t> functions_;
-  const size_t workers_;
-  const uint64_t stride_;
+  const std::vector<uint64_t> copies_;
   const machine::Pages pages_;
   std::mutex mutex_;
   std::map<size_t, Kernel> kernels_;
@@ -60,7 +74,7 @@ class Program final : public backend::Program {
 }  // namespace
 
 std::unique_ptr<backend::Program> load_program(cross::Compiled compiled, size_t workers) {
-  auto program = std::make_unique<Program>(std::move(compiled.kernels), cross::link(compiled.code), workers);
+  auto program = std::make_unique<Program>(std::move(compiled.kernels), cross::link(compiled.code, workers), workers);
   program->log = std::move(compiled.log);
   return program;
 }

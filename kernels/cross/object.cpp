@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "kernels/signature.hpp"
 #include "support/error.hpp"
@@ -13,7 +14,8 @@ namespace {
 constexpr uint16_t kX86 = 62, kArm = 183;
 constexpr uint32_t kSymbolTable = 2, kRelocations = 4, kNoBits = 8;
 constexpr uint64_t kWritable = 1, kAllocated = 2;
-constexpr uint64_t kLargestImage = uint64_t{1} << 30;  // so that 32-bit distances reach
+// Of the code, of the variables, and of a bank's copies of either, so that a signed 32-bit distance reaches across two.
+constexpr uint64_t kLargestImage = (uint64_t{1} << 30) - kImagePage;
 constexpr uint64_t kStubSize = 16;
 
 struct Section {
@@ -49,7 +51,7 @@ class Linker {
       sections_.push_back(read<Section>(read<uint64_t>(40) + index * sizeof(Section)));
   }
 
-  Image run() {
+  Image run(uint64_t copies) {
     // Each import has a stub first of all: a jump through the address that follows it.
     for (size_t index = 0; index < kImports.size(); ++index) {
       image_.code += machine_ == kX86 ? std::string("\xFF\x25\x02\0\0\0\0\0", 8)       // jmp [rip + 2]
@@ -57,7 +59,8 @@ class Linker {
       image_.addresses.push_back({image_.code.size(), index, true});
       image_.code.append(8, '\0');
     }
-    place_sections();
+    place_code();
+    place_data(copies);
     for (const Section& section : sections_) {
       if (section.type == kSymbolTable) read_symbols(section);
     }
@@ -92,23 +95,37 @@ class Linker {
   }
 
   // OpenCL C 1.2 has no variable with an initial value. A section with contents is writable only to be relocated.
-  void place_sections() {
-    for (const bool data : {false, true}) {
-      uint64_t end = data ? image_.data_offset = round_up(image_.code.size(), kImagePage) : image_.code.size();
-      for (Section& section : sections_) {
-        if ((section.flags & kAllocated) == 0 || data != (section.type == kNoBits && (section.flags & kWritable) != 0))
-          continue;
-        if (section.size > kLargestImage || end + section.size > kLargestImage) {
-          fail(Status::limit_exceeded, "its code and variables take more than {}", byte_count(kLargestImage));
-        }
-        require(section.alignment <= 4096, "asks for an alignment above 4096");
-        section.address = round_up(end, std::max<uint64_t>(section.alignment, 1));
-        end = section.address + section.size;
-        if (data) continue;
-        image_.code.resize(section.address);
-        image_.code += bytes(section.offset, section.size);
-      }
-      if (data) image_.data_size = end - image_.data_offset;
+  static bool is_data(const Section& section) {
+    return section.type == kNoBits && (section.flags & kAllocated) != 0 && (section.flags & kWritable) != 0;
+  }
+
+  // Gives the section its first possible address from `start` on, and returns where it then ends.
+  static uint64_t place(Section& section, uint64_t start) {
+    if (section.size > kLargestImage || start + section.size > kLargestImage)
+      fail(Status::limit_exceeded, "its code or its variables take more than {}", byte_count(kLargestImage));
+    require(section.alignment <= 4096, "asks for an alignment above 4096");
+    section.address = round_up(start, std::max<uint64_t>(section.alignment, 1));
+    return section.address + section.size;
+  }
+
+  void place_code() {
+    for (Section& section : sections_) {
+      if ((section.flags & kAllocated) == 0 || is_data(section)) continue;
+      place(section, image_.code.size());
+      image_.code.resize(section.address);
+      image_.code += bytes(section.offset, section.size);
+    }
+  }
+
+  void place_data(uint64_t copies) {
+    for (Section& section : sections_) {
+      if (is_data(section)) image_.data_size = place(section, image_.data_size);
+    }
+    image_.stride = round_up(std::max<uint64_t>(image_.code.size(), image_.data_size), kImagePage);
+    if (image_.data_size > 0)
+      image_.bank_copies = std::max<uint64_t>(std::min(copies, kLargestImage / image_.stride), 1);
+    for (Section& section : sections_) {
+      if (is_data(section)) section.address += image_.data_offset();
     }
   }
 
@@ -178,6 +195,6 @@ class Linker {
 
 }  // namespace
 
-Image link(std::string_view object) { return Linker(object).run(); }
+Image link(std::string_view object, uint64_t copies) { return Linker(object).run(copies); }
 
 }  // namespace shim::cross
