@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <variant>
@@ -87,6 +88,12 @@ struct Argument {
   };
 };
 
+// The most groups in a launch.
+struct GroupLimits {
+  Size3 along;
+  uint64_t total;
+};
+
 class Kernel : public Native {
  public:
   // It may change the arguments.
@@ -94,7 +101,8 @@ class Kernel : public Native {
 
   const Signature* signature = nullptr;
   bool is_opencl_c = false;
-  bool takes_any_size = false;  // the groups of a shape may reach beyond its global size
+  bool takes_any_size = false;              // the groups of a shape may reach beyond its global size
+  std::optional<GroupLimits> group_limits;  // where they are not the device's
   uint64_t max_local_items = 1;
   uint64_t local_multiple = 1;
   uint64_t local_memory = 0;

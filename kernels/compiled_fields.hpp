@@ -35,6 +35,7 @@ void fields(auto& visit, Kernel& kernel) {
   visit("SIGN", kernel.signature);
   visit("ENTR", kernel.entry);
   visit("GRPS", kernel.uses_groups);
+  visit("SLCS", kernel.takes_slices);
   visit("LMEM", kernel.local_memory);
   visit("STCK", kernel.stack_bytes);
   visit("FRAM", kernel.frame_bytes);

@@ -31,7 +31,9 @@ Shaper::Shaper(const Device& device, const backend::Kernel& kernel)
     : device_(device),
       kernel_(kernel),
       required_(kernel.signature->required_local),
-      most_items_(std::max<uint64_t>(std::min(kernel.max_local_items, device.info.max_local_items), 1)) {}
+      most_items_(std::max<uint64_t>(std::min(kernel.max_local_items, device.info.max_local_items), 1)),
+      most_groups_(
+          kernel.group_limits.value_or(backend::GroupLimits{device.info.max_groups, device.info.max_total_groups})) {}
 
 bool Shaper::work_out(const Range& range, backend::Shape& shape, bool plain) const {
   const std::string& name = kernel_.signature->name;
@@ -88,9 +90,9 @@ bool Shaper::work_out(const Range& range, backend::Shape& shape, bool plain) con
                       range.dimensions > 2 ? range.global[2] : 1},
                      range.dimensions));
       }
-      if (groups > device_.info.max_groups[axis]) {
+      if (groups > most_groups_.along[axis]) {
         fail(Status::limit_exceeded, "{}: {} groups of {} along axis {} are more than the {} that {} allows{}", name,
-             groups, local, axis, device_.info.max_groups[axis], device_.title(),
+             groups, local, axis, most_groups_.along[axis], device_.title(),
              given == 0 && !range.round_up() && !ragged ? "; give a size with a larger divisor, or ask to round up"
                                                         : "");
       }
@@ -100,9 +102,9 @@ bool Shaper::work_out(const Range& range, backend::Shape& shape, bool plain) con
       fail(Status::invalid_argument, "{}: the ids along axis {} would overflow 64 bits", name, axis);
     }
   }
-  if (product(shape.groups) > device_.info.max_total_groups) {
+  if (product(shape.groups) > most_groups_.total) {
     fail(Status::limit_exceeded, "{}: {} groups are more than the {} that {} allows", name,
-         text_of(shape.groups, range.dimensions), device_.info.max_total_groups, device_.title());
+         text_of(shape.groups, range.dimensions), most_groups_.total, device_.title());
   }
   if (plain && shape.dimensions == 1 && shape.global[0] >> (64 - kGlobalAt) == 0 && shape.local[0] < kLocalWasGiven) {
     approved_.store(shape.global[0] << kGlobalAt | (given != 0 ? kLocalWasGiven : 0) | shape.local[0],
@@ -133,7 +135,7 @@ void Shaper::check_local(const backend::Shape& shape) const {
 Size3 Shaper::choose_local(const backend::Shape& shape, bool must_divide) const {
   Size3 local{1, 1, 1};
   uint64_t room = most_items_, wanted = std::min(kPreferredItems, most_items_);
-  // The later axes allow few groups, so a long one has first claim.
+  // One grid has few groups along the later axes, so a long one has first claim.
   std::array<size_t, 3> axes{0, 1, 2};
   std::partition(axes.begin(), axes.end(),
                  [&](size_t axis) { return shape.global[axis] > device_.info.max_groups[axis]; });

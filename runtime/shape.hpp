@@ -56,6 +56,7 @@ class Shaper {
   const backend::Kernel& kernel_;
   const Size3 required_;
   const uint64_t most_items_;
+  const backend::GroupLimits most_groups_;
   // The latest plain launch that passed: its global size, whether the local size was given, and that size.
   mutable std::atomic<uint64_t> approved_{0};
 };

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cstring>
+#include <span>
 #include <utility>
+#include <vector>
 
 #include "backends/cuda/queue.hpp"
 
@@ -23,34 +25,42 @@ class Chain final : public Recorder {
   void add(const CopyNode& node) override { link(context_.cu.cuGraphAddMemcpyNode, &node, context_.get()); }
   void add(const FillNode& node) override { link(context_.cu.cuGraphAddMemsetNode, &node, context_.get()); }
 
-  CUgraphNode last = nullptr;
+  std::vector<CUgraphNode> nodes;
 
  private:
   template <class Function, class... Arguments>
   void link(const Function& function, Arguments... arguments) {
-    CUgraphNode before = last;
-    const size_t count = before != nullptr ? 1 : 0;
-    context_.call(function, &last, graph_, count > 0 ? &before : nullptr, count, arguments...);
+    CUgraphNode node = nullptr;
+    const size_t count = nodes.empty() ? 0 : 1;
+    context_.call(function, &node, graph_, nodes.empty() ? nullptr : &nodes.back(), count, arguments...);
+    nodes.push_back(node);
   }
 
   const Context& context_;
   CUgraph graph_;
 };
 
+// Gives new parameters to the nodes of one step: one for a launch, or one for each of its slices.
 class Updater final : public Recorder {
  public:
-  Updater(const Context& context, CUgraphExec executable, CUgraphNode node)
-      : context_(context), executable_(executable), node_(node) {}
+  Updater(const Context& context, CUgraphExec executable, std::span<const CUgraphNode> nodes)
+      : context_(context), executable_(executable), nodes_(nodes) {}
 
   using Recorder::add;
   void add(const KernelNode& node) override {
-    context_.call(context_.cu.cuGraphExecKernelNodeSetParams, executable_, node_, &node);
+    if (nodes_.empty()) fail(Status::unsupported, "an update cannot add a node to a graph");
+    context_.call(context_.cu.cuGraphExecKernelNodeSetParams, executable_, nodes_.front(), &node);
+    nodes_ = nodes_.subspan(1);
+  }
+
+  void require_all_updated() const {
+    if (!nodes_.empty()) fail(Status::unsupported, "an update cannot take a node out of a graph");
   }
 
  private:
   const Context& context_;
   CUgraphExec executable_;
-  CUgraphNode node_;
+  std::span<const CUgraphNode> nodes_;  // those that are still to be updated
 };
 
 class Graph final : public backend::Graph {
@@ -71,17 +81,20 @@ class Graph final : public backend::Graph {
     Chain chain(context_, graph);
     for (size_t index = 0; index < count; ++index) {
       step(index, chain);
-      last_nodes_.push_back(chain.last);
+      step_ends_.push_back(chain.nodes.size());
     }
+    nodes_ = std::move(chain.nodes);
     CUgraphExec executable = nullptr;
-    if (chain.last != nullptr) context_.call(cu_.cuGraphInstantiateWithFlags, &executable, graph, 0ULL);
+    if (!nodes_.empty()) context_.call(cu_.cuGraphInstantiateWithFlags, &executable, graph, 0ULL);
     executable_ = executable;
   }
 
   void update(size_t index, const Step& step) override {
     const Current current(context_);
-    Updater updater(context_, executable_, last_nodes_[index]);
+    const size_t first = index > 0 ? step_ends_[index - 1] : 0;
+    Updater updater(context_, executable_, std::span(nodes_).subspan(first, step_ends_[index] - first));
     step(updater);
+    updater.require_all_updated();
   }
 
   void launch(backend::Queue& queue) override {
@@ -93,15 +106,17 @@ class Graph final : public backend::Graph {
   void clear() noexcept override {
     if (executable_ != nullptr) context_.destroy(cu_.cuGraphExecDestroy, std::exchange(executable_, nullptr));
     if (graph_ != nullptr) context_.destroy(cu_.cuGraphDestroy, std::exchange(graph_, nullptr));
-    last_nodes_.clear();
+    nodes_.clear();
+    step_ends_.clear();
   }
 
  private:
   const Context& context_;
   const Driver& cu_;
-  CUgraph graph_ = nullptr;              // kept, because an update names a node of it
-  CUgraphExec executable_ = nullptr;     // null if there are no nodes
-  std::vector<CUgraphNode> last_nodes_;  // of each step
+  CUgraph graph_ = nullptr;           // kept, because an update names a node of it
+  CUgraphExec executable_ = nullptr;  // null if there are no nodes
+  std::vector<CUgraphNode> nodes_;
+  std::vector<size_t> step_ends_;  // for each step, the count of nodes up to its last
 };
 
 }  // namespace

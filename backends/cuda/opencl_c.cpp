@@ -1,20 +1,34 @@
 // OpenCL C on CUDA, as cross-compiled PTX. kernels/cross/ptx_entry.ll is the other side of a launch.
+#include <algorithm>
+#include <array>
+#include <map>
+#include <mutex>
+#include <utility>
+
 #include "backends/cuda/kernel.hpp"
 #include "backends/cuda/module.hpp"
 #include "backends/cuda/program.hpp"
+#include "kernels/cross/words.hpp"
 #include "kernels/native_code.hpp"
 #include "support/scratch.hpp"
 
 namespace shim::cuda {
 namespace {
 
+// A GPU would need hours to start this many groups. It keeps the slices of one launch to about 65,000.
+constexpr uint64_t kMostSlicedGroups = uint64_t{1} << 44;
+
 class CrossKernel final : public Kernel {
  public:
   CrossKernel(const Context& context, const backend::DeviceInfo& device, CUmodule module, const Signature& described,
               const cross::Kernel& compiled)
-      : Kernel(context, device, module, described, compiled.entry) {
+      : Kernel(context, device, module, described, compiled.entry), largest_grid_(device.max_groups) {
     is_opencl_c = true;
     takes_any_size = !compiled.uses_groups;
+    if (compiled.takes_slices) {
+      constexpr uint64_t kMostGroups = (uint64_t{1} << cross::kFirstGroupBits) - 1;
+      group_limits = {{largest_grid_[0], kMostGroups, kMostGroups}, kMostSlicedGroups};
+    }
   }
 
   void launch(backend::Queue& queue, const backend::Shape& shape, std::span<backend::Argument> arguments) override {
@@ -25,8 +39,29 @@ class CrossKernel final : public Kernel {
     std::array<uint64_t, 7> range{shape.global[0], shape.global[1], shape.global[2], shape.offset[0],
                                   shape.offset[1], shape.offset[2], shape.dimensions};
     *next = range.data();
-    enqueue({queue, shape, shared_bytes, pointers.data(), nullptr});
+    const Call call{queue, shape, shared_bytes, pointers.data(), nullptr};
+    if (shape.groups[1] > largest_grid_[1] || shape.groups[2] > largest_grid_[2]) [[unlikely]] {
+      return enqueue_slices(call, range.back());
+    }
+    enqueue(call);
   }
+
+ private:
+  // `last_number` is among the call's arguments, which the driver copies at each launch.
+  [[gnu::cold, gnu::noinline]] void enqueue_slices(Call whole, uint64_t& last_number) {
+    const Size3& groups = whole.shape.groups;
+    backend::Shape slice = whole.shape;
+    for (uint64_t z = 0; z < groups[2]; z += largest_grid_[2]) {
+      for (uint64_t y = 0; y < groups[1]; y += largest_grid_[1]) {
+        slice.groups[1] = std::min(groups[1] - y, largest_grid_[1]);
+        slice.groups[2] = std::min(groups[2] - z, largest_grid_[2]);
+        last_number = slice.dimensions | y << cross::kFirstGroupYAt | z << cross::kFirstGroupZAt;
+        enqueue({whole.queue, slice, whole.shared_bytes, whole.pointers, nullptr});
+      }
+    }
+  }
+
+  const Size3 largest_grid_;
 };
 
 class CrossProgram final : public backend::Program {

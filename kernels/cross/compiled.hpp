@@ -18,6 +18,7 @@ struct Kernel {
   Signature signature;
   std::string entry;          // its symbol in the code
   bool uses_groups = false;   // whether anything that it does depends on the local size
+  bool takes_slices = false;  // ptx: a launch may be cut into several grids, as words.hpp says
   uint64_t local_memory = 0;  // that it declares itself
   uint64_t stack_bytes = 0;   // host: at least what its private variables take
   uint64_t frame_bytes = 0;   // host: what a group keeps across barriers

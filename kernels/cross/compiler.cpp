@@ -1,8 +1,13 @@
 #include "kernels/cross/compiler.hpp"
 
 #include <algorithm>
+#include <array>
+#include <filesystem>
+#include <map>
+#include <set>
 
 #include "embedded/kLibrary.hpp"
+#include "embedded/kPrelude.hpp"
 #include "kernels/cross/entries.hpp"
 #include "kernels/cross/fingerprint.hpp"
 #include "kernels/cross/object.hpp"
@@ -33,15 +38,17 @@ Lines operator+(Lines first, const Lines& second) {
 constexpr const char* kPtx =
     "-target nvptx64--nvidiacl -march=sm_50 --cuda-path=/none -Xclang -target-feature -Xclang +ptx63";
 
-// The front end is the same for every target, so a kernel means the same on each. Clang 14 lacks vload_half unless it
-// reads the whole header. With a pointer of the wrong type, atomic_add would silently work on half of a long.
+// The front end is the same for every target, so a kernel means the same on each.
 constexpr const char* kLanguage =
-    "-x cl -cl-std=CL1.2 -cl-no-stdinc -nostdlibinc -include opencl-c.h -D__OPENCL_VERSION__=120 -U__NVPTX__ -U__PTX__ "
-    "-U__CUDA_ARCH__ "
-    "-Werror=incompatible-pointer-types -O2 -emit-llvm -Xclang "
+    "-x cl -cl-std=CL1.2 -cl-no-stdinc -nostdlibinc -D__OPENCL_VERSION__=120 -U__NVPTX__ -U__PTX__ -U__CUDA_ARCH__ "
+    "-O2 -emit-llvm -Xclang "
     "-cl-ext=-all,+cl_khr_fp64,+cl_khr_byte_addressable_store,+cl_khr_global_int32_base_atomics,"
     "+cl_khr_global_int32_extended_atomics,+cl_khr_local_int32_base_atomics,+cl_khr_local_int32_extended_atomics,"
-    "+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics";
+    "+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics,+__cl_clang_variadic_functions";
+
+// Drivers only warn of these, as clang did before it made them errors in versions 15 to 22.
+constexpr const char* kLaxities =
+    "-Wno-error=incompatible-pointer-types -Wno-error=int-conversion -Wno-error=implicit-int";
 
 Lines flags_of(Target target) {
   constexpr const char* kHost = " -fPIE -fno-asynchronous-unwind-tables -fno-unwind-tables";
@@ -71,11 +78,9 @@ class Compilation {
     edits::Kernels kernels = describe_kernels(module);
     edits::keep_what_is_used(module, kernels, for_host_);
     edits::lower_printf(module, for_host_);
+    if (for_host_) edits::saturate_conversions(module);
     edits::make_portable(module, kernels, for_host_);
-    if (for_host_) {
-      edits::saturate_conversions(module);
-      edits::guard_divisions(module);
-    }
+    if (for_host_) edits::guard_divisions(module);
     edits::add_item_functions(module, kernels);
     // Vectorising and unrolling in part are left for the last step, which sees the loop over items.
     const auto types = module.types;
@@ -138,14 +143,19 @@ class Compilation {
   std::string library() const {
     const std::string kind = for_host_ ? "-DGPUSHIM_HOST" : "-DGPUSHIM_PTX";
     return cache::find_or_make(cache::key_of({"built-in library", compiler_identity(), kind}), [&] {
-      return clang(words(kLanguage) + words(kPtx) + words("-c -Xclang -disable-llvm-passes " + kind), "library.cl",
-                   kLibrary);
+      return clang(
+          words(kLanguage) + words(kPtx) + words("-c -include opencl-c.h -Xclang -disable-llvm-passes " + kind),
+          "library.cl", kLibrary);
     });
   }
 
   std::string front_end() {
     Lines flags = words(kLanguage) + words(kPtx) +
                   words("-S -cl-kernel-arg-info -fdiscard-value-names -Xclang -disable-llvm-passes");
+    flags = flags + Lines{"-include", workshop_.put("prelude.h", kPrelude)};
+    if (std::count(users_flags_.begin(), users_flags_.end(), "-Werror") == 0) flags = flags + words(kLaxities);
+    // An older libclc spells the same data layout differently, and a newer one the same target.
+    if (chain_.major >= 15) flags.emplace_back("-Wno-linker-warnings");
     // The first to define a built-in function wins.
     for (const std::string& bitcode : {workshop_.put("library.bc", library()), text_of(chain_.libclc)}) {
       flags = flags + Lines{"-Xclang", "-mlink-builtin-bitcode", "-Xclang", bitcode};

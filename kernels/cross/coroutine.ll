@@ -14,6 +14,6 @@ start:
   %coroutine.id = call token @llvm.coro.id.retcon(i32 2147483647, i32 4096, i8* %frames, i8* bitcast (i8* (i8*, i1)* @coroutine.continuation to i8*), i8* bitcast (i8* (i64)* @coroutine.allocate to i8*), i8* bitcast (void (i8*)* @coroutine.free to i8*))
   %coroutine.handle = call i8* @llvm.coro.begin(token %coroutine.id, i8* null)
 coroutine.end:
-  %coroutine.ended = call i1 @llvm.coro.end(i8* %coroutine.handle, i1 false)
+  call i1 @llvm.coro.end(i8* %coroutine.handle, i1 false) ; with no name, since later versions make it void
   ret i8* null ; LLVM 14 does not write this itself where the function ends before its first barrier
 }

@@ -71,6 +71,7 @@ std::vector<Described> describe_kernels(const ir::Module& module) {
   std::vector<Described> kernels;
   for (const std::string& name : module.order) {
     const ir::Symbol& symbol = module.symbols.at(name);
+    if (ir::unquoted(name).starts_with(kKernelBody)) continue;
     if (symbol.is_defined && contains(symbol.lines.front(), " !kernel_arg_addr_space "))
       kernels.push_back(describe(module, name, kernels.size()));
   }

@@ -14,7 +14,21 @@ using ir::Symbol;
 // With a word's number after it, a function that returns that word.
 const char* const kWord = "@__gpushim_word";
 
-std::string name_for_users(const std::string& symbol) { return cxx_name(ir::unquoted(symbol)); }
+std::string name_for_users(const std::string& symbol) {
+  const std::string name = ir::unquoted(symbol);
+  return cxx_name(name.starts_with(kKernelBody) ? name.substr(kKernelBody.size()) : name);
+}
+
+// The functions that were linked in from libclc and library/. A built-in's name is mangled as external, "_Z" and a
+// length, and yet the link has made it internal. No function of the user's is both: a static one's name starts "_ZL".
+std::set<std::string> library_functions(const ir::Module& module) {
+  Lines built_ins;
+  for (const auto& [name, symbol] : module.symbols) {
+    const bool is_mangled_as_external = name.starts_with("@_Z") && ir::number_after(name, "@_Z") != 0;
+    if (is_mangled_as_external && symbol.lines.front().starts_with("define internal ")) built_ins.push_back(name);
+  }
+  return module.reach(built_ins);
+}
 
 void refuse_recursion(const ir::Module& module, const std::string& name, std::map<std::string, bool>& finished) {
   const Symbol& symbol = module.symbols.at(name);
@@ -189,10 +203,10 @@ void guard_divisions(ir::Module& module) {
 
 void saturate_conversions(ir::Module& module) {
   std::string declarations;
-  for (auto& [name, symbol] : module.symbols) {
+  for (const std::string& name : library_functions(module)) {
     // Saturating is slow on x86, so the user's own casts and convert_int() and its kin are left as they are.
-    if (!(contains(name, "__Z") || contains(name, "___clc")) || contains(name, "convert_")) continue;
-    for (std::string& line : symbol.lines) {
+    if (contains(name, "convert_")) continue;
+    for (std::string& line : module.symbols.at(name).lines) {
       const Instruction cast(line);
       if (cast.opcode != "fptosi" && cast.opcode != "fptoui") continue;
       const size_t middle = cast.rest.rfind(" to ");
@@ -255,11 +269,14 @@ void bind_words(ir::Module& module, Kernels& kernels) {
     function.rename(words);
 
     described.has_barrier = function.has(kBarrier);
+    kernel.takes_slices = true;
     for (const std::string& name : module.reach({described.item_function()})) {
       const Symbol& reached = module.symbols.at(name);
       described.has_private_memory |= reached.is_function && reached.has(" = alloca ");
       // PTX of the user's own may read the GPU's registers.
       kernel.uses_groups |= name.starts_with("@llvm.nvvm.read.") || (reached.is_function && reached.has(" asm "));
+      // In a slice, %ctaid and %nctaid are not the group's id and the count of groups.
+      if (reached.has("%ctaid") || reached.has("%nctaid") || contains(name, "ctaid.")) kernel.takes_slices = false;
     }
     const auto& parameters = kernel.signature.parameters;
     kernel.uses_groups |=

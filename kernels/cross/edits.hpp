@@ -19,6 +19,9 @@ void keep_what_is_used(ir::Module& module, const Kernels& kernels, bool for_host
 // OpenCL's printf has vectors and its own lengths. It becomes CUDA's vprintf, which the host backend provides too.
 void lower_printf(ir::Module& module, bool for_host);
 
+// For the host. libclc indexes tables with conversions that it expects to saturate, as a GPU's do.
+void saturate_conversions(ir::Module& module);
+
 // Makes every symbol internal, under a name that neither PTX nor the optimiser can take for one of its own. Kernels
 // become plain functions, since they can be called. Constant memory becomes global, since a launch cannot pass a
 // pointer to the other, and its tables are aligned, since libclc loads vectors from arrays of bytes.
@@ -26,9 +29,6 @@ void make_portable(ir::Module& module, Kernels& kernels, bool for_host);
 
 // For the host, where a division by zero or of the least integer by -1 would end the process.
 void guard_divisions(ir::Module& module);
-
-// For the host. libclc indexes tables with conversions that it expects to saturate, as a GPU's do.
-void saturate_conversions(ir::Module& module);
 
 // Gives each kernel an item function, and has all that asks for a word or meets a barrier inlined into that. It takes a
 // group's frames and the item's number in the group, the words, and the kernel's parameters.

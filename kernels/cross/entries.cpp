@@ -48,11 +48,16 @@ std::string ptx_axes(ir::Module& module) {
   std::string text;
   for (size_t axis = 0; axis < 3; ++axis) {
     const std::string letter(1, char('x' + axis));
+    const bool may_be_sliced = axis > 0;
+    const uint64_t first_group_mask = may_be_sliced ? (uint64_t{1} << kFirstGroupBits) - 1 : 0;
     for (const char* name : {"tid", "ntid", "ctaid", "nctaid"})
       module.add(sprint("declare i32 @llvm.nvvm.read.ptx.sreg.{}.{}()", name, letter));
     text += ir::filled(kPtxAxis, {{"A", letter},
                                   {"SIZE_AT", sprint("{}", axis)},
                                   {"OFFSET_AT", sprint("{}", 3 + axis)},
+                                  {"MAY_BE_SLICED", may_be_sliced ? "true" : "false"},
+                                  {"FIRST_GROUP_AT", sprint("{}", axis == 1 ? kFirstGroupYAt : kFirstGroupZAt)},
+                                  {"FIRST_GROUP_MASK", sprint("{}", first_group_mask)},
                                   {"GLOBAL_ID", word(kGlobalId + axis)},
                                   {"GLOBAL_SIZE", word(kGlobalSize + axis)},
                                   {"GLOBAL_OFFSET", word(kGlobalOffset + axis)},

@@ -62,6 +62,26 @@ std::string first_symbol(std::string_view line) {
   return first;
 }
 
+// The optimiser names a value after those that it came from, so names can grow without end. LLVM cuts them at 1024
+// letters as it reads, and then takes two for the same. This leaves room for the endings that later steps add.
+constexpr size_t kLongestName = 256;
+// The ending of a name, such as ".spill.addr", tells the edits what LLVM made the value for.
+constexpr size_t kKeptEnding = 32;
+
+// Gives short names to a function's values and labels that have long ones.
+void shorten_names(Symbol& function, std::string_view prefix) {
+  std::map<std::string, std::string> names;
+  for (std::string& line : function.lines) {
+    const bool is_label = line.ends_with(':');
+    const std::string name = is_label ? '%' + line.substr(0, line.size() - 1) : std::string(Instruction(line).result);
+    if (name.size() <= kLongestName) continue;
+    const std::string short_name = sprint("{}long{}.{}", prefix, names.size(), name.substr(name.size() - kKeptEnding));
+    names.emplace(name, '%' + short_name);
+    if (is_label) line = short_name + ':';
+  }
+  if (!names.empty()) function.rename(names);
+}
+
 }  // namespace
 
 std::set<std::string> Symbol::references() const {
@@ -118,7 +138,12 @@ void Module::add(std::string_view text, std::string_view prefix) {
         open->lines.push_back(sprint("{}{}:", prefix.empty() ? "start" : prefix, count));
       }
       if (label && is_number(line.substr(0, line.size() - 1))) line.insert(0, prefix);
-      line == "}" ? void(open = nullptr) : open->lines.push_back(std::move(line));
+      if (line == "}") {
+        shorten_names(*open, prefix);
+        open = nullptr;
+      } else {
+        open->lines.push_back(std::move(line));
+      }
     } else if (line.starts_with("define ")) {
       open = &(symbols[order.emplace_back(first_symbol(line))] = {true, true, {line}});
     } else if (line.starts_with("declare ")) {

@@ -34,8 +34,8 @@ struct Layout {
 };
 
 struct Module {
-  // Numbered values get names that start with `prefix`, so that lines can be added and dropped. The target and the
-  // named metadata are left out.
+  // Numbered values get names that start with `prefix`, so that lines can be added and dropped, and so do values with
+  // very long names. The target and the named metadata are left out.
   Module(std::string_view text, std::string_view prefix);
   // Reads more text into the module.
   void add(std::string_view text, std::string_view prefix = "");

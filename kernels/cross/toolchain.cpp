@@ -1,7 +1,13 @@
 #include "kernels/cross/toolchain.hpp"
 
 #include <algorithm>
-#include <cerrno>
+#include <array>
+#include <atomic>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <utility>
+#include <vector>
 
 #include "kernels/code.hpp"
 #include "support/cache.hpp"
@@ -15,12 +21,17 @@
 namespace shim::cross {
 namespace {
 
-constexpr uint64_t kOldest = 14, kNewestTested = 19, kNewestSought = 30;
-constexpr const char* kLibclc = "nvptx64--nvidiacl.bc";
+constexpr uint64_t kOldest = 14, kNewestTested = 23, kNewestSought = 34;
+// Within a folder of libclc's. The second is its name since LLVM 22.
+constexpr std::array kLibclcNames{"nvptx64--nvidiacl.bc", "nvptx64-nvidia-cuda/libclc.bc"};
 constexpr const char* kCure =
-    "install clang and libclc of one version, 14 or later (on Debian and Ubuntu, clang-N and libclc-N), or name them "
-    "in "
-    "GPUSHIM_CLANG and GPUSHIM_LIBCLC. A bundle needs neither";
+    "install clang 14 or later and a libclc that is no newer (on Debian and Ubuntu, clang-N and libclc-N), or name "
+    "them in GPUSHIM_CLANG and GPUSHIM_LIBCLC. A bundle needs neither";
+
+struct Libclc {
+  Path file;
+  std::string version;  // "" if the file is missing or is no libclc
+};
 
 // Both clang's greeting and the bitcode that it writes have "clang version 14.0.6".
 std::string version_in(std::string_view text) {
@@ -75,75 +86,135 @@ std::vector<Path> clangs(const std::string& setting) {
   return found;
 }
 
-std::vector<Path> libclcs(const std::string& setting, const Path& clang) {
-  if (!setting.empty()) {
-    const Path named = path_of(setting);
-    return {real_path(is_file(named) ? named : named / kLibclc)};
+std::vector<Path> libclc_files_in(const Path& folder) {
+  std::vector<Path> files;
+  for (const char* name : kLibclcNames) {
+    if (is_file(folder / name)) files.push_back(real_path(folder / name));
   }
-  std::vector<Path> found;
+  return files;
+}
+
+// Each file once, the nearest to this clang first.
+std::vector<Libclc> libclcs(const std::string& setting, const Path& clang, const std::string& version) {
+  std::vector<Libclc> found;
+  const auto add = [&](const Path& file, const std::string& its_version) {
+    if (std::none_of(found.begin(), found.end(), [&](const Libclc& known) { return known.file == file; }))
+      found.push_back({file, its_version});
+  };
+  if (!setting.empty()) {
+    const Path named = real_path(path_of(setting));
+    for (const Path& file : libclc_files_in(named)) add(file, libclc_version(file));
+    if (found.empty()) add(named, libclc_version(named));
+    return found;
+  }
   for (const Path& prefix : {clang.parent_path().parent_path(), Path("/usr/local"), Path("/usr")}) {
+    if (!prefix.is_absolute()) continue;
     for (const char* folder : {"lib", "lib64", "share"}) {
-      const Path file = prefix / folder / "clc" / kLibclc;
-      if (file.is_absolute() && is_file(file) && std::count(found.begin(), found.end(), file) == 0)
-        found.push_back(file);
+      // A libclc in clang's resource folder was built with that clang.
+      const Path resources = prefix / folder / "clang" / sprint("{}", major_of(version)) / "lib";
+      for (const Path& file : libclc_files_in(resources)) add(file, version);
+      for (const Path& file : libclc_files_in(resources / "libclc")) add(file, version);
+      for (const Path& file : libclc_files_in(prefix / folder / "clc")) add(file, libclc_version(file));
     }
   }
   return found;
 }
 
-// Fails with the reason why this clang is of no use.
-void pair_up(const Path& clang, const std::string& libclc_setting, Toolchain& chain) {
-  const std::vector<Path> candidates = libclcs(libclc_setting, clang);
-  if (candidates.empty()) fail(Status::unsupported, "libclc's {} was not found", kLibclc);
-  const std::string version = clang_version(clang);
-  if (major_of(version) < kOldest) fail(Status::unsupported, "clang {} is too old", version);
+struct Pair {
+  Path clang;
+  std::string version;
+  Libclc libclc;
+
+  bool is_of_one_version() const { return major_of(version) == major_of(libclc.version); }
+};
+
+// LLVM reads the bitcode of its own and of every earlier version, so this takes the newest libclc that is no newer
+// than clang. Fails with unsupported and the reason if this clang is of no use.
+Pair pair_up(const Path& clang, const std::string& libclc_setting) {
+  Pair pair{clang, clang_version(clang), {}};
+  if (major_of(pair.version) < kOldest) fail(Status::unsupported, "clang {} is too old", pair.version);
   std::vector<std::string> misfits;
-  for (const Path& libclc : candidates) {
-    const std::string theirs = libclc_version(libclc);
-    if (major_of(theirs) == major_of(version)) {
-      chain.clang = clang;
-      chain.libclc = libclc;
-      chain.identity = identity_of(clang) + '\n' + identity_of(libclc);
-      chain.report.version = version;
-      chain.report.attempts.push_back({text_of(clang), true, sprint("clang {}, with {}", version, text_of(libclc))});
-      return;
+  for (const Libclc& libclc : libclcs(libclc_setting, clang, pair.version)) {
+    if (libclc.version.empty()) {
+      misfits.push_back(text_of(libclc.file) + " is missing or is no libclc");
+    } else if (major_of(libclc.version) > major_of(pair.version)) {
+      misfits.push_back(sprint("{} is of version {}, which is too new for it", text_of(libclc.file), libclc.version));
+    } else if (major_of(libclc.version) > major_of(pair.libclc.version)) {
+      pair.libclc = libclc;
     }
-    misfits.push_back(text_of(libclc) + (theirs.empty() ? " is missing or is no libclc" : " is of version " + theirs));
   }
-  fail(Status::unsupported, "it is clang {}, and {}", version, join(misfits, ", and "));
+  if (!pair.libclc.file.empty()) return pair;
+  if (misfits.empty()) fail(Status::unsupported, "libclc's {} or {} was not found", kLibclcNames[0], kLibclcNames[1]);
+  fail(Status::unsupported, "it is clang {}, and {}", pair.version, join(misfits, ", and "));
 }
 
-const Toolchain* search() {
-  auto chain = std::make_unique<Toolchain>();
-  const std::string &clang_setting = settings::fix(Setting::clang), &libclc_setting = settings::fix(Setting::libclc);
-  if (settings::is_off(clang_setting)) {
-    chain->report.reason = "GPUSHIM_CLANG is " + clang_setting;
-    return chain.release();
-  }
+// The first clang with a libclc of its own version, or else the first with any. Those of no use go into the report.
+std::optional<Pair> best_pair(const std::string& clang_setting, const std::string& libclc_setting,
+                              loader::Report& report) {
+  std::optional<Pair> best;
   for (const Path& clang : clangs(clang_setting)) {
     try {
-      pair_up(clang, libclc_setting, *chain);
-      return chain.release();
+      Pair pair = pair_up(clang, libclc_setting);
+      if (pair.is_of_one_version()) return pair;
+      if (!best) best = std::move(pair);
     } catch (const Error& error) {
       if (error.status == Status::invalid_argument) throw;
-      chain->report.attempts.push_back({text_of(clang), false, error.what(), kCure});
+      const bool is_clangs_fault = error.status == Status::unsupported;  // and not the temporary folder's, say
+      report.attempts.push_back({text_of(clang), false, error.what(), is_clangs_fault ? kCure : "then try again"});
     }
   }
-  chain->report.conclude(
-      sprint("{} was not found on PATH; {}", clang_setting.empty() ? "clang" : clang_setting, kCure));
-  return chain.release();
+  return best;
+}
+
+Toolchain search() {
+  Toolchain chain;
+  const std::string& clang_setting = settings::fix(Setting::clang);
+  const std::string& libclc_setting = settings::fix(Setting::libclc);
+  if (settings::is_off(clang_setting)) {
+    chain.report.reason = "GPUSHIM_CLANG is " + clang_setting;
+    return chain;
+  }
+  const std::optional<Pair> pair = best_pair(clang_setting, libclc_setting, chain.report);
+  if (!pair) {
+    chain.report.conclude(
+        sprint("{} was not found on PATH; {}", clang_setting.empty() ? "clang" : clang_setting, kCure));
+    return chain;
+  }
+  chain.clang = pair->clang;
+  chain.libclc = pair->libclc.file;
+  chain.major = major_of(pair->version);
+  chain.identity = identity_of(chain.clang) + '\n' + identity_of(chain.libclc);
+  chain.report.version = pair->version;
+  chain.report.attempts.push_back(
+      {text_of(chain.clang), true, sprint("clang {}, with {}", pair->version, text_of(chain.libclc))});
+  return chain;
+}
+
+// The C API hands out pointers into a report, so each distinct result lasts as long as the process.
+const Toolchain& keep(Toolchain chain) {
+  std::string key = chain.identity + chain.report.reason;
+  for (const loader::Attempt& attempt : chain.report.attempts) key += '\n' + attempt.path + '\n' + attempt.outcome;
+  const std::lock_guard lock(process_mutex<Toolchain>());
+  static constinit std::map<std::string, Toolchain>* kept = nullptr;
+  if (kept == nullptr) kept = new std::map<std::string, Toolchain>;
+  return kept->try_emplace(std::move(key), std::move(chain)).first->second;
 }
 
 }  // namespace
 
 const Toolchain& toolchain() {
-  static constinit Once<Toolchain> found;
-  return found.get([](bool /*interrupted*/) { return search(); });
+  static constinit std::atomic<const Toolchain*> found{nullptr};
+  if (const Toolchain* known = found) return *known;
+  const Toolchain& chain = keep(search());
+  if (!chain.report.ok()) return chain;
+  const Toolchain* earlier = nullptr;
+  return found.compare_exchange_strong(earlier, &chain) ? chain : *earlier;
 }
 
 const Toolchain& require_toolchain() {
-  if (!toolchain().report.ok()) fail(Status::unsupported, "OpenCL C needs clang here: {}", toolchain().report.reason);
-  return toolchain();
+  const Toolchain& chain = toolchain();
+  if (!chain.report.ok()) fail(Status::unsupported, "OpenCL C needs clang here: {}", chain.report.reason);
+  return chain;
 }
 
 }  // namespace shim::cross

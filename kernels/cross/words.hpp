@@ -19,6 +19,10 @@ enum Word : size_t {
   kWords = 22
 };
 
+// A CUDA grid has at most 65535 blocks along y and z, so a longer launch runs as several grids, its slices. An entry in
+// PTX finds the ids of its slice's first group in these bits of its last number, above the count of dimensions.
+inline constexpr int kFirstGroupYAt = 2, kFirstGroupZAt = 33, kFirstGroupBits = 31;
+
 // The most items in a group on the host.
 inline constexpr uint64_t kMostItems = 1024;
 // Frames have room for a few more, so that their arrays do not all fall on the same sets of the cache.

@@ -60,6 +60,14 @@ def on_gpu(rig):
     return rigs.environment(GPUSHIM_DEVICE=GPU_SELECTORS[rig])
 
 
+def newest_clang():
+    """Settings for the clang of scripts/install-compilers, which has no libclc but the system's older one."""
+    clang = rigs.ROOT / "build-compilers" / "bin" / "clang"
+    if not clang.exists():
+        rigs.missing("newest-clang", "scripts/install-compilers has not been run")
+    return {"GPUSHIM_CLANG": str(clang)}
+
+
 def environment_of(rig, folder):
     if rig == "pocl":
         return rigs.only_vendors(folder, rigs.POCL, GPUSHIM_DEVICE="opencl")

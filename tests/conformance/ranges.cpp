@@ -1,5 +1,10 @@
 // The sizes of a launch, and local memory.
+#include <algorithm>
+#include <functional>
+#include <vector>
+
 #include "checks.hpp"
+#include "packed.hpp"
 #include "subject.hpp"
 
 namespace conformance {
@@ -25,6 +30,16 @@ Sizes census(const gpushim::Kernel& kernel, const Range& range, const Sizes& glo
 gpushim_status attempt(const gpushim::Kernel& kernel, const Range& range) {
   const gpushim_argument arguments[] = {gpushim_arg_buffer(nullptr), gpushim_arg_buffer(nullptr)};
   return gpushim_launch(nullptr, kernel.get(), range.get(), arguments, 2);
+}
+
+gpushim::Kernel long_range_kernel(const char* name) {
+  return device().load_file(kKernels / "long_ranges.cl").kernel(name);
+}
+
+// An interpreter would take minutes over millions of items.
+bool runs_long_ranges() {
+  if (!is_asynchronous()) harness::skip("this device is too slow for millions of items");
+  return is_asynchronous();
 }
 
 TEST_SUITE("portable") {
@@ -133,6 +148,65 @@ TEST_SUITE("opencl c") {
     CHECK_REFUSED(kernel.launch(Range{2}.offset({UINT64_MAX}), found),
                   {GPUSHIM_LIMIT_EXCEEDED, GPUSHIM_INVALID_ARGUMENT});
     CHECK_REFUSED(kernel.launch(Range{2}.shared_bytes(16), found), {GPUSHIM_INVALID_ARGUMENT, GPUSHIM_UNSUPPORTED});
+  }
+
+  TEST_CASE("a range of millions of items along y or z runs each once") {
+    if (!runs_long_ranges()) return;
+    constexpr uint32_t kPrime = 5'000'011;
+    const auto kernel = long_range_kernel("visit");
+    const auto visits = device().upload(Sizes(kPrime + 1024));
+    kernel.launch({1, 1, kPrime}, visits, 1U);
+    kernel.launch(Range{1, kPrime}.local({1, 1}), visits, 10U);
+    Sizes expected(kPrime, 11);
+    expected.resize(visits.size());
+    CHECK_SAME(visits.download(), expected);
+  }
+
+  TEST_CASE("ids and counts of groups are right past 65535 groups along y or z") {
+    if (!runs_long_ranges()) return;
+    constexpr uint32_t kGroups = 2 * 65'535 + 3, kItems = 2 * kGroups, kOffset = 7;
+    const auto kernel = long_range_kernel("locate");
+    for (const uint32_t axis : {1U, 2U}) {
+      CAPTURE(axis);
+      const Range range = axis == 1 ? Range{2, kItems, 2}.local({1, 2, 1}).offset({0, kOffset, 0})
+                                    : Range{2, 2, kItems}.local({1, 1, 2}).offset({0, 0, kOffset});
+      Sizes expected;
+      for (uint32_t place = 0; place < 4 * kItems; ++place) {
+        const uint32_t index = axis == 1 ? place / 2 % kItems : place / 4;
+        expected.insert(expected.end(), {kOffset + index, index / 2, kGroups, 3});
+      }
+      const auto found = device().upload(Sizes(expected.size()));
+      kernel.launch(range, gpushim::Buffer(found), axis);
+      CHECK_SAME(found.download(), expected);
+    }
+  }
+
+  TEST_CASE("graphs and packed calls take more than 65535 groups along z") {
+    if (!runs_long_ranges()) return;
+    constexpr uint32_t kItems = 3 * 65'535 + 1;
+    const auto kernel = long_range_kernel("visit");
+    const auto along_z = [](uint32_t items) { return Range{1, 1, items}.local({1, 1, 1}); };
+    const auto visits = device().upload(Sizes(kItems));
+    const auto graph = device().new_graph();
+    graph.launch(kernel, along_z(kItems), visits, 1U);
+    graph.replay();
+    graph.set_argument(0, 1, 10U);
+    graph.replay();
+    graph.set_launch(0, kernel, along_z(5), visits, 100U);
+    graph.replay();
+    graph.set_launch(0, kernel, along_z(kItems), visits, 1000U);
+    graph.replay();
+    Sizes expected(kItems, 1011);
+    std::fill_n(expected.begin(), 5, 1111);
+    CHECK_SAME(visits.download(), expected);
+
+    const struct {
+      uint64_t visits;
+      uint32_t term;
+    } parameters{0, 2};
+    Sizes on_the_host(kItems, 5);
+    call(kernel, along_z(kItems), parameters, {on_host(0, kReadWrite, on_the_host)});
+    CHECK_SAME(on_the_host, Sizes(kItems, 7));
   }
 
   TEST_CASE("local arguments get memory of their own up to the device's limit") {

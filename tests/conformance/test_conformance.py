@@ -14,6 +14,7 @@ from pathlib import Path
 
 import pytest
 import rigs
+from command_line import newest_clang
 from fake_machine import fake
 
 PROGRAM = rigs.BUILD / "tests" / "conformance" / "conformance"
@@ -27,6 +28,7 @@ RIGS = {
     "cuda": ("cuda", "portable,cuda,asynchronous,large,gpu"),
     "cuda-clang": ("cuda", "portable,opencl c,asynchronous,large,gpu"),
     "host": ("host", "portable,opencl c,host,asynchronous,large"),
+    "newest-clang": ("host", "portable,opencl c,host,asynchronous"),
     "opencl-gpu": ("opencl,gpu", "portable,opencl c,opencl,asynchronous,large,gpu"),
 }
 
@@ -52,6 +54,8 @@ def bare_environment(rig, folder):
         return rigs.only_vendors(folder, fake("discrete"))
     if rig == "host":
         return rigs.only_vendors(folder, rigs.POCL)
+    if rig == "newest-clang":
+        return bare_environment("host", folder) | newest_clang()
     return rigs.environment(CONFORMANCE_CROSS="1" if rig == "cuda-clang" else "")
 
 

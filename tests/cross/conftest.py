@@ -3,17 +3,23 @@
 import functools
 import platform
 import shutil
+import sys
+import textwrap
 
 import pytest
 import rigs
-from command_line import on_gpu
+from command_line import newest_clang, on_gpu
 
-OTHER_VERSIONS = (15, 19)
+OTHER_CLANGS = ("newest", 15, 19)
 
 
 @pytest.fixture(scope="session")
 def toolchain(tmp_path_factory):
-    return functools.cache(lambda version: unpack(version, tmp_path_factory.mktemp("libclc")))
+    @functools.cache
+    def settings(version):
+        return newest_clang() if version == "newest" else unpack(version, tmp_path_factory.mktemp("libclc"))
+
+    return settings
 
 
 def unpack(version, folder):
@@ -26,18 +32,32 @@ def unpack(version, folder):
     return {"GPUSHIM_CLANG": f"clang-{version}", "GPUSHIM_LIBCLC": str(folder / "usr/lib/clc")}
 
 
-@pytest.fixture(params=["usual", *OTHER_VERSIONS])
+@pytest.fixture(params=["usual", *OTHER_CLANGS])
 def clang(request, no_driver, toolchain):
     """An environment with no driver and one version of clang."""
     return no_driver | ({} if request.param == "usual" else toolchain(request.param))
 
 
-@pytest.fixture(params=["host", "baseline", "cuda", *(f"host-{version}" for version in OTHER_VERSIONS)])
+@pytest.fixture(params=["host", "baseline", "cuda", "cuda-newest", *(f"host-{version}" for version in OTHER_CLANGS)])
 def device(request, no_driver, toolchain):
     """An environment whose default device runs cross-compiled code."""
     name, _, version = request.param.partition("-")
     if name == "cuda":
-        return on_gpu("cuda")
+        return on_gpu("cuda") | (toolchain(version) if version else {})
     if name == "baseline" and platform.machine() != "x86_64":
         pytest.skip("only x86-64 has two targets")
     return no_driver | (toolchain(version) if version else {"GPUSHIM_HOST_TARGET": "x86-64" * (name == "baseline")})
+
+
+@pytest.fixture
+def python():
+    """Runs a script that needs several calls in one process, and gives the lines that it prints."""
+    folder = rigs.BUILD / "bindings" / "python"
+    if not (folder / "gpushim" / "_core.abi3.so").exists():
+        rigs.missing("python", "the build has no -Dpython=build")
+
+    def run(script, env):
+        script = "import gpushim, numpy as np\n" + textwrap.dedent(script)
+        return rigs.succeed(sys.executable, "-c", script, env=env | {"PYTHONPATH": str(folder)}).splitlines()
+
+    return run

@@ -1,9 +1,8 @@
-"""What the cross-compiler refuses, what it writes, and how it is found."""
+"""What the cross-compiler accepts and refuses, and what it writes."""
 
 import os
 import re
 import shutil
-import signal
 from pathlib import Path
 
 import pytest
@@ -12,11 +11,6 @@ from command_line import SAXPY, as_json, buffers, fail, succeed
 
 KERNELS = Path(__file__).parent / "kernels"
 RUN_SAXPY = [SAXPY, "saxpy", "--global", 3, 2, "buf:f32:1,2,3", "buf:f32:10,20,30"]
-
-
-def report(env):
-    [clang] = (compiler for compiler in as_json(env, "info")["compilers"] if compiler["compiler"] == "clang")
-    return clang
 
 
 def ptx_of(env, source, folder):
@@ -35,7 +29,10 @@ def ptx_of(env, source, folder):
         ),
         ("kernel void k(read_only image2d_t picture) {}", ["picture", "images"]),
         ("kernel void k(sampler_t how) {}", ["how", "samplers"]),
-        ("kernel void k(global long* p) { atomic_add(p, 2); }", ["incompatible pointer", "k.cl:1"]),
+        ("kernel void k(global long* p) { atomic_add(p, 2); }", ["incompatible pointer", "long", "k.cl:1"]),
+        ("kernel void k(local short* p) { atom_max(p, 2); }", ["incompatible pointer", "short"]),
+        ("kernel void k(global float* p) { atomic_sub(p, 2); }", ["incompatible pointer", "float"]),
+        ("kernel void k(int n) { k(n); }", ["k is recursive"]),
         ('kernel void k(int n) { printf("%d %d", n); }', ["%d", "no argument"]),
         ('kernel void k(int n) { printf("%s", n); }', ["%s", "another type"]),
         ('kernel void k(int2 n) { printf("%v4hld", n); }', ["%v4hld", "another width"]),
@@ -49,6 +46,30 @@ def test_what_cannot_be_compiled_is_refused_by_name(clang, tmp_path, source, wor
     (tmp_path / "k.cl").write_text(source)
     message = fail(clang, 1, "kernels", tmp_path / "k.cl")
     assert [word for word in ["k.cl", *words] if word not in message] == [], message
+
+
+def test_what_drivers_only_warn_of_is_a_warning(clang):
+    done = succeed(clang, "run", KERNELS / "lax.cl", "lax", "--global", 1, "zeros:i32:5", "buf:f32:1", "buf:i64:5")
+    assert re.findall(r"= (\[.*\])", done.stdout) == ["[3, 2, 7, 1, 4]", "[2]", f"[{5 + 2**32}]"]
+    for warning in ("incompatible-pointer-types", "int-conversion", "implicit-int"):
+        assert f"[-W{warning}]" in done.stderr
+
+
+def test_clean_source_gives_no_warning_and_werror_still_makes_errors(clang, python):
+    script = f"""
+        print(repr(gpushim.load_file({str(SAXPY)!r}, opencl_flags=["-Werror"]).log))
+        try:
+            gpushim.load("kernel void k(int2 v) {{ int* p = &v; }}", opencl_flags=["-Werror"])
+        except gpushim.Error as error:
+            print(error.status)
+    """
+    assert python(script, clang) == ["''", "build_failed"]
+
+
+@pytest.mark.parametrize("name", ["déjà vu 😀.cl", os.fsdecode(b"caf\xe9\t.cl")], ids=["UTF-8", "Latin-1 and a tab"])
+def test_any_file_name_builds_with_no_warning(clang, tmp_path, name):
+    done = succeed(clang, "run", shutil.copy(SAXPY, tmp_path / name), *RUN_SAXPY[1:])
+    assert ("[12, 24, 36]" in done.stdout, done.stderr) == (True, "")
 
 
 def test_a_helper_that_no_kernel_uses_may_read_an_image_or_call_what_is_undefined(clang, tmp_path):
@@ -78,7 +99,7 @@ def test_the_signatures_are_those_that_pocl_gives(clang, pocl, file):
     assert described(clang, "host") == described(pocl, "opencl")
 
 
-@pytest.mark.parametrize("file", ["language.cl", "barriers.cl", "printing.cl"])
+@pytest.mark.parametrize("file", ["language.cl", "barriers.cl", "printing.cl", "long_names.cl"])
 def test_every_target_compiles_and_ptxas_accepts_the_ptx(clang, tmp_path, file):
     succeed(clang, "pack", KERNELS / file, "-o", tmp_path / "all.gsb")
     if shutil.which("ptxas") is None:
@@ -103,56 +124,6 @@ def test_the_ptx_has_one_version_whatever_toolkit_there_is_and_marks_a_required_
     assert ".version 6.3\n.target sm_50" in ptx
     assert ".reqntid 16, 16, 1" in ptx
     assert ptx == ptx_of(env | {"PATH": f"{toolkit}/bin:{env['PATH']}"}, rigs.SAMPLES / "matmul.cl", tmp_path)
-
-
-def test_the_clang_that_matches_libclc_is_chosen(clang):
-    if "GPUSHIM_CLANG" not in clang:
-        assert report(clang)["ok"]
-        return
-    major = clang.pop("GPUSHIM_CLANG").removeprefix("clang-")
-    assert report(clang)["version"].startswith(f"{major}.")
-    mismatch = report(clang | {"GPUSHIM_CLANG": "clang-14"})
-    assert not mismatch["ok"]
-    assert f"is of version {major}." in mismatch["reason"]
-
-
-@pytest.mark.parametrize(
-    ("settings", "words"),
-    [
-        ({"GPUSHIM_CLANG": "OFF"}, "GPUSHIM_CLANG is OFF"),
-        ({"GPUSHIM_CLANG": "/absent/clang"}, "could not be started"),
-        ({"GPUSHIM_CLANG": "absent-clang"}, "absent-clang was not found"),
-        ({"GPUSHIM_CLANG": "/bin/false"}, "exit status 1"),
-        ({"GPUSHIM_LIBCLC": "/absent"}, "is missing or is no libclc"),
-        ({"TMPDIR": "/absent", "GPUSHIM_CACHE": "off"}, "TMPDIR"),
-    ],
-)
-def test_a_compiler_that_cannot_be_used_is_explained(no_driver, settings, words):
-    assert words in fail(no_driver | settings, 1, "run", *RUN_SAXPY)
-
-
-def test_clang_runs_from_odd_paths_unmoved_by_the_hosts_variables_and_leaves_nothing_behind(no_driver, tmp_path):
-    odd = tmp_path / "é $(a) 'b'; c"
-    (odd / "tmp").mkdir(parents=True)
-    (odd / "clang").write_text(f'#!/bin/sh\nexec {report(no_driver)["attempts"][-1]["path"]} "$@"\n')
-    (odd / "clang").chmod(0o755)
-    settings = {
-        "GPUSHIM_CLANG": str(odd / "clang"),
-        "TMPDIR": str(odd / "tmp"),
-        "CCC_OVERRIDE_OPTIONS": "+-Dsaxpy=other",
-    }
-    assert buffers(no_driver | settings | {"GPUSHIM_CACHE": "off"}, *RUN_SAXPY)[1] == [12, 24, 36]
-    assert os.listdir(odd / "tmp") == []
-
-
-def test_a_host_that_ignores_its_children_gets_results_and_errors(no_driver, tmp_path):
-    env, options = (
-        no_driver | {"GPUSHIM_CACHE": "off"},
-        {"preexec_fn": lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN)},
-    )
-    assert buffers(env, *RUN_SAXPY, **options)[1] == [12, 24, 36]
-    (tmp_path / "k.cl").write_text("kernel void k() { wrong; }")
-    assert "undeclared identifier 'wrong'" in fail(env, 1, "kernels", tmp_path / "k.cl", **options)
 
 
 def test_the_ptx_reads_a_local_scalar_only_after_the_barrier(clang, tmp_path):

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 import pytest
+import rigs
 from command_line import as_json, buffers, fail
 
 KERNELS = Path(__file__).parent / "kernels"
@@ -48,6 +49,46 @@ def test_it_has_the_cores_that_the_process_may_use_and_the_threads_that_it_may_s
     one = no_driver | {"GPUSHIM_THREADS": "1"}
     assert host(one)["compute_units"] == 1
     assert buffers(one, *large(16, WAITS[1])) == [[15 * me + 5 for me in range(8)]]
+
+
+@pytest.fixture
+def many_cores(no_driver, tmp_path):
+    """An environment whose processes seem to have 128 cores."""
+    if rigs.SANITIZER:
+        pytest.skip("a sanitizer's library must be the first to be loaded")
+    rigs.succeed("cc", "-shared", "-fPIC", Path(__file__).parent / "many_cores.c", "-o", tmp_path / "many_cores.so")
+    return no_driver | {"LD_PRELOAD": str(tmp_path / "many_cores.so"), "OPENBLAS_NUM_THREADS": "1"}
+
+
+def test_a_program_with_a_local_variable_takes_few_mappings_on_128_cores(many_cores, python):
+    script = f"""
+        def mappings():
+            return len(open("/proc/self/maps").readlines())
+
+        def load():
+            return gpushim.load_file({str(KERNELS / "barriers.cl")!r})
+
+        programs = [load()]
+        before = mappings()
+        programs += [load() for _ in range(20)]
+        print(programs[0].device.compute_units, (mappings() - before) // 20, sep="\\n")
+    """
+    cores, each = map(int, python(script, many_cores))
+    assert cores == 128
+    assert each <= 2
+
+
+@pytest.mark.parametrize("kernels", [1, 20], ids=["one bank of copies", "three banks"])
+def test_each_of_128_workers_has_its_own_local_variables(many_cores, tmp_path, kernels):
+    kernel = """kernel void k{}(global int* out) {{
+      volatile local int words[250000];
+      words[0] = words[249999] = get_group_id(0);
+      for (int round = 0; round < 100000; ++round) words[0] += 1;
+      out[get_group_id(0)] = words[0] + words[249999];
+    }}"""
+    (tmp_path / "k.cl").write_text("\n".join(map(kernel.format, range(kernels))))
+    found = buffers(many_cores, tmp_path / "k.cl", f"k{kernels - 1}", "--global", 2000, "--local", 1, "zeros:i32:2000")
+    assert found == [[2 * group + 100000 for group in range(2000)]]
 
 
 def test_the_machine_code_suits_the_processor(no_driver):

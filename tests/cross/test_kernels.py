@@ -120,6 +120,20 @@ def test_an_atomic_on_a_long_has_64_bits(device):
     assert run(device, LANGUAGE, "long_atomics", 1000, f"buf:i64:{2**32 - 2}") == [[2**32 + 1998]]
 
 
+@pytest.mark.parametrize("kernel", ["straight", "waiting"])
+def test_values_whose_names_grow_past_llvms_limit_stay_apart(device, kernel):
+    expected = np.uint32([1, 2, 3, 4, 5, 6])[[1, 3, 3, 5]]
+    for number in range(100, 300):
+        expected = (expected + np.uint32(number)) ^ np.uint32(2 * number + 1)
+    arguments = ["zeros:u32:4", "zeros:u32:4", "buf:u32:1,2,3,4,5,6"]
+    assert run(device, KERNELS / "long_names.cl", kernel, 4, *arguments, local=4)[:2] == [list(expected), [0, 1, 0, 1]]
+
+
+def test_a_cast_out_of_range_gives_one_value_whatever_its_function_is_named(device):
+    found = run(device, KERNELS / "casts.cl", "casts", 1, "buf:f32:3e9", "zeros:i32:6")[1]
+    assert found == [found[0]] * 6
+
+
 def test_a_barrier_may_stand_in_a_helper_in_the_middle_of_an_expression(device):
     [found] = run(device, BARRIERS, "in_expression", 40, "range:i32:40", "local:80", local=20)
     assert found == [me * 1000 + (me // 20 * 20 + 19 - me % 20) + 1 for me in range(40)]

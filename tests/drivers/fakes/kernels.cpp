@@ -98,6 +98,7 @@ void bump(const Item& i) {
 Kernel kernel_named(std::string_view name) {
 #define KNOWN(kernel) \
   if (name == #kernel) return for_each_item<kernel>;
+  if (name == "gpushim_nothing") return for_each_item<nothing>;  // cross-compiled
   // clang-format off
   KNOWN(saxpy) KNOWN(advance) KNOWN(add_to_bytes) KNOWN(is_null) KNOWN(low_bits) KNOWN(poke) KNOWN(required)
   KNOWN(precise) KNOWN(disguised) KNOWN(nothing) KNOWN(fault) KNOWN(census) KNOWN(reverse_groups) KNOWN(carry)

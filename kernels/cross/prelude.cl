@@ -1,0 +1,49 @@
+// What clang reads before the user's source.
+
+// Clang 14 lacks vload_half unless it reads the whole header. Clang 23's declares the image functions only under this
+// macro, and a helper that no kernel uses may call them.
+#pragma push_macro("__IMAGE_SUPPORT__")
+#undef __IMAGE_SUPPORT__
+#define __IMAGE_SUPPORT__ 1
+#include <opencl-c.h>
+#pragma pop_macro("__IMAGE_SUPPORT__")
+
+// A pointer of the wrong type is only a warning, so clang would choose the 32-bit atomic_add for a long, and work on
+// half of it. The overloads below match such a pointer better, and make the call an error. Their `...` is the worst
+// match there is, so an overload of the user's own still wins.
+#pragma OPENCL EXTENSION __cl_clang_variadic_functions : enable
+
+#define __GPUSHIM_REFUSE_IN(space, name, T)                                                                     \
+  void __attribute__((overloadable, unavailable("incompatible pointer: it is not defined for " #T))) name( \
+      volatile space T*, ...);
+#define __GPUSHIM_REFUSE(name, T) __GPUSHIM_REFUSE_IN(global, name, T) __GPUSHIM_REFUSE_IN(local, name, T)
+
+// No atomic function works on fewer than 32 bits, and only those named atom_ work on 64.
+#define __GPUSHIM_NARROW(name)                               \
+  __GPUSHIM_REFUSE(name, char) __GPUSHIM_REFUSE(name, uchar) \
+  __GPUSHIM_REFUSE(name, short) __GPUSHIM_REFUSE(name, ushort)
+#define __GPUSHIM_GUARD(operation)                                                       \
+  __GPUSHIM_NARROW(atomic##operation) __GPUSHIM_NARROW(atom##operation)                  \
+  __GPUSHIM_REFUSE(atomic##operation, long) __GPUSHIM_REFUSE(atomic##operation, ulong) \
+  __GPUSHIM_REFUSE(atomic##operation, double)
+__GPUSHIM_GUARD(_add)
+__GPUSHIM_GUARD(_sub)
+__GPUSHIM_GUARD(_inc)
+__GPUSHIM_GUARD(_dec)
+__GPUSHIM_GUARD(_min)
+__GPUSHIM_GUARD(_max)
+__GPUSHIM_GUARD(_and)
+__GPUSHIM_GUARD(_or)
+__GPUSHIM_GUARD(_xor)
+__GPUSHIM_GUARD(_xchg)
+__GPUSHIM_GUARD(_cmpxchg)
+
+// Kernels do compare and swap the bits of a float as an integer, but a sum of those bits is never meant.
+#define __GPUSHIM_REAL(name) __GPUSHIM_REFUSE(name, float) __GPUSHIM_REFUSE(name, double)
+__GPUSHIM_REAL(atomic_add)
+__GPUSHIM_REAL(atomic_sub)
+__GPUSHIM_REAL(atom_add)
+__GPUSHIM_REAL(atom_sub)
+
+#pragma OPENCL EXTENSION __cl_clang_variadic_functions : disable
+#undef __cl_clang_variadic_functions
