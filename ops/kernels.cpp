@@ -38,7 +38,6 @@ Built Kernels::build(const builtin::Builtin& which) const {
     Ref<runtime::Kernel> kernel = compile(device_, which, sizes);
     if (items <= kernel->native.max_local_items && kernel->native.local_memory <= info.local_memory) {
       trace::kept("program", kernel->module->native->handle);
-      trace::kept("kernel", kernel->native.handle);
       return {std::move(kernel), sizes, items};
     }
     most_items = std::min(items - 1, kernel->native.max_local_items);

@@ -1,6 +1,7 @@
 #include "runtime/buffer.hpp"
 
 #include "runtime/checking.hpp"
+#include "support/trace.hpp"
 
 namespace shim::runtime {
 namespace {
@@ -22,6 +23,11 @@ void allocate_pooled(Device& device, uint64_t size, Allocation& allocation) {
 }
 
 }  // namespace
+
+void Allocation::trace_retirement() const {
+  if (!memory || !(is_ours || pinned)) return;
+  for (const char* what : {"buffer", "pinned buffer"}) trace::retired(what, memory->handle);
+}
 
 Ref<Buffer> Buffer::create(Device& device, uint64_t size, bool pinned) {
   if (size > device.info.max_allocation) {

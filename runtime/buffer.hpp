@@ -14,6 +14,8 @@ class Allocation final : public Resource {
     if (deleter != nullptr) deleter(user);
   }
 
+  void trace_retirement() const override;
+
   // Whether only gpushim's own work can reach it.
   bool is_private() const { return is_ours && !is_exposed(); }
 
@@ -23,6 +25,7 @@ class Allocation final : public Resource {
   bool is_ours = false;      // device memory that gpushim allocated
   bool pinned = false;
   uint64_t guarded_size = 0;         // of what lies between its guards, if it has any
+  uint64_t guard_number = 0;         // sets its guards apart from those of other allocations
   std::shared_ptr<Resource> holder;  // the module, of a global
   void (*deleter)(void*) = nullptr;
   void* user = nullptr;

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "runtime/buffer.hpp"
+#include "support/trace.hpp"
 
 namespace shim::runtime {
 
@@ -21,6 +22,8 @@ class CodeObject final : public Object {
 class Module final : public Resource {
  public:
   explicit Module(std::unique_ptr<backend::Program> native) : native(std::move(native)) {}
+  void trace_retirement() const override { trace::retired("program", native->handle); }
+
   const std::unique_ptr<backend::Program> native;
 };
 

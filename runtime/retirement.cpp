@@ -4,6 +4,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "support/trace.hpp"
+
 namespace shim::runtime {
 namespace {
 
@@ -36,6 +38,7 @@ std::shared_ptr<Timeline::Fence> Timeline::fence(Epoch epoch) {
   if (queue_ && (!latest_ || latest_->epoch < epoch)) {
     const Epoch ending = clock_++;
     latest_ = std::make_shared<Fence>(Fence{queue_->record(), ending});
+    trace::kept("event", latest_->event->handle);  // the program never sees it, so it cannot release it
   }
   return latest_;
 }
@@ -66,15 +69,24 @@ void Timeline::close() noexcept {
   queue_.reset();
 }
 
-std::shared_ptr<Timeline> Retirement::add_queue(std::unique_ptr<backend::Queue> queue) {
-  const std::lock_guard lock(mutex_);
+// Nobody can wait for a queue that was released, so only this finds out that its work is over.
+void Retirement::forget_finished_queues() noexcept {
   std::erase_if(timelines_, [](const std::shared_ptr<Timeline>& timeline) {
     std::unique_lock closing(timeline->mutex_);
     if (timeline->queue_) return false;
     closing.unlock();
-    const auto last = timeline->fence(UINT64_MAX);
-    return !last || have_passed({{timeline, last}}, 0).value_or(true);
+    try {
+      const auto last = timeline->fence(UINT64_MAX);
+      return !last || timeline->wait(*last, 0);
+    } catch (const std::exception&) {
+      return true;  // the work has failed
+    }
   });
+}
+
+std::shared_ptr<Timeline> Retirement::add_queue(std::unique_ptr<backend::Queue> queue) {
+  const std::lock_guard lock(mutex_);
+  forget_finished_queues();
   const uint64_t bit = uint64_t{1} << (queues_made_++ % 64);
   return timelines_.emplace_back(std::make_shared<Timeline>(std::move(queue), clock_, bit));
 }
@@ -120,15 +132,13 @@ void Retirement::finish_queues_of(Resource& resource) noexcept {
   resource.expose();
 }
 
-void Retirement::begin_sweep() noexcept {
-  for (const auto& timeline : timelines_) timeline->unreached_ = UINT64_MAX;
-}
-
-bool Retirement::has_finished(Retired& entry) noexcept {
+bool Retirement::has_finished(Retired& entry) const noexcept {
   for (const auto& [timeline, fence] : entry.fences) {
+    if (timeline->unreached_in_sweep_ == sweep_ && fence->epoch >= timeline->unreached_) return false;
     try {
-      if (fence->epoch < timeline->unreached_ && timeline->wait(*fence, 0)) continue;
-      timeline->unreached_ = std::min(timeline->unreached_, fence->epoch);
+      if (timeline->wait(*fence, 0)) continue;
+      timeline->unreached_ = fence->epoch;
+      timeline->unreached_in_sweep_ = sweep_;
       return false;
     } catch (const std::exception&) {
       entry.resource->expose();
@@ -162,6 +172,7 @@ void Retirement::retire(Resource* resource) noexcept {
   constexpr uint64_t kMostDeferred = 32, kMostDeferredBytes = 16 << 20;
   std::unique_ptr<Resource> owner(resource);
   if (resource->queues_ != 0) try {
+      if (trace::enabled()) resource->trace_retirement();
       const std::lock_guard lock(mutex_);
       if (!is_known_unused(*resource)) {
         deferred_.emplace_back().resource = std::move(owner);
@@ -193,6 +204,7 @@ void Retirement::reap(Effort effort) noexcept {
   std::list<Retired> done;
   {
     const std::lock_guard lock(mutex_);
+    if (effort != Effort::oldest) forget_finished_queues();
     const auto is_idle = [](const auto& timeline) { return timeline->is_idle(); };
     if (effort == Effort::all_if_idle && !std::all_of(timelines_.begin(), timelines_.end(), is_idle)) return;
     for (auto entry = deferred_.begin(); entry != deferred_.end() && effort != Effort::oldest;) {

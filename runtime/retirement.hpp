@@ -44,6 +44,9 @@ class Resource {
   }
   bool is_exposed() const { return last_used_ == UINT64_MAX; }
 
+  // Tells the trace that the program has released it.
+  virtual void trace_retirement() const {}
+
   // Of memory that goes back to a pool. Nobody sees when that happens, so it can wait to share an event with others.
   uint64_t pooled_size = 0;
 
@@ -103,7 +106,10 @@ class Timeline {
   std::atomic<Epoch> last_used_{0}, finished_{0};
   std::mutex mutex_;
   std::shared_ptr<Fence> latest_;
-  Epoch unreached_ = 0;  // the earliest fence that a sweep found ahead, which spares it asking about later ones
+  // The earliest fence that a sweep found pending, which spares it asking about later ones. It holds for that sweep
+  // only.
+  Epoch unreached_ = 0;
+  uint64_t unreached_in_sweep_ = 0;
 };
 
 // One for each device.
@@ -147,12 +153,13 @@ class Retirement {
     bool awaited = false;  // by throttle()
   };
 
-  Fences fences_for(const Resource& resource);  // with the lock held, as are the next five
+  Fences fences_for(const Resource& resource);  // with the lock held, as are the next six
   bool is_known_unused(const Resource& resource) const;
   void fence_deferred() noexcept;
   void finish_queues_of(Resource& resource) noexcept;
-  void begin_sweep() noexcept;
-  static bool has_finished(Retired& entry) noexcept;
+  void forget_finished_queues() noexcept;
+  void begin_sweep() noexcept { ++sweep_; }
+  bool has_finished(Retired& entry) const noexcept;
   // None if the work has failed, of which whoever waits on its queue will hear.
   static std::optional<bool> have_passed(const Fences& fences, uint64_t nanoseconds) noexcept;
   void retire(Resource* resource) noexcept;
@@ -161,6 +168,8 @@ class Retirement {
   std::atomic<size_t> retired_count_{0}, being_destroyed_{0};
   std::mutex mutex_;
   uint64_t queues_made_ = 0;
+  uint64_t sweep_ = 0;  // counts the passes over `retired_`
+  // Of the open queues, and of released ones that may have work. The fences of `retired_` can outlive an entry here.
   std::vector<std::shared_ptr<Timeline>> timelines_;
   std::list<Retired> retired_, deferred_;  // the deferred have no fences yet
   Resource* unlisted_ = nullptr;           // a chain of those for which there was no memory in `deferred_`

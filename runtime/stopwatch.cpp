@@ -56,6 +56,7 @@ class Stopwatch {
 
   void add(Pending work) {
     const std::lock_guard lock(mutex_);
+    for (const auto* event : {work.start.get(), work.end.get()}) trace::kept("event", event->handle);
     std::deque<Pending>& line = pending_[work.queue];
     line.push_back(std::move(work));
     if (line.size() > kMostPending && !report_first(line, kPatience)) line.pop_back();

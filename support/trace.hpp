@@ -74,6 +74,8 @@ void retained(const char* what, uint64_t handle);
 void released(const char* what, uint64_t handle);
 // gpushim keeps this one for good, so it is no leak.
 inline void kept(const char* what, uint64_t handle) { released(what, handle); }
+// The program has released this one, and only queued work holds it. It is no leak, but its memory is still in use.
+void retired(const char* what, uint64_t handle);
 
 // A launch's trace has the name last given for its handle, or "".
 void name_kernel(uint64_t handle, std::string_view name);

@@ -5,6 +5,7 @@
 
 #include "backends/opencl/queue.hpp"
 #include "backends/opencl/signatures.hpp"
+#include "support/trace.hpp"
 
 namespace shim::opencl {
 namespace {
@@ -44,6 +45,7 @@ class Kernel final : public backend::Kernel {
     is_opencl_c = true;
     for (const Parameter& parameter : described.parameters) has_constant_ |= parameter.constant;
     handle = reinterpret_cast<uint64_t>(kernel_.get());
+    trace::kept("kernel", handle);  // the summary counts its program, which owns all that is made here
     max_local_items = read<size_t>(kernel_.get(), CL_KERNEL_WORK_GROUP_SIZE);
     local_multiple = std::max<size_t>(read<size_t>(kernel_.get(), CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE), 1);
     local_memory = read<cl_ulong>(kernel_.get(), CL_KERNEL_LOCAL_MEM_SIZE);
@@ -85,9 +87,9 @@ class Kernel final : public backend::Kernel {
     if (idle_spares_.empty()) {
       idle_spares_.reserve(spares_.size() + 1);
       auto* program = query<cl_program>(cl_.clGetKernelInfo, kernel_.get(), cl_uint{CL_KERNEL_PROGRAM});
-      return spares_
-          .emplace_back(own(create(cl_.clCreateKernel, program, signature->symbol.c_str()), cl_.clReleaseKernel))
-          .get();
+      spares_.push_back(own(create(cl_.clCreateKernel, program, signature->symbol.c_str()), cl_.clReleaseKernel));
+      trace::kept("kernel", reinterpret_cast<uint64_t>(spares_.back().get()));
+      return spares_.back().get();
     }
     cl_kernel spare = idle_spares_.back();
     idle_spares_.pop_back();
@@ -185,6 +187,8 @@ class Kernel final : public backend::Kernel {
       try {
         shifted_program_ = builder_.build({.appendix = shifting_entry(*signature, value_types_)}).program;
         auto kernel = own(create(cl_.clCreateKernel, shifted_program_.get(), "gpushim_shifted"), cl_.clReleaseKernel);
+        trace::kept("program", reinterpret_cast<uint64_t>(shifted_program_.get()));
+        trace::kept("kernel", reinterpret_cast<uint64_t>(kernel.get()));
         // What becomes of a called kernel's local variables is up to the driver. PoCL shares them between groups.
         if (read<cl_ulong>(kernel.get(), CL_KERNEL_LOCAL_MEM_SIZE) < local_memory) {
           why_not_shifted_ = "it declares local variables";

@@ -20,6 +20,7 @@ class Sink {
 
   virtual void acquired(const char* /*source*/, const char* /*what*/, uint64_t /*handle*/, uint64_t /*size*/) {}
   virtual void count_references(const char* /*what*/, uint64_t /*handle*/, int /*change*/) {}
+  virtual void retired(const char* /*what*/, uint64_t /*handle*/) {}
 };
 
 // A file that is written with no buffer, and that says once on stderr if that fails.

@@ -65,6 +65,10 @@ class Summary final : public Sink {
     if (found != held_.end() && (found->second.references += change) == 0) drop(found);
   }
 
+  void retired(const char* what, uint64_t handle) override {
+    if (const auto found = held_.find({what, handle}); found != held_.end()) found->second.is_retired = true;
+  }
+
   void finish() override {
     std::string text =
         "[gpushim] summary\n" + text_of(functions_, "function", false) + text_of(kernels_, "kernel", true) + '\n';
@@ -72,6 +76,7 @@ class Summary final : public Sink {
       text += sprint("peak of device memory: [{}] {}\n", source, byte_count(memory.second));
     Table left;
     for (const auto& [key, held] : held_) {
+      if (held.is_retired) continue;
       Totals& row = left[sprint("[{}] {}", held.source, key.first)];
       ++row.calls, row.bytes += held.size;
     }
@@ -89,6 +94,7 @@ class Summary final : public Sink {
     const char* source;
     uint64_t size;
     int64_t references;
+    bool is_retired = false;
   };
   using Holdings = std::map<std::pair<std::string_view, uint64_t>, Held>;
 

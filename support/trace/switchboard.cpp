@@ -227,6 +227,10 @@ void released(const char* what, uint64_t handle) {
   with_sink([&](Sink& sink) { sink.count_references(what, handle, -1); });
 }
 
+void retired(const char* what, uint64_t handle) {
+  with_sink([&](Sink& sink) { sink.retired(what, handle); });
+}
+
 // A handle's end cannot always be seen, but drivers use their addresses again, so the map stays small.
 void name_kernel(uint64_t handle, std::string_view name) {
   const std::lock_guard lock(board().mutex);

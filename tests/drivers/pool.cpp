@@ -72,6 +72,33 @@ TEST_CASE("a queue that is released when no event can be had is waited for") {
   CHECK(let_go);
 }
 
+TEST_CASE("memory that outlives its queue is freed though other queues are made meanwhile") {
+  const Machine machine;
+  const auto device = gpushim::device();
+  for (int task = 0; task < 3; ++task) {
+    const auto queue = device.new_queue();
+    machine.hold_work(true);
+    device.allocate<char>(16 * kMebibyte).fill(1, queue);  // large enough to get an event as it is released
+    machine.hold_work(false);
+  }
+  device.trim();
+  CHECK(machine.allocated() == 0);
+}
+
+TEST_CASE("a poll frees memory whose queue was released and has finished") {
+  const Machine machine;
+  gpushim::set("pool_limit", "off");
+  const auto device = gpushim::device();
+  const auto polled = device.queue();
+  machine.hold_work(true);
+  device.allocate<char>(64).fill(1, device.new_queue());
+  CHECK(polled.wait_for({}));
+  CHECK(machine.allocated() == 64);
+  machine.hold_work(false);
+  CHECK(polled.wait_for({}));
+  CHECK(machine.allocated() == 0);
+}
+
 TEST_CASE("a loop that never waits uses the same few blocks") {
   const Machine machine;
   const auto device = gpushim::device();
