@@ -108,6 +108,16 @@ def test_the_summary_has_the_peak_of_memory_and_what_was_never_released(device):
     assert ending[1].startswith(f"never released: [{source}] buffer x 1, 1000 bytes")
 
 
+@pytest.mark.parametrize("timing", ["on", "off"])
+def test_the_summary_blames_a_program_only_for_what_it_did_not_release(device, timing):
+    env, source = device
+    env = env | {"GPUSHIM_TRACE_TIMING": timing}
+    assert re.findall("never released: (.*)", traced(env, "summary", "tidy").stderr) == ["nothing"]
+    if source != "host":  # whose events are no driver's
+        left = re.findall("never released: (.*)", traced(env, "summary", "keep_event").stderr)
+        assert left == [f"[{source}] event x 1"]
+
+
 def test_lines_from_many_threads_are_whole(card):
     lines = traced(card | {"GPUSHIM_POOL_LIMIT": "0"}, 1, "threads").stderr.splitlines()
     pattern = r"\[CUDA\] cuMemAlloc_v2\(dptr=0x\w+, bytesize=8\) = CUDA_SUCCESS [\d.]+ us, thread (\d+) at [\d.]+ s"
@@ -180,6 +190,11 @@ def test_checking_finds_a_write_outside_a_buffer_and_later_work_goes_on(device, 
     assert fault.startswith("poke: parameter 0, `global float* values`, was written outside its memory")
     assert f"at byte {byte} of a buffer of 12 bytes" in fault
     assert values == "nan nan nan "
+
+
+def test_checking_finds_an_overrun_whose_values_come_from_a_guard(device):
+    # 40 kernels take two buffers in both orders, and 22 of them one buffer twice. Each passes both ends.
+    assert traced(device[0] | {"GPUSHIM_CHECK": "1"}, "", "overruns").stdout == f"{2 * (2 * 40 + 22)} reported\n"
 
 
 def test_checking_leaves_a_right_launch_alone_and_refuses_a_wrong_value(device):

@@ -47,6 +47,21 @@ void leak(const std::string& /*unused*/) {
   for (const uint64_t size : {50'000, 70'000}) device.allocate<char>(size);
 }
 
+// Releases all that it makes, and ends with no wait.
+void tidy(const std::string& /*unused*/) {
+  const gpushim::Kernel spin = kernel_named("spin");
+  const auto state = spin.device().upload<uint32_t>({1, 2}), pinned = spin.device().pinned<uint32_t>(2);
+  spin.launch({1}, state, 1U);
+  spin.launch({1}, state.view(1, 1), 20'000'000U);  // on OpenCL, an unaligned view takes a second program
+  pinned.copy_from(state);
+}
+
+void keep_event(const std::string& /*unused*/) {
+  static gpushim_event* kept = nullptr;
+  gpushim::check(gpushim_event_record(gpushim::device().queue().get(), &kept));
+  tidy("");
+}
+
 void threads(const std::string& /*unused*/) {
   std::vector<std::jthread> all(8);
   for (auto& thread : all) {
@@ -137,13 +152,46 @@ void poke(const std::string& index) {
   for (const float value : values.download()) std::cout << (std::isnan(value) ? "nan " : "number ");
 }
 
+// Launches each kernel of overruns.cl beyond and before its buffers, and prints the overruns that were not reported.
+void overruns(const std::string& /*unused*/) {
+  constexpr uint64_t kStart = 100, kElements = 8;
+  const std::map<std::string, uint64_t> sizes{{"char", 1},  {"ushort", 2}, {"half", 2},  {"int", 4},
+                                              {"float", 4}, {"ulong", 8},  {"double", 8}};
+  const auto program = gpushim::load_file("tests/tracing/overruns.cl");
+  int reported = 0;
+  for (const auto& signature : program.signatures()) {
+    const std::string name = signature.name, work = name.substr(0, name.find('_'));
+    const uint64_t size = sizes.at(name.substr(work.size() + 1));
+    const gpushim::Buffer first = program.device().allocate<char>(kElements * size);
+    const gpushim::Buffer second = program.device().allocate<char>(kElements * size);
+    // An extreme leaves the guard as it is half of the time, so it needs a few elements to show.
+    const bool is_extreme = work == "larger" || work == "smaller";
+    const uint64_t beyond = is_extreme ? 4 / size + 1 + size / 8 : 1, before = is_extreme ? 16 / size : 1;
+    const auto overrun = [&](const char* how, const gpushim::Buffer& out, const gpushim::Buffer& in) {
+      for (const auto& [start, count] : {std::pair{kStart + kElements, beyond}, {kStart - before, before}}) {
+        try {
+          program.kernel(name).launch(gpushim::Range{count}.local({1}).offset({start}), out, in);
+          std::cout << "missed " << name << ' ' << how << " at " << start << '\n';
+        } catch (const gpushim::Error& error) {
+          if (std::string(error.what()).find("was written outside its memory") == std::string::npos) throw;
+          ++reported;
+        }
+      }
+    };
+    overrun("forwards", first, second);
+    overrun("backwards", second, first);
+    if (!is_extreme && work != "copy") overrun("in place", first, first);  // those store what was there
+  }
+  std::cout << reported << " reported\n";
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
   const std::map<std::string, void (*)(const std::string&)> scenes{
-      {"work", work},         {"leak", leak},   {"threads", threads}, {"listen", listen},
-      {"crash", crash},       {"child", child}, {"poke", poke},       {"lasting", lasting},
-      {"children", children}, {"flood", flood}, {"late", late}};
+      {"work", work},   {"leak", leak}, {"threads", threads},       {"listen", listen},     {"crash", crash},
+      {"child", child}, {"poke", poke}, {"lasting", lasting},       {"children", children}, {"flood", flood},
+      {"late", late},   {"tidy", tidy}, {"keep_event", keep_event}, {"overruns", overruns}};
   if (const char* name = std::getenv("TRACED_LOCALE")) std::locale::global(std::locale(name));
   scenes.at(argc > 1 ? argv[1] : "")(argc > 2 ? argv[2] : "");
   return 0;
