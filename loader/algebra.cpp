@@ -98,12 +98,9 @@ const Cusolver& cusolver() {
 const ClBlast& clblast() {
   static const auto& loaded = []() -> const ClBlast& {
     // libOpenCL loads every vendor's driver, and one of them may be why it is not in use.
-    opencl::driver();
-    const std::vector<Path> loaders = locations::opencl_names();
-    if (std::none_of(loaders.begin(), loaders.end(),
-                     [](const Path& name) { return bool(loader::Library::already_open(name)); })) {
+    if (!opencl::driver().has_libopencl) {
       auto* unopened = new ClBlast;
-      unopened->report.reason = "CLBlast links libOpenCL, which this process does not use";
+      unopened->report.reason = "CLBlast links libOpenCL, which gpushim does not use in this process";
       return *unopened;
     }
     return *load<ClBlast>(kClBlast, "CLBlast", Setting::clblast_library, locations::clblast_names(),

@@ -170,6 +170,8 @@ const Driver* load() {
   const loader::HostGuard guard;
   Discovery discovery(*loaded);
   discovery.run();
+  for (const Path& name : loader::locations::opencl_names())
+    loaded->has_libopencl |= bool(loader::Library::already_open(name));
   std::vector<std::string> versions;
   for (const Platform& platform : loaded->platforms) versions.emplace_back(trim(platform.version));
   loaded->report.version = join(versions, "; ");

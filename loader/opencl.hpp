@@ -139,6 +139,7 @@ struct Platform : Table {
 struct Driver {
   loader::Report report;
   std::deque<Platform> platforms;  // each has a device, and none is here twice
+  bool has_libopencl = false;      // whether it was in the process when the search ended
   ForkMark opened;
 };
 

@@ -183,6 +183,28 @@ TEST_CASE("only what is used is compiled, and small work opens no library") {
   gpushim::check(gpushim_setting_set("vendor_libraries", nullptr));
 }
 
+TEST_CASE("a product and a solution keep their bits whatever work comes between") {
+  constexpr uint64_t kRows = 180;  // enough for BLAS, cuBLAS and cuSOLVER
+  Matrix<float> values = random_matrix<float>(kRows, kRows);
+  for (uint64_t row = 0; row < kRows; ++row) values(row, row) = kRows;
+  const Placed<float> a(values);
+  const auto results = [&] {
+    return std::array{product(a, a).download(), solve(a, a.transposed()).download(), cholesky(a).download()};
+  };
+  gpushim::set("vendor_libraries", "on");
+  const auto first = results();
+  // Work that is plainly worth a library, in the setups that have one.
+  if (std::getenv("ARRAYS_LARGE_ROWS") != nullptr) {
+    const uint64_t rows = std::stoull(std::getenv("ARRAYS_LARGE_ROWS"));
+    const Tensor large = Tensor::matrix(device(), rows, rows, GPUSHIM_F32).assign(1);
+    CHECK(largest(product(large, large)) == rows);
+    CHECK(determinant(large).is_singular);
+  }
+  const auto later = results();
+  for (size_t which = 0; which < first.size(); ++which) CHECK_SAME(later[which], first[which]);
+  gpushim::check(gpushim_setting_set("vendor_libraries", nullptr));
+}
+
 // ARRAYS_VENDOR_CALLS lists functions that must be called, with commas between them.
 TEST_CASE("vendor libraries are called and traced exactly when the setting allows") {
   const Tensor a = Tensor::matrix(device(), 2, 2, GPUSHIM_F32).upload<float>({4, 1, 1, 3});

@@ -39,7 +39,7 @@ CUBLAS = {"ARRAYS_VENDOR_CALLS": "cublasSgemm_v2,cusolverDnSgetrf,cusolverDnSget
 SETUPS = {
     "host": ("host", EVERY_CASE, {}),
     "host-blas": ("host", ALGEBRA, BLAS | {"ARRAYS_VENDOR_CALLS": "sgemm_"}),
-    "host-openblas": ("openblas", ALGEBRA, BLAS | OPENBLAS),
+    "host-openblas": ("openblas", ALGEBRA, BLAS | OPENBLAS | {"ARRAYS_LARGE_ROWS": 1024}),
     "host-checked": ("host", "transposes|NaN and inf|solutions", {"GPUSHIM_CHECK": 1, "GPUSHIM_HOST_TARGET": "x86-64"}),
     "pocl": ("pocl", EVERY_CASE, {}),
     "pocl-64-items": ("pocl", "transpose|BLAS, however|solutions|Cholesky agrees", {"POCL_MAX_WORK_GROUP_SIZE": 64}),
@@ -48,7 +48,7 @@ SETUPS = {
     "no-fp64": ("rusticl", EVERY_CASE, {}),
     "no-fp64-clblast": ("rusticl", "any transposes|solutions|vendor", CLBLAST),
     "cuda": ("cuda", EVERY_CASE, {}),
-    "cuda-libraries": ("cuda", ALGEBRA, CUBLAS | {"GPUSHIM_VENDOR_LIBRARIES": "always"}),
+    "cuda-libraries": ("cuda", ALGEBRA, CUBLAS | {"GPUSHIM_VENDOR_LIBRARIES": "always", "ARRAYS_LARGE_ROWS": 4096}),
     "opencl-gpu": ("opencl-gpu", EVERY_CASE, {}),
     "opencl-gpu-clblast": ("opencl-gpu", ALGEBRA, CLBLAST),
 }

@@ -1,0 +1,53 @@
+"""Whether a vendor library does a step never depends on what the process did before."""
+
+import sys
+
+import pytest
+import rigs
+from fake_machine import fake
+
+PACKAGE = rigs.BUILD / "bindings" / "python"
+PRODUCTS = """
+import gpushim
+a = gpushim.device("cuda").empty((200, 200), "f4")
+for _ in range(3):
+    try:
+        a @ a
+    except gpushim.Error as error:
+        print(error)
+"""
+
+
+def run(script, env):
+    if not (PACKAGE / "gpushim" / "_core.abi3.so").exists():
+        rigs.missing("python", "the build has no -Dpython=build")
+    done = rigs.run(sys.executable, "-c", script, env=env | {"PYTHONPATH": str(PACKAGE)})
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+def products_on_a_fake_card(folder, refusals):
+    """The errors of three products, and how many of them cuBLAS made."""
+    library = folder / "libcublas.so"
+    rigs.succeed("cc", "-shared", "-fPIC", rigs.ROOT / "tests" / "arrays" / "short_cublas.c", "-o", library)
+    libraries = {"GPUSHIM_CUDA_LIBRARY": fake("cuda"), "GPUSHIM_CUBLAS_LIBRARY": library}
+    done = run(PRODUCTS, rigs.only_vendors(folder, SHORT_CUBLAS_REFUSALS=refusals, GPUSHIM_TRACE=1, **libraries))
+    return done.stdout.splitlines(), done.stderr.count("[CUDA] cublasSgemm_v2(")
+
+
+@pytest.mark.parametrize("refusals", [0, 1])
+def test_cublas_does_the_first_product_too_even_if_room_must_be_made_for_it(refusals, tmp_path):
+    assert products_on_a_fake_card(tmp_path, refusals) == ([], 3)
+
+
+def test_a_product_for_which_cublas_cannot_start_fails_and_takes_no_other_route(tmp_path):
+    [error], made = products_on_a_fake_card(tmp_path, refusals=3)
+    assert "CUBLAS_STATUS_ALLOC_FAILED; GPUSHIM_VENDOR_LIBRARIES=off" in error
+    assert made == 2
+
+
+@pytest.mark.parametrize("earlier", ["", "gpushim.driver('clblast')"])
+def test_clblast_stays_out_when_another_library_loads_libopencl_later(earlier, pocl):
+    steps = ["import ctypes, gpushim", "gpushim.device('opencl')", earlier, "ctypes.CDLL('libOpenCL.so.1')"]
+    script = "\n".join([*steps, "print(gpushim.driver('clblast').reason)"])
+    assert "CLBlast links libOpenCL" in run(script, pocl | {"GPUSHIM_OPENCL_LIBRARY": rigs.POCL}).stdout
