@@ -3,6 +3,8 @@ conformance = executable('conformance',
   'arguments.cpp', 'buffers.cpp', 'code.cpp', 'graphs.cpp', 'guest.cpp', 'large_objects.cpp', 'memory.cpp', 'movable_memory.cpp',
   'native_handles.cpp', 'packed_call.cpp', 'properties.cpp', 'queues.cpp', 'ranges.cpp', 'rules.cpp', 'samples.cpp',
   'selectors.cpp', 'signatures.cpp', 'source.cpp', 'stress.cpp',
+  'model/cases.cpp', 'model/foreign_memory.cpp', 'model/ledger.cpp', 'model/order.cpp', 'model/stall.cpp',
+  'model/walk.cpp', 'model/work.cpp',
   windows ? 'raw_drivers_windows.cpp' : ['probes_posix.cpp', 'raw_drivers_posix.cpp'],
   dependencies: [gpushim_dep, harness_dep],
   override_options: test_options)

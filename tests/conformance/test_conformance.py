@@ -5,6 +5,7 @@ The program can also be run whole, from the repository's root. It then runs on e
   CONFORMANCE_REQUIRE   selectors separated by ";", each of which must match a device
   CONFORMANCE_CROSS     if set, CUDA devices run the portable kernels as cross-compiled OpenCL C
   CONFORMANCE_FAULT     if set, the case in which a kernel faults runs too; name it alone, as it ruins the process
+  CONFORMANCE_SEED, CONFORMANCE_SEEDS, CONFORMANCE_STEPS   the model's first seed, how many, and the steps of each
 """
 
 import functools

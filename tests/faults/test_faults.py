@@ -14,7 +14,8 @@ from fake_machine import fake
 
 PROGRAM = rigs.BUILD / "tests" / "faults" / "faults"
 # An error in one of these cases' own threads or children would end the process, as the test's own doing.
-UNFIT = re.compile("thread|fork|process can exit|signal|division|up to its limit|locale")
+# The model's cases reach their sites by chance and timing, and take too long to run once for each.
+UNFIT = re.compile("thread|fork|process can exit|signal|division|up to its limit|locale|plain model")
 # It takes seconds a run, and is kept only for the thread that its large download starts.
 LONG = "tall enough"
 # These make driver objects of their own, which an error strands.

@@ -1,0 +1,66 @@
+// The model test: seeded random use of buffers, queues, events and graphs must give what a plain shadow gives, and
+// leave nothing behind. CONFORMANCE_SEED is the first seed, CONFORMANCE_SEEDS their number, and CONFORMANCE_STEPS the
+// length of each walk.
+#include <cstdlib>
+#include <future>
+#include <sstream>
+#include <string>
+#include <vector>
+
+#include "../checks.hpp"
+#include "../subject.hpp"
+#include "ledger.hpp"
+#include "walk.hpp"
+
+namespace conformance::model {
+namespace {
+
+uint64_t number_from(const char* variable, uint64_t otherwise) {
+  const char* value = std::getenv(variable);
+  return value != nullptr ? std::stoull(value) : otherwise;
+}
+
+// Takes the walks at once, each on a thread, and then the accounts. Returns what went wrong and every step, or "".
+std::string failure_of(const std::vector<Plan>& plans, const gpushim::Program& program, const Ledger& ledger) {
+  std::vector<std::ostringstream> logs(plans.size());
+  std::vector<std::future<void>> walks;
+  for (size_t index = 0; index < plans.size(); ++index)
+    walks.push_back(std::async(std::launch::async, [&, index] { walk(plans[index], program, logs[index]); }));
+  std::string problems;
+  for (size_t index = 0; index < plans.size(); ++index) {
+    try {
+      walks[index].get();
+    } catch (const std::exception& error) {
+      problems += "seed " + std::to_string(plans[index].seed) + ", at its last step: " + error.what() + '\n';
+    }
+  }
+  if (problems.empty()) problems = trim_until_solved([&] { return ledger.surplus(); });
+  if (problems.empty()) return "";
+  std::string steps;
+  for (size_t index = 0; index < plans.size(); ++index)
+    steps += "\nThe steps of seed " + std::to_string(plans[index].seed) + ":\n" + logs[index].str();
+  return steps + '\n' + problems;
+}
+
+void check_walks(uint64_t threads, uint64_t usual_seeds) {
+  const bool is_slow = device().name().starts_with("Oclgrind");
+  const uint64_t first = number_from("CONFORMANCE_SEED", 1), steps = number_from("CONFORMANCE_STEPS", 300);
+  const uint64_t seeds = number_from("CONFORMANCE_SEEDS", is_slow ? 2 : usual_seeds);
+  const auto program = portable_program();
+  const Ledger ledger;
+  for (uint64_t seed = first; seed < first + seeds; seed += threads) {
+    INFO("to repeat this, set CONFORMANCE_SEED=", seed, " CONFORMANCE_STEPS=", steps);
+    std::vector<Plan> plans(threads);
+    for (uint64_t thread = 0; thread < threads; ++thread) plans[thread] = {seed + thread, steps, threads == 1};
+    const std::string failure = failure_of(plans, program, ledger);
+    REQUIRE_MESSAGE(failure.empty(), failure);
+  }
+}
+
+TEST_SUITE("portable") {
+  TEST_CASE("random steps agree with a plain model and leave nothing behind") { check_walks(1, 8); }
+  TEST_CASE("random steps of four threads agree with a plain model and leave nothing behind") { check_walks(4, 4); }
+}
+
+}  // namespace
+}  // namespace conformance::model

@@ -1,0 +1,28 @@
+#include "stall.hpp"
+
+#include <chrono>
+
+#include "../raw_drivers.hpp"
+#include "../subject.hpp"
+
+namespace conformance::model {
+
+Stall::Stall() : gate_(device().new_queue()) {
+  static constexpr std::chrono::milliseconds kLongest{8};
+  if (is_fake() && device().backend() == "cuda") {
+    // The fake holds all queues at once. It ends the process if held work then finds its memory freed.
+    const auto hold_work = reinterpret_cast<void (*)(bool)>(cuda_function("fake_cuda_hold"));
+    hold_work(true);
+    fake_timer_ = std::async(std::launch::async, [hold_work, ended = ended_.get_future()] {
+      ended.wait_for(kLongest);
+      hold_work(false);
+    });
+  } else {
+    hold_.emplace(gate_, kLongest);
+  }
+  event_ = gate_.record();
+}
+
+Stall::~Stall() { ended_.set_value(); }
+
+}  // namespace conformance::model
