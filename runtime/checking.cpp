@@ -56,8 +56,9 @@ uint64_t offset_of(const Allocation& allocation, Side side) {
   return side == Side::after ? kGuardSize + allocation.guarded_size : 0;
 }
 
-// Where the kernel wrote outside the buffer, or "".
-std::string trespass_on(Queue& queue, const Buffer& buffer) {
+// Where the kernel wrote outside the buffer, or "". A write may leave its low bytes as they were, so this gives the
+// start of the first element that changed.
+std::string trespass_on(Queue& queue, const Buffer& buffer, int64_t element_size) {
   const uint64_t size = buffer.allocation->guarded_size;
   const auto whole = Ref<Buffer>::make(buffer.device(), buffer.allocation, uint64_t{0}, size + 2 * kGuardSize);
   std::string found;
@@ -68,7 +69,8 @@ std::string trespass_on(Queue& queue, const Buffer& buffer) {
     read(&queue, *whole, offset, guard.data(), kGuardSize);
     if (guard == intact) continue;
     const auto changed = std::mismatch(guard.begin(), guard.end(), intact.begin()).first - guard.begin();
-    found = sprint("at byte {} of a buffer of {} bytes", int64_t(offset - kGuardSize) + changed, size);
+    const int64_t at = int64_t(offset - kGuardSize) + changed - changed % element_size;
+    found = sprint("at byte {} of a buffer of {} bytes", at, size);
     write(&queue, *whole, offset, intact.data(), kGuardSize);
   }
   return found;
@@ -107,7 +109,10 @@ void check_launch(const Kernel& kernel, Queue& queue, std::span<const Argument> 
   for (size_t position = 0; position < arguments.size(); ++position) {
     const Buffer* buffer = arguments[position].type == Type::buffer ? arguments[position].buffer : nullptr;
     if (buffer == nullptr || buffer->allocation->guarded_size == 0) continue;
-    if (const std::string where = trespass_on(queue, *buffer); !where.empty()) {
+    const auto& parameters = kernel.signature.parameters;
+    const Type element = position < parameters.size() ? parameters[position].element : Type::unknown;
+    const auto element_size = std::max<int64_t>(size_of(element), 1);
+    if (const std::string where = trespass_on(queue, *buffer, element_size); !where.empty()) {
       faults.push_back(sprint("{} was written outside its memory, {}", kernel.checker.title(position), where));
     }
   }
