@@ -13,6 +13,7 @@ COMMAND = BUILD / "cli" / "gpushim"
 SAMPLES = ROOT / "examples" / "kernels"
 KERNELS = ROOT / "tests" / "kernels"
 CACHE = BUILD / "cache"  # shared by the tests, which keeps them quick and out of the user's own cache
+DIST = Path(os.environ.get("GPUSHIM_TEST_DIST", ROOT / "dist")).resolve()  # what scripts/release has built
 POCL = "libpocl.so.2"
 OCLGRIND = "/usr/lib/oclgrind/liboclgrind-rt-icd.so"
 
@@ -100,11 +101,11 @@ def run_case(program, name, env, cwd=ROOT):
 
 
 def released(pattern):
-    """A file of dist/."""
+    """A file that scripts/release has built."""
     if "release" not in REQUIRED:
         pytest.skip("release: slow, so only after scripts/release, and when GPUSHIM_TEST_REQUIRE has release")
-    found = sorted((ROOT / "dist").glob(pattern))
-    assert found, f"dist/ has no {pattern}: run scripts/release"
+    found = sorted(DIST.glob(pattern))
+    assert found, f"{DIST} has no {pattern}: run scripts/release"
     return found[-1]
 
 
