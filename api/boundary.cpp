@@ -17,7 +17,8 @@ static_assert(int(Status::invalid_argument) == GPUSHIM_INVALID_ARGUMENT &&
               int(Status::device_lost) == GPUSHIM_DEVICE_LOST && int(Status::forked) == GPUSHIM_FORKED &&
               int(Status::too_late) == GPUSHIM_TOO_LATE && int(Status::file_error) == GPUSHIM_FILE_ERROR &&
               int(Status::driver_error) == GPUSHIM_DRIVER_ERROR &&
-              int(Status::internal_error) == GPUSHIM_INTERNAL_ERROR && int(Status::singular) == GPUSHIM_SINGULAR);
+              int(Status::internal_error) == GPUSHIM_INTERNAL_ERROR && int(Status::singular) == GPUSHIM_SINGULAR &&
+              int(Status::interrupted) == GPUSHIM_INTERRUPTED);
 
 constexpr uint32_t kLargestStruct = 4096;
 

@@ -15,7 +15,10 @@
  *            library reads it or fills it in. Zero is every field's default.
  * Text       Text is UTF-8, paths too. Text that the library returns lives as long as the object that it describes.
  * Sizes      Sizes and offsets are in bytes. Buffers, copies and launches of size zero succeed and do nothing.
- * Host       The thread's CUDA context and the process's locale, environment and signal handlers stay as they were.
+ * Host       The thread's CUDA context and the process's locale and environment stay as they were.
+ * Signals    The process's signal handlers keep working, but gpushim chains its own in front of some, for good: SIGFPE
+ *            once PoCL is loaded, and SIGSEGV, SIGBUS, SIGILL and SIGABRT once GPUSHIM_TRACE has been on. It passes
+ * each signal on to the earlier handler, except a division by zero in a PoCL kernel, which goes to PoCL's.
  */
 #ifndef GPUSHIM_H
 #define GPUSHIM_H
@@ -57,20 +60,22 @@ enum {
   GPUSHIM_BUILD_FAILED = 6,     /* the compiler refused the code; the message holds its log */
   GPUSHIM_LIMIT_EXCEEDED = 7,   /* above a limit of the device, the kernel or gpushim; the message has both numbers */
   GPUSHIM_OUT_OF_MEMORY = 8,
-  GPUSHIM_TIMEOUT = 9,       /* the work has not finished yet */
+  GPUSHIM_TIMEOUT = 9,       /* the work has not finished yet; gpushim_last_error() is left alone */
   GPUSHIM_DEVICE_LOST = 10,  /* a kernel faulted; all later work on that device fails with the first cause */
   GPUSHIM_FORKED = 11,       /* the driver was opened before fork(), and cannot be used in the child */
   GPUSHIM_TOO_LATE = 12,     /* the setting has already taken effect */
   GPUSHIM_FILE_ERROR = 13,   /* a file could not be read or written */
   GPUSHIM_DRIVER_ERROR = 14, /* any other failure of the driver */
   GPUSHIM_INTERNAL_ERROR = 15,
-  GPUSHIM_SINGULAR = 16 /* the matrix has no inverse, or is not positive definite */
+  GPUSHIM_SINGULAR = 16,   /* the matrix has no inverse, or is not positive definite */
+  GPUSHIM_INTERRUPTED = 17 /* the interrupt check ended the call */
 };
 
 /* The status's name in lower case, such as "device_lost". */
 GPUSHIM_API const char* gpushim_status_name(gpushim_status status);
 
-/* What this thread's latest failed call said, or "". The text lasts until the thread's next failure. */
+/* What this thread's latest failed call said, or "". The text lasts until the thread's next failure. A TIMEOUT does not
+ * count as a failure. */
 GPUSHIM_API const char* gpushim_last_error(void);
 
 /* The driver's own code (a CUresult, cl_int or nvrtcResult) behind this thread's latest failure, or 0. */
@@ -231,6 +236,14 @@ GPUSHIM_API gpushim_status gpushim_event_wait(gpushim_event* event, uint64_t nan
 /* Waits for two events of one device, and gives the time between them by the device's clock. */
 GPUSHIM_API gpushim_status gpushim_event_elapsed(gpushim_event* start, gpushim_event* end, double* seconds);
 
+/* Some calls have no time limit and yet can block on earlier work: a copy between devices, gpushim_queue_after() on
+ * another device's event, an allocation when memory is short, and queuing work on host once 16384 pieces are waiting.
+ * While blocked they call `check` every 50 ms, on their own thread. If it returns non-zero they fail with INTERRUPTED,
+ * and the earlier work goes on. A call that queues several pieces of work, as a replay does, may have queued the first.
+ * `check` may call gpushim. It replaces any check before, and NULL removes it. */
+typedef int (*gpushim_interrupt_check)(void* user);
+GPUSHIM_API gpushim_status gpushim_interrupt_check_set(gpushim_interrupt_check check, void* user);
+
 /* ---- Buffers ----------------------------------------------------------------------------------------------------- */
 
 /* Host memory that the device copies to and from at full speed, without the caller waiting. It is no kernel argument.
@@ -277,8 +290,9 @@ GPUSHIM_API gpushim_status gpushim_device_trim(gpushim_device* device);
 
 /* When a device runs out of memory, each collector is called, on that thread and with no lock held, and the library
  * tries again. A collector should release the buffers that its host no longer needs. `size` is what was asked for, or
- * 0 if that is not known. `device` is lent for the call. Where buffers lie in the host's own memory, the collectors are
- * also called whenever buffers have taken a quarter of what was left of it. */
+ * 0 if that is not known. `device` is lent for the call. The collectors are also called as a device's unreleased
+ * buffers pile up: once they have grown by half since the last call, and by 256 MiB, or on a discrete GPU by a
+ * sixteenth of its memory, up to 4 GiB. In the host's own memory, a quarter of what was left is always enough. */
 typedef void (*gpushim_collector)(void* user, gpushim_device* device, uint64_t size);
 GPUSHIM_API gpushim_status gpushim_collector_add(gpushim_collector collector, void* user);
 
@@ -463,11 +477,18 @@ typedef struct gpushim_range {
   uint64_t shared_bytes; /* PTX and CUDA C++ only: dynamic shared memory, above 48 KiB too */
 } gpushim_range;
 
+/* Flags for an argument's `element`, which say more of what it holds. Memory of no stated type fits any parameter. */
+enum {
+  GPUSHIM_ELEMENT_TRIPLES =
+      0x100,                    /* the numbers are packed in threes. A float3 is padded to four, so it does not fit */
+  GPUSHIM_ELEMENT_OTHER = 0x200 /* in place of a type: no one number type of a kernel's, as in a struct of several */
+};
+
 /* A number must have its parameter's size, and be an integer or a float as that is. One of the other sign is taken if
  * its value fits. BYTES of the right size fit any parameter that is passed by value. */
 typedef struct gpushim_argument {
   gpushim_type type;
-  gpushim_type element; /* BUFFER: the type of what it holds, to be checked against the parameter's; or UNKNOWN */
+  gpushim_type element; /* BUFFER, BYTES: the number type that it holds, to check against the parameter's; or UNKNOWN */
   union {
     int8_t i8;
     int16_t i16;
@@ -521,6 +542,17 @@ GPUSHIM_API gpushim_status gpushim_graph_copy(gpushim_graph* graph, uint32_t ste
 GPUSHIM_API gpushim_status gpushim_graph_fill(gpushim_graph* graph, uint32_t step, gpushim_buffer* buffer,
                                               uint64_t offset, uint64_t size, const void* pattern,
                                               uint64_t pattern_size);
+
+/* These append a step and write its number, which gpushim_graph_size() cannot tell while other threads append. */
+GPUSHIM_API gpushim_status gpushim_graph_append_launch(gpushim_graph* graph, gpushim_kernel* kernel,
+                                                       const gpushim_range* range, const gpushim_argument* arguments,
+                                                       uint32_t count, uint32_t* step);
+GPUSHIM_API gpushim_status gpushim_graph_append_copy(gpushim_graph* graph, gpushim_buffer* to, uint64_t to_offset,
+                                                     gpushim_buffer* from, uint64_t from_offset, uint64_t size,
+                                                     uint32_t* step);
+GPUSHIM_API gpushim_status gpushim_graph_append_fill(gpushim_graph* graph, gpushim_buffer* buffer, uint64_t offset,
+                                                     uint64_t size, const void* pattern, uint64_t pattern_size,
+                                                     uint32_t* step);
 
 /* Changes one argument of a step that is a launch. `position` counts from 0. */
 GPUSHIM_API gpushim_status gpushim_graph_set_argument(gpushim_graph* graph, uint32_t step, uint32_t position,

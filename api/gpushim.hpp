@@ -33,6 +33,7 @@ class Error : public std::runtime_error {
 
 // Throws what a C function's status stands for.
 inline void check(gpushim_status status) {
+  if (status == GPUSHIM_TIMEOUT) throw Error(status, "the work did not finish in the time given");
   if (status != GPUSHIM_OK) throw Error(status, gpushim_last_error());
 }
 
@@ -101,6 +102,21 @@ template <class T>
 constexpr uint64_t bytes(uint64_t count) {
   return count > UINT64_MAX / sizeof(T) ? UINT64_MAX : count * sizeof(T);
 }
+
+// An argument's `element` for a T: a number, or a type such as std::complex or std::array that is made of one number
+// type. Those made of chars count as raw bytes.
+template <class T, class = void>
+struct Element {
+  static constexpr gpushim_type value = type_of<T>();
+};
+
+template <class T>
+struct Element<T,
+               std::enable_if_t<std::is_arithmetic_v<typename T::value_type> && (sizeof(typename T::value_type) > 1)>> {
+  using Number = typename T::value_type;
+  static constexpr gpushim_type value =
+      type_of<Number>() | (sizeof(T) == 3 * sizeof(Number) ? GPUSHIM_ELEMENT_TRIPLES : 0);
+};
 
 inline std::vector<Signature> signatures(void* object) {
   uint32_t count = 0;
@@ -227,7 +243,8 @@ class Buffer : public Handle<gpushim_buffer> {
   }
 };
 
-// A buffer counted in elements. A launch checks a number type against the parameter's; pass Buffer(array) to skip that.
+// A buffer counted in elements. A launch checks a number type against the parameter's, that of a std::complex or a
+// std::array too. Pass Buffer(array) to skip that.
 template <class T>
 class Array : public Buffer {
   static_assert(std::is_trivially_copyable_v<T>, "a device holds only plain data");
@@ -327,14 +344,16 @@ gpushim_argument argument(const T& value) {
   } else {
     static_assert(std::is_trivially_copyable_v<T> && !std::is_pointer_v<T>,
                   "a kernel takes numbers, plain structs and buffers; upload host memory first");
-    return gpushim_arg_bytes(&value, sizeof value);
+    gpushim_argument bytes = gpushim_arg_bytes(&value, sizeof value);
+    bytes.element = detail::Element<T>::value;
+    return bytes;
   }
 }
 
 template <class T>
 gpushim_argument argument(const Array<T>& array) {
   gpushim_argument result = gpushim_arg_buffer(array.get());
-  result.element = type_of<T>();
+  result.element = detail::Element<T>::value;
   return result;
 }
 
@@ -362,21 +381,26 @@ class Graph : public Handle<gpushim_graph> {
   Device device() const;
   uint32_t size() const { return gpushim_graph_size(get()); }
 
-  // These append a step and return its number, which is right only if no other thread is appending.
+  // These append a step and return its number.
   template <class... Values>
   uint32_t launch(const Kernel& kernel, const Range& range, const Values&... values) const {
-    set_launch(GPUSHIM_GRAPH_APPEND, kernel, range, values...);
-    return size() - 1;
+    const std::array<gpushim_argument, sizeof...(Values)> arguments{{gpushim::argument(values)...}};
+    uint32_t step = 0;
+    check(gpushim_graph_append_launch(get(), kernel.get(), range.get(), arguments.data(), uint32_t(arguments.size()),
+                                      &step));
+    return step;
   }
   // Copies all of `from` to the start of `to`.
   uint32_t copy(const Buffer& to, const Buffer& from) const {
-    set_copy(GPUSHIM_GRAPH_APPEND, to, from);
-    return size() - 1;
+    uint32_t step = 0;
+    check(gpushim_graph_append_copy(get(), to.get(), 0, from.get(), 0, from.size_bytes(), &step));
+    return step;
   }
   template <class T>
   uint32_t fill(const Array<T>& array, const std::common_type_t<T>& value) const {
-    set_fill(GPUSHIM_GRAPH_APPEND, array, value);
-    return size() - 1;
+    uint32_t step = 0;
+    check(gpushim_graph_append_fill(get(), array.get(), 0, array.size() * sizeof(T), &value, sizeof(T), &step));
+    return step;
   }
 
   // These replace a step of any kind.

@@ -12,6 +12,7 @@ static_assert(int(Type::i8) == GPUSHIM_I8 && int(Type::u8) == GPUSHIM_U8 && int(
               int(Type::bytes) == GPUSHIM_BYTES && int(Type::buffer) == GPUSHIM_BUFFER &&
               int(Type::local) == GPUSHIM_LOCAL && int(Type::native) == GPUSHIM_NATIVE &&
               int(Type::any_integer) == GPUSHIM_ANY_INTEGER && int(Type::any_real) == GPUSHIM_ANY_REAL);
+static_assert(Argument::kTriples == GPUSHIM_ELEMENT_TRIPLES && Argument::kOther == GPUSHIM_ELEMENT_OTHER);
 static_assert(sizeof(Reference) == sizeof(gpushim_reference));
 
 static_assert(Range::kRoundUp == GPUSHIM_RANGE_ROUND_UP && Range::kGrid == GPUSHIM_RANGE_GRID);

@@ -1,6 +1,7 @@
 // Queues and events.
 #include "api/boundary.hpp"
 #include "runtime/queue.hpp"
+#include "support/interrupts.hpp"
 
 using namespace shim;
 using namespace shim::api;
@@ -10,14 +11,13 @@ namespace {
 
 static_assert(GPUSHIM_FOREVER == backend::kForever);
 
-// A poll fails often, so this throws nothing.
+// A timeout is an answer and no failure, so it throws nothing and leaves the last error alone.
 template <class T>
 gpushim_status wait_for(void* handle, const char* name, uint64_t nanoseconds,
                         const char* function = __builtin_FUNCTION()) {
   bool done = false;
   const gpushim_status status = guarded([&] { done = object<T>(handle, name).wait(nanoseconds); }, function);
-  return status != GPUSHIM_OK || done ? status
-                                      : remember(Status::timeout, "the work did not finish in the time given", 0);
+  return status != GPUSHIM_OK || done ? status : GPUSHIM_TIMEOUT;
 }
 
 }  // namespace
@@ -52,4 +52,8 @@ gpushim_status gpushim_event_wait(gpushim_event* event, uint64_t nanoseconds) {
 gpushim_status gpushim_event_elapsed(gpushim_event* start, gpushim_event* end, double* seconds) {
   return guarded(
       [&] { *required(seconds, "seconds") = object<Event>(end, "end").seconds_since(object<Event>(start, "start")); });
+}
+
+gpushim_status gpushim_interrupt_check_set(gpushim_interrupt_check check, void* user) {
+  return guarded([&] { interrupts::set_check(check, user); });
 }

@@ -59,6 +59,7 @@ Parameter describe(const Declaration& declaration, const Shape& resolved) {
   }
 
   const Shape shape = built_in(base_type(declaration)).value_or(resolved);
+  parameter.width = shape.width;
   if (pointer) {
     parameter.type = declaration.space == Space::local ? Type::local : Type::buffer;
     parameter.element = shape.element;

@@ -38,6 +38,7 @@ struct Parameter {
   std::string type_name;
   Type type = Type::unknown;
   Type element = Type::unknown;
+  uint64_t width = 1;  // of the vector that it is or points to
   uint64_t size = 0;
   uint64_t alignment = 1;
   uint64_t offset = 0;

@@ -15,9 +15,12 @@ constexpr uint64_t kLargestBytes = 1 << 16;  // above every driver's limit for a
 
 constexpr uint32_t bit(Type type) { return uint32_t(type) < 32 ? uint32_t{1} << int(type) : 0; }
 
-// Signs are not compared, and a pointer to chars is often meant as raw bytes.
+// A pointer to chars is often meant as raw bytes.
+bool has_checked_elements(const Parameter& wanted) { return size_of(wanted.element) > 1; }
+
+// Signs are not compared.
 bool may_hold(const Parameter& wanted, Type element) {
-  return !is_number(element) || size_of(wanted.element) <= 1 ||
+  return !is_number(element) || !has_checked_elements(wanted) ||
          (size_of(element) == size_of(wanted.element) &&
           (is_real(element) == is_real(wanted.element) || wanted.element == Type::f16));
 }
@@ -89,7 +92,9 @@ ArgumentChecker::ArgumentChecker(const Device& device, const backend::Kernel& ke
     usual.misalignment = uint8_t(std::max(parameter.pointee_alignment, size_of(Type::f64)) - 1);
     usual.largest_buffer = parameter.constant ? device.info.constant_memory : UINT64_MAX;
   }
-  const auto is_odd = [](const Parameter& one) { return one.size == 0 || one.pointee_alignment > 256; };
+  const auto is_odd = [](const Parameter& one) {
+    return one.size == 0 || one.pointee_alignment > 256 || (one.type == Type::buffer && one.width == 3);
+  };
   if (signature_.known && kernel.local_memory <= device.info.local_memory &&
       std::none_of(signature_.parameters.begin(), signature_.parameters.end(), is_odd)) {
     usual_count_ = usual_.size();
@@ -146,16 +151,30 @@ void ArgumentChecker::check_fully(std::span<const Argument> given, uint64_t shar
   }
 }
 
+void ArgumentChecker::check_elements(size_t position, const Argument& given) const {
+  const Parameter& wanted = parameter(position);
+  if (!has_checked_elements(wanted)) return;
+  const bool is_other = given.has_flag(Argument::kOther);
+  if (is_other || !may_hold(wanted, given.number_type())) {
+    fail(Status::invalid_argument, "{} takes a {} of {}, and was given one of {}", title(position),
+         wanted.type == Type::buffer ? "buffer" : "vector", name_of(wanted.element),
+         is_other ? "other or mixed types" : name_of(given.number_type()));
+  }
+  if (wanted.width == 3 && given.has_flag(Argument::kTriples)) {
+    fail(Status::invalid_argument,
+         "{} takes 3-component vectors, which are padded to 4 numbers, and was given numbers packed in threes: pad "
+         "each to 4, or use vload3 and vstore3 in the kernel",
+         title(position));
+  }
+}
+
 void ArgumentChecker::check_buffer(size_t position, const Argument& given, backend::Argument& checked) const {
   const Buffer* buffer = given.buffer;
   checked.size = 0;
   checked.memory = nullptr;
   checked.word = 0;
   const Parameter& wanted = parameter(position);
-  if (!may_hold(wanted, given.element)) {
-    fail(Status::invalid_argument, "{} takes a buffer of {}, and was given one of {}", title(position),
-         name_of(wanted.element), name_of(given.element));
-  }
+  check_elements(position, given);
   if (buffer == nullptr) return;
   if (buffer->kind != Kind::buffer) {
     fail(Status::invalid_argument, "{} was given a buffer argument whose handle is no buffer", title(position));
@@ -172,9 +191,16 @@ void ArgumentChecker::check_buffer(size_t position, const Argument& given, backe
     fail(Status::limit_exceeded, "{} was given {} bytes, and constant memory on {} holds {}", title(position),
          buffer->size, device_.title(), device_.info.constant_memory);
   }
+  const uint64_t number_size = size_of(given.number_type());
+  if (wanted.width == 3 && number_size != 0 && has_checked_elements(wanted) && buffer->size % (4 * number_size) != 0) {
+    fail(Status::invalid_argument,
+         "{} takes 3-component vectors, which are padded to 4 numbers, and was given {} numbers: pad each to 4, or use "
+         "vload3 and vstore3 in the kernel",
+         title(position), buffer->size / number_size);
+  }
   if (buffer->size == 0) return;
   // A misaligned access would lose the device.
-  const uint64_t alignment = std::max(wanted.pointee_alignment, size_of(given.element));
+  const uint64_t alignment = std::max(wanted.pointee_alignment, number_size);
   if ((buffer->origin & (alignment - 1)) != 0) {
     fail(Status::invalid_argument, "{} needs memory at a multiple of {} bytes, and was given a view at offset {}",
          title(position), alignment, buffer->offset);
@@ -197,6 +223,7 @@ void ArgumentChecker::convert(size_t position, const Argument& given, backend::A
         (given.size == wanted.size || (wanted.size == 0 && given.size <= kLargestBytes))) {
       if (given.bytes == nullptr)
         fail(Status::invalid_argument, "{} was given bytes at a null pointer", title(position));
+      check_elements(position, given);
       checked.bytes = given.bytes;
       checked.size = given.size;
       return;

@@ -9,8 +9,13 @@ namespace shim::runtime {
 
 // A gpushim_argument, read where the caller put it.
 struct [[gnu::may_alias]] Argument {
+  static constexpr int32_t kTriples = 0x100, kOther = 0x200;
+
+  Type number_type() const { return Type(int32_t(element) & ~(kTriples | kOther)); }
+  bool has_flag(int32_t flag) const { return (int32_t(element) & flag) != 0; }
+
   Type type;
-  Type element;
+  Type element;  // with the flags above
   union {
     uint64_t bits;  // only as many low bytes as the type has are meaningful
     const void* bytes;
@@ -66,6 +71,7 @@ class ArgumentChecker {
   }
 
   void check_fully(std::span<const Argument> given, uint64_t shared_bytes, backend::Argument* checked) const;
+  void check_elements(size_t position, const Argument& given) const;
   void check_buffer(size_t position, const Argument& given, backend::Argument& checked) const;
   void convert(size_t position, const Argument& given, backend::Argument& checked) const;
   void convert_number(size_t position, const Argument& given, backend::Argument& checked) const;

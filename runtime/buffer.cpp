@@ -13,10 +13,7 @@ void allocate_pooled(Device& device, uint64_t size, Allocation& allocation) {
     device.retirement.reap(Retirement::Effort::oldest);
     block = device.pool.take(size);
   }
-  if (!block.memory) {
-    device.relieve_host(size);
-    block = {device.native.allocate(size), size};
-  }
+  if (!block.memory) block = {device.native.allocate(size), size};
   allocation.memory = std::move(block.memory);
   allocation.pooled_size = block.size;
   allocation.pool = &device.pool;
@@ -42,12 +39,13 @@ Ref<Buffer> Buffer::create(Device& device, uint64_t size, bool pinned) {
   const bool pooled = !pinned && !guarded && size > 0 && size <= device.pool.limit();
   device.run(
       [&] {
+        device.collection.collect_if_due(device, size);
         if (pooled) return allocate_pooled(device, size, *allocation);
         device.retirement.reap(Retirement::Effort::oldest);
-        device.relieve_host(size);
         if (size > 0) allocation->memory = pinned ? device.native.allocate_pinned(size) : device.native.allocate(size);
       },
       size);
+  allocation->count_in(device.collection, size);
   Ref<Buffer> buffer = of(device, std::move(allocation), size);
   return guarded ? with_guards(*buffer) : std::move(buffer);
 }

@@ -16,6 +16,16 @@ class Allocation final : public Resource {
 
   void trace_retirement() const override;
 
+  // Has its size count towards the next garbage collection, until it is released.
+  void count_in(collectors::Trigger& trigger, uint64_t size) {
+    trigger.allocated(size);
+    trigger_ = &trigger;
+    counted_size_ = size;
+  }
+  void on_release() noexcept override {
+    if (trigger_ != nullptr) trigger_->released(counted_size_);
+  }
+
   // Whether only gpushim's own work can reach it.
   bool is_private() const { return is_ours && !is_exposed(); }
 
@@ -29,6 +39,10 @@ class Allocation final : public Resource {
   std::shared_ptr<Resource> holder;  // the module, of a global
   void (*deleter)(void*) = nullptr;
   void* user = nullptr;
+
+ private:
+  collectors::Trigger* trigger_ = nullptr;
+  uint64_t counted_size_ = 0;
 };
 
 class Buffer final : public Object {

@@ -1,7 +1,10 @@
-// The hosts' collectors, which are called when a device runs out of memory.
+// The hosts' garbage collectors. They are called when a device runs out of memory, and as its buffers pile up.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
+
+#include "backends/backend.hpp"
 
 namespace shim::runtime {
 
@@ -18,8 +21,37 @@ struct Collector {
 void add(const Collector& collector);
 // Fails with not_found.
 void remove(const Collector& collector);
-// Does nothing from inside a collector.
-void run(Device& device, uint64_t size);
+
+// Decides when to collect for one device. A host's collector sees a buffer as a few bytes, so by itself it runs far too
+// seldom. This counts the bytes that the host has not released, and collects when they pass a threshold.
+//
+// Each collection sets the next threshold by what survived it. A release does not lower the threshold, so a loop that
+// releases its own buffers stops causing collections once it has reached its peak.
+class Trigger {
+ public:
+  explicit Trigger(const backend::DeviceInfo& info);
+
+  void allocated(uint64_t size) { live_.fetch_add(size, std::memory_order_relaxed); }
+  void released(uint64_t size) { live_.fetch_sub(size, std::memory_order_relaxed); }
+
+  // Call before allocating `size` bytes, with no lock held.
+  void collect_if_due(Device& device, uint64_t size) {
+    if (live_ + size > threshold_) [[unlikely]] {
+      collect(device, size);
+    }
+  }
+
+  // Calls each collector, unless this is inside one.
+  void collect(Device& device, uint64_t size);
+
+ private:
+  uint64_t threshold_after(uint64_t needed) const;
+
+  const uint64_t host_memory_;  // 0 if the device has memory of its own
+  const uint64_t least_growth_;
+  std::atomic<uint64_t> live_{0};
+  std::atomic<uint64_t> threshold_;
+};
 
 }  // namespace collectors
 }  // namespace shim::runtime

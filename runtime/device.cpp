@@ -3,9 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "runtime/collectors.hpp"
 #include "runtime/queue.hpp"
-#include "support/machine.hpp"
 
 namespace shim::runtime {
 
@@ -100,19 +98,9 @@ void Device::settle_outbox() {
 }
 
 void Device::make_room(int tries, uint64_t memory_wanted) {
-  if (tries > 1) collectors::run(*this, memory_wanted);
+  if (tries > 1) collection.collect(*this, memory_wanted);
   retirement.drain();
   trim_all();
-}
-
-void Device::relieve_host(uint64_t memory_wanted) {
-  if (!info.unified_memory || backend == "cuda") return;  // its driver refuses in time
-  static const uint64_t usable = machine::usable_memory();
-  const uint64_t held = std::min(info.memory - native.free_memory(), usable),
-                 least = std::min(least_held_.load(), held);
-  const bool is_due = held + memory_wanted - least > (usable - least) / 4;
-  least_held_ = is_due ? usable : least;
-  if (is_due) collectors::run(*this, memory_wanted);
 }
 
 // Two devices may be one card, or both use the host's memory.

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "backends/backend.hpp"
+#include "runtime/collectors.hpp"
 #include "runtime/object.hpp"
 #include "runtime/outbox.hpp"
 #include "runtime/pool.hpp"
@@ -70,10 +71,6 @@ class Device final : public Object {
   // Call once a program is built. PoCL crashes if the process exits while it is compiling, so exit then waits a little.
   void guard_exit();
 
-  // Call before allocating. The system kills a process whose memory runs out, so where buffers lie in the host's memory
-  // the collectors run each time that they have taken another quarter of what was left.
-  void relieve_host(uint64_t memory_wanted);
-
   // Gives the driver back the memory that nothing uses.
   void trim() noexcept;
   static void trim_all() noexcept;
@@ -90,6 +87,7 @@ class Device final : public Object {
   const std::string id;
   Retirement retirement;
   Pool pool{info.memory, trace_source()};
+  collectors::Trigger collection{info};
   Staging staging{native};
   Outbox outbox{native, staging};
 
@@ -114,7 +112,6 @@ class Device final : public Object {
   std::atomic<Queue*> default_queue_{nullptr};
   std::atomic<bool> lost_{false};
   std::atomic<bool> exit_guarded_{false};
-  std::atomic<uint64_t> least_held_{0};  // since the collectors last ran
   Device* made_before_ = nullptr;
   std::mutex mutex_;
   std::optional<Error> first_cause_;

@@ -8,7 +8,9 @@ Graph::Graph(Device& device)
     : Object(kKind, &device),
       native_(device.run([&] { return is_checking() ? nullptr : device.native.new_graph(); })) {}
 
-void Graph::set(uint32_t index, const std::shared_ptr<const Step>& step) { exchange(index, nullptr, step); }
+uint32_t Graph::set(uint32_t index, const std::shared_ptr<const Step>& step) {
+  return exchange(index, nullptr, step).value_or(index);
+}
 
 void Graph::set_argument(uint32_t index, uint32_t position, const Argument& argument) {
   device().require_usable();
@@ -25,7 +27,7 @@ void Graph::set_argument(uint32_t index, uint32_t position, const Argument& argu
       fail(Status::invalid_argument, "step {} is a copy or a fill, and only a launch has arguments: replace the step",
            index);
     }
-    done = exchange(index, launch, launch->with_argument(position, argument));
+    done = exchange(index, launch, launch->with_argument(position, argument)).has_value();
   }
 }
 
@@ -42,7 +44,7 @@ void Graph::replay(Queue* queue) {
   for (const auto& step : *steps) step->run(chosen);
 }
 
-bool Graph::exchange(uint32_t index, const Step* expected, std::shared_ptr<const Step> step) {
+std::optional<uint32_t> Graph::exchange(uint32_t index, const Step* expected, std::shared_ptr<const Step> step) {
   device().run([&] {
     if (native_ && step->is_queued) native_->rehearse([&](backend::Queue& recorder) { step->record(recorder); });
   });
@@ -53,9 +55,10 @@ bool Graph::exchange(uint32_t index, const Step* expected, std::shared_ptr<const
   const std::lock_guard lock(mutex_);
   if (index != kAppend) {
     check_index(index);
-    if (expected != nullptr && steps_[index].get() != expected) return false;
+    if (expected != nullptr && steps_[index].get() != expected) return std::nullopt;
     before = std::exchange(steps_[index], step);
   } else if (steps_.size() < kMostSteps) {
+    index = uint32_t(steps_.size());
     steps_.push_back(step);
     ++size_;
   } else {
@@ -73,7 +76,7 @@ bool Graph::exchange(uint32_t index, const Step* expected, std::shared_ptr<const
     native_->clear();
     built_ = false;
   }
-  return true;
+  return index;
 }
 
 bool Graph::carry(Timeline& timeline) {

@@ -1,6 +1,8 @@
 // Graphs: lists of steps, which the driver's own graph carries where it can, and which else are replayed in order.
 #pragma once
 
+#include <optional>
+
 #include "runtime/graph_steps.hpp"
 
 namespace shim::runtime {
@@ -13,16 +15,16 @@ class Graph final : public Object {
   explicit Graph(Device& device);
 
   uint32_t size() const { return size_; }
-  // `index` is kAppend, or that of a step to replace.
-  void set(uint32_t index, const std::shared_ptr<const Step>& step);
+  // `index` is kAppend, or that of a step to replace. Returns the step's index.
+  uint32_t set(uint32_t index, const std::shared_ptr<const Step>& step);
   void set_argument(uint32_t index, uint32_t position, const Argument& argument);
   void replay(Queue* queue);
 
  private:
   using Steps = std::vector<std::shared_ptr<const Step>>;
 
-  // False if `expected` is not null, and is no longer the step at that index.
-  bool exchange(uint32_t index, const Step* expected, std::shared_ptr<const Step> step);
+  // Returns the step's index, or none if `expected` is not null and is no longer the step there.
+  std::optional<uint32_t> exchange(uint32_t index, const Step* expected, std::shared_ptr<const Step> step);
   // False if nothing was queued, because the driver cannot carry these steps.
   bool carry(Timeline& timeline);
 

@@ -1,5 +1,7 @@
 #include "runtime/queue.hpp"
 
+#include "support/interrupts.hpp"
+
 namespace shim::runtime {
 namespace {
 
@@ -54,7 +56,7 @@ Ref<Event> Queue::record() {
 
 void Queue::after(Event& event) {
   if (&event.device() != &device()) {
-    event.wait(backend::kForever);
+    interrupts::wait([&](uint64_t limit) { return event.wait(limit); });
   } else {
     submit({}, {}, [&](backend::Queue& queue) { queue.after(*event.native); });
   }

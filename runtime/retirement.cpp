@@ -4,6 +4,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "support/interrupts.hpp"
 #include "support/trace.hpp"
 
 namespace shim::runtime {
@@ -115,7 +116,7 @@ void Retirement::wait_for(const Resource& resource) {
   std::unique_lock lock(mutex_);
   const Fences fences = fences_for(resource);
   lock.unlock();
-  for (const auto& [timeline, fence] : fences) timeline->wait(*fence, backend::kForever);
+  for (const auto& on : fences) interrupts::wait([&](uint64_t limit) { return on.first->wait(*on.second, limit); });
 }
 
 std::optional<bool> Retirement::have_passed(const Fences& fences, uint64_t nanoseconds) noexcept try {
@@ -276,7 +277,7 @@ void Retirement::drain() {
     fence_deferred();
     for (const Retired& entry : retired_) fences.insert(fences.end(), entry.fences.begin(), entry.fences.end());
   }
-  have_passed(fences, backend::kForever);
+  interrupts::wait([&](uint64_t limit) { return have_passed(fences, limit).value_or(true); });
   reap(Effort::all);
   // Another thread may have got to them first. The wait has a limit, since a deleter may be waiting for this thread.
   backend::poll([&] { return being_destroyed_ == 0; }, 1'000'000'000, false);

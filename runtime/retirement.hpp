@@ -47,6 +47,9 @@ class Resource {
   // Tells the trace that the program has released it.
   virtual void trace_retirement() const {}
 
+  // Called as its last owner lets go. Queued work may still be using it.
+  virtual void on_release() noexcept {}
+
   // Of memory that goes back to a pool. Nobody sees when that happens, so it can wait to share an event with others.
   uint64_t pooled_size = 0;
 
@@ -96,7 +99,7 @@ class Timeline {
 
   const uint64_t bit;
   const uint64_t number = ++count_;  // in the trace
-  std::mutex timing;
+  std::recursive_mutex timing;       // the host's interrupt check may queue work from inside a timed call
 
  private:
   friend class Retirement;
@@ -120,12 +123,15 @@ class Retirement {
   // The last owner's release retires the resource.
   template <class T>
   std::shared_ptr<T> manage(std::unique_ptr<T> resource) {
-    return std::shared_ptr<T>(resource.release(), [this](T* released) { retire(released); });
+    return std::shared_ptr<T>(resource.release(), [this](T* released) {
+      released->on_release();
+      retire(released);
+    });
   }
 
   // Whether the waits so far have covered all queued work that uses the resource.
   bool is_unused(const Resource& resource);
-  // Waits for all queued work that uses the resource.
+  // Waits for all queued work that uses the resource. The host can interrupt it.
   void wait_for(const Resource& resource);
 
   // A driver's free may wait for the whole device, which a wait with a time limit must not.
@@ -140,7 +146,7 @@ class Retirement {
   void reap_all_finished() noexcept;
   // Waits for each queue, up to that long.
   void settle(uint64_t nanoseconds) noexcept;
-  // Waits until all that is retired has been destroyed.
+  // Waits until all that is retired has been destroyed. The host can interrupt it.
   void drain();
   // Holds back a caller that allocates and releases faster than the device works, once that many bytes are retired.
   void throttle(uint64_t bytes) noexcept;

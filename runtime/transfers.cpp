@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "support/interrupts.hpp"
+
 namespace shim::runtime {
 namespace {
 
@@ -70,7 +72,10 @@ void copy_between_devices(Queue* queue, const Buffer& to, uint64_t to_offset, co
       if (buffer->allocation->holder) buffer->device().retirement.wait_for(*buffer->allocation->holder);
     });
   }
-  if (queue != nullptr) queue->wait(backend::kForever);
+  // The reads and writes below would wait for their queues too, but could not be interrupted.
+  for (Queue* used : {&from.device().queue_or_default(reader, "source"), &writer}) {
+    interrupts::wait([&](uint64_t limit) { return used->wait(limit); });
+  }
   if (from.pinned()) return write(&writer, to, to_offset, from.host(from_offset), size);
   if (to.pinned()) return read(reader, from, from_offset, to.host(to_offset), size);
   const std::unique_ptr<std::byte[]> spare(new std::byte[std::min(size, kLargestSpare)]);

@@ -28,6 +28,7 @@ enum class Status : int32_t {
   driver_error,
   internal_error,
   singular,
+  interrupted,
 };
 
 const char* name_of(Status status);

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "support/error.hpp"
+#include "support/interrupts.hpp"
 #include "support/machine.hpp"
 #include "support/once.hpp"
 #include "support/settings.hpp"
@@ -50,7 +51,13 @@ void Workers::add(const std::shared_ptr<Line>& line, Step step) {
     if (started_ == 0)
       fail(Status::out_of_memory, "the system refused a thread with a stack of {}", byte_count(kStackSize));
   }
-  if (step.job) room_.wait(lock, [&] { return line->steps.size() < kLongestLine; });
+  while (step.job && line->steps.size() >= kLongestLine) {
+    const auto outcome = room_.wait_for(lock, std::chrono::nanoseconds(interrupts::kIntervalNanoseconds));
+    if (outcome == std::cv_status::no_timeout) continue;
+    lock.unlock();
+    interrupts::check();
+    lock.lock();
+  }
   line->steps.push_back(std::move(step));
   if (line->steps.size() > 1) return;
   advance(line);

@@ -1,5 +1,7 @@
 // What a launch takes for each parameter, and what it refuses.
+#include <array>
 #include <cmath>
+#include <complex>
 
 #include "checks.hpp"
 #include "parameters.hpp"
@@ -184,6 +186,28 @@ TEST_SUITE("opencl c") {
                   "u64");
     with(gpushim::Buffer(integers));
     CHECK_SAME(integers.download(), {0x3f800000, 0, 0});
+  }
+
+  TEST_CASE("vectors take only their own number type and 3-component ones only padded rows") {
+    const auto program = device().load(R"(
+      kernel void put(global float4* to, float4 value) { *to = value; }
+      kernel void twice(global float3* points) { points[get_global_id(0)] *= 2; })");
+    const auto put = program.kernel("put"), twice = program.kernel("twice");
+    const auto pairs = device().allocate<std::complex<float>>(2);
+    const std::array<float, 4> value{1, 2, 3, 4};
+    put.launch({1}, pairs, value);
+    CHECK_SAME(gpushim::Array<float>(pairs).download(), {1, 2, 3, 4});
+    CHECK_REFUSED(put.launch({1}, device().allocate<std::complex<double>>(1), value), GPUSHIM_INVALID_ARGUMENT, "to",
+                  "f64");
+    CHECK_REFUSED(put.launch({1}, pairs, std::complex<double>(1, 2)), GPUSHIM_INVALID_ARGUMENT, "value", "f64");
+
+    const auto packed = device().allocate<std::array<float, 3>>(4);
+    CHECK_REFUSED(twice.launch({3}, packed), GPUSHIM_INVALID_ARGUMENT, "points", "padded");
+    CHECK_REFUSED(twice.launch({2}, device().allocate<float>(9)), GPUSHIM_INVALID_ARGUMENT, "points", 9);
+    put.launch({1}, packed, value);
+    const auto padded = device().upload<std::array<float, 4>>({value, value});
+    twice.launch({2}, padded);
+    CHECK_SAME(slice(gpushim::Array<float>(padded).download(), 4, 3), {2, 4, 6});
   }
 
   TEST_CASE("a view at any offset is an argument in constant memory") {

@@ -1,7 +1,11 @@
 // Graphs: recording, replaying and changing them.
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cstdio>
+#include <future>
+#include <vector>
 
 #include "checks.hpp"
 #include "hold.hpp"
@@ -279,6 +283,32 @@ TEST_SUITE("portable") {
     const auto newcomer = device().upload(Words(1000, 9));
     CHECK_SAME(result.download(queue), Words(1000, 33 * 31 + 2));
     CHECK_SAME(newcomer.download(), Words(1000, 9));
+  }
+
+  TEST_CASE("threads that append to one graph each get the number of their own step") {
+    constexpr uint32_t kThreads = 4, kRounds = 1000, kSteps = 3 * kThreads * kRounds;
+    const auto kernel = portable_kernel("saxpy");
+    const auto x = device().upload<float>({1}), y = device().upload<float>({0});
+    const auto graph = device().new_graph();
+    const auto append = [&] {
+      std::vector<uint32_t> steps;
+      for (uint32_t round = 0; round < kRounds; ++round) {
+        steps.insert(steps.end(), {graph.launch(kernel, {1}, 1.0F, x, y), graph.copy(y, x), graph.fill(y, 0)});
+      }
+      return steps;
+    };
+    std::array<std::future<std::vector<uint32_t>>, kThreads> threads;
+    for (auto& thread : threads) thread = std::async(std::launch::async, append);
+    std::vector<uint32_t> all;
+    for (auto& thread : threads) {
+      const auto steps = thread.get();
+      all.insert(all.end(), steps.begin(), steps.end());
+    }
+    std::sort(all.begin(), all.end());
+    CHECK_SAME(all, counting<uint32_t>(kSteps));
+    CHECK_REFUSED(gpushim_graph_append_copy(graph.get(), y.get(), 0, x.get(), 0, 4, nullptr), GPUSHIM_INVALID_ARGUMENT,
+                  "step");
+    CHECK(graph.size() == kSteps);
   }
 
   TEST_CASE("threads change and replay one graph and lose no change") {

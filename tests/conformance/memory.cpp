@@ -1,5 +1,7 @@
 // How much memory there is, and how long objects live.
 #include <memory>
+#include <algorithm>
+
 #include "checks.hpp"
 #include "hold.hpp"
 #include "subject.hpp"
@@ -71,18 +73,35 @@ TEST_SUITE("portable") {
     CHECK(littered.garbage.empty());
   }
 
-  TEST_CASE("garbage in the host's own memory is collected long before the system would run out") {
+  TEST_CASE("garbage is collected by the bytes allocated") {
+    // The buffers are never touched. A discrete GPU may hold a sixteenth of its memory as garbage.
+    const auto memory = uint64_t(device().property<int64_t>("memory"));
+    if (memory < kGiB) return harness::skip("the device runs out of memory first");
+    const bool is_discrete = !device().property<bool>("unified_memory");
+    const uint64_t allowed = is_discrete ? std::clamp(memory / 16, kGiB / 4, 4 * kGiB) : kGiB / 4;
     Host host;
-    const auto cpu = gpushim::device("host");
-    const auto memory = uint64_t(cpu.property<int64_t>("memory"));
     size_t most = 0;
-    for (int count = 0; count < 100; ++count) {
-      auto dropped = cpu.allocate<uint8_t>(memory / 32);
-      host.garbage.push_back(dropped);
+    for (int count = 0; count < 80; ++count) {
+      const auto dropped = device().allocate<uint8_t>(allowed / 16);
+      host.garbage.push_back(dropped.view_bytes(0, 1));
       most = std::max(most, host.garbage.size());
     }
-    CHECK(most <= 10);
-    CHECK(host.calls <= 20);
+    CHECK(most <= 17);
+    CHECK(host.calls <= 5);
+  }
+
+  TEST_CASE("a loop that releases its own buffers causes no collection after its first round") {
+    Host host;
+    const auto cpu = gpushim::device("host");
+    const auto round = [&] {
+      std::vector<gpushim::Buffer> kept;
+      while (kept.size() < 64) kept.push_back(cpu.allocate<uint8_t>(kGiB / 64));
+    };
+    round();
+    CHECK(host.calls <= 5);
+    host.calls = 0;
+    for (int count = 0; count < 5; ++count) round();
+    CHECK(host.calls == 0);
   }
 
   TEST_CASE("a collector that was removed is not called") {

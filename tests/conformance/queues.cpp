@@ -29,6 +29,18 @@ std::chrono::nanoseconds processor_time_of_thread() {
   return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
 }
 
+// Has the first interrupt check let the call go on, and each later one end it.
+struct Interrupter {
+  Interrupter() {
+    gpushim::check(
+        gpushim_interrupt_check_set([](void* user) { return int(++*static_cast<int*>(user) > 1); }, &checks));
+  }
+  Interrupter(const Interrupter&) = delete;
+  ~Interrupter() { gpushim_interrupt_check_set(nullptr, nullptr); }
+
+  int checks = 0;
+};
+
 TEST_SUITE("portable") {
   TEST_CASE("work on one queue runs in order") {
     const Advancer advancer;
@@ -160,6 +172,18 @@ TEST_SUITE("host") {
     CHECK_SAME(value.download(queue), {2});
   }
 
+  TEST_CASE("a caller that waits for room in its queue can be interrupted") {
+    const auto queue = device().new_queue();
+    const auto value = device().upload<int>({1});
+    Hold hold(queue);
+    for (int count = 0; count < 17000; ++count) queue.record();
+    const Interrupter interrupter;
+    CHECK_REFUSED(value.fill(2, queue), GPUSHIM_INTERRUPTED);
+    CHECK(interrupter.checks == 2);
+    hold.let_go();
+    CHECK_SAME(value.download(queue), {1});
+  }
+
   TEST_CASE("a kernel works in place on memory that is wrapped") {
     std::vector<float> values{1, 2, 3};
     gpushim_buffer* wrapped = nullptr;
@@ -182,8 +206,10 @@ TEST_SUITE("asynchronous") {
     Hold hold(queue);
     advancer.launch(queue, 7);
     const auto event = queue.record();
-    CHECK_REFUSED(gpushim_queue_wait(queue.get(), 0), GPUSHIM_TIMEOUT);
-    CHECK_REFUSED(gpushim_event_wait(event.get(), 0), GPUSHIM_TIMEOUT);
+    CHECK(gpushim_setting_set("earlier_failure", "") == GPUSHIM_NOT_FOUND);
+    CHECK_REFUSED(gpushim_queue_wait(queue.get(), 0), GPUSHIM_TIMEOUT, "did not finish");
+    CHECK_REFUSED(gpushim_event_wait(event.get(), 0), GPUSHIM_TIMEOUT, "did not finish");
+    CHECK(mentions(gpushim_last_error(), "earlier_failure"));
     CHECK(earlier.wait_for(0ns));
     const auto began = Clock::now();
     CHECK_FALSE(queue.wait_for(20ms));
@@ -194,6 +220,25 @@ TEST_SUITE("asynchronous") {
     CHECK(event.wait_for(60s));
     CHECK(queue.wait_for(60s));
     CHECK_SAME(advancer.state.download(), {7});
+  }
+
+  TEST_CASE("calls that wait for another device's work can be interrupted") {
+    const Advancer advancer;
+    const auto queue = device().new_queue();
+    for (const auto& other : other_devices()) {
+      const auto theirs = other.upload<uint32_t>({5});
+      advancer.state.upload({0});
+      Hold hold(queue);
+      advancer.launch(queue, 7);
+      const Interrupter interrupter;
+      CHECK_REFUSED(other.queue().after(queue.record()), GPUSHIM_INTERRUPTED);
+      CHECK_REFUSED(theirs.copy_from(advancer.state), GPUSHIM_INTERRUPTED);
+      CHECK_REFUSED(advancer.state.copy_from(theirs, queue), GPUSHIM_INTERRUPTED);
+      CHECK(hold.holding());
+      hold.let_go();
+      CHECK_SAME(theirs.download(), {5});
+      CHECK_SAME(advancer.state.download(queue), {7});
+    }
   }
 
   TEST_CASE("a queue is held back by an event without the caller waiting") {

@@ -80,8 +80,8 @@ TEST_SUITE("portable") {
 
   TEST_CASE("each status has a name of its own") {
     std::set<std::string> names;
-    for (gpushim_status status = 0; status <= GPUSHIM_SINGULAR; ++status) names.insert(gpushim_status_name(status));
-    CHECK(names.size() == 17);
+    for (gpushim_status status = 0; status <= GPUSHIM_INTERRUPTED; ++status) names.insert(gpushim_status_name(status));
+    CHECK(names.size() == 18);
     CHECK(std::string(gpushim_status_name(GPUSHIM_DEVICE_LOST)) == "device_lost");
     CHECK_FALSE(names.contains(gpushim_status_name(-1)));
     const std::string version = gpushim_version();
