@@ -130,6 +130,7 @@ gpushim_argument Argument::bind(const Device& device) {
   fill_(buffer_);
   gpushim_argument bound = gpushim_arg_buffer(buffer_.get());
   bound.element = element_->type;
+  if (!shape_.empty() && shape_.back() == 3) bound.element |= GPUSHIM_ELEMENT_TRIPLES;
   return bound;
 }
 

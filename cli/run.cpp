@@ -1,4 +1,5 @@
 // gpushim run: builds a file, launches one kernel, and prints or saves its buffers.
+#include <algorithm>
 #include <csignal>
 #include <list>
 #include <ostream>
@@ -43,9 +44,7 @@ gpushim_range parse_range(const RunRequest& request) {
   auto range = sized<gpushim_range>();
   range.dimensions = parse_sizes("--global", request.global, range.global);
   if (!request.local.empty()) {
-    if (parse_sizes("--local", request.local, range.local) > range.dimensions) {
-      throw UsageError("--local has more dimensions than --global");
-    }
+    range.dimensions = std::max(range.dimensions, parse_sizes("--local", request.local, range.local));
     if (std::count(range.local, range.local + 3, 0U) > 0) throw UsageError("--local: a size must be at least 1");
   }
   range.flags = request.round_up ? GPUSHIM_RANGE_ROUND_UP : 0;

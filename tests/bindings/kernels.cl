@@ -31,3 +31,5 @@ kernel void choose(global int* a, global int* b, int which, global ulong* chosen
 }
 
 kernel void first(global float* found, global const float* x) { *found = *x; }
+
+kernel void stretch(global float3* points) { points[get_global_id(0)] *= 2; }

@@ -43,6 +43,14 @@ def assert_passes_through(env, folder, contents):
     np.testing.assert_array_equal(result, array)
 
 
+def test_three_component_vectors_take_only_padded_rows(pocl, folder):
+    words = [rigs.ROOT / "tests" / "bindings" / "kernels.cl", "stretch", "--global", 3, folder / "points.npy"]
+    np.save(folder / "points.npy", np.ones((4, 3), "f4"))
+    assert "padded" in fail(pocl, 1, "run", *words)
+    np.save(folder / "points.npy", np.ones((3, 4), "f4"))
+    assert buffers(pocl, *words)[0][8:11] == [2, 2, 2]
+
+
 @pytest.mark.parametrize("order", "<>")
 @pytest.mark.parametrize("code", [*TYPES.values(), "f2", "b1"])
 def test_each_type_is_read_in_either_byte_order(pocl, folder, order, code):

@@ -76,6 +76,7 @@ def test_a_kernel_may_have_a_subcommands_name(pocl):
     [
         (["--global", "12", "--local", "4"], [12, 1, 1, 4, 1, 1]),
         (["--global", "12, 6", "--local", "4"], [12, 6, 1, 4, 1, 1]),
+        (["--global", "12", "--local", "4,1"], [12, 1, 1, 4, 1, 1]),
         (["--global", "4,6,10", "--local", "2,3,5"], [4, 6, 10, 2, 3, 5]),
         (["--global", "10,5", "--local", "4,2", "--round-up"], [12, 6, 1, 4, 2, 1]),
         (["--global", "0"], [0] * 6),
@@ -108,7 +109,6 @@ def test_wrong_usage_exits_with_2(no_driver, words, cause):
         *((["--global", sizes], "--global") for sizes in ("", "x", "-1", "1.5", "3,", "1,2,3,4", str(2**64))),
         (["--global", "4", "--global", "4"], "--global"),
         (["--global", "4", "--local", "0"], "at least 1"),
-        (["--global", "4", "--local", "2,2"], "more dimensions"),
         (["--global", "4", "--shared", "-1"], "--shared"),
         (["--global", "4", "--math", "exact"], "fast|strict"),
         (["--global", "4", "--kind", "spirv"], "opencl-c"),
