@@ -28,13 +28,13 @@ def test_importing_opens_no_driver(python, pocl):
     assert python(script, pocl) == ["False", "True"]
 
 
-@pytest.mark.parametrize("wait", ["device.queue.wait()", "state.numpy()", "state.sum()"])
+@pytest.mark.parametrize("wait", ["device.queue.wait()", "state.numpy()", "state.sum()", "gpushim.linalg.det(matrix)"])
 def test_a_wait_lets_threads_run_and_is_interrupted(python, env, wait):
     script = f"""
         import os, signal, threading
         signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits it ignored
         {LOAD}
-        state = device.zeros(1, "uint32")
+        state, matrix = device.zeros(1, "uint32"), device.zeros((1, 1), "float32")
         program.spin(state, 10**12, size=1)
         threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()
         try:
@@ -43,6 +43,34 @@ def test_a_wait_lets_threads_run_and_is_interrupted(python, env, wait):
             print("interrupted", device.queue.wait(timeout=0.01), flush=True)
         os._exit(0)"""
     assert python(script, env) == ["interrupted", "False"]
+
+
+def test_a_call_that_is_blocked_by_earlier_work_is_interrupted(python, pocl):
+    script = f"""
+        import os, signal, threading
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits it ignored
+        signal.signal(signal.SIGUSR1, lambda *_: print((other + 1).sum()))  # it raises nothing, so the call goes on
+        {LOAD}
+        state, other = device.zeros(1, "uint32"), gpushim.device("opencl").zeros(1, "int32")
+        (other + 1).sum()
+        program.spin(state, 10**12, size=1)
+        def fill_the_queue():
+            while True:
+                program.spin(state, 1, size=1)
+        for call in (
+            lambda: state.copy(other.device),
+            lambda: other.device.queue.after(device.queue.record()),
+            fill_the_queue,
+            lambda: state.fill(1),
+        ):
+            threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGUSR1]).start()
+            threading.Timer(0.6, os.kill, [os.getpid(), signal.SIGINT]).start()
+            try:
+                call()
+            except KeyboardInterrupt:
+                print("interrupted", flush=True)
+        os._exit(0)"""
+    assert python(script, pocl | {"GPUSHIM_DEVICE": "host"}, timeout=60) == ["1", "interrupted"] * 4
 
 
 def test_the_interpreter_keeps_its_signal_handlers(python, env):
@@ -89,6 +117,50 @@ def test_exit_is_clean_with_live_handles_and_queued_work(python, env):
         for _ in range(100):
             program.add(x, 1, size=9)"""
     assert python(script, env) == ["0.0"]
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        "y + y",
+        "with gpushim.record_trace(): y + y",
+        "cycle = [device.empty(300 << 20, 'uint8')]; cycle.append(cycle)",
+        "device.load('kernel void k(global int* x) { *x = %d; }' % next(count))",
+    ],
+    ids=["arithmetic", "listener", "collector", "build"],
+)
+def test_exit_is_clean_while_a_daemon_thread_is_in_a_call(python, env, work):
+    script = f"""
+        import itertools, threading, time
+        device, count, has_run = gpushim.device(), itertools.count(), threading.Event()
+        y = device.zeros(64)
+        def loop():
+            while True:
+                {work}
+                has_run.set()
+        class SlowToEnd:  # gives the thread time to ask for the GIL while the interpreter finalizes
+            def __del__(self, sleep=time.sleep):
+                sleep(0.05)
+        gpushim.slow_to_end = SlowToEnd()
+        threading.Thread(target=loop, daemon=True).start()
+        print(has_run.wait(60))
+        time.sleep(0.02)"""
+    assert python(script, env | {"GPUSHIM_CACHE": "off"}) == ["True"]
+
+
+def test_arrays_in_cycles_are_collected_by_their_bytes(python, env):
+    script = """
+        import gc
+        gc.disable()
+        device = gpushim.device()
+        before, most = device.free_memory, 0
+        for _ in range(64):
+            cycle = [device.empty(32 << 20, "uint8")]
+            cycle.append(cycle)
+            most = max(most, before - device.free_memory)
+        print(most >> 20)"""
+    (most,) = python(script, env)
+    assert 32 <= int(most) <= 320
 
 
 def test_dropped_arrays_never_run_a_device_out_of_memory(python, no_driver):

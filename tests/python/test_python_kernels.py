@@ -92,6 +92,63 @@ def test_structs_null_pointers_local_memory_and_ranges(gpushim, device, program)
     assert not hasattr(program, "place")
 
 
+VECTORS = """
+    typedef float3 Point;
+    typedef struct { int count; float scale; } Pair;
+    kernel void put(global float2* to, float2 value) { *to = value; }
+    kernel void put4(global float4* to, float4 value) { *to = value; }
+    kernel void stretch(global Point* points) { points[get_global_id(0)] *= 2; }
+    kernel void scale(global Pair* to, Pair value) { to->scale = value.count * value.scale; }"""
+
+
+def test_complex_numbers_and_records_are_checked_by_their_parts(gpushim, device):
+    program, value = device.load(VECTORS), np.complex64(1 + 2j)
+    for right in ("c8", "f4,f4", "V8"):
+        to = device.zeros(2, right)
+        program.put(to, value, size=1)
+        assert to.numpy().view("f4").tolist() == [1, 2, 0, 0]
+    for wrong in ("c16", "f8,f8", "i4,f4", ">f4", "M8[s]", np.longdouble):
+        with pytest.raises(gpushim.Error, match="to`, takes a buffer of f32"):
+            program.put(device.empty(2, wrong), value, size=1)
+    pair = device.zeros(1, "i4,f4")
+    program.scale(pair, np.array((3, 1.5), "i4,f4")[()], size=1)
+    assert pair.numpy().tolist() == [(0, 4.5)]
+
+
+def test_a_numpy_scalar_of_the_right_size_is_no_vector_or_struct(gpushim, device):
+    program, to = device.load(VECTORS), device.zeros(4, "f4")
+    for wrong in (np.float64(1.5), np.int64(7), np.array((3, 1.5), "i4,f4")[()]):
+        with pytest.raises(gpushim.Error, match="float2 value"):
+            program.put(to, wrong, size=1)
+    with pytest.raises(gpushim.Error, match="vector of f32.*f64"):
+        program.put4(to, np.complex128(1), size=1)
+    with pytest.raises(gpushim.Error, match="Pair value"):
+        program.scale(to, np.float64(1.5), size=1)
+
+
+def test_three_component_vectors_take_only_padded_rows(gpushim, device):
+    program = device.load(VECTORS)
+    for shape, dtype in (((4, 3), "f4"), (4, "f4,f4,f4"), (9, "f4")):
+        with pytest.raises(gpushim.Error, match="padded"):
+            program.stretch(device.zeros(shape, dtype), size=1)
+    points = device.array([[1, 2, 3, 0], [4, 5, 6, 0]], "f4")
+    program.stretch(points, size=2)
+    assert points.numpy()[:, :3].tolist() == [[2, 4, 6], [8, 10, 12]]
+
+
+def test_threads_that_append_to_one_graph_each_get_their_own_steps(device, program):
+    x, graph = device.zeros(1, "float32"), device.new_graph()
+
+    def work(_):
+        return [(graph.launch(program.add, x, 1, size=1), graph.fill(x, 0)) for _ in range(1000)]
+
+    with ThreadPoolExecutor(4) as pool:
+        launches, fills = np.concatenate(list(pool.map(work, range(4)))).T
+    assert sorted([*launches, *fills]) == list(range(8000))
+    for step in launches:
+        graph.set_argument(step, 1, 2)
+
+
 def test_options_and_bundles(gpushim, device, tmp_path):
     folder = tmp_path / "café au lait"
     folder.mkdir()

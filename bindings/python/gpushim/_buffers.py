@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, SupportsIndex, TypeVar
 
 import numpy as np
 
-from . import _core, _structs
+from . import _core
+from ._elements import element_of, type_of
 from ._native import Error, Handle, call, new_handle, require
 from ._queues import Queue
 
@@ -32,11 +33,6 @@ def sizes_of(shape: Shape) -> tuple[int, ...]:
     return tuple(map(operator.index, shape if isinstance(shape, Iterable) else [shape]))
 
 
-def type_of(dtype: np.dtype[Any]) -> int:
-    """Its gpushim_type, or 0."""
-    return _structs.TYPES.get(f"{dtype.kind.replace('b', 'u')}{8 * dtype.itemsize}", 0) if dtype.isnative else 0
-
-
 def bytes_of(layout: Layout) -> int:
     if layout.dtype.hasobject or layout.dtype.kind in "SU" or layout.dtype.itemsize == 0:
         raise Error(f"a device holds only plain data, and not {layout.dtype}")
@@ -53,7 +49,9 @@ class Buffer(_core.Storage, Handle):
 
     @classmethod
     def _adopt(cls: type[Self], handle: int, layout: Layout) -> Self:
-        return _core.adopt_storage(cls, handle, layout.device, type_of(layout.dtype), math.prod(layout.shape), layout)
+        shape, dtype, device = layout
+        as_argument = element_of(dtype, shape[-1:] == (3,))
+        return _core.adopt_storage(cls, handle, device, type_of(dtype), as_argument, math.prod(shape), layout)
 
     @property
     def shape(self) -> tuple[int, ...]:

@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 class Object:
@@ -5,6 +6,7 @@ class Object:
 
 class Storage(Object):
     _element: int
+    _argument_element: int
     _layout: Any
     size: int
 
@@ -18,7 +20,9 @@ _Made = TypeVar("_Made", bound=Object)
 
 # These two take over a reference to the handle.
 def adopt(cls: type[_Made], handle: int, /) -> _Made: ...
-def adopt_storage(cls: type[_Made], handle: int, device: Object, element: int, size: int, layout: Any, /) -> _Made: ...
+def adopt_storage(
+    cls: type[_Made], handle: int, device: Object, element: int, argument_element: int, size: int, layout: Any, /
+) -> _Made: ...
 
 # For a result like the operand that is a Storage. NotImplemented unless the other is like it too, or a plain number.
 def combine(operation: int, x: object, y: object, /) -> Any: ...
@@ -34,3 +38,13 @@ def give_tensor(
 # A new buffer's handle. The owner is dropped once the buffer and its work have ended: soon, or in drop_owners().
 def wrap(device: Object, address: int, size: int, owner: object, /) -> int: ...
 def drop_owners() -> None: ...
+
+# Registers the collector and the check for signals. The listener is given the address of a gpushim_trace_event.
+def open_callbacks(collector: Callable[[], None], listener: Callable[[int], None], /) -> None: ...
+def listen(is_on: bool, /) -> None: ...
+
+# For atexit: waits for the callbacks that other threads are in, and lets those threads into no more.
+def close_callbacks() -> None: ...
+
+# Raises what a signal handler raised during this thread's latest call, if anything.
+def raise_interruption() -> None: ...

@@ -1,22 +1,18 @@
 """What the library is told about the interpreter, once. None of it opens a driver."""
 
 import atexit
-import ctypes
 import gc
 import os
 import sys
 
 from . import _core
-from ._native import ask, call
-from ._settings import settings
+from ._native import call
+from ._settings import record_event, settings
 
 
-def _collect(_user: int | None, _device: int | None, _size: int) -> None:
+def _collect() -> None:
     _core.drop_owners()
     gc.collect()
-
-
-_collector = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_uint64)(_collect)
 
 
 def _nvidia_folders() -> list[str]:
@@ -26,14 +22,8 @@ def _nvidia_folders() -> list[str]:
     return [os.path.join(package, "bin" if sys.platform == "win32" else "lib") for package in packages]
 
 
-def _leave() -> None:
-    """No callback may come while the interpreter is taken down."""
-    ask("collector_remove", _collector, None)
-    ask("trace_listen", None, None)
-
-
 def settle_in() -> None:
-    call("collector_add", _collector, None)
-    atexit.register(_leave)
+    _core.open_callbacks(_collect, record_event)
+    atexit.register(_core.close_callbacks)
     if folders := _nvidia_folders():
         call("setting_set", "library_path", os.pathsep.join(filter(None, [settings()["library_path"], *folders])))

@@ -10,6 +10,7 @@ import numpy as np
 
 from . import _exchange, _structs
 from ._buffers import Buffer, Shape, sizes_of
+from ._elements import element_of
 from ._native import Error
 from ._structs import TYPES, Argument, Number
 
@@ -68,15 +69,26 @@ class Arguments:
         parameters = self._kernel.signature.parameters
         return position < len(parameters) and parameters[position].type not in ("unknown", "bytes")
 
+    def _takes_declared_struct(self, position: int) -> bool:
+        """A struct or a vector of OpenCL C. PTX declares only bytes, such as .b8[8], which may be any type."""
+        parameters = self._kernel.signature.parameters
+        return (
+            position < len(parameters)
+            and parameters[position].type == "bytes"
+            and not parameters[position].type_name.startswith(".")
+        )
+
     def of(self, position: int, value: Any) -> Argument:
-        if isinstance(value, np.generic) and value.dtype.kind in "biuf" and self._takes_any_number(position):
-            value = value.item()
+        is_numpy_number = isinstance(value, np.generic) and value.dtype.kind in "biuf"
+        if is_numpy_number and (self._takes_any_number(position) or self._takes_declared_struct(position)):
+            value = float(value) if value.dtype.kind == "f" else int(value)
         if isinstance(value, np.generic) and self._takes_any_number(position) and value.dtype.kind in "cUMm":
             raise Error(f"{self._title(position)} is {value!r:.60}, and must be a plain number")
         if isinstance(value, np.generic | bytes | bytearray | ctypes.Structure):
             raw = np.frombuffer(value.tobytes() if isinstance(value, np.generic) else bytes(value), np.uint8)
             self._kept.append(raw)
-            return Argument(TYPES["bytes"], 0, Number(u64=raw.ctypes.data), raw.size)
+            element = element_of(value.dtype) if isinstance(value, np.generic) else 0
+            return Argument(TYPES["bytes"], element, Number(u64=raw.ctypes.data), raw.size)
         if isinstance(value, numbers.Integral) and -(2**63) <= int(value) < 2**64:
             return Argument(TYPES["any_integer" if int(value) < 2**63 else "u64"], 0, Number(u64=int(value)))
         if isinstance(value, numbers.Real):
@@ -87,7 +99,7 @@ class Arguments:
             return Argument(TYPES["buffer"])
         if not isinstance(value, Buffer):
             value = self._borrow(position, value)
-        return Argument(TYPES["buffer"], value._element, Number(u64=value._handle))
+        return Argument(TYPES["buffer"], value._argument_element, Number(u64=value._handle))
 
     def _borrow(self, position: int, value: Any) -> Buffer:
         title = self._title(position)

@@ -4,7 +4,7 @@ import ctypes
 import os
 from typing import Any, NoReturn, TypeVar
 
-from . import _core
+from . import _core, _structs
 
 library = ctypes.CDLL(_core.__file__)
 for _name in ("status_name", "last_error", "version", "setting_name", "driver_name", "code_log", "program_log"):
@@ -64,6 +64,8 @@ def ask(name: str, *arguments: Any) -> Any:
 
 
 def check(status: int) -> None:
+    if status == _structs.INTERRUPTED:
+        _core.raise_interruption()
     if status != 0:
         message, code = decoded(library.gpushim_last_error()), library.gpushim_last_driver_code()
         raise Error(message, decoded(library.gpushim_status_name(status)), code)

@@ -4,9 +4,9 @@ import contextlib
 import ctypes
 import threading
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from . import _structs
+from . import _core, _structs
 from ._native import Text, call, decoded, names
 
 
@@ -54,15 +54,12 @@ _recordings: list[list[TraceEvent]] = []
 _changing = threading.Lock()
 
 
-def _record(_: int | None, pointer: Any) -> None:
-    raw = pointer[0]
+def record_event(address: int) -> None:
+    raw = _structs.TraceEvent.from_address(address)
     texts = (decoded(raw.source), decoded(raw.name), decoded(raw.kernel), decoded(raw.line))
     event = TraceEvent(_KINDS.get(raw.kind, "other"), *texts, raw.track, raw.start, raw.duration, raw.bytes)
     for recording in list(_recordings):
         recording.append(event)
-
-
-_listener = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.POINTER(_structs.TraceEvent))(_record)
 
 
 @contextlib.contextmanager
@@ -71,11 +68,11 @@ def record_trace() -> Iterator[list[TraceEvent]]:
     events: list[TraceEvent] = []
     with _changing:
         _recordings.append(events)
-        call("trace_listen", _listener, None)
+        _core.listen(True)
     try:
         yield events
     finally:
         with _changing:
             _recordings[:] = [other for other in _recordings if other is not events]
             if not _recordings:
-                call("trace_listen", None, None)
+                _core.listen(False)

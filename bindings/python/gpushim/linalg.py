@@ -35,6 +35,8 @@ def cholesky(a: Array) -> Array:
 
 
 def _determinant(a: Array) -> _structs.Determinant:
+    require(a, Array, "operand")
+    a._ready(None)
     found = _structs.Determinant()
     call("array_determinant", None, describe(a), found)
     return found

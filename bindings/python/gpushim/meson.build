@@ -1,7 +1,7 @@
 # The build's folder gets a whole package too, which the tests import.
-package_files = ['__init__.py', '__main__.py', '_arrays.py', '_buffers.py', '_core.pyi', '_devices.py', '_exchange.py',
-  '_functions.py', '_graphs.py', '_guest.py', '_launches.py', '_native.py', '_programs.py', '_queues.py',
-  '_settings.py', '_structs.py', 'linalg.py', 'py.typed']
+package_files = ['__init__.py', '__main__.py', '_arrays.py', '_buffers.py', '_core.pyi', '_devices.py', '_elements.py',
+  '_exchange.py', '_functions.py', '_graphs.py', '_guest.py', '_launches.py', '_native.py', '_programs.py',
+  '_queues.py', '_settings.py', '_structs.py', 'linalg.py', 'py.typed']
 foreach name : package_files
   configure_file(input: name, output: name, copy: true)
 endforeach
@@ -12,7 +12,7 @@ endif
 if not cpp.has_header('dlpack/dlpack.h')
   error('dlpack/dlpack.h is missing: install libdlpack-dev')
 endif
-shared_module('_core', '../native/calls.cpp', '../native/module.cpp', '../native/tensors.cpp',
+shared_module('_core', '../native/callbacks.cpp', '../native/calls.cpp', '../native/module.cpp', '../native/tensors.cpp',
   name_prefix: '',
   name_suffix: 'abi3.so',
   dependencies: [gpushim_dep, python.dependency(include_type: 'system')],

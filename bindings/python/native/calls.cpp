@@ -26,7 +26,8 @@ bool read_argument(PyObject* object, gpushim_argument& argument) {
   } else if (PyFloat_CheckExact(object)) {
     argument.type = GPUSHIM_ANY_REAL, argument.value.f64 = PyFloat_AsDouble(object);
   } else if (const Storage* storage = as_storage(object)) {
-    argument = gpushim_arg_buffer(handle_of<gpushim_buffer>(object)), argument.element = storage->element;
+    argument = gpushim_arg_buffer(handle_of<gpushim_buffer>(object));
+    argument.element = storage->argument_element;
   }
   return argument.type != GPUSHIM_UNKNOWN;
 }

@@ -43,8 +43,8 @@ PyObject* adopt_storage(PyObject* /*module*/, PyObject* given) {
   PyObject* device = nullptr;
   unsigned long long handle = 0;
   Storage like{};
-  if (PyArg_ParseTuple(given, "O!KO!iKO", &PyType_Type, &type, &handle, object_type, &device, &like.element,
-                       &like.count, &like.layout) == 0) {
+  if (PyArg_ParseTuple(given, "O!KO!iiKO", &PyType_Type, &type, &handle, object_type, &device, &like.element,
+                       &like.argument_element, &like.count, &like.layout) == 0) {
     return nullptr;
   }
   like.device = handle_of<gpushim_device>(device);
@@ -79,6 +79,7 @@ PyObject* new_storage(PyTypeObject* type, gpushim_buffer* buffer, const Storage&
   PyObject* made = new_object(type, buffer);
   if (auto* storage = reinterpret_cast<Storage*>(made)) {
     storage->device = like.device, storage->element = like.element, storage->count = like.count;
+    storage->argument_element = like.argument_element;
     storage->layout = Py_NewRef(like.layout);
   }
   return made;
@@ -88,20 +89,26 @@ PyObject* new_storage(PyTypeObject* type, gpushim_buffer* buffer, const Storage&
 
 PyMODINIT_FUNC PyInit__core() {  // NOLINT(bugprone-reserved-identifier): Python's name
   using namespace python;
-  static std::array<PyMethodDef, 8> functions{{{"adopt", adopt, METH_VARARGS, nullptr},
-                                               {"adopt_storage", adopt_storage, METH_VARARGS, nullptr},
-                                               {"combine", as_method(combine), METH_FASTCALL, nullptr},
-                                               {"take_tensor", take_tensor, METH_O, nullptr},
-                                               {"give_tensor", give_tensor, METH_VARARGS, nullptr},
-                                               {"wrap", wrap, METH_VARARGS, nullptr},
-                                               {"drop_owners", drop_owners, METH_NOARGS, nullptr},
-                                               {}}};
+  static std::array<PyMethodDef, 12> functions{{{"adopt", adopt, METH_VARARGS, nullptr},
+                                                {"adopt_storage", adopt_storage, METH_VARARGS, nullptr},
+                                                {"combine", as_method(combine), METH_FASTCALL, nullptr},
+                                                {"take_tensor", take_tensor, METH_O, nullptr},
+                                                {"give_tensor", give_tensor, METH_VARARGS, nullptr},
+                                                {"wrap", wrap, METH_VARARGS, nullptr},
+                                                {"drop_owners", drop_owners, METH_NOARGS, nullptr},
+                                                {"open_callbacks", open_callbacks, METH_VARARGS, nullptr},
+                                                {"close_callbacks", close_callbacks, METH_NOARGS, nullptr},
+                                                {"listen", python::listen, METH_O, nullptr},
+                                                {"raise_interruption", raise_interruption, METH_NOARGS, nullptr},
+                                                {}}};
   static std::array<PyMemberDef, 2> of_object{
       {{"_handle", T_ULONGLONG, offsetof(Object, handle), READONLY, nullptr}, {}}};
-  static std::array<PyMemberDef, 4> of_storage{{{"_element", T_INT, offsetof(Storage, element), READONLY, nullptr},
-                                                {"size", T_ULONGLONG, offsetof(Storage, count), READONLY, nullptr},
-                                                {"_layout", T_OBJECT_EX, offsetof(Storage, layout), READONLY, nullptr},
-                                                {}}};
+  static std::array<PyMemberDef, 5> of_storage{
+      {{"_element", T_INT, offsetof(Storage, element), READONLY, nullptr},
+       {"_argument_element", T_INT, offsetof(Storage, argument_element), READONLY, nullptr},
+       {"size", T_ULONGLONG, offsetof(Storage, count), READONLY, nullptr},
+       {"_layout", T_OBJECT_EX, offsetof(Storage, layout), READONLY, nullptr},
+       {}}};
   static PyModuleDef definition{PyModuleDef_HEAD_INIT, "gpushim._core", nullptr, -1, functions.data(), {}, {}, {}, {}};
   PyObject* module = PyModule_Create(&definition);
   if (module == nullptr) return nullptr;

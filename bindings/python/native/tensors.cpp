@@ -55,7 +55,8 @@ void list_as_unneeded(void* user) {
   Owner* before = unneeded;
   do owner->next = before;
   while (!unneeded.compare_exchange_weak(before, owner));
-  if (before == nullptr && Py_IsInitialized() != 0) Py_AddPendingCall(drop_unneeded, nullptr);
+  const Gate gate;
+  if (before == nullptr && gate.is_open()) Py_AddPendingCall(drop_unneeded, nullptr);
 }
 
 }  // namespace

@@ -1,0 +1,40 @@
+"""What NumPy's types are to a kernel, so that a launch can check them against its parameters."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from . import _structs
+
+
+def type_of(dtype: np.dtype[Any]) -> int:
+    """Its gpushim_type, or 0."""
+    return _structs.TYPES.get(f"{dtype.kind.replace('b', 'u')}{8 * dtype.itemsize}", 0) if dtype.isnative else 0
+
+
+def _number_types(dtype: np.dtype[Any]) -> set[np.dtype[Any]]:
+    """The numbers that it is made of. Integers count as signed, since a launch does not compare signs."""
+    if dtype.subdtype is not None:
+        return _number_types(dtype.base)
+    if dtype.names is not None:
+        return {number for name in dtype.names for number in _number_types(dtype[name])}
+    if dtype.kind == "c":
+        return {np.dtype(f"{dtype.byteorder}f{dtype.itemsize // 2}")}
+    if dtype.kind in "bumM":
+        return {np.dtype(f"{dtype.byteorder}i{dtype.itemsize}")}
+    return set() if dtype.kind in "VS" else {dtype}
+
+
+@lru_cache(maxsize=256)
+def element_of(dtype: np.dtype[Any], has_three_columns: bool = False) -> int:
+    """The `element` of a gpushim_argument that holds this type. Raw bytes give 0, which fits any parameter."""
+    numbers = _number_types(dtype)
+    if not numbers:
+        return 0
+    number = numbers.pop()
+    if numbers or type_of(number) == 0:
+        return _structs.ELEMENT_OTHER
+    count = dtype.itemsize // number.itemsize
+    is_triple = count == 3 or (count == 1 and has_three_columns)
+    return (type_of(dtype) or type_of(number)) | (_structs.ELEMENT_TRIPLES if is_triple else 0)
