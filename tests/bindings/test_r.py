@@ -122,6 +122,41 @@ def test_a_long_wait_is_interrupted(r, env, wait):
     assert r(script, env) == ["interrupted", "FALSE"]
 
 
+def test_a_call_that_is_blocked_by_earlier_work_is_interrupted(r, pocl):
+    script = f"""
+        program <- gpu_load_file('{KERNELS}', "host")
+        state <- gpu_vector(0, "integer", "host")
+        other <- gpu_vector(0, "integer", "opencl")
+        gpu_launch(program$spin, state, 1e13, size = 1)
+        attempt <- function(call) {{
+          system(sprintf("(sleep 1; kill -INT %d) >/dev/null 2>&1", Sys.getpid()), wait = FALSE)
+          tryCatch(call, interrupt = function(condition) cat("interrupted "))
+        }}
+        attempt(gpu_copy(state, device = other))
+        attempt(gpu_after(other, gpu_event(state)))
+        spin <- program$spin
+        attempt(repeat gpu_launch(spin, state, 1, size = 1))
+        cat(sum(other + 2L))"""
+    assert r(script, pocl) == ["interrupted"] * 3 + ["2"]
+
+
+def test_dead_temporaries_are_collected_by_their_bytes(r, env):
+    script = """
+        x <- gpu_vector(0, "double", length = 4 * 2^20)
+        device <- gpu_device(x)
+        before <- device$free_memory
+        most <- 0
+        for (step in 1:16) {
+          x <- x * 0.5 + 1
+          total <- sum(x)
+          most <- max(most, before - device$free_memory)
+        }
+        cat(most %/% 2^20, round(total / length(x)))"""
+    most, mean = r(script, env)
+    assert int(most) <= 400
+    assert mean == "2"
+
+
 def test_mclapply_never_hangs(r, pocl):
     script = """
         work <- function(inherited) tryCatch(

@@ -15,6 +15,9 @@ refuse_name <- function(name) refuse("a kernel's arguments go by position, and a
 
 refuse_argument <- function(holder, position) {
   x <- holder[[1]]
+  if (is.null(x)) {
+    refuse("the kernel's argument %d is NULL: check its spelling, or give gpu_null() for a null pointer", position)
+  }
   refuse(
     "the kernel's argument %d is %s: give one number, or put a vector on the device with gpu_vector()",
     position, if (is.atomic(x) && identical(unname(is.na(x)), TRUE)) "NA" else paste("a", described(x))

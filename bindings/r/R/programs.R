@@ -77,4 +77,6 @@ gpu_variable <- function(program, name, type) {
 
 gpu_local <- function(bytes) structure(list(bytes), class = "gpu_local")
 
+gpu_null <- function() structure(list(), class = "gpu_null")
+
 gpu_launch <- function(kernel, ...) invisible(.External(C_launch, kernel, ...))

@@ -12,6 +12,7 @@ gpu_event <- function(queue = NULL) .External(C_event_record, queue_of(queue))
 gpu_after <- function(queue, event) invisible(.External(C_queue_after, queue_of(queue), event))
 
 gpu_elapsed <- function(start, end) {
+  gpu_wait(start)
   gpu_wait(end)
   .External(C_event_elapsed, start, end)
 }

@@ -8,6 +8,7 @@
 \alias{gpu_variable}
 \alias{gpu_launch}
 \alias{gpu_local}
+\alias{gpu_null}
 \title{Load and Launch Kernels}
 \description{
 Build OpenCL C, PTX, CUDA C++, a cubin, a fatbin or a bundle, and queue its kernels.
@@ -22,6 +23,7 @@ gpu_signatures(x)
 gpu_variable(program, name, type)
 gpu_launch(kernel, ...)
 gpu_local(bytes)
+gpu_null()
 }
 \arguments{
   \item{code}{lines of text, raw bytes, or what \code{gpu_code} gave.}
@@ -42,15 +44,17 @@ gpu_local(bytes)
 \details{
 A launch needs \code{size} or \code{grid}.
 \describe{
-  \item{\code{size}, \code{local}}{the items along 1 to 3 axes, and in each group.}
+  \item{\code{size}, \code{local}}{the items along 1 to 3 axes, and in each group. An axis that one of them leaves out is 1.}
   \item{\code{grid}}{in place of \code{size}, the number of groups.}
-  \item{\code{offset}}{added to OpenCL C's global ids.}
+  \item{\code{offset}}{added to OpenCL C's global ids. An axis that is left out is 0.}
   \item{\code{shared_bytes}}{CUDA's dynamic shared memory.}
   \item{\code{round_up}}{whether to raise \code{size} to a multiple of \code{local}.}
   \item{\code{queue}}{a \link{gpu_queue}, in place of the device's default one.}
 }
-A number takes its parameter's type, and is refused if it does not fit. \code{NULL} is a null pointer, and raw bytes are a
-struct, or a number where compiled code gives no type. A kernel changes vectors and matrices in place. OpenCL C on CUDA
+A number takes its parameter's type, and is refused if it does not fit. Raw bytes are a
+struct, or a number where compiled code gives no type. \code{gpu_null()} is a null pointer; \code{NULL} is refused, since a
+misspelt list element gives it. A \code{float3} is padded to four numbers, so \code{float3*} takes a matrix of 4 rows, not 3.
+A kernel changes vectors and matrices in place. OpenCL C on CUDA
 or on \code{host} needs clang and libclc, unless \code{gpu_pack} has made a bundle of it.
 }
 \value{

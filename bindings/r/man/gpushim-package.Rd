@@ -8,7 +8,7 @@ there is.
 }
 \details{
 A failure is an error of class \code{gpushim_error}, whose \code{status} is such as \code{"out_of_memory"}. Waits can be interrupted;
-the work itself goes on. When a device runs short of memory, the collector runs.
+the work itself goes on. The garbage collector runs as device memory piles up, and when a device runs short of it.
 
 An object stands for something in this process. After \code{readRDS} it gives an error, so save its values instead. In a
 child of \code{mclapply}, objects of the parent give an error with the status \code{"forked"}, and the default device is \code{host}.

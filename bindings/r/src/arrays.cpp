@@ -17,6 +17,26 @@ SEXP type_of(SEXP x) {
   return Rf_getAttrib(x, slot);
 }
 
+SEXP shape_of(SEXP x) {
+  static SEXP slot = Rf_install("shape");
+  return Rf_getAttrib(x, slot);
+}
+
+gpushim_argument buffer_argument(SEXP x) {
+  static SEXP buffer_slot = Rf_install("buffer");
+  SEXP type = TYPEOF(x) == S4SXP ? type_of(x) : R_NilValue;
+  if (TYPEOF(type) != STRSXP) fail("this takes a gpu_vector or a gpu_matrix");
+  gpushim_argument argument = gpushim_arg_buffer(handle<gpushim_buffer>(Rf_getAttrib(x, buffer_slot)));
+  switch (CHAR(STRING_ELT(type, 0))[0]) {
+    case 'f': argument.element = GPUSHIM_F32; break;
+    case 'd': argument.element = GPUSHIM_F64; break;
+    case 'w': argument.element = GPUSHIM_I64; break;
+    case 'r': break;
+    default: argument.element = GPUSHIM_I32;
+  }
+  return argument;
+}
+
 // Takes an array, the first row and column from 0, and their counts.
 gpushim_array next_block(SEXP& rest) {
   gpushim_array block = unwrap(next(rest));
@@ -47,25 +67,17 @@ void* data_of(SEXP values) {
 
 bool is_array(SEXP x) { return TYPEOF(x) == S4SXP && Rf_isString(type_of(x)); }
 
-gpushim_argument buffer_argument(SEXP x) {
-  static SEXP buffer_slot = Rf_install("buffer");
-  SEXP type = TYPEOF(x) == S4SXP ? type_of(x) : R_NilValue;
-  if (TYPEOF(type) != STRSXP) fail("this takes a gpu_vector or a gpu_matrix");
-  gpushim_argument argument = gpushim_arg_buffer(handle<gpushim_buffer>(Rf_getAttrib(x, buffer_slot)));
-  switch (CHAR(STRING_ELT(type, 0))[0]) {
-    case 'f': argument.element = GPUSHIM_F32; break;
-    case 'd': argument.element = GPUSHIM_F64; break;
-    case 'w': argument.element = GPUSHIM_I64; break;
-    case 'r': break;
-    default: argument.element = GPUSHIM_I32;
-  }
+gpushim_argument array_argument(SEXP x) {
+  gpushim_argument argument = buffer_argument(x);
+  // A matrix is column-major, so its first size is the number of values that lie together.
+  const bool has_triples = argument.element != GPUSHIM_UNKNOWN && size_of(shape_of(x)) == 3;
+  if (has_triples) argument.element |= GPUSHIM_ELEMENT_TRIPLES;
   return argument;
 }
 
 gpushim_array unwrap(SEXP x) {
-  static SEXP shape_slot = Rf_install("shape");
   const gpushim_argument memory = buffer_argument(x);
-  SEXP shape = Rf_getAttrib(x, shape_slot);
+  SEXP shape = shape_of(x);
   const bool is_matrix = Rf_length(shape) == 2;
   return {sizeof(gpushim_array),
           is_matrix ? 2U : 1U,

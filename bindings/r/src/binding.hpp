@@ -37,7 +37,7 @@ SEXP to_r(const gpushim_trace_event& event);
 
 // arrays.cpp
 bool is_array(SEXP x);
-gpushim_argument buffer_argument(SEXP x);
+gpushim_argument array_argument(SEXP x);
 gpushim_array unwrap(SEXP x);
 gpushim_array operand_of(SEXP x);  // a number too
 SEXP wrap(const gpushim_array* array);

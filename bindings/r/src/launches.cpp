@@ -1,6 +1,7 @@
 // Build options, ranges and kernels' arguments, from R.
 #include <R_ext/Arith.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "binding.hpp"
@@ -36,20 +37,27 @@ struct Named {
   SEXP size = R_NilValue, local = size, queue = size, grid = size, offset = size, shared_bytes = size, round_up = size;
 };
 
+uint64_t size_along(SEXP sizes, R_xlen_t axis, uint64_t left_out) {
+  return axis < Rf_xlength(sizes) ? size_of(sizes, axis) : left_out;
+}
+
 gpushim_range Named::range() const {
   if ((size == R_NilValue) == (grid == R_NilValue)) fail("a launch takes either `size` or `grid`");
   SEXP global = size != R_NilValue ? size : grid;
-  const R_xlen_t axes = Rf_xlength(global);
-  if (axes < 1 || axes > 3 || (local != R_NilValue && Rf_xlength(local) != axes) ||
-      (offset != R_NilValue && Rf_xlength(offset) != axes))
-    fail("`size`, `grid`, `local` and `offset` must have one length, from 1 to 3");
+  R_xlen_t axes = 0;
+  for (SEXP given : {global, local, offset}) {
+    if (given == R_NilValue) continue;
+    const R_xlen_t length = Rf_xlength(given);
+    if (length < 1 || length > 3) fail("`size`, `grid`, `local` and `offset` must each have 1 to 3 numbers");
+    axes = std::max(axes, length);
+  }
   if (round_up != R_NilValue && Rf_asLogical(round_up) == NA_LOGICAL) fail("`round_up` must be TRUE or FALSE");
   gpushim_range range = gpushim_range_1d(0);
   range.dimensions = uint16_t(axes);
   for (R_xlen_t axis = 0; axis < axes; ++axis) {
-    range.global[axis] = size_of(global, axis);
-    range.local[axis] = local != R_NilValue ? size_of(local, axis) : 0;
-    range.offset[axis] = offset != R_NilValue ? size_of(offset, axis) : 0;
+    range.global[axis] = size_along(global, axis, 1);
+    range.local[axis] = local != R_NilValue ? size_along(local, axis, 1) : 0;
+    range.offset[axis] = size_along(offset, axis, 0);
   }
   range.shared_bytes = shared_bytes != R_NilValue ? size_of(shared_bytes) : 0;
   range.flags = uint16_t((grid != R_NilValue ? GPUSHIM_RANGE_GRID : 0) |
@@ -58,7 +66,7 @@ gpushim_range Named::range() const {
 }
 
 gpushim_argument argument_of(SEXP x, int position) {
-  if (TYPEOF(x) == S4SXP) return buffer_argument(x);
+  if (TYPEOF(x) == S4SXP) return array_argument(x);
   gpushim_argument argument = gpushim_arg_buffer(nullptr);
   const bool is_one = !Rf_isObject(x) && Rf_xlength(x) == 1;
   if (is_one && TYPEOF(x) == REALSXP && !R_IsNA(REAL_ELT(x, 0))) {
@@ -69,7 +77,7 @@ gpushim_argument argument_of(SEXP x, int position) {
     argument = gpushim_arg_bytes(RAW(x), uint64_t(Rf_xlength(x)));
   } else if (Rf_inherits(x, "gpu_local")) {
     argument = gpushim_arg_local(size_of(VECTOR_ELT(x, 0)));
-  } else if (x != R_NilValue) {
+  } else if (!Rf_inherits(x, "gpu_null")) {
     call_r("refuse_argument", {PROTECT(Rf_list1(x)), PROTECT(Rf_ScalarInteger(position + 1))});
   }
   return argument;

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
+#include <csetjmp>
 #include <mutex>
 #include <string>
 #include <utility>
@@ -51,12 +53,38 @@ bool options_have_changed() {
   return count != Rf_xlength(applied);
 }
 
+// R leaves an interrupted call by a long jump, which must not pass through the library. So the jump is caught here,
+// and check() resumes it once the library's call has returned.
+SEXP caught_jump = nullptr;
+bool has_caught_jump = false;
+
+int check_for_interrupt(void* /*user*/) {
+  if (!is_r_thread) return 0;
+  std::jmp_buf caught;
+  if (setjmp(caught) != 0) {
+    has_caught_jump = true;
+    return 1;
+  }
+  const auto look = [](void* /*nothing*/) {
+    R_CheckUserInterrupt();
+    return R_NilValue;
+  };
+  const auto catch_jump = [](void* target, Rboolean is_jumping) {
+    if (is_jumping) std::longjmp(*static_cast<std::jmp_buf*>(target), 1);
+  };
+  R_UnwindProtect(look, nullptr, catch_jump, &caught, caught_jump);
+  return 0;
+}
+
 }  // namespace
 
 void settle_in() {
   is_r_thread = true;
   applied_options = Rf_allocVector(VECSXP, 1);
   R_PreserveObject(applied_options);
+  caught_jump = R_MakeUnwindCont();
+  R_PreserveObject(caught_jump);
+  gpushim_interrupt_check_set(check_for_interrupt, nullptr);
   shim::around_fork([] { console().mutex.lock(); }, [] { console().mutex.unlock(); });
   gpushim_collector_add([](void*, gpushim_device*, uint64_t) { is_r_thread ? R_gc() : void(); }, nullptr);
 }
@@ -96,6 +124,11 @@ void fail(const char* message, gpushim_status status, int driver_code) {
 }
 
 void check(gpushim_status status) {
+  if (status == GPUSHIM_INTERRUPTED && has_caught_jump) {
+    has_caught_jump = false;
+    R_ContinueUnwind(caught_jump);
+  }
+  if (status == GPUSHIM_TIMEOUT) fail("the work did not finish in the time given", status);
   if (status != GPUSHIM_OK) fail(gpushim_last_error(), status, gpushim_last_driver_code());
 }
 

@@ -15,7 +15,8 @@
 /* A pointer to any function of gpushim.h or gpushim_ops.h. It may be kept, and called on any thread. */
 #define GPUSHIM_R(function) GPUSHIM_R_FIND(__typeof__(&function), #function)
 
-/* Raises an R error unless the status is GPUSHIM_OK. */
+/* Raises an R error unless the status is GPUSHIM_OK. For GPUSHIM_INTERRUPTED it resumes R's handling of the interrupt.
+ */
 static inline void gpushim_r_check(gpushim_status status) {
   GPUSHIM_R_FIND(void (*)(gpushim_status), "gpushim_r_check")(status);
 }

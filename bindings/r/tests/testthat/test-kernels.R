@@ -19,13 +19,40 @@ test_that("numbers take their parameters' types, or are refused by name", {
 test_that("structs, null pointers, local memory and ranges reach the kernel", {
   program <- load_kernels()
   out <- gpu_vector(0, "float")
-  gpu_launch(program$pair, c(writeBin(3L, raw()), writeBin(1.5, raw(), size = 4)), out, NULL, size = 1)
+  gpu_launch(program$pair, c(writeBin(3L, raw()), writeBin(1.5, raw(), size = 4)), out, gpu_null(), size = 1)
   expect_identical(as.vector(out), 5.5)
   places <- gpu_vector(0, "integer", length = 4)
   gpu_launch(program$places, places, gpu_local(8), size = c(2, 2), local = c(2, 1), offset = c(5, 0))
   expect_identical(as.vector(places), c(5L, 6L, 105L, 106L))
   expect_identical(gpu_signatures(program)$add$name, c("x", "amount"))
   expect_identical(program$add$name, "add")
+})
+
+test_that("NULL is refused as a kernel's argument", {
+  program <- load_kernels()
+  state <- list(weights = gpu_vector(1:3, "float"))
+  expect_error(gpu_launch(program$add, state$wieghts, 1, size = 0), "argument 1 is NULL.*gpu_null")
+  graph <- gpu_graph_launch(gpu_graph(), program$add, state$weights, 1, size = 3)
+  expect_error(gpu_graph_launch(graph, program$add, state$wieghts, 1, size = 3), "argument 1 is NULL")
+  expect_error(gpu_graph_set(graph, 1, 1, state$wieghts), "argument 1 is NULL")
+})
+
+test_that("axes that a size leaves out are 1, and those that an offset leaves out are 0", {
+  program <- load_kernels()
+  places <- gpu_vector(0, "integer", length = 4)
+  gpu_launch(program$places, places, gpu_local(8), size = c(2, 2), local = 2, offset = 5)
+  expect_identical(as.vector(places), c(5L, 6L, 105L, 106L))
+  gpu_launch(program$places, places, gpu_local(8), grid = 2, local = c(2, 1))
+  expect_identical(as.vector(places), 0:3)
+  expect_error(gpu_launch(program$places, places, gpu_local(8), size = 4, local = rep(1, 4)), "1 to 3")
+})
+
+test_that("3-component vectors take only columns that are padded to 4", {
+  program <- load_kernels()
+  expect_error(gpu_launch(program$stretch, gpu_matrix(1, 3, 4, type = "float"), size = 3), "padded")
+  points <- gpu_matrix(1:8, 4, type = "float")
+  gpu_launch(program$stretch, points, size = 2)
+  expect_identical(as.matrix(points)[1:3, 2], c(10, 12, 14))
 })
 
 test_that("options and bundles build code", {
