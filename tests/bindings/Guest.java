@@ -31,6 +31,17 @@ public class Guest {
     }
   }
 
+  /** Drops 2 GiB that it never touches, and prints the most MiB that the device had given out. */
+  static void pileUpBuffers(Path unused) {
+    Device device = Device.best();
+    long before = (Long) device.property("free_memory"), most = 0;
+    for (int count = 0; count < 64; ++count) {
+      device.allocate(Type.U8, 32 << 20);
+      most = Math.max(most, before - (Long) device.property("free_memory"));
+    }
+    System.out.println(most >> 20);
+  }
+
   static void bridge(Path ptx) throws Exception {
     Bridge bridge = Bridge.initialize();
     float[] y = {10, 20, 30};

@@ -69,6 +69,11 @@ def test_dropped_buffers_never_run_a_device_out_of_memory(java, fake_cuda, flags
     assert java(*flags, "Guest", "dropBuffers", "-", env=fake_cuda) == ["OUT_OF_MEMORY", "2", "16"]
 
 
+def test_dropped_buffers_are_collected_by_their_bytes(java, env):
+    (most,) = java("Guest", "pileUpBuffers", "-", env=env)
+    assert 32 <= int(most) <= 320
+
+
 def test_the_bridge_makes_a_kernel_of_ptx(java, fake_cuda):
     assert java("Guest", "bridge", CARD_PTX, env=fake_cuda) == ["36.0", "256", "true"]
 

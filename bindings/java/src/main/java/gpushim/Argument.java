@@ -6,12 +6,14 @@ package gpushim;
  */
 public final class Argument {
   static final int SIZE = 24, READ = 1, WRITE = 2;
+  private static final int ELEMENT_TRIPLES = 0x100;
 
-  final Type type, element;
+  final Type type;
+  private final int element; // a Type's ordinal, with flags
   final long word; // a number's bits, the size of local memory, or the access to host data
   final Object object; // a Buffer, HostData, a struct's bytes or null
 
-  private Argument(Type type, Type element, long word, Object object) {
+  private Argument(Type type, int element, long word, Object object) {
     this.type = type;
     this.element = element;
     this.word = word;
@@ -27,7 +29,7 @@ public final class Argument {
 
   /** A struct or a vector, by value. */
   public static Argument struct(byte[] bytes) {
-    return new Argument(Type.BYTES, Type.UNKNOWN, 0, bytes.clone());
+    return new Argument(Type.BYTES, Type.UNKNOWN.ordinal(), 0, bytes.clone());
   }
 
   public static Argument local(long bytes) {
@@ -45,15 +47,22 @@ public final class Argument {
   }
 
   private static Argument number(Type type, long bits) {
-    return new Argument(type, Type.UNKNOWN, bits, null);
+    return new Argument(type, Type.UNKNOWN.ordinal(), bits, null);
   }
 
   private static Argument host(HostData data, int access) {
-    return new Argument(Type.BUFFER, data.type(), access, data);
+    // Host data is flat, so only its length can show that it is packed in threes.
+    long count = data.size() / data.type().size();
+    boolean isTriples = count % 3 == 0 && count % 4 != 0;
+    return new Argument(Type.BUFFER, element(data.type(), isTriples), access, data);
+  }
+
+  private static int element(Type type, boolean isTriples) {
+    return type.ordinal() | (isTriples && type != Type.UNKNOWN ? ELEMENT_TRIPLES : 0);
   }
 
   static Argument of(Object value) {
-    if (value instanceof Buffer buffer) return new Argument(Type.BUFFER, buffer.type(), 0, buffer);
+    if (value instanceof Buffer buffer) return new Argument(Type.BUFFER, buffer.type().ordinal(), 0, buffer);
     if (value instanceof Float real) return number(Type.F32, Float.floatToRawIntBits(real));
     if (value instanceof Integer integer) return number(Type.I32, integer);
     if (value instanceof Double real) return number(Type.F64, Double.doubleToRawLongBits(real));
@@ -61,11 +70,11 @@ public final class Argument {
     if (value instanceof Short integer) return number(Type.I16, integer);
     if (value instanceof Byte integer) return number(Type.I8, integer);
     if (value instanceof Character integer) return number(Type.U16, integer);
-    if (value instanceof Tensor tensor) return of(tensor.buffer());
+    if (value instanceof Tensor tensor)
+      return new Argument(Type.BUFFER, element(tensor.type(), tensor.columns() == 3), 0, tensor.buffer());
     if (value instanceof Argument argument) return argument;
     if (value == null) return number(Type.BUFFER, 0);
-    HostData data = HostData.of(value);
-    return host(data, data.readOnly() ? READ : READ | WRITE);
+    return host(HostData.of(value), READ | WRITE);
   }
 
   /** Host data becomes a null buffer of its type. */
@@ -77,7 +86,7 @@ public final class Argument {
       value = frame.bytes(bytes);
       size = bytes.length;
     }
-    list.putInt(type.ordinal()).putInt(element.ordinal()).putLong(value).putLong(size);
+    list.putInt(type.ordinal()).putInt(element).putLong(value).putLong(size);
   }
 
   /** For work that is queued, and so can have no host data. */

@@ -2,8 +2,6 @@ package gpushim;
 
 /** Launches, copies and fills that are recorded once and replayed many times. Steps count from 0. */
 public final class Graph extends Handle {
-  private static final long APPEND = 0xffffffffL;
-
   Graph(long address) {
     super(address);
   }
@@ -16,31 +14,50 @@ public final class Graph extends Handle {
   }
 
   public Graph launch(Kernel kernel, Range range, Object... arguments) {
-    try (Frame frame = Frame.open()) {
-      Call.GRAPH_LAUNCH.run(frame.use(this), APPEND, frame.use(kernel), range.lay(frame),
-          Argument.layAll(frame, arguments), arguments.length);
-    }
+    appendLaunch(kernel, range, arguments);
     return this;
   }
 
   /** As {@link Buffer#copyFrom}. */
   public Graph copy(Buffer to, Buffer from) {
-    to.checkLike(from.type());
-    try (Frame frame = Frame.open()) {
-      Call.GRAPH_COPY.run(frame.use(this), APPEND, frame.use(to), 0, frame.use(from), 0, from.byteSize());
-    }
+    appendCopy(to, from);
     return this;
   }
 
   /** As {@link Buffer#fill}. */
   public Graph fill(Buffer buffer, Object pattern) {
+    appendFill(buffer, pattern);
+    return this;
+  }
+
+  /** As {@link #launch}, but gives the step's number, which {@link #size} cannot tell while other threads append. */
+  public int appendLaunch(Kernel kernel, Range range, Object... arguments) {
+    try (Frame frame = Frame.open()) {
+      return (int) frame.get(Call.GRAPH_APPEND_LAUNCH, frame.use(this), frame.use(kernel), range.lay(frame),
+          Argument.layAll(frame, arguments), arguments.length);
+    }
+  }
+
+  /** As {@link #copy}, but gives the step's number. */
+  public int appendCopy(Buffer to, Buffer from) {
+    to.checkLike(from.type());
+    try (Frame frame = Frame.open()) {
+      return (int) frame.get(
+          Call.GRAPH_APPEND_COPY, frame.use(this), frame.use(to), 0, frame.use(from), 0, from.byteSize());
+    }
+  }
+
+  /** As {@link #fill}, but gives the step's number. */
+  public int appendFill(Buffer buffer, Object pattern) {
     try (Frame frame = Frame.open()) {
       long self = frame.use(this), filled = frame.use(buffer);
+      Block step = frame.block(8);
       buffer.checked(HostData.of(pattern))
           .transfer(frame, Long.MAX_VALUE, false,
-              (address, at, bytes) -> Call.GRAPH_FILL.run(self, APPEND, filled, 0, buffer.byteSize(), address, bytes));
+              (address, at, bytes)
+                  -> Call.GRAPH_APPEND_FILL.run(self, filled, 0, buffer.byteSize(), address, bytes, step.address));
+      return step.getInt(0);
     }
-    return this;
   }
 
   /** Changes one argument of a launch, for later replays. */

@@ -87,6 +87,10 @@ final class PackedCall {
       } else if (argument.object instanceof HostData host) {
         arrays[objects.size()] = host.isArray() ? host.owner() : null;
         int access = parameter.readOnly() ? Argument.READ : (int) argument.word;
+        if (host.readOnly() && access != Argument.READ)
+          throw GpushimException.invalid(kernel.signature().name() + ": argument " + position
+              + " is a read-only buffer, and the kernel may write to `" + parameter.name()
+              + "`: if it only reads, pass Argument.in(buffer)");
         add(listed, host.owner(), access, parameter, 0, host.address(), host.size());
       } else if (argument.object instanceof byte[] bytes) {
         packed.put((int) parameter.offset(), bytes);

@@ -1,10 +1,12 @@
 package gpushim;
 
-import java.util.Arrays;
-
-/** How many items a launch runs. It is immutable. */
+/**
+ * How many items a launch runs. It is immutable. An axis that a size leaves out is 1, and one that an offset leaves
+ * out is 0.
+ */
 public final class Range {
   private static final int ROUND_UP = 1, GRID = 2;
+  private static final long[] NOT_GIVEN = {};
 
   private final int flags;
   private final long[] global, local, offset;
@@ -20,10 +22,7 @@ public final class Range {
 
   /** Exactly this many items along one to three axes, in groups of a good size. */
   public static Range of(long... global) {
-    if (global.length < 1 || global.length > 3)
-      throw GpushimException.invalid("a range has 1 to 3 axes, not " + global.length);
-    long[] zeros = new long[global.length];
-    return new Range(0, checked(global, global.length), zeros, zeros, 0);
+    return new Range(0, checked(global), NOT_GIVEN, NOT_GIVEN, 0);
   }
 
   /** CUDA's form: this many groups, whose size {@link #local} gives. */
@@ -33,7 +32,7 @@ public final class Range {
 
   /** The size of a group, which must divide the range. */
   public Range local(long... sizes) {
-    return new Range(flags, global, checked(sizes, global.length), offset, sharedBytes);
+    return new Range(flags, global, checked(sizes), offset, sharedBytes);
   }
 
   /** Raises the range to a multiple of the group's size. */
@@ -43,21 +42,21 @@ public final class Range {
 
   /** For OpenCL C: added to each global id. */
   public Range offset(long... offsets) {
-    return new Range(flags, global, local, checked(offsets, global.length), sharedBytes);
+    return new Range(flags, global, local, checked(offsets), sharedBytes);
   }
 
   /** For PTX and CUDA C++: dynamic shared memory. */
   public Range sharedBytes(long bytes) {
-    return new Range(flags, global, local, offset, checked(new long[] {bytes}, 1)[0]);
+    return new Range(flags, global, local, offset, checked(new long[] {bytes})[0]);
   }
 
   private Range with(int flag) {
     return new Range(flags | flag, global, local, offset, sharedBytes);
   }
 
-  private static long[] checked(long[] sizes, int axes) {
-    if (sizes.length != axes)
-      throw GpushimException.invalid(Arrays.toString(sizes) + " does not have the range's " + axes + " axes");
+  private static long[] checked(long[] sizes) {
+    if (sizes.length < 1 || sizes.length > 3)
+      throw GpushimException.invalid("a range has 1 to 3 axes, not " + sizes.length);
     for (long size : sizes) {
       if (size < 0) throw GpushimException.invalid("a range cannot have the negative size " + size);
     }
@@ -65,11 +64,15 @@ public final class Range {
   }
 
   long lay(Frame frame) {
-    Block range = frame.struct(88).putInt(global.length | flags << 16);
-    return putAxes(putAxes(putAxes(range, global), local), offset).putLong(sharedBytes).address;
+    int axes = Math.max(global.length, Math.max(local.length, offset.length));
+    Block range = frame.struct(88).putInt(axes | flags << 16);
+    putAxes(range, global, 1);
+    putAxes(range, local, local.length == 0 ? 0 : 1);
+    putAxes(range, offset, 0);
+    return range.putLong(sharedBytes).address;
   }
 
-  private static Block putAxes(Block range, long[] sizes) {
-    return range.putLong(sizes[0]).putLong(sizes.length > 1 ? sizes[1] : 0).putLong(sizes.length > 2 ? sizes[2] : 0);
+  private static void putAxes(Block range, long[] sizes, long leftOut) {
+    for (int axis = 0; axis < 3; ++axis) range.putLong(axis < sizes.length ? sizes[axis] : leftOut);
   }
 }

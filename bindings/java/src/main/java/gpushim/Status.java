@@ -19,6 +19,6 @@ public enum Status {
   DRIVER_ERROR,
   INTERNAL_ERROR,
   SINGULAR,
-  /** Java's own: the thread was interrupted as it waited. Its flag stays set, and the work goes on. */
+  /** The thread was interrupted as it waited. Its flag stays set, and the work goes on. */
   INTERRUPTED
 }

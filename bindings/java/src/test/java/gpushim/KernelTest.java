@@ -68,6 +68,48 @@ class KernelTest {
   }
 
   @Test
+  void aReadOnlyBufferIsRefusedWhereTheKernelMayWrite() {
+    FloatBuffer readOnly =
+        ByteBuffer.allocateDirect(4).order(ByteOrder.nativeOrder()).asFloatBuffer().put(0, 7).asReadOnlyBuffer();
+    assertRefused("read-only", () -> add.call(Range.of(1), readOnly, 1f));
+    add.call(Range.of(1), Argument.in(readOnly), 1f);
+    float[] to = {0};
+    kernel("carry").call(Range.of(1), readOnly, to);
+    assertEquals(8, to[0]);
+  }
+
+  @Test
+  void threeComponentVectorsTakeOnlyPaddedRows() {
+    Kernel stretch = kernel("stretch");
+    assertRefused("padded", () -> stretch.call(Range.of(2), new float[9]));
+    assertRefused("padded", () -> stretch.launch(Range.of(3), Tensor.matrix(device, Type.F32, 4, 3)));
+    float[] points = {1, 2, 3, 0, 4, 5, 6, 0, 7, 8, 9, 0};
+    stretch.call(Range.of(3), points);
+    assertEquals(18, points[10]);
+  }
+
+  @Test
+  void axesThatAreLeftOutAreOneForASizeAndZeroForAnOffset() {
+    Buffer places = device.allocate(Type.I32, 4);
+    kernel("places").launch(Range.of(2, 2).local(2).offset(5), places, Argument.local(8));
+    assertArrayEquals(new int[] {5, 6, 105, 106}, places.read(new int[4]));
+    kernel("places").launch(Range.grid(2).local(2, 1), places, Argument.local(8));
+    assertArrayEquals(new int[] {0, 1, 2, 3}, places.read(new int[4]));
+    assertRefused("1 to 3 axes", () -> Range.of(1).local(1, 1, 1, 1));
+  }
+
+  @Test
+  void threadsThatAppendToOneGraphEachGetTheirOwnSteps() {
+    Buffer x = device.allocate(Type.F32, 1), y = device.allocate(Type.F32, 1);
+    try (Graph graph = device.newGraph()) {
+      IntStream steps = IntStream.range(0, 1000).parallel().flatMap(round
+          -> IntStream.of(
+              graph.appendLaunch(add, Range.of(1), x, 1f), graph.appendCopy(y, x), graph.appendFill(x, new float[1])));
+      assertArrayEquals(IntStream.range(0, 3000).toArray(), steps.sorted().toArray());
+    }
+  }
+
+  @Test
   void aCallReturnsAPrimitiveOrAnArray() {
     float[] x = {1, 5, 9};
     assertEquals(2, kernel("above").callFor(int.class, Range.of(3), x, 4f));
