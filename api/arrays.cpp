@@ -7,6 +7,7 @@
 #include "ops/products.hpp"
 #include "ops/reductions.hpp"
 #include "ops/solvers.hpp"
+#include "runtime/exit_delay.hpp"
 
 using namespace shim;
 using namespace shim::api;
@@ -105,6 +106,16 @@ void reduce_into(gpushim_queue* queue, Reduction reduction, uint32_t extent, gpu
   std::memcpy(&out->value, &target.bits, sizeof target.bits);
 }
 
+// For a function that may build a kernel or call a BLAS library.
+template <class Body>
+gpushim_status computing(const Body& body, const char* function = __builtin_FUNCTION()) noexcept {
+  const auto delaying_exit = [&] {
+    const runtime::ExitDelay delay;
+    body();
+  };
+  return guarded(delaying_exit, function);
+}
+
 }  // namespace
 
 gpushim_status gpushim_vector_create(gpushim_device* device, gpushim_type type, uint64_t length, gpushim_array* array) {
@@ -138,7 +149,7 @@ gpushim_status gpushim_array_block(const gpushim_array* array, uint64_t first_ro
 
 gpushim_status gpushim_array_write(gpushim_queue* queue, const gpushim_array* array, const void* data,
                                    gpushim_type type, uint32_t order) {
-  return guarded([&] {
+  return computing([&] {
     write(queue_of(queue), view_of(array, "array"),
           {const_cast<void*>(data), Type(type), is_column_major(order, "order")});
   });
@@ -146,22 +157,22 @@ gpushim_status gpushim_array_write(gpushim_queue* queue, const gpushim_array* ar
 
 gpushim_status gpushim_array_read(gpushim_queue* queue, const gpushim_array* array, void* data, gpushim_type type,
                                   uint32_t order) {
-  return guarded([&] {
+  return computing([&] {
     read(queue_of(queue), view_of(array, "array"), {data, Type(type), is_column_major(order, "order")});
   });
 }
 
 gpushim_status gpushim_array_copy(gpushim_queue* queue, const gpushim_array* out, const gpushim_array* x) {
-  return guarded([&] { copy(queue_of(queue), view_of(out, "out"), view_of(x, "x")); });
+  return computing([&] { copy(queue_of(queue), view_of(out, "out"), view_of(x, "x")); });
 }
 
 gpushim_status gpushim_array_transpose(gpushim_queue* queue, const gpushim_array* out, const gpushim_array* x) {
-  return guarded([&] { transpose(queue_of(queue), view_of(out, "out"), view_of(x, "x")); });
+  return computing([&] { transpose(queue_of(queue), view_of(out, "out"), view_of(x, "x")); });
 }
 
 gpushim_status gpushim_array_unary(gpushim_queue* queue, gpushim_unary operation, const gpushim_array* out,
                                    const gpushim_array* x) {
-  return guarded([&] {
+  return computing([&] {
     const int number = within(operation, GPUSHIM_NEGATE, GPUSHIM_ATANH, "operation", "gpushim_unary");
     unary(queue_of(queue), Formula(int(Formula::negate) + number), view_of(out, "out"), view_of(x, "x"));
   });
@@ -169,7 +180,7 @@ gpushim_status gpushim_array_unary(gpushim_queue* queue, gpushim_unary operation
 
 gpushim_status gpushim_array_binary(gpushim_queue* queue, gpushim_binary operation, const gpushim_array* out,
                                     const gpushim_array* x, const gpushim_array* y) {
-  return guarded([&] {
+  return computing([&] {
     const int number = within(operation, GPUSHIM_ADD, GPUSHIM_GREATER_EQUAL, "operation", "gpushim_binary");
     const bool swapped = operation >= GPUSHIM_GREATER;
     binary(queue_of(queue), Formula(swapped ? number - (GPUSHIM_GREATER - GPUSHIM_LESS) : number), swapped,
@@ -179,12 +190,12 @@ gpushim_status gpushim_array_binary(gpushim_queue* queue, gpushim_binary operati
 
 gpushim_status gpushim_array_axpy(gpushim_queue* queue, const gpushim_array* y, const gpushim_array* a,
                                   const gpushim_array* x) {
-  return guarded([&] { axpy(queue_of(queue), view_of(y, "y"), view_of(a, "a"), view_of(x, "x")); });
+  return computing([&] { axpy(queue_of(queue), view_of(y, "y"), view_of(a, "a"), view_of(x, "x")); });
 }
 
 gpushim_status gpushim_array_reduce(gpushim_queue* queue, gpushim_reduction operation, uint32_t extent,
                                     gpushim_array* out, const gpushim_array* x) {
-  return guarded([&] {
+  return computing([&] {
     const View in = view_of(x, "x");
     reduce_into(queue, Reduction(within(operation, GPUSHIM_SUM, GPUSHIM_NORM, "operation", "gpushim_reduction")),
                 extent, out, in, in);
@@ -193,13 +204,13 @@ gpushim_status gpushim_array_reduce(gpushim_queue* queue, gpushim_reduction oper
 
 gpushim_status gpushim_array_dot(gpushim_queue* queue, uint32_t extent, gpushim_array* out, const gpushim_array* x,
                                  const gpushim_array* y) {
-  return guarded([&] { reduce_into(queue, Reduction::dot, extent, out, view_of(x, "x"), view_of(y, "y")); });
+  return computing([&] { reduce_into(queue, Reduction::dot, extent, out, view_of(x, "x"), view_of(y, "y")); });
 }
 
 gpushim_status gpushim_array_product(gpushim_queue* queue, const gpushim_array* c, const gpushim_array* a,
                                      const gpushim_array* b, uint32_t flags, const gpushim_array* alpha,
                                      const gpushim_array* beta) {
-  return guarded([&] {
+  return computing([&] {
     check_flags(flags, GPUSHIM_TRANSPOSE_A | GPUSHIM_TRANSPOSE_B, "flags");
     product(
         queue_of(queue),
@@ -210,32 +221,32 @@ gpushim_status gpushim_array_product(gpushim_queue* queue, const gpushim_array* 
 
 gpushim_status gpushim_array_lu(gpushim_queue* queue, const gpushim_array* lu, const gpushim_array* pivots,
                                 const gpushim_array* a) {
-  return guarded([&] { factor_lu(queue_of(queue), view_of(lu, "lu"), view_of(pivots, "pivots"), view_of(a, "a")); });
+  return computing([&] { factor_lu(queue_of(queue), view_of(lu, "lu"), view_of(pivots, "pivots"), view_of(a, "a")); });
 }
 
 gpushim_status gpushim_array_solve(gpushim_queue* queue, const gpushim_array* x, const gpushim_array* a,
                                    const gpushim_array* b) {
-  return guarded([&] { solve(queue_of(queue), view_of(x, "x"), view_of(a, "a"), view_of(b, "b")); });
+  return computing([&] { solve(queue_of(queue), view_of(x, "x"), view_of(a, "a"), view_of(b, "b")); });
 }
 
 gpushim_status gpushim_array_lu_solve(gpushim_queue* queue, const gpushim_array* x, const gpushim_array* lu,
                                       const gpushim_array* pivots, const gpushim_array* b) {
-  return guarded([&] {
+  return computing([&] {
     solve_lu(queue_of(queue), view_of(x, "x"), view_of(lu, "lu"), view_of(pivots, "pivots"), view_of(b, "b"));
   });
 }
 
 gpushim_status gpushim_array_inverse(gpushim_queue* queue, const gpushim_array* out, const gpushim_array* a) {
-  return guarded([&] { invert(queue_of(queue), view_of(out, "out"), view_of(a, "a")); });
+  return computing([&] { invert(queue_of(queue), view_of(out, "out"), view_of(a, "a")); });
 }
 
 gpushim_status gpushim_array_cholesky(gpushim_queue* queue, const gpushim_array* out, const gpushim_array* a) {
-  return guarded([&] { factor_cholesky(queue_of(queue), view_of(out, "out"), view_of(a, "a")); });
+  return computing([&] { factor_cholesky(queue_of(queue), view_of(out, "out"), view_of(a, "a")); });
 }
 
 gpushim_status gpushim_array_determinant(gpushim_queue* queue, const gpushim_array* a,
                                          gpushim_determinant* determinant) {
-  return guarded([&] {
+  return computing([&] {
     gpushim_determinant& result = output(determinant, "determinant");
     const Determinant found = ops::determinant(queue_of(queue), view_of(a, "a"));
     result.is_singular = found.is_singular;

@@ -2,6 +2,7 @@
 #include "api/boundary.hpp"
 #include "api/build_options.hpp"
 #include "kernels/bundle.hpp"
+#include "runtime/exit_delay.hpp"
 #include "runtime/kernel.hpp"
 
 using namespace shim;
@@ -27,6 +28,7 @@ std::string_view bytes_of(const void* data, uint64_t size) {
 
 Ref<Program> build(gpushim_device* device, const std::shared_ptr<const Code>& code,
                    const gpushim_build_options* options) {
+  const ExitDelay delay;
   const gpushim_build_options given = options != nullptr ? input(options, "options") : gpushim_build_options{};
   return Program::build(optional_object<Device>(device, "device"), text_or_empty(given.selector), code,
                         options_of(given));
@@ -115,7 +117,10 @@ const char* gpushim_program_log(gpushim_program* program) {
 }
 
 gpushim_status gpushim_program_kernel(gpushim_program* program, const char* name, gpushim_kernel** kernel) {
-  return making(kernel, [&] { return object<Program>(program, "program").kernel(required(name, "name")); });
+  return making(kernel, [&] {
+    const ExitDelay delay;  // a template is compiled now
+    return object<Program>(program, "program").kernel(required(name, "name"));
+  });
 }
 
 gpushim_status gpushim_program_global(gpushim_program* program, const char* name, gpushim_buffer** buffer) {

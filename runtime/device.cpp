@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "runtime/exit_delay.hpp"
 #include "runtime/queue.hpp"
 
 namespace shim::runtime {
@@ -10,7 +11,11 @@ namespace shim::runtime {
 namespace {
 
 std::atomic<bool> exiting{false};
+std::atomic<bool> has_delayed_exit{false};
 std::atomic<Device*> latest_device{nullptr};
+
+// Only the main thread can ask to act before any static is destroyed, and all later calls may come from other threads.
+[[gnu::constructor]] void guard_exit_of_main_thread() { before_exit(Device::prepare_exit); }
 
 }  // namespace
 
@@ -38,14 +43,20 @@ Device::Device(std::unique_ptr<backend::Device> native, std::string backend, siz
 }
 
 void Device::guard_exit() {
-  constexpr uint64_t kLongestWait = 5'000'000'000;
   if (!info.compiles_late) return;
   exit_guarded_ = true;
-  before_exit([] {
-    for (Device* device = latest_device; device != nullptr; device = device->made_before_) {
-      if (device->exit_guarded_.exchange(false) && !device->inherited()) device->retirement.settle(kLongestWait);
-    }
-  });
+  // For an exit on another thread than the main one. It runs before the destructors of the statics made so far.
+  [[maybe_unused]] static const int registered = std::atexit(prepare_exit);
+  before_exit(prepare_exit);
+}
+
+void Device::prepare_exit() {
+  constexpr uint64_t kLongestWait = 5'000'000'000;
+  if (latest_device == nullptr) return;
+  if (!has_delayed_exit.exchange(true)) ExitDelay::wait(kLongestWait);
+  for (Device* device = latest_device; device != nullptr; device = device->made_before_) {
+    if (device->exit_guarded_.exchange(false) && !device->inherited()) device->retirement.settle(kLongestWait);
+  }
 }
 
 void Device::trim() noexcept {

@@ -70,6 +70,8 @@ class Device final : public Object {
 
   // Call once a program is built. PoCL crashes if the process exits while it is compiling, so exit then waits a little.
   void guard_exit();
+  // Runs as the process exits. It waits for calls that hold an ExitDelay, and then for the work of guarded devices.
+  static void prepare_exit();
 
   // Gives the driver back the memory that nothing uses.
   void trim() noexcept;

@@ -148,6 +148,21 @@ def test_exit_is_clean_while_a_daemon_thread_is_in_a_call(python, env, work):
     assert python(script, env | {"GPUSHIM_CACHE": "off"}) == ["True"]
 
 
+def test_exit_waits_for_a_daemon_thread_that_is_building(python, no_driver, tmp_path):
+    script = """
+        import os, threading, time
+        device = gpushim.device("host")
+        device.load("kernel void first() {}")
+        print(sum(len(files) for _, _, files in os.walk(os.environ["GPUSHIM_CACHE"])))
+        with gpushim.record_trace() as events:
+            threading.Thread(target=device.load, args=["kernel void second() {}"], daemon=True).start()
+            while not any(event.kind == "note" for event in events):  # the build's look into the cache
+                time.sleep(0.001)"""
+    cache = tmp_path / "cache"
+    (before,) = python(script, no_driver | {"GPUSHIM_CACHE": str(cache)})
+    assert sum(path.is_file() for path in cache.rglob("*")) > int(before)
+
+
 def test_arrays_in_cycles_are_collected_by_their_bytes(python, env):
     script = """
         import gc
