@@ -233,7 +233,8 @@ GPUSHIM_API gpushim_status gpushim_event_record(gpushim_queue* queue, gpushim_ev
 /* Waits for the event, with a limit as for gpushim_queue_wait(). */
 GPUSHIM_API gpushim_status gpushim_event_wait(gpushim_event* event, uint64_t nanoseconds);
 
-/* Waits for two events of one device, and gives the time between them by the device's clock. */
+/* Waits for two events of one device, and gives the time between them by the device's clock. Fails with UNSUPPORTED
+ * where the driver has no true times. */
 GPUSHIM_API gpushim_status gpushim_event_elapsed(gpushim_event* start, gpushim_event* end, double* seconds);
 
 /* Some calls have no time limit and yet can block on earlier work: a copy between devices, gpushim_queue_after() on
@@ -331,7 +332,8 @@ GPUSHIM_API const char* gpushim_code_log(gpushim_code* code);
 
 enum {
   GPUSHIM_MATH_DEFAULT = 0, /* the compiler's own: it may fuse a multiplication and an addition */
-  GPUSHIM_MATH_STRICT = 1,  /* nothing is fused, and division and square root round correctly where the device can */
+  GPUSHIM_MATH_STRICT =
+      1, /* nothing is fused, and division and square root round correctly, or the build is UNSUPPORTED */
   GPUSHIM_MATH_FAST = 2
 };
 

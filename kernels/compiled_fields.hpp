@@ -12,6 +12,7 @@ void fields(auto& visit, Parameter& parameter) {
   visit("DECL", parameter.type_name);
   visit("TYPE", parameter.type);
   visit("ELEM", parameter.element);
+  visit("WDTH", parameter.width);
   visit("SIZE", parameter.size);
   visit("ALGN", parameter.alignment);
   visit("OFFS", parameter.offset);
