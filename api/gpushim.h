@@ -16,9 +16,9 @@
  * Text       Text is UTF-8, paths too. Text that the library returns lives as long as the object that it describes.
  * Sizes      Sizes and offsets are in bytes. Buffers, copies and launches of size zero succeed and do nothing.
  * Host       The thread's CUDA context and the process's locale and environment stay as they were.
- * Signals    The process's signal handlers keep working, but gpushim chains its own in front of some, for good: SIGFPE
- *            once PoCL is loaded, and SIGSEGV, SIGBUS, SIGILL and SIGABRT once GPUSHIM_TRACE has been on. It passes
- * each signal on to the earlier handler, except a division by zero in a PoCL kernel, which goes to PoCL's.
+ * Signals    The process's signal handlers keep working, but gpushim chains its own in front of some and never removes
+ *            them: SIGFPE once PoCL is loaded, and SIGSEGV, SIGBUS, SIGILL and SIGABRT once GPUSHIM_TRACE has been on.
+ *            Each signal goes on to the earlier handler, but a division by zero in a PoCL kernel goes to PoCL's.
  */
 #ifndef GPUSHIM_H
 #define GPUSHIM_H
@@ -332,8 +332,7 @@ GPUSHIM_API const char* gpushim_code_log(gpushim_code* code);
 
 enum {
   GPUSHIM_MATH_DEFAULT = 0, /* the compiler's own: it may fuse a multiplication and an addition */
-  GPUSHIM_MATH_STRICT =
-      1, /* nothing is fused, and division and square root round correctly, or the build is UNSUPPORTED */
+  GPUSHIM_MATH_STRICT = 1,  /* nothing is fused; division and square root round correctly, or it is UNSUPPORTED */
   GPUSHIM_MATH_FAST = 2
 };
 
@@ -479,12 +478,10 @@ typedef struct gpushim_range {
   uint64_t shared_bytes; /* PTX and CUDA C++ only: dynamic shared memory, above 48 KiB too */
 } gpushim_range;
 
-/* Flags for an argument's `element`, which say more of what it holds. Memory of no stated type fits any parameter. */
-enum {
-  GPUSHIM_ELEMENT_TRIPLES =
-      0x100,                    /* the numbers are packed in threes. A float3 is padded to four, so it does not fit */
-  GPUSHIM_ELEMENT_OTHER = 0x200 /* in place of a type: no one number type of a kernel's, as in a struct of several */
-};
+/* Flags for an argument's `element`. TRIPLES goes with a type, and says that the numbers are packed in threes. They do
+ * not fit a float3 or its like, which is padded to four. OTHER stands alone, for a struct of several number types or a
+ * number that kernels do not have. It does not fit a vector of numbers, or a pointer to numbers other than chars. */
+enum { GPUSHIM_ELEMENT_TRIPLES = 0x100, GPUSHIM_ELEMENT_OTHER = 0x200 };
 
 /* A number must have its parameter's size, and be an integer or a float as that is. One of the other sign is taken if
  * its value fits. BYTES of the right size fit any parameter that is passed by value. */

@@ -36,7 +36,8 @@ class Trigger {
 
   // Call before allocating `size` bytes, with no lock held.
   void collect_if_due(Device& device, uint64_t size) {
-    if (live_ + size > threshold_) [[unlikely]] {
+    const uint64_t live = live_;
+    if (live != 0 && live + size > threshold_) [[unlikely]] {
       collect(device, size);
     }
   }

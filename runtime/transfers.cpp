@@ -60,6 +60,10 @@ bool post(Queue& queue, const Buffer& buffer, uint64_t offset, const void* data,
   });
 }
 
+void wait_interruptibly(Queue& queue) {
+  interrupts::wait([&](uint64_t limit) { return queue.wait(limit); });
+}
+
 void copy_between_devices(Queue* queue, const Buffer& to, uint64_t to_offset, const Buffer& from, uint64_t from_offset,
                           uint64_t size) {
   Queue* reader = queue != nullptr && &queue->device() == &from.device() ? queue : nullptr;
@@ -73,9 +77,9 @@ void copy_between_devices(Queue* queue, const Buffer& to, uint64_t to_offset, co
     });
   }
   // The reads and writes below would wait for their queues too, but could not be interrupted.
-  for (Queue* used : {&from.device().queue_or_default(reader, "source"), &writer}) {
-    interrupts::wait([&](uint64_t limit) { return used->wait(limit); });
-  }
+  if (queue != nullptr) wait_interruptibly(*queue);
+  if (!from.pinned()) wait_interruptibly(from.device().queue_or_default(reader, "source"));
+  if (from.pinned() || !to.pinned()) wait_interruptibly(writer);
   if (from.pinned()) return write(&writer, to, to_offset, from.host(from_offset), size);
   if (to.pinned()) return read(reader, from, from_offset, to.host(to_offset), size);
   const std::unique_ptr<std::byte[]> spare(new std::byte[std::min(size, kLargestSpare)]);

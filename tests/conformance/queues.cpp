@@ -184,6 +184,18 @@ TEST_SUITE("host") {
     CHECK_SAME(value.download(queue), {1});
   }
 
+  TEST_CASE("an allocation that waits for the work on released memory can be interrupted") {
+    const auto half = uint64_t(device().property<int64_t>("memory")) / 2 + 1;  // of which one byte is touched
+    const auto queue = device().new_queue();
+    Hold hold(queue);
+    device().allocate<uint8_t>(half).view(0, 1).fill(1, queue);
+    const Interrupter interrupter;
+    CHECK_REFUSED(device().allocate<uint8_t>(half), GPUSHIM_INTERRUPTED);
+    hold.let_go();
+    queue.wait();
+    CHECK(device().allocate<uint8_t>(half).size() == half);
+  }
+
   TEST_CASE("a kernel works in place on memory that is wrapped") {
     std::vector<float> values{1, 2, 3};
     gpushim_buffer* wrapped = nullptr;
