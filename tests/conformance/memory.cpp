@@ -1,6 +1,6 @@
 // How much memory there is, and how long objects live.
-#include <memory>
 #include <algorithm>
+#include <memory>
 
 #include "checks.hpp"
 #include "hold.hpp"

@@ -12,7 +12,8 @@ endif
 if not cpp.has_header('dlpack/dlpack.h')
   error('dlpack/dlpack.h is missing: install libdlpack-dev')
 endif
-shared_module('_core', '../native/callbacks.cpp', '../native/calls.cpp', '../native/module.cpp', '../native/tensors.cpp',
+shared_module('_core', '../native/callbacks.cpp', '../native/calls.cpp', '../native/module.cpp',
+  '../native/tensors.cpp',
   name_prefix: '',
   name_suffix: 'abi3.so',
   dependencies: [gpushim_dep, python.dependency(include_type: 'system')],
