@@ -6,6 +6,7 @@ The program can also be run whole, from the repository's root. It then runs on e
   CONFORMANCE_CROSS     if set, CUDA devices run the portable kernels as cross-compiled OpenCL C
   CONFORMANCE_FAULT     if set, the case in which a kernel faults runs too; name it alone, as it ruins the process
   CONFORMANCE_SEED, CONFORMANCE_SEEDS, CONFORMANCE_STEPS   the model's first seed, how many, and the steps of each
+  CONFORMANCE_SHOW_STEPS   if set, the model prints each step before it takes it, for a seed that crashes
 """
 
 import functools

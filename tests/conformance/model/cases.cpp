@@ -1,8 +1,9 @@
 // The model test: seeded random use of buffers, queues, events and graphs must give what a plain shadow gives, and
 // leave nothing behind. CONFORMANCE_SEED is the first seed, CONFORMANCE_SEEDS their number, and CONFORMANCE_STEPS the
-// length of each walk.
+// length of each walk. A crash leaves only the seed, so CONFORMANCE_SHOW_STEPS prints each step before it is taken.
 #include <cstdlib>
 #include <future>
+#include <iostream>
 #include <sstream>
 #include <string>
 #include <vector>
@@ -24,8 +25,11 @@ uint64_t number_from(const char* variable, uint64_t otherwise) {
 std::string failure_of(const std::vector<Plan>& plans, const gpushim::Program& program, const Ledger& ledger) {
   std::vector<std::ostringstream> logs(plans.size());
   std::vector<std::future<void>> walks;
-  for (size_t index = 0; index < plans.size(); ++index)
-    walks.push_back(std::async(std::launch::async, [&, index] { walk(plans[index], program, logs[index]); }));
+  const bool shows_steps = std::getenv("CONFORMANCE_SHOW_STEPS") != nullptr && plans.size() == 1;
+  for (size_t index = 0; index < plans.size(); ++index) {
+    std::ostream* log = shows_steps ? &std::cerr : &logs[index];
+    walks.push_back(std::async(std::launch::async, [&, index, log] { walk(plans[index], program, *log); }));
+  }
   std::string problems;
   for (size_t index = 0; index < plans.size(); ++index) {
     try {
@@ -49,7 +53,7 @@ void check_walks(uint64_t threads, uint64_t usual_seeds) {
   const auto program = portable_program();
   const Ledger ledger;
   for (uint64_t seed = first; seed < first + seeds; seed += threads) {
-    INFO("to repeat this, set CONFORMANCE_SEED=", seed, " CONFORMANCE_STEPS=", steps);
+    std::cout << "CONFORMANCE_SEED=" << seed << " CONFORMANCE_STEPS=" << steps << std::endl;
     std::vector<Plan> plans(threads);
     for (uint64_t thread = 0; thread < threads; ++thread) plans[thread] = {seed + thread, steps, threads == 1};
     const std::string failure = failure_of(plans, program, ledger);

@@ -47,11 +47,10 @@ ForeignMemory::Deletion ForeignMemory::deletion() {
 
 Bytes ForeignMemory::read() const {
   Bytes bytes(size_);
-  if (device_.backend() == "cuda") {
+  // The fake libcuda's memory is the host's, and its own copy would wait for all queues.
+  if (device_.backend() == "cuda" && !is_fake()) {
     const InContext context(device_);
-    void* legacy_stream = nullptr;
-    cuda("cuMemcpyDtoHAsync_v2", bytes.data(), handle_, bytes.size(), legacy_stream);
-    cuda("cuStreamSynchronize", legacy_stream);
+    cuda("cuMemcpyDtoH_v2", bytes.data(), handle_, bytes.size());
   } else if (device_.backend() == "opencl") {
     const auto& cl = opencl(device_);
     cl_command_queue queue =

@@ -96,13 +96,15 @@ void Order::create_queue() {
 }
 
 void Order::release_queue() {
-  if (open_.size() == 1) return;
-  const auto place = open_.begin() + 1 + dice_.below(open_.size() - 1);
-  Lane& lane = **place;
-  log_ << "release " << lane.name << '\n';
-  lane.parting = lane.queue.record();
-  lane.queue = {};
-  open_.erase(place);
+  if (open_.size() > 1) release_queue(open_[1 + dice_.below(open_.size() - 1)]);
+}
+
+void Order::release_queue(const std::shared_ptr<Lane>& lane) {
+  if (lane == open_.front()) return;
+  log_ << "release " << lane->name << '\n';
+  lane->parting = lane->queue.record();
+  lane->queue = {};
+  std::erase_if(open_, [](const auto& one) { return !one->queue; });
 }
 
 // Not the default queue, which would stay lent for every later seed.

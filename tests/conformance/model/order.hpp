@@ -52,6 +52,8 @@ class Order {
 
   void create_queue();
   void release_queue();
+  // Leaves the default queue alone.
+  void release_queue(const std::shared_ptr<Lane>& lane);
   void lend_queue();
   void record_event();
   void release_event();

@@ -8,13 +8,15 @@
 namespace conformance::model {
 
 Stall::Stall() : gate_(device().new_queue()) {
-  static constexpr std::chrono::milliseconds kLongest{8};
+  static constexpr std::chrono::milliseconds kLongest{12};
   if (is_fake() && device().backend() == "cuda") {
     // The fake holds all queues at once. It ends the process if held work then finds its memory freed.
     const auto hold_work = reinterpret_cast<void (*)(bool)>(cuda_function("fake_cuda_hold"));
     hold_work(true);
-    fake_timer_ = std::async(std::launch::async, [hold_work, ended = ended_.get_future()] {
+    is_fake_held_ = true;
+    fake_timer_ = std::async(std::launch::async, [this, hold_work, ended = ended_.get_future()] {
       ended.wait_for(kLongest);
+      is_fake_held_ = false;
       hold_work(false);
     });
   } else {

@@ -3,6 +3,7 @@
 
 #include <gpushim.hpp>
 
+#include <atomic>
 #include <future>
 #include <optional>
 
@@ -18,11 +19,14 @@ class Stall {
   ~Stall();
 
   const gpushim::Event& event() const { return event_; }
+  // If so, no work that follows the event has started.
+  bool is_holding() const { return hold_ ? hold_->holding() : is_fake_held_.load(); }
 
  private:
   // A hold takes its queue's native handle, after which gpushim treats that queue differently. So it gets its own.
   const gpushim::Queue gate_;
   std::optional<Hold> hold_;
+  std::atomic<bool> is_fake_held_{false};
   std::promise<void> ended_;
   std::future<void> fake_timer_;
   gpushim::Event event_;

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <functional>
 #include <optional>
+#include <set>
 #include <stdexcept>
 #include <thread>
 
@@ -63,21 +64,23 @@ class Walk {
   // Each seed has its own mix, since some faults need a run of steps that a certain move would interrupt.
   std::vector<Move> weighted_moves() {
     std::vector<Move> moves{
-        {6, 6, [this] { allocate(); }},
+        {8, 5, [this] { allocate(); }},
         {3, 2, [this] { make_view(); }},
-        {5, 10, [this] { release_handle(); }},
+        {4, 3, [this] { release_handle(); }},
         {1, 0, [this] { lend_handle(); }},
-        {12, 14, [this] { submit(any_command(), order_.any_lane()); }},
+        {12, 10, [this] { submit_any(); }},
+        {1, 6, [this] { submit_and_abandon(); }},
+        {1, 4, [this] { replay_and_abandon(); }},
         {3, 0, [this] { write(any_part()); }},
         {8, 0, [this] { read(any_part()); }},
         {1, 0, [this] { touch_pinned(); }},
-        {1, 0, [this] { copy_to_host_device(); }},
+        {1, 0, [this] { copy_to_host_device(any_part()); }},
         {4, 1, [this] { record_step(); }},
         {2, 2, [this] { change_argument(); }},
         {3, 3, [this] { replay(); }},
         {1, 1, [this] { release_graph(); }},
         {4, 2, [this] { order_.create_queue(); }},
-        {1, 5, [this] { order_.release_queue(); }},
+        {1, 2, [this] { order_.release_queue(); }},
         {1, 0, [this] { order_.lend_queue(); }},
         {2, 2, [this] { order_.record_event(); }},
         {1, 1, [this] { order_.release_event(); }},
@@ -147,7 +150,7 @@ class Walk {
   void allocate() {
     if (handles_.size() == kMostHandles) release_handle();
     const uint64_t size = any_size(), kind = dice_.below(6);
-    const bool is_pinned = kind == 0, is_wrapped = kind == 1 && size > 0;
+    const bool is_pinned = kind == 0, is_wrapped = (kind == 1 || kind == 2) && size > 0;
     const std::string name = (is_pinned ? "pinned" : is_wrapped ? "wrapped" : "buffer") + std::to_string(++objects_);
     const auto block = std::make_shared<Block>(Block{name, is_pinned, std::make_shared<Bytes>(size)});
     log_ << "create " << name << " of " << size << " bytes\n";
@@ -238,9 +241,8 @@ class Walk {
   }
 
   // A copy between devices finds the work to wait for by itself, so the model orders nothing.
-  void copy_to_host_device() {
+  void copy_to_host_device(const Part& part) {
     if (device().backend() == "host") return;
-    const Part part = any_part();
     log_ << "copy " << part.span() << " to the host device\n";
     const auto there = gpushim::device("host").allocate<uint8_t>(part.size);
     there.copy_from(part.view());
@@ -276,12 +278,17 @@ class Walk {
   void admit(const std::shared_ptr<Lane>& lane, const std::vector<Work>& steps) {
     std::vector<Access> accesses;
     for (const Work& work : steps) work.list_accesses(accesses);
-    if (stalled_steps_ > 0 && dice_.one_in(2)) {
+    if (stalled_steps_ > 0 && !dice_.one_in(3)) {
       log_ << "  " << lane->name << " follows the stall\n";
       lane->queue.after(stall_->event());
+      stalled_.insert(lane->name);
     }
     order_.admit(lane, accesses, stalled_steps_ == 0);
-    for (const Work& work : steps) work.apply_to_shadow();
+    for (const Work& work : steps) {
+      work.apply_to_shadow();
+      if (!stalled_.contains(lane->name)) continue;
+      for (const auto& block : work.blocks()) stalled_.insert(block->name);
+    }
   }
 
   void submit(const Command& command, const std::shared_ptr<Lane>& lane) {
@@ -290,19 +297,65 @@ class Walk {
     command.submit(program_, lane->queue);
   }
 
+  void submit_any() {
+    const auto lane = order_.any_lane();
+    submit(any_command(), lane);
+  }
+
+  // Releases every handle and graph that holds one of the blocks, so that only queued work keeps them alive.
+  void abandon(const std::shared_ptr<Lane>& lane, const std::vector<Work>& steps) {
+    if (dice_.one_in(3)) order_.release_queue(lane);
+    std::set<std::shared_ptr<Block>> blocks;
+    for (const Work& work : steps) {
+      for (const auto& block : work.blocks()) {
+        if (dice_.one_in(3)) continue;
+        log_ << "release all that holds " << block->name << '\n';
+        blocks.insert(block);
+      }
+    }
+    const auto uses_one = [&](const Work& work) {
+      return blocks.contains(work.to.block) || blocks.contains(work.from.block);
+    };
+    std::erase_if(graphs_,
+                  [&](const Recording& one) { return std::any_of(one.steps.begin(), one.steps.end(), uses_one); });
+    std::erase_if(handles_, [&](const Handle& handle) { return blocks.contains(handle.span.block); });
+  }
+
+  void submit_and_abandon() {
+    const auto lane = order_.any_lane();
+    std::optional<Command> command = any_command();
+    submit(*command, lane);
+    const Work work = command->work;
+    command.reset();
+    abandon(lane, {work});
+  }
+
   void begin_stall() {
     log_ << "begin a stall\n";
     stall_.emplace();
+    stalled_.clear();
     stalled_steps_ = 4 + dice_.below(24);
   }
 
-  // Either the next steps run into the stall, or its work ends while gpushim is not looking.
   void count_stalled_step() {
     --stalled_steps_;
-    if (stalled_steps_ > 0 || dice_.one_in(3)) return;
+    if (stalled_steps_ > 0) return;
+    if (dice_.one_in(3)) return look_at_stalled_work();
+    // The work ends while gpushim is not looking, and the program may start its next task on a new queue.
     log_ << "end the stall, and sleep\n";
     stall_.reset();
     std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    if (dice_.one_in(2)) order_.create_queue();
+  }
+
+  // A wait that is missing shows best now.
+  void look_at_stalled_work() {
+    const auto stalled = std::find_if(handles_.begin(), handles_.end(),
+                                      [&](const Handle& handle) { return stalled_.contains(handle.span.block->name); });
+    if (stalled == handles_.end()) return;
+    const Part whole{*stalled, 0, stalled->span.size};
+    if (dice_.one_in(2)) copy_to_host_device(whole);
+    read(whole);
   }
 
   // ---- Graphs
@@ -345,7 +398,19 @@ class Walk {
   void replay() {
     if (graphs_.empty()) return;
     const Recording& recording = dice_.pick(graphs_);
+    replay(recording, order_.any_lane());
+  }
+
+  void replay_and_abandon() {
+    if (graphs_.empty()) record_step();
+    const Recording& recording = dice_.pick(graphs_);
+    const std::vector<Work> steps = recording.steps;
     const auto lane = order_.any_lane();
+    replay(recording, lane);
+    abandon(lane, steps);
+  }
+
+  void replay(const Recording& recording, const std::shared_ptr<Lane>& lane) {
     admit(lane, recording.steps);
     log_ << lane->name << '#' << lane->queued << ": replay " << recording.name << '\n';
     recording.graph.replay(lane->queue);
@@ -367,6 +432,8 @@ class Walk {
       const std::string deleter = "the deleter of " + wrapped.name;
       if (calls > 1) throw std::runtime_error(deleter + " was called again");
       if (!wrapped.block.expired()) throw std::runtime_error(deleter + " was called while it was held");
+      if (stall_ && stall_->is_holding() && stalled_.contains(wrapped.name))
+        throw std::runtime_error(deleter + " was called while its work was stalled");
       compare(contents.data(), wrapped.expected->data(), contents.size(), deleter + " came before the work ended");
       wrapped.expected.reset();
       wrapped.memory->free();
@@ -401,6 +468,7 @@ class Walk {
   std::vector<Recording> graphs_;
   std::vector<Wrapped> wrapped_;
   std::optional<Stall> stall_;
+  std::set<std::string> stalled_;  // the names of the queues that follow it, and of the blocks that their work uses
   uint64_t stalled_steps_ = 0;
   uint64_t objects_ = 0;  // numbers their names
 };

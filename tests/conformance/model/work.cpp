@@ -26,6 +26,11 @@ void Work::apply_to_shadow() const {
   }
 }
 
+std::vector<std::shared_ptr<Block>> Work::blocks() const {
+  if (to.size == 0 || (kind == Kind::copy && to.shadow() == from.shadow())) return {};
+  return from.block ? std::vector{to.block, from.block} : std::vector{to.block};
+}
+
 // Empty work queues nothing, so it has no place in the order.
 void Work::list_accesses(std::vector<Access>& accesses) const {
   if (to.size == 0) return;

@@ -44,6 +44,8 @@ struct Work {
   enum class Kind { fill, copy, add, carry };  // the last two launch the kernels add_to_bytes and carry
 
   void apply_to_shadow() const;
+  // Those that the queue must keep alive for it.
+  std::vector<std::shared_ptr<Block>> blocks() const;
   void list_accesses(std::vector<Access>& accesses) const;
 
   Kind kind;
