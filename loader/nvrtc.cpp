@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
+#include <mutex>
 
 #include "loader/locations.hpp"
 #include "loader/search.hpp"
+#include "support/once.hpp"
 #include "support/text.hpp"
 
 namespace shim::nvrtc {
@@ -12,7 +15,7 @@ namespace {
 
 constexpr loader::Api kApi{"CUDA", status_name};
 
-bool examine(const loader::Library& library, Compiler& table) {
+bool examine(const loader::Library& library, int architecture, Compiler& table) {
   loader::Resolver resolver(kApi, [&](const char* name) { return loader::find_traced(kApi.source, library, name); });
   GPUSHIM_NVRTC_FUNCTIONS(GPUSHIM_RESOLVE_FUNCTION)
   int major = 0, minor = 0, count = 0;
@@ -25,6 +28,13 @@ bool examine(const loader::Library& library, Compiler& table) {
   }
   table.architectures.resize(size_t(count));
   table.nvrtcGetSupportedArchs(table.architectures.data());
+  if (architecture != 0 && architecture < table.architectures.front()) {
+    table.report.attempts.push_back({text_of(library.path()), false,
+                                     sprint("NVRTC {}.{} compiles for sm_{} and later, and the card is sm_{}", major,
+                                            minor, table.architectures.front(), architecture),
+                                     "install an older NVRTC beside it, or name one in GPUSHIM_NVRTC_LIBRARY"});
+    return false;
+  }
   table.version = 1000 * major + 10 * minor;
   table.report.version = sprint("{}.{}", major, minor);
   table.report.attempts.push_back({text_of(library.path()), true, "NVRTC " + table.report.version});
@@ -40,7 +50,7 @@ bool examine(const loader::Library& library, Compiler& table) {
   return true;
 }
 
-const Compiler* load(int driver_version) {
+const Compiler* load(int driver_version, int architecture) {
   std::array majors{13, 12, 11};
   std::stable_partition(majors.begin(), majors.end(), [&](int major) { return major <= driver_version / 1000; });
   std::vector<Path> names;
@@ -49,7 +59,7 @@ const Compiler* load(int driver_version) {
   }
   auto* loaded = new Compiler;
   if (!loader::search(kApi.source, Setting::nvrtc_library, names, loaded->report,
-                      [&](const loader::Library& library) { return examine(library, *loaded); })) {
+                      [&](const loader::Library& library) { return examine(library, architecture, *loaded); })) {
     loaded->report.conclude(
         "NVRTC was not found; only CUDA C++ needs it. Install the CUDA toolkit, or give the library's path in "
         "GPUSHIM_NVRTC_LIBRARY");
@@ -59,9 +69,13 @@ const Compiler* load(int driver_version) {
 
 }  // namespace
 
-const Compiler& compiler(int driver_version) {
-  static const Compiler* const loaded = load(driver_version);
-  return *loaded;
+// No one version may serve two cards of one machine: 13 has dropped Pascal and Volta.
+const Compiler& compiler(int driver_version, int architecture) {
+  std::unique_lock lock(process_mutex<Compiler>());
+  static auto& by_architecture = *new std::map<int, Once<Compiler>>;
+  Once<Compiler>& chosen = by_architecture[architecture];
+  lock.unlock();
+  return chosen.get([&](bool /*interrupted*/) { return load(driver_version, architecture); });
 }
 
 std::string status_name(nvrtcResult status) {

@@ -58,8 +58,9 @@ struct Compiler : Table {
   std::string folder;              // where the library is
 };
 
-// Searches on the first call, preferring a compiler whose output a CUDA driver of that version (0: any) can load.
-const Compiler& compiler(int driver_version);
+// Searches on the first call for an architecture (0: any), and passes over a compiler that is too new for it. It
+// prefers one whose output a CUDA driver of that version (0: any) can load.
+const Compiler& compiler(int driver_version, int architecture);
 
 std::string status_name(nvrtcResult status);
 

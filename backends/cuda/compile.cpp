@@ -5,6 +5,7 @@
 #include "backends/cuda/backend.hpp"
 #include "kernels/sections.hpp"
 #include "kernels/source_digest.hpp"
+#include "loader/cuda_attributes.hpp"
 #include "loader/nvrtc.hpp"
 #include "support/cache.hpp"
 
@@ -129,23 +130,31 @@ std::string identity_of(const Compiler& nv) {
   return identity;
 }
 
+// Of the first card, or 0 if the driver does not say.
+int first_architecture(const Driver& cu) {
+  CUdevice card = 0;
+  int major = 0, minor = 0;
+  if (!cu.report.ok() || cu.opened.inherited() || cu.cuDeviceGet(&card, 0) != CUDA_SUCCESS) return 0;
+  if (cu.cuDeviceGetAttribute(&major, attribute::COMPUTE_CAPABILITY_MAJOR, card) != CUDA_SUCCESS) return 0;
+  if (cu.cuDeviceGetAttribute(&minor, attribute::COMPUTE_CAPABILITY_MINOR, card) != CUDA_SUCCESS) return 0;
+  return 10 * major + minor;
+}
+
 }  // namespace
 
-const loader::Report& compiler_report(bool with_driver) { return compiler(with_driver ? driver().version : 0).report; }
+const loader::Report& compiler_report(bool with_driver) {
+  if (!with_driver) return compiler(0, 0).report;
+  return compiler(driver().version, first_architecture(driver())).report;
+}
 
 void require_compiler(const Context& context) {
-  const Compiler& nv = compiler(context.cu.version);
+  const Compiler& nv = compiler(context.cu.version, context.architecture);
   if (!nv.report.ok()) fail(Status::unsupported, "CUDA C++ needs NVRTC: {}", nv.report.reason);
-  if (context.architecture < nv.architectures.front()) {
-    fail(Status::unsupported,
-         "NVRTC {} compiles for sm_{} and later, and this card is sm_{}: name an older NVRTC in GPUSHIM_NVRTC_LIBRARY",
-         nv.report.version, nv.architectures.front(), context.architecture);
-  }
 }
 
 Compiled compile(const Context& context, const Source& source, const BuildOptions& options,
                  const std::vector<std::string>& names) {
-  const Compiler& nv = compiler(context.cu.version);
+  const Compiler& nv = compiler(context.cu.version, context.architecture);
   // NVRTC's PTX is always of its own version, which an older driver refuses. A cubin loads within one major version.
   const int architecture =
       *std::prev(std::upper_bound(nv.architectures.begin(), nv.architectures.end(), context.architecture));

@@ -60,3 +60,9 @@ foreach name, hidden : variants
 endforeach
 
 shared_module('clock', 'clock.c', name_prefix: '', override_options: ['b_sanitize=none'])
+
+# The fake card is sm_80, so version 13 here has dropped it, as the real one has dropped Pascal and Volta.
+foreach major, oldest : {'12': 50, '13': 90}
+  shared_module('nvrtc_' + major, 'nvrtc.c', name_prefix: '',
+    c_args: [f'-DMAJOR=@major@', f'-DOLDEST=@oldest@'], override_options: ['b_sanitize=none'])
+endforeach
