@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <chrono>
-#include <thread>
 
 #include "support/error.hpp"
+#include "support/machine.hpp"
 
 namespace shim::backend {
 
@@ -52,7 +52,7 @@ bool poll(const std::function<bool()>& done, uint64_t nanoseconds, bool spin) {
     if (spin && waited < kSpinNanoseconds) continue;
     // Sleeps of a 32nd of the time so far make the wait at most about 3% too long.
     const uint64_t step = std::clamp<uint64_t>(waited / 32, 20'000, 2'000'000);
-    std::this_thread::sleep_for(std::chrono::nanoseconds(std::min(step, nanoseconds - waited)));
+    machine::sleep(std::min(step, nanoseconds - waited));
   }
   return true;
 }

@@ -18,6 +18,15 @@ class HostGuard {
   // To put handlers back is too late for the host's other threads: a JVM's take faults all the time. After this, the
   // drivers now loaded only seem to set them while their thread has a guard.
   static void cover_loaded_drivers();
+
+  // PoCL runs the linker at a kernel's first launch, and aborts if it cannot collect that child's status: when the host
+  // ignores SIGCHLD, or reaps every child itself. After this, such a child counts as a success, and PoCL looks for
+  // its output.
+  static void cover_pocls_children();
+
+  // Intel's CPU runtime waits for its queues as the process exits. In a forked child, which lacks its threads, that
+  // never ends. After this, a child exits without it.
+  static void cover_intels_exit();
 };
 
 }  // namespace shim::loader

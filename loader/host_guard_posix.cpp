@@ -1,5 +1,9 @@
+#include <sys/resource.h>
+#include <sys/wait.h>
+
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <csignal>
 #include <cstdlib>
 #include <mutex>
@@ -10,6 +14,7 @@
 #include "loader/host_guard.hpp"
 #include "loader/linkage.hpp"
 #include "support/once.hpp"
+#include "support/process.hpp"
 #include "support/text.hpp"
 
 namespace shim::loader {
@@ -116,6 +121,23 @@ int sigaction_of_drivers(int signal, const Action* wanted, Action* before) {
   return sigaction(signal, nullptr, before);
 }
 
+// A wait for one child lasts until it has ended, even if its status is thrown away.
+pid_t wait4_of_pocl(pid_t child, int* status, int options, rusage* usage) {
+  const pid_t ended = wait4(child, status, options, usage);
+  if (ended >= 0 || errno != ECHILD || child <= 0) return ended;
+  if (status != nullptr) *status = 0;
+  if (usage != nullptr) *usage = {};
+  return child;
+}
+
+pid_t waitpid_of_pocl(pid_t child, int* status, int options) { return wait4_of_pocl(child, status, options, nullptr); }
+
+// Some versions start the linker themselves, and others through LLVM.
+bool is_pocl_or_llvm(std::string_view file) {
+  const std::string_view name = take_last_part(file);
+  return name.starts_with("libpocl") || name.starts_with("libLLVM");
+}
+
 }  // namespace
 
 HostGuard::HostGuard() {
@@ -130,6 +152,19 @@ HostGuard::HostGuard() {
 
 void HostGuard::cover_loaded_drivers() {
   redirect_import(is_drivers, "sigaction", reinterpret_cast<void*>(sigaction_of_drivers));
+}
+
+void HostGuard::cover_pocls_children() {
+  redirect_import(is_pocl_or_llvm, "wait4", reinterpret_cast<void*>(wait4_of_pocl));
+  redirect_import(is_pocl_or_llvm, "waitpid", reinterpret_cast<void*>(waitpid_of_pocl));
+}
+
+void HostGuard::cover_intels_exit() {
+  static const ForkMark loaded;
+  // Every such handler runs before any library's finalizers.
+  std::atexit([] {
+    if (loaded.inherited()) drop_finalizers([](std::string_view file) { return contains(file, "libintelocl"); });
+  });
 }
 
 HostGuard::~HostGuard() {

@@ -7,5 +7,7 @@ HostGuard::HostGuard() = default;
 HostGuard::~HostGuard() = default;
 
 void HostGuard::cover_loaded_drivers() {}
+void HostGuard::cover_pocls_children() {}
+void HostGuard::cover_intels_exit() {}
 
 }  // namespace shim::loader

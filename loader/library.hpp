@@ -17,6 +17,9 @@ class Library {
   // Opens a path, or a bare name by the system's search. On failure the result is false, and `error` says why.
   static Library open(const Path& name, std::string& error, Binding binding = Binding::now);
 
+  // False in a statically linked program. Its dlopen brings in a second C library, on which drivers crash.
+  static bool can_open();
+
   // The library of that bare name if the process has it already.
   static Library already_open(const Path& name);
 

@@ -4,6 +4,8 @@
 #include <link.h>
 #endif
 
+#include <algorithm>
+
 #include "loader/library.hpp"
 #include "support/process.hpp"
 #include "support/text.hpp"
@@ -30,6 +32,19 @@ Library Library::open(const Path& name, std::string& error, Binding binding) {
   }
   library.path_ = file_of(library.handle_, name);
   return library;
+}
+
+bool Library::can_open() {
+#ifdef __linux__
+  // The program comes first, and names a dynamic linker unless it is static.
+  const auto names_linker = [](dl_phdr_info* program, size_t /*size*/, void* /*data*/) {
+    const auto is_linker = [](const auto& segment) { return segment.p_type == PT_INTERP; };
+    return std::any_of(program->dlpi_phdr, program->dlpi_phdr + program->dlpi_phnum, is_linker) ? 1 : -1;
+  };
+  return dl_iterate_phdr(names_linker, nullptr) == 1;
+#else
+  return true;
+#endif
 }
 
 Library Library::already_open(const Path& name) {

@@ -37,6 +37,8 @@ Library Library::open(const Path& name, std::string& error, Binding /*binding*/)
   return library;
 }
 
+bool Library::can_open() { return true; }
+
 Library Library::already_open(const Path& name) {
   HMODULE module = nullptr;
   GetModuleHandleExW(0, name.c_str(), &module);

@@ -12,4 +12,7 @@ std::string_view file_at(const void* address);
 // any that it cannot change.
 void redirect_import(bool (*chosen)(std::string_view file), std::string_view function, void* replacement);
 
+// Keeps the dynamic linker from running the destructor functions of the chosen libraries at exit.
+void drop_finalizers(bool (*chosen)(std::string_view file));
+
 }  // namespace shim::loader

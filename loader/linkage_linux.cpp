@@ -47,6 +47,24 @@ void redirect_in(const dl_phdr_info& library, std::string_view function, void* r
   }
 }
 
+void drop_finalizers_of(const dl_phdr_info& library) {
+  const Elf64_Phdr* dynamic = segment_of(library, PT_DYNAMIC);
+  if (dynamic == nullptr || (dynamic->p_flags & PF_W) == 0) return;
+  for (const auto* entry = reinterpret_cast<const Elf64_Dyn*>(library.dlpi_addr + dynamic->p_vaddr);
+       entry->d_tag != DT_NULL; ++entry) {
+    if (entry->d_tag == DT_FINI_ARRAYSZ) overwrite(library, reinterpret_cast<uintptr_t>(&entry->d_un), nullptr);
+  }
+}
+
+template <class Visit>
+void for_each_library(Visit visit) {
+  const auto step = [](dl_phdr_info* library, size_t /*size*/, void* data) {
+    (*static_cast<Visit*>(data))(*library);
+    return 0;
+  };
+  dl_iterate_phdr(step, &visit);
+}
+
 }  // namespace
 
 // dladdr would also go through all of the library's symbols, which for LLVM's handlers comes to 5 ms.
@@ -70,12 +88,15 @@ std::string_view file_at(const void* address) {
 }
 
 void redirect_import(bool (*chosen)(std::string_view file), std::string_view function, void* replacement) {
-  auto visit = [&](const dl_phdr_info& library) {
+  for_each_library([&](const dl_phdr_info& library) {
     if (chosen(library.dlpi_name)) redirect_in(library, function, replacement);
-  };
-  dl_iterate_phdr([](dl_phdr_info* library, size_t /*size*/,
-                     void* data) { return (*static_cast<decltype(visit)*>(data))(*library), 0; },
-                  &visit);
+  });
+}
+
+void drop_finalizers(bool (*chosen)(std::string_view file)) {
+  for_each_library([&](const dl_phdr_info& library) {
+    if (chosen(library.dlpi_name)) drop_finalizers_of(library);
+  });
 }
 
 }  // namespace shim::loader

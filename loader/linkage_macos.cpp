@@ -12,4 +12,6 @@ std::string_view file_at(const void* address) {
 // Apple's OpenCL leaves signals alone.
 void redirect_import(bool (* /*chosen*/)(std::string_view), std::string_view /*function*/, void* /*replacement*/) {}
 
+void drop_finalizers(bool (* /*chosen*/)(std::string_view)) {}
+
 }  // namespace shim::loader

@@ -1,8 +1,12 @@
 #include <windows.h>
+// After windows.h, which they need.
+#include <cfgmgr32.h>
+#include <setupapi.h>
 
 #include <algorithm>
 #include <array>
 
+#include "loader/library.hpp"
 #include "loader/locations.hpp"
 #include "support/process.hpp"
 #include "support/text.hpp"
@@ -18,6 +22,40 @@ void with_key(const wchar_t* name, Visit visit) {
   if (RegOpenKeyExW(HKEY_LOCAL_MACHINE, name, 0, KEY_READ, &key) != ERROR_SUCCESS) return;
   visit(key);
   RegCloseKey(key);
+}
+
+// A display driver names its OpenCL library in the adapter's key, or in that of a software component that it installs.
+constexpr GUID kDisplayAdapters{0x4d36e968, 0xe325, 0x11ce, {0xbf, 0xc1, 0x08, 0x00, 0x2b, 0xe1, 0x03, 0x18}};
+constexpr GUID kSoftwareComponents{0x5c4c3332, 0x344d, 0x483c, {0x87, 0x39, 0x25, 0x9e, 0x93, 0x4c, 0x9c, 0xc8}};
+
+// The registry keeps the keys of devices that are gone, so this asks for those that are present.
+void add_vendors_of_devices(const GUID& device_class, std::vector<Path>& vendors) {
+  // Opened here, so that programs need not link it, nor load it to use CUDA.
+  std::string error;
+  const Library setup = Library::open("setupapi.dll", error);
+  if (!setup) return;
+#define GPUSHIM_SETUP(function) reinterpret_cast<decltype(&function)>(setup.symbol(#function))
+  HDEVINFO devices = GPUSHIM_SETUP(SetupDiGetClassDevsW)(&device_class, nullptr, nullptr, DIGCF_PRESENT);
+  if (devices == INVALID_HANDLE_VALUE) return;
+  SP_DEVINFO_DATA device{};
+  device.cbSize = sizeof device;
+  for (DWORD index = 0; GPUSHIM_SETUP(SetupDiEnumDeviceInfo)(devices, index, &device) != 0; ++index) {
+    // Until a restart, an updated library may not match the kernel's driver that is still running.
+    ULONG status = 0, problem = 0;
+    GPUSHIM_SETUP(CM_Get_DevNode_Status)(&status, &problem, device.DevInst, 0);
+    if ((status & DN_NEED_RESTART) != 0 || problem == CM_PROB_NEED_RESTART) continue;
+
+    HKEY key = GPUSHIM_SETUP(SetupDiOpenDevRegKey)(devices, &device, DICS_FLAG_GLOBAL, 0, DIREG_DRV, KEY_QUERY_VALUE);
+    if (key == INVALID_HANDLE_VALUE) continue;
+    Name library{};
+    DWORD size = sizeof library;
+    const LSTATUS found = RegGetValueW(key, nullptr, L"OpenCLDriverName", RRF_RT_REG_SZ | RRF_RT_REG_MULTI_SZ, nullptr,
+                                       library.data(), &size);
+    RegCloseKey(key);
+    if (found == ERROR_SUCCESS) vendors.emplace_back(library.data());
+  }
+  GPUSHIM_SETUP(SetupDiDestroyDeviceInfoList)(devices);
+#undef GPUSHIM_SETUP
 }
 
 }  // namespace
@@ -51,17 +89,8 @@ Path icd_folder() { return {}; }
 
 std::vector<Path> registered_vendors() {
   std::vector<Path> vendors;
-  // Each display adapter's key may name its library.
-  with_key(L"SYSTEM\\CurrentControlSet\\Control\\Class\\{4d36e968-e325-11ce-bfc1-08002be10318}", [&](HKEY key) {
-    Name adapter{}, library{};
-    for (DWORD index = 0; RegEnumKeyW(key, index, adapter.data(), DWORD(adapter.size())) == ERROR_SUCCESS; ++index) {
-      DWORD size = sizeof library;
-      if (RegGetValueW(key, adapter.data(), L"OpenCLDriverName", RRF_RT_REG_SZ | RRF_RT_REG_MULTI_SZ, nullptr,
-                       library.data(), &size) == ERROR_SUCCESS) {
-        vendors.emplace_back(library.data());
-      }
-    }
-  });
+  add_vendors_of_devices(kDisplayAdapters, vendors);
+  add_vendors_of_devices(kSoftwareComponents, vendors);
   // Here each value's name is a library, which is switched on if the value is 0.
   with_key(L"SOFTWARE\\Khronos\\OpenCL\\Vendors", [&](HKEY key) {
     for (DWORD index = 0;; ++index) {

@@ -2,15 +2,26 @@
 
 #include <algorithm>
 #include <set>
+#include <thread>
 
 #include "loader/host_guard.hpp"
 #include "loader/locations.hpp"
 #include "loader/opencl_vendors.hpp"
 #include "loader/search.hpp"
+#include "support/machine.hpp"
 #include "support/text.hpp"
 
 namespace shim::opencl {
 namespace {
+
+// PoCL starts a thread for each processor as it lists its devices, and aborts if one cannot start. Each maps a stack, a
+// buffer for printf and an arena of malloc's.
+uint64_t memory_to_start_pocl() {
+  constexpr uint64_t kForEachThread = 96 << 20, kForTheRest = 128 << 20;
+  const uint64_t threads =
+      whole_number(environment_variable("POCL_MAX_PTHREAD_COUNT")).value_or(std::thread::hardware_concurrency());
+  return threads * kForEachThread + kForTheRest;
+}
 
 class Discovery {
  public:
@@ -128,6 +139,16 @@ class Discovery {
     if (!resolver.complete()) return {offer.path, false, title + " " + resolver.shortfall(), "update that library"};
     admitted_.insert(offer.id);
 
+    if (table.name == "Intel(R) OpenCL") loader::HostGuard::cover_intels_exit();
+    if (table.is_pocl()) {
+      if (const uint64_t needed = memory_to_start_pocl(); !machine::can_map(needed)) {
+        return {offer.path, false,
+                sprint("{} needs {} to start, which the limit on this process's memory does not leave", title,
+                       byte_count(needed)),
+                "raise the limit (ulimit -v or -d)"};
+      }
+      loader::HostGuard::cover_pocls_children();
+    }
     if (const cl_int status = list_devices(table); table.devices.empty()) {
       return {offer.path, false, sprint("{} has no device: clGetDeviceIDs gave {}", title, status_name(status)),
               "install the OpenCL driver for this machine's hardware, or PoCL to run on the CPU"};

@@ -5,6 +5,7 @@
 
 #include "support/cache.hpp"
 #include "support/error.hpp"
+#include "support/machine.hpp"
 #include "support/process.hpp"
 #include "support/settings.hpp"
 #include "support/workshop.hpp"
@@ -78,7 +79,8 @@ std::string Prober::fault_of(const Path& file, Report& report) {
   files.push_back(text_of(std::filesystem::absolute(file)));
   try {
     std::string fault = run_probe(files, seconds);
-    cache::store(key, sprint("{} {}", seconds_now(), fault));
+    // A vendor that fails under a limit on memory may pass without it.
+    if (fault.empty() || !machine::has_mapping_limit()) cache::store(key, sprint("{} {}", seconds_now(), fault));
     return fault;
   } catch (const std::runtime_error& error) {
     can_start_ = false;

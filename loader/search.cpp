@@ -101,10 +101,23 @@ class Search {
   std::map<Path, std::vector<Path>> places_;
 };
 
+bool can_load(Report& report) {
+  if (Library::can_open()) return true;
+  constexpr const char* kCulprit = "this program";
+  const auto says_so = [](const Attempt& attempt) { return attempt.path == kCulprit; };
+  if (std::none_of(report.attempts.begin(), report.attempts.end(), says_so)) {
+    report.attempts.insert(report.attempts.begin(),
+                           {kCulprit, false, "it is statically linked, so it cannot load a driver",
+                            "link it without -static; gpushim's own static library can stay"});
+  }
+  return false;
+}
+
 }  // namespace
 
 bool search(const char* source, const std::vector<Path>& names, Report& report, const Examine& examine,
             Prober* prober) {
+  if (!can_load(report)) return false;
   Search search(source, report, examine, prober);
   for (const Path& name : names) {
     if (search.offer_loaded(name)) return true;
@@ -123,6 +136,7 @@ bool search(const char* source, Setting setting, const std::vector<Path>& names,
     report.attempts.push_back({name_of(setting), false, "it is " + value, "unset it to search for the library"});
     return false;
   }
+  if (!can_load(report)) return false;
   if (Search(source, report, examine, prober).offer_by_name(path_of(value))) return true;
   std::string& advice = report.attempts.back().advice;
   advice += sprint("{}{} names this file, so no other was tried", advice.empty() ? "" : "; ", name_of(setting));

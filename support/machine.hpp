@@ -36,6 +36,13 @@ Processor processor();
 uint64_t usable_cores();
 uint64_t usable_memory();
 
+// Whether this process may map only so much, as under `ulimit -v`, and whether that lets it map `size` more now.
+bool has_mapping_limit();
+bool can_map(uint64_t size);
+
+// std::this_thread::sleep_for, without the 15.6 ms steps that it has on Windows.
+void sleep(uint64_t nanoseconds);
+
 // memcpy, for bytes that will not be read soon. It saves reading the memory that it writes.
 void copy_past_caches(std::byte* to, const std::byte* from, size_t size);
 

@@ -1,11 +1,14 @@
 #include <pthread.h>
 #include <sched.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
+#include <chrono>
 #include <csignal>
+#include <thread>
 
 #include "support/error.hpp"
 #include "support/files.hpp"
@@ -43,6 +46,23 @@ uint64_t usable_memory() {
                    limit_in("memory.max").value_or(UINT64_MAX),
                    limit_in("memory/memory.limit_in_bytes").value_or(UINT64_MAX)});
 }
+
+bool has_mapping_limit() {
+  rlimit all{}, data{};
+  getrlimit(RLIMIT_AS, &all);
+  getrlimit(RLIMIT_DATA, &data);
+  return all.rlim_cur != RLIM_INFINITY || data.rlim_cur != RLIM_INFINITY;
+}
+
+bool can_map(uint64_t size) {
+  if (!has_mapping_limit()) return true;
+  void* address = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (address == MAP_FAILED) return false;
+  munmap(address, size);
+  return true;
+}
+
+void sleep(uint64_t nanoseconds) { std::this_thread::sleep_for(std::chrono::nanoseconds(nanoseconds)); }
 
 Pages::Pages(uint64_t size) : size_(size) {
   if (size == 0) return;

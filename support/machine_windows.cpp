@@ -22,6 +22,24 @@ uint64_t usable_memory() {
   return status.ullTotalPhys;
 }
 
+bool has_mapping_limit() { return false; }
+
+bool can_map(uint64_t /*size*/) { return true; }
+
+void sleep(uint64_t nanoseconds) {
+  // CREATE_WAITABLE_TIMER_HIGH_RESOLUTION, which older headers lack, and Windows refuses before version 10 1803.
+  constexpr DWORD kHighResolution = 2;
+  HANDLE timer = CreateWaitableTimerExW(nullptr, nullptr, kHighResolution, TIMER_MODIFY_STATE | SYNCHRONIZE);
+  LARGE_INTEGER due{};
+  due.QuadPart = -int64_t(nanoseconds / 100 + 1);  // a negative time counts from now, in steps of 100 ns
+  if (timer != nullptr && SetWaitableTimer(timer, &due, 0, nullptr, nullptr, FALSE) != 0) {
+    WaitForSingleObject(timer, INFINITE);
+  } else {
+    Sleep(DWORD(nanoseconds / 1'000'000));
+  }
+  if (timer != nullptr) CloseHandle(timer);
+}
+
 Pages::Pages(uint64_t size) : size_(size) {
   if (size == 0) return;
   data_ = static_cast<std::byte*>(VirtualAlloc(nullptr, size, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE));

@@ -4,12 +4,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <chrono>
 #include <clocale>
 #include <csetjmp>
 #include <csignal>
 #include <cstdlib>
 #include <iostream>
 #include <map>
+#include <thread>
 
 #include "checks.hpp"
 #include "subject.hpp"
@@ -119,6 +121,14 @@ void fork_after_use(const std::function<void()>& select_device) {
   select_device();
   const auto state = device().upload<uint32_t>({1});
   const auto advance = portable_kernel("advance");
+  // On a CPU driver this is still running at the fork, which the child must not wait for as it exits.
+  const bool is_cpu_driver = device().backend() == "opencl" && device().property<std::string>("type") == "cpu";
+  if (is_cpu_driver && is_asynchronous()) {
+    const auto spin = device().load("kernel void spin(volatile global int* x) { while (++*x < 100000000) continue; }");
+    spin.kernel("spin").launch({1}, device().upload<int>({0}));
+    device().queue().record();
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
   advance.launch({1}, state, 1U);
   if (const pid_t child = fork(); child == 0) {
     alarm(60);

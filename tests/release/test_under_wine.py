@@ -13,9 +13,16 @@ from rigs import succeed
 CARD_PTX = rigs.ROOT / "tests" / "drivers" / "kernels" / "card.ptx"
 COMPILER = "x86_64-w64-mingw32-g++-posix"
 KHRONOS_KEY = r"HKLM\SOFTWARE\Khronos\OpenCL\Vendors"
-ADAPTER_KEY = r"HKLM\SYSTEM\CurrentControlSet\Control\Class\{4d36e968-e325-11ce-bfc1-08002be10318}\0042"
+DISPLAY_ADAPTERS = "{4d36e968-e325-11ce-bfc1-08002be10318}"
+SOFTWARE_COMPONENTS = "{5c4c3332-344d-483c-8739-259e934c9cc8}"
+CLASSES_KEY = r"HKLM\SYSTEM\CurrentControlSet\Control\Class"
+DEVICE_KEY = r"HKLM\SYSTEM\CurrentControlSet\Enum\ROOT\FAKE\0042"
 
 pytestmark = pytest.mark.xdist_group("wine")  # they share a prefix
+
+
+def driver_key(device_class):
+    return rf"{CLASSES_KEY}\{device_class}\0042"
 
 
 def windows_path(path):
@@ -89,7 +96,7 @@ def windows(command, prefix, tmp_path):
     machine = Windows(command, prefix, tmp_path)
     yield machine
     machine.nvcuda.unlink(missing_ok=True)
-    for key in (KHRONOS_KEY, ADAPTER_KEY):
+    for key in (KHRONOS_KEY, DEVICE_KEY, driver_key(DISPLAY_ADAPTERS), driver_key(SOFTWARE_COMPONENTS)):
         rigs.run("wine", "reg", "delete", key, "/f", env=prefix)
 
 
@@ -120,10 +127,23 @@ def test_a_vendor_is_found_through_the_khronos_key_unless_it_is_switched_off(win
     assert windows.saxpy(rigs.SAMPLES / "saxpy.cl", "name=Fake discrete") == [12, 24, 36]
 
 
-@pytest.mark.parametrize("kind", ["REG_SZ", "REG_MULTI_SZ"])
-def test_a_vendor_is_found_through_its_display_adapter(windows, fake_vendor, kind):
-    windows.register(ADAPTER_KEY, "OpenCLDriverName", kind, windows_path(fake_vendor))
+@pytest.mark.parametrize(
+    ("device_class", "kind"),
+    [(DISPLAY_ADAPTERS, "REG_SZ"), (SOFTWARE_COMPONENTS, "REG_MULTI_SZ")],
+    ids=["adapter", "component"],
+)
+def test_a_vendor_is_found_through_a_device_only_while_that_is_there(windows, fake_vendor, device_class, kind):
+    windows.register(driver_key(device_class), "OpenCLDriverName", kind, windows_path(fake_vendor))
+    assert "Fake discrete" not in windows.names()
+    assert not windows.log.exists()
+    windows.register(DEVICE_KEY, "ClassGUID", "REG_SZ", device_class)
+    windows.register(DEVICE_KEY, "Driver", "REG_SZ", rf"{device_class}\0042")
     assert "Fake discrete" in windows.names()
+
+
+def test_waits_sleep_on_a_high_resolution_timer(command):
+    """Wine's own sleeps are precise, so this cannot be seen by timing them."""
+    assert "CreateWaitableTimerExW" in succeed("x86_64-w64-mingw32-objdump", "--private-headers", command)
 
 
 def test_saxpy_runs_on_pocl_through_wines_opencl_dll(windows):
