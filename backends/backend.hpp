@@ -107,6 +107,9 @@ class Kernel : public Native {
   uint64_t local_multiple = 1;
   uint64_t local_memory = 0;
   uint64_t private_memory = 0;
+  // A local size that is given or required may have this many items, even if the limits of the kernel and the device
+  // are lower. launch() then fails with limit_exceeded if the driver refuses.
+  uint64_t max_given_items = 0;
   int64_t registers = -1;
 };
 
@@ -146,6 +149,7 @@ struct DeviceInfo {
   std::string name, vendor, uuid, architecture, driver_version;
   DeviceType type = DeviceType::gpu;
   bool fp64 = false;
+  bool rounds_correctly = true;  // a float's division and square root, if it is asked to
   bool unified_memory = false;
   bool has_addresses = false;  // a Memory's handle is the address that kernels see
   bool reaches_host = false;   // and so is that of pinned memory

@@ -30,7 +30,7 @@ constexpr std::array kOwnership = std::to_array<Ownership>({
     {"clCreateCommandQueue", 0, "queue", ""},         {"clRetainCommandQueue", 1, "queue", "command_queue"},
     {"clReleaseCommandQueue", -1, "queue", "command_queue"},
     {"clCreateProgramWithSource", 0, "program", ""},  {"clCreateProgramWithBinary", 0, "program", ""},
-    {"clLinkProgram", 0, "program", ""},              {"clReleaseProgram", -1, "program", "program"},
+    {"clReleaseProgram", -1, "program", "program"},
     {"clCreateKernel", 0, "kernel", ""},              {"clReleaseKernel", -1, "kernel", "kernel"},
     {"clReleaseEvent", -1, "event", "event"},
 });

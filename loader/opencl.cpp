@@ -52,6 +52,8 @@ class Discovery {
       }
     }
 
+    // It starts every vendor, to sort them by their devices.
+    loader_is_safe &= machine::can_map(memory_to_start_pocl());
     // It would load a broken vendor too.
     std::vector<Offer> offers = loader_is_safe && !prober_.has_refused() ? from_loader() : std::vector<Offer>();
     if (list.exclusive) {
@@ -141,7 +143,8 @@ class Discovery {
 
     if (table.name == "Intel(R) OpenCL") loader::HostGuard::cover_intels_exit();
     if (table.is_pocl()) {
-      if (const uint64_t needed = memory_to_start_pocl(); !machine::can_map(needed)) {
+      if (const uint64_t needed = memory_to_start_pocl();
+          offer.way != Offer::Way::exports && !machine::can_map(needed)) {
         return {offer.path, false,
                 sprint("{} needs {} to start, which the limit on this process's memory does not leave", title,
                        byte_count(needed)),

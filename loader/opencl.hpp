@@ -48,14 +48,6 @@
   X(cl_int, clBuildProgram, bare, required, \
     (cl_program program, cl_uint num_devices, const cl_device_id* device_list, const char* options, \
      ProgramCallback pfn_notify, void* user_data)) \
-  X(cl_int, clCompileProgram, bare, optional, \
-    (cl_program program, cl_uint num_devices, const cl_device_id* device_list, const char* options, \
-     cl_uint num_input_headers, const cl_program* input_headers, const char** header_include_names, \
-     ProgramCallback pfn_notify, void* user_data)) \
-  X(cl_program, clLinkProgram, bare, optional, \
-    (cl_context context, cl_uint num_devices, const cl_device_id* device_list, const char* options, \
-     cl_uint num_input_programs, const cl_program* input_programs, ProgramCallback pfn_notify, void* user_data, \
-     Out<cl_int> errcode_ret)) \
   X(cl_int, clGetProgramInfo, bare, required, (cl_program program, cl_program_info param_name, GPUSHIM_OPENCL_QUERY)) \
   X(cl_int, clGetProgramBuildInfo, bare, required, \
     (cl_program program, cl_device_id device, cl_program_build_info param_name, GPUSHIM_OPENCL_QUERY)) \

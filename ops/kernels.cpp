@@ -11,6 +11,11 @@ Ref<runtime::Kernel> compile(Device& device, const builtin::Builtin& which, cons
   builtin::Recipe recipe =
       takes_ptx ? builtin::Recipe{std::string(builtin::ptx_of(which)), {}} : recipe_of(which, sizes);
   if (!takes_ptx) recipe.options.opencl_flags = {"-w"};  // PoCL prints a count of its warnings
+  // They need only that nothing is fused: the bounds of a quotient and a root allow for any device's rounding.
+  if (recipe.options.math == Math::strict && !device.info.rounds_correctly) {
+    recipe.options.math = Math::usual;
+    recipe.source.insert(0, "#pragma OPENCL FP_CONTRACT OFF\n");
+  }
   const auto code = std::make_shared<const Code>(
       Code::from_bytes(recipe.source, name_of(which), takes_ptx ? CodeKind::ptx : CodeKind::opencl_c));
   const auto program = runtime::Program::build(&device, "", code, recipe.options);

@@ -119,9 +119,9 @@ void Shaper::check_local(const backend::Shape& shape) const {
     fail(Status::invalid_argument, "{} requires the local size {}, and was given {}", name,
          text_of(required_, shape.dimensions), text_of(shape.local, shape.dimensions));
   }
-  if (product(shape.local) > most_items_) {
+  if (const uint64_t most = std::max(most_items_, kernel_.max_given_items); product(shape.local) > most) {
     fail(Status::limit_exceeded, "{}: the local size {} is {} items, and this kernel allows {} on {}", name,
-         text_of(shape.local, shape.dimensions), product(shape.local), most_items_, device_.title());
+         text_of(shape.local, shape.dimensions), product(shape.local), most, device_.title());
   }
   for (size_t axis = 0; axis < 3; ++axis) {
     if (shape.local[axis] > device_.info.max_local_size[axis]) {

@@ -22,7 +22,7 @@ struct Origin {
 };
 
 struct Pending {
-  std::shared_ptr<const Origin> origin;
+  std::shared_ptr<Origin> origin;
   std::unique_ptr<backend::Event> start, end;
   std::string name;
   Label label;
@@ -36,7 +36,7 @@ class Stopwatch {
   }
 
   // Of three tries, the quickest leaves the least doubt. If the device is too busy to answer, the old one stays.
-  std::shared_ptr<const Origin> origin() {
+  std::shared_ptr<Origin> origin() {
     const std::lock_guard lock(mutex_);
     if (trace::now() < renew_at_) return origin_;
     uint64_t quickest = kPatience;
@@ -79,17 +79,18 @@ class Stopwatch {
     const Pending& work = line.front();
     try {
       if (!work.end->wait(nanoseconds)) return false;
-      const auto time_of = [&](backend::Event& event) {
-        return std::max(work.submitted,
-                        work.origin->time + uint64_t(std::max(event.seconds_since(*work.origin->event), 0.0) * 1e9));
-      };
-      const uint64_t start = time_of(*work.start), end = std::max(start, time_of(*work.end));
+      const double after_origin = work.start->seconds_since(*work.origin->event);
+      const double length = work.end->seconds_since(*work.start);
+      if (after_origin < 0 || length < 0) fail(Status::driver_error, "the device's clock ran backwards");
+      // Work cannot start before it is submitted. If it seems to, the origin was later than its estimate.
+      const auto offset = uint64_t(after_origin * 1e9);
+      work.origin->time = std::max(work.origin->time + offset, work.submitted) - offset;
 
       trace::emit({trace::Kind::work,
                    device_.trace_source(),
                    work.name,
-                   start,
-                   end - start,
+                   work.origin->time + offset,
+                   uint64_t(length * 1e9),
                    {},
                    {},
                    work.label.is_kernel ? work.name : std::string_view(),
@@ -99,7 +100,7 @@ class Stopwatch {
                    work.queue,
                    device_.id});
     } catch (const Error&) {
-      // The work failed, which its queue will say, or the queue was wrapped and keeps no times.
+      // The work failed, which its queue will say, or the driver has no true times for it.
     }
     line.pop_front();
     return true;
@@ -108,7 +109,7 @@ class Stopwatch {
   Device& device_;
   const std::unique_ptr<backend::Queue> idle_;
   std::mutex mutex_;
-  std::shared_ptr<const Origin> origin_;
+  std::shared_ptr<Origin> origin_;
   uint64_t renew_at_ = 0;
   std::map<uint64_t, std::deque<Pending>> pending_;
 };

@@ -32,4 +32,6 @@ def simulated_gpu(folder, family, **settings):
         "AUBDumpCaptureFileName": "/dev/null",
         "ProductFamilyOverride": family,
     }
+    if family == "dg2":  # which otherwise has no execution units, and divides by their number
+        simulation["HardwareInfoOverride"] = "8x4x16"
     return rigs.only_vendors(folder, GPU_LIBRARIES / "intel-opencl" / "libigdrcl.so", **simulation, **settings)

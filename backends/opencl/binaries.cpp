@@ -37,6 +37,7 @@ std::string binary_of(const Platform& cl, cl_program program) {
 // Null if the driver refuses it.
 Owned<cl_program> program_of(const Context& context, const Entry& entry) {
   const Platform& cl = context.cl;
+  context.require_room_to_compile();
   const loader::HostGuard guard;
   const auto* start = reinterpret_cast<const unsigned char*>(entry.binary.data());
   const size_t size = entry.binary.size();

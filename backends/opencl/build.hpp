@@ -9,6 +9,7 @@ namespace shim::opencl {
 
 class Builder {
  public:
+  // Fails with unsupported if the device cannot do the maths that is asked for.
   Builder(const Context& context, const Code& code, const BuildOptions& options);
 
   struct Built {
@@ -35,7 +36,6 @@ class Builder {
 
  private:
   Owned<cl_program> from_text(const std::string& text) const;
-  std::string log_of(cl_program program) const;
 
   std::string flags_;
   std::optional<std::string> digest_;

@@ -1,8 +1,25 @@
 #include "backends/opencl/context.hpp"
 
+#include <array>
+
 #include "loader/host_guard.hpp"
+#include "support/machine.hpp"
 
 namespace shim::opencl {
+namespace {
+
+// Enough for PoCL to load its library of built-in functions and compile a kernel of ordinary size.
+constexpr uint64_t kRoomToCompile = 256 << 20, kRoomAfterBuffer = 384 << 20;
+
+void require_room(const Context& context, uint64_t size) {
+  if (context.info.type != backend::DeviceType::cpu || machine::can_map(size)) return;
+  fail(Status::out_of_memory,
+       "the limit on this process's memory (ulimit -v or -d) leaves less than the {} needed, with room for the driver "
+       "to compile",
+       byte_count(size));
+}
+
+}  // namespace
 
 Error error_of(cl_int status, std::string_view call, bool waiting) {
   // OpenCL has no status for a kernel's fault. NVIDIA gives one of its own, or one of these three from a wait.
@@ -36,5 +53,19 @@ cl_command_queue Context::own_queue() const {
   }
   return queue_;
 }
+
+cl_mem Context::scratch() const {
+  cl_context context = get();
+  const std::lock_guard lock(mutex_);
+  if (scratch_ == nullptr) {
+    scratch_ = create(cl.clCreateBuffer, context, cl_mem_flags{CL_MEM_READ_WRITE}, sizeof(cl_uint), nullptr);
+    trace::kept("buffer", reinterpret_cast<uint64_t>(scratch_));
+  }
+  return scratch_;
+}
+
+void Context::require_room_to_compile() const { require_room(*this, kRoomToCompile); }
+
+void Context::require_room_for_buffer(uint64_t size) const { require_room(*this, size + kRoomAfterBuffer); }
 
 }  // namespace shim::opencl

@@ -71,6 +71,13 @@ inline cl_command_queue queue_of(const backend::Queue& queue) {
   return reinterpret_cast<cl_command_queue>(queue.handle);
 }
 
+// Which commands a driver gives true times.
+enum class EventTimes {
+  of_markers,
+  of_work,  // Intel's GPU driver stamps a marker as it is submitted, before earlier work has ended
+  none,     // Apple's GPU drivers give zeros, or ticks of no stated length
+};
+
 class Context {
  public:
   Context(const Platform& cl, cl_device_id device, const backend::DeviceInfo& info)
@@ -82,17 +89,28 @@ class Context {
   // A queue for gpushim's own needs, on which no work of the caller's waits.
   cl_command_queue own_queue() const;
 
+  // A few bytes that no one reads, for a command whose only use is its time.
+  cl_mem scratch() const;
+
+  // A CPU driver compiles in this process, at a launch too, and aborts or hangs if `ulimit -v` denies it memory then.
+  // So these fail with out_of_memory while there is still room. A buffer has to leave more, since compiling keeps some.
+  void require_room_to_compile() const;
+  void require_room_for_buffer(uint64_t size) const;
+
   const Platform& cl;
   cl_device_id device;
   const backend::DeviceInfo& info;
   uint64_t sub_buffer_alignment = 1;
-  bool rounds_correctly = false;
+  bool is_nvidia = false;
+  bool short_of_addresses = false;  // a CPU device, opened under a limit on the address space
+  EventTimes event_times = EventTimes::of_markers;
   std::string extensions;
 
  private:
   mutable std::mutex mutex_;
   mutable cl_context context_ = nullptr;
   mutable cl_command_queue queue_ = nullptr;
+  mutable cl_mem scratch_ = nullptr;
 };
 
 }  // namespace shim::opencl

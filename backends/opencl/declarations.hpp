@@ -30,6 +30,7 @@ struct Declared {
   Size3 required_local{};
   std::vector<opencl_types::Declaration> parameters;
   std::vector<std::string> value_types;
+  std::string attributes;
 };
 
 void fields(auto& visit, Declared& kernel) {
@@ -39,6 +40,7 @@ void fields(auto& visit, Declared& kernel) {
   visit("REQZ", kernel.required_local[2]);
   visit("PARM", kernel.parameters);
   visit("VALU", kernel.value_types);
+  visit("ATTR", kernel.attributes);
 }
 
 }  // namespace shim::opencl

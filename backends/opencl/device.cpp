@@ -4,6 +4,7 @@
 #include "backends/opencl/backend.hpp"
 #include "backends/opencl/program.hpp"
 #include "backends/opencl/queue.hpp"
+#include "support/machine.hpp"
 
 namespace shim::opencl {
 namespace {
@@ -77,7 +78,7 @@ class Device final : public backend::Device {
     info.max_groups = {UINT32_MAX, UINT32_MAX, UINT32_MAX};
     info.max_total_groups = UINT32_MAX;
     context_.sub_buffer_alignment = std::max<uint64_t>(read<cl_uint>(CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8, 1);
-    context_.rounds_correctly =
+    info.rounds_correctly =
         (read_or_zero<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
 
     const std::string& extensions = context_.extensions = text(CL_DEVICE_EXTENSIONS);
@@ -85,7 +86,12 @@ class Device final : public backend::Device {
       const auto uuid = read_or_zero<std::array<unsigned char, 16>>(CL_DEVICE_UUID_KHR);
       if (uuid != decltype(uuid){}) info.uuid = backend::uuid_text(uuid);
     }
-    if (contains(extensions, "cl_nv_device_attribute_query")) {
+    context_.is_nvidia = contains(extensions, "cl_nv_device_attribute_query");
+    context_.short_of_addresses = info.type == backend::DeviceType::cpu && machine::has_mapping_limit();
+    if (info.type == backend::DeviceType::gpu && cl.name.starts_with("Intel"))
+      context_.event_times = EventTimes::of_work;
+    if (info.type == backend::DeviceType::gpu && cl.name == "Apple") context_.event_times = EventTimes::none;
+    if (context_.is_nvidia) {
       info.total_cores *=
           backend::nvidia_cores_per_unit(int(read_or_zero<cl_uint>(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV)),
                                          int(read_or_zero<cl_uint>(CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV)));
@@ -94,11 +100,16 @@ class Device final : public backend::Device {
 
   std::unique_ptr<backend::Memory> allocate(uint64_t size) override {
     auto buffer = std::make_unique<Buffer>(context_, budget_, size);
-    buffer->adopt(create(cl_.clCreateBuffer, context_.get(), cl_mem_flags{CL_MEM_READ_WRITE}, size, nullptr));
+    context_.require_room_for_buffer(size);
+    // PoCL otherwise allocates at the first use, and aborts if it cannot.
+    const bool at_once = cl_.is_pocl() && info.type == backend::DeviceType::cpu;
+    const cl_mem_flags flags = CL_MEM_READ_WRITE | (at_once ? CL_MEM_ALLOC_HOST_PTR : 0);
+    buffer->adopt(create(cl_.clCreateBuffer, context_.get(), flags, size, nullptr));
     return buffer;
   }
 
   std::unique_ptr<backend::Memory> allocate_pinned(uint64_t size) override {
+    context_.require_room_for_buffer(size);
     auto buffer = std::make_unique<Buffer>(context_, budget_, 0);
     buffer->adopt(create(cl_.clCreateBuffer, context_.get(), cl_mem_flags{CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR},
                          size, nullptr));

@@ -4,34 +4,12 @@
 #include <deque>
 
 #include "backends/opencl/queue.hpp"
+#include "backends/opencl/shifting_entry.hpp"
 #include "backends/opencl/signatures.hpp"
 #include "support/trace.hpp"
 
 namespace shim::opencl {
 namespace {
-
-// A kernel that takes an offset for each buffer after the other parameters, and calls the given one with the pointers
-// moved on. OpenCL can only pass the start of a buffer, or of a sub-buffer at a multiple of 128 bytes or more.
-std::string shifting_entry(const Signature& signature, const std::vector<std::string>& value_types) {
-  std::vector<std::string> parameters, offsets, arguments;
-  for (const Parameter& parameter : signature.parameters) {
-    const std::string name = sprint("__gpushim_{}", parameters.size());
-    if (parameter.type == Type::buffer) {
-      const char* space = parameter.constant ? "__constant" : "__global";
-      parameters.push_back(sprint("{} char* {}", space, name));
-      offsets.push_back(sprint("unsigned long {}_offset", name));
-      arguments.push_back(sprint("({0} void*)({1} + {1}_offset)", space, name));
-    } else if (parameter.type == Type::local) {
-      parameters.push_back("__local long16* " + name);  // for the widest alignment
-      arguments.push_back("(__local void*)" + name);
-    } else {
-      parameters.push_back(value_types[parameters.size()] + " " + name);
-      arguments.push_back(name);
-    }
-  }
-  return sprint("__kernel void gpushim_shifted({}, {}) {{ {}({}); }}\n", join(parameters, ", "), join(offsets, ", "),
-                signature.symbol, join(arguments, ", "));
-}
 
 class Kernel final : public backend::Kernel {
  public:
@@ -40,19 +18,24 @@ class Kernel final : public backend::Kernel {
         context_(builder.context),
         cl_(context_.cl),
         kernel_(std::move(parts.kernel)),
-        value_types_(std::move(parts.value_types)) {
+        value_types_(std::move(parts.value_types)),
+        attributes_(std::move(parts.attributes)) {
     signature = &described;
     is_opencl_c = true;
     for (const Parameter& parameter : described.parameters) has_constant_ |= parameter.constant;
     handle = reinterpret_cast<uint64_t>(kernel_.get());
     trace::kept("kernel", handle);  // the summary counts its program, which owns all that is made here
     max_local_items = read<size_t>(kernel_.get(), CL_KERNEL_WORK_GROUP_SIZE);
+    // NVIDIA says 256 of every kernel, and runs as many as the kernel's registers allow. AMD says 256 of the device,
+    // and more of a kernel that requires it.
+    max_given_items = context_.is_nvidia ? context_.info.max_local_items : max_local_items;
     local_multiple = std::max<size_t>(read<size_t>(kernel_.get(), CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE), 1);
     local_memory = read<cl_ulong>(kernel_.get(), CL_KERNEL_LOCAL_MEM_SIZE);
     private_memory = read<cl_ulong>(kernel_.get(), CL_KERNEL_PRIVATE_MEM_SIZE);
   }
 
   void launch(backend::Queue& queue, const backend::Shape& shape, std::span<backend::Argument> arguments) override {
+    if (context_.short_of_addresses) context_.require_room_to_compile();
     const Turn turn(*this);
     for (cl_uint position = 0; position < arguments.size(); ++position) {
       if (arguments[position].type == Type::buffer && (arguments[position].word != 0 || has_constant_)) [[unlikely]] {
@@ -158,11 +141,25 @@ class Kernel final : public backend::Kernel {
     throw Error(error.status == Status::driver_error ? Status::invalid_argument : error.status, error.what(), status);
   }
 
+  [[noreturn, gnu::cold]] void refuse(const backend::Shape& shape, cl_int status) const {
+    const Error error = error_of(status, "clEnqueueNDRangeKernel");
+    const uint64_t items = shape.local[0] * shape.local[1] * shape.local[2];
+    const bool is_too_large =
+        status == CL_INVALID_WORK_GROUP_SIZE || (status == CL_OUT_OF_RESOURCES && items > max_local_items);
+    if (!is_too_large || items == 0) throw Error(error);
+    throw Error(Status::limit_exceeded,
+                sprint("{}: the driver cannot run this kernel in groups of {} items, and promises only {}; {}",
+                       signature->name, items, max_local_items, error.what()),
+                status);
+  }
+
   [[gnu::always_inline]] void enqueue(backend::Queue& queue, cl_kernel kernel, const backend::Shape& shape) const {
     const auto sizes = [](const Size3& three) { return reinterpret_cast<const size_t*>(three.data()); };
-    call(cl_.clEnqueueNDRangeKernel, queue_of(queue), kernel, shape.dimensions,
-         (shape.offset[0] | shape.offset[1] | shape.offset[2]) != 0 ? sizes(shape.offset) : nullptr,
-         sizes(shape.global), shape.local[0] != 0 ? sizes(shape.local) : nullptr, 0U, nullptr, nullptr);
+    const cl_int status = cl_.clEnqueueNDRangeKernel(
+        queue_of(queue), kernel, shape.dimensions,
+        (shape.offset[0] | shape.offset[1] | shape.offset[2]) != 0 ? sizes(shape.offset) : nullptr, sizes(shape.global),
+        shape.local[0] != 0 ? sizes(shape.local) : nullptr, 0U, nullptr, nullptr);
+    if (status != CL_SUCCESS) refuse(shape, status);
     static_cast<ForecastQueue&>(queue).forecast.note(handle, shape.global[0] * shape.global[1] * shape.global[2]);
   }
 
@@ -185,8 +182,8 @@ class Kernel final : public backend::Kernel {
   cl_kernel shifted() {
     if (!shifted_ && why_not_shifted_.empty()) {
       try {
-        shifted_program_ = builder_.build({.appendix = shifting_entry(*signature, value_types_)}).program;
-        auto kernel = own(create(cl_.clCreateKernel, shifted_program_.get(), "gpushim_shifted"), cl_.clReleaseKernel);
+        shifted_program_ = builder_.build({.appendix = shifting_entry(*signature, value_types_, attributes_)}).program;
+        auto kernel = own(create(cl_.clCreateKernel, shifted_program_.get(), kShiftingEntry), cl_.clReleaseKernel);
         trace::kept("program", reinterpret_cast<uint64_t>(shifted_program_.get()));
         trace::kept("kernel", reinterpret_cast<uint64_t>(kernel.get()));
         // What becomes of a called kernel's local variables is up to the driver. PoCL shares them between groups.
@@ -212,6 +209,7 @@ class Kernel final : public backend::Kernel {
   const Platform& cl_;
   const Owned<cl_kernel> kernel_;
   const std::vector<std::string> value_types_;
+  const std::string attributes_;
   bool has_constant_ = false;
 
   std::atomic<bool> in_use_{false};

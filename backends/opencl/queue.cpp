@@ -1,7 +1,9 @@
 #include "backends/opencl/queue.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
+#include <cstdlib>
 
 namespace shim::opencl {
 namespace {
@@ -25,28 +27,60 @@ void in_pieces(uint64_t size, const Step& step) {
 // A CPU driver's own waits sleep, and spinning would take a core from its kernels. NVIDIA's waits spin without end.
 bool driver_sleeps(const Context& context) { return context.info.type == backend::DeviceType::cpu; }
 
+// For a call that hands work over and waits for none. NVIDIA's driver reports a kernel's fault from any call that
+// follows it. Intel's gives the same CL_OUT_OF_RESOURCES when memory is short, and takes the work at a later flush.
+template <class Function, class... Arguments>
+void submit(const Context& context, const Function& function, Arguments... arguments) {
+  const cl_int status = function(arguments...);
+  if (status == CL_SUCCESS) return;
+  const Error error = error_of(status, function.symbol(), context.is_nvidia);
+  if (status == CL_OUT_OF_RESOURCES && !context.is_nvidia) throw Error(Status::out_of_memory, error.what(), status);
+  throw Error(error);
+}
+
+// clFinish flushes too, but its status would not tell a flush that failed from work that did.
+void finish_queue(const Context& context, cl_command_queue queue) {
+  if (!context.is_nvidia && !driver_sleeps(context)) submit(context, context.cl.clFlush, queue);
+  await(context.cl.clFinish, queue);
+}
+
 class Event final : public backend::Event {
  public:
-  Event(const Context& context, cl_command_queue queue) : context_(context), cl_(context.cl) {
-    cl_event marker = nullptr;
-    await(cl_.clEnqueueMarkerWithWaitList, queue, 0U, nullptr, &marker);
-    event = own(marker, cl_.clReleaseEvent);
-    handle = reinterpret_cast<uint64_t>(marker);
-    await(cl_.clFlush, queue);  // or it might never happen, for a poll or for another queue
+  Event(const Context& context, cl_command_queue queue, bool timed)
+      : context_(context), cl_(context.cl), queue_(queue) {
+    cl_event made = nullptr;
+    before_enqueue_ = ++tickets;
+    if (timed && context.event_times == EventTimes::of_work) {
+      static constexpr cl_uint kZero = 0;
+      submit(context, present(cl_.clEnqueueFillBuffer), queue, context.scratch(), &kZero, sizeof kZero, size_t{0},
+             sizeof kZero, 0U, nullptr, &made);
+    } else {
+      submit(context, cl_.clEnqueueMarkerWithWaitList, queue, 0U, nullptr, &made);
+    }
+    after_enqueue_ = ++tickets;
+    event = own(made, cl_.clReleaseEvent);
+    handle = reinterpret_cast<uint64_t>(made);
+    submit(context, cl_.clFlush, queue);  // or it might never happen, for a poll or for another queue
   }
 
   bool wait(uint64_t nanoseconds) override {
-    cl_event marker = event.get();
     const bool sleeps = driver_sleeps(context_);
-    if (nanoseconds == backend::kForever && sleeps) {
-      await(cl_.clWaitForEvents, 1U, &marker);
-      return true;
-    }
-    return backend::poll([&] { return has_happened(); }, nanoseconds, !sleeps);
+    const bool polls = nanoseconds != backend::kForever || !sleeps;
+    if (polls && !backend::poll([&] { return has_happened(); }, nanoseconds, !sleeps)) return false;
+    // A poll is no synchronisation point: only after this are the work's writes sure to be visible.
+    cl_event marker = event.get();
+    await(cl_.clWaitForEvents, 1U, &marker);
+    return true;
   }
 
-  double seconds_since(const backend::Event& start) override {
-    return double(int64_t(end_time() - static_cast<const Event&>(start).end_time())) / 1e9;
+  double seconds_since(const backend::Event& other) override {
+    const auto& start = static_cast<const Event&>(other);
+    const auto nanoseconds = int64_t(end_time() - start.end_time());
+    if ((nanoseconds < 0 && follows(start)) || (nanoseconds > 0 && start.follows(*this))) {
+      fail(Status::driver_error, "the driver's times for the two events are out of order, by {} ns",
+           std::abs(nanoseconds));
+    }
+    return double(nanoseconds) / 1e9;
   }
 
   Owned<cl_event> event;
@@ -54,13 +88,19 @@ class Event final : public backend::Event {
  private:
   bool has_happened() const {
     cl_int state = CL_QUEUED;
-    await(cl_.clGetEventInfo, event.get(), cl_event_info{CL_EVENT_COMMAND_EXECUTION_STATUS}, sizeof state, &state,
-          nullptr);
+    submit(context_, cl_.clGetEventInfo, event.get(), cl_event_info{CL_EVENT_COMMAND_EXECUTION_STATUS}, sizeof state,
+           &state, nullptr);
     if (state < 0) throw error_of(state, "queued work", true);
     return state == CL_COMPLETE;
   }
 
+  // Whether this is certain to be later in the same queue. Threads may record at once.
+  bool follows(const Event& other) const { return queue_ == other.queue_ && before_enqueue_ > other.after_enqueue_; }
+
   cl_ulong end_time() const {
+    if (context_.event_times == EventTimes::none) {
+      fail(Status::unsupported, "this driver gives events no true times: wait for the queue, and use the host's clock");
+    }
     cl_ulong time = 0;
     const cl_int status =
         present(cl_.clGetEventProfilingInfo)(event.get(), CL_PROFILING_COMMAND_END, sizeof time, &time, nullptr);
@@ -68,17 +108,22 @@ class Event final : public backend::Event {
       fail(Status::unsupported, "the event has no time: a wrapped queue must have CL_QUEUE_PROFILING_ENABLE");
     }
     if (status != CL_SUCCESS) throw error_of(status, "clGetEventProfilingInfo");
+    if (time == 0) fail(Status::unsupported, "the driver gave the event no time");
     return time;
   }
 
+  static inline std::atomic<uint64_t> tickets{0};
+
   const Context& context_;
   const Platform& cl_;
+  cl_command_queue queue_;  // only to compare: it may be gone
+  uint64_t before_enqueue_ = 0, after_enqueue_ = 0;
 };
 
 class Queue final : public ForecastQueue {
  public:
-  Queue(const Context& context, Owned<cl_command_queue> queue)
-      : context_(context), cl_(context.cl), owner_(std::move(queue)), queue_(owner_.get()) {
+  Queue(const Context& context, Owned<cl_command_queue> queue, bool timed)
+      : context_(context), cl_(context.cl), owner_(std::move(queue)), queue_(owner_.get()), timed_(timed) {
     handle = reinterpret_cast<uint64_t>(queue_);
   }
 
@@ -88,7 +133,8 @@ class Queue final : public ForecastQueue {
            static_cast<const char*>(from) + at, 0U, nullptr, nullptr);
     });
     // A blocking write promises only that the host memory is free again.
-    wait ? await(cl_.clFinish, queue_) : forecast.note(1, size);
+    if (wait) return finish_queue(context_, queue_);
+    forecast.note(1, size);
   }
 
   void read(void* to, Place from, uint64_t size, bool wait) override {
@@ -118,7 +164,7 @@ class Queue final : public ForecastQueue {
     return true;
   }
 
-  std::unique_ptr<backend::Event> record() override { return std::make_unique<Event>(context_, queue_); }
+  std::unique_ptr<backend::Event> record() override { return std::make_unique<Event>(context_, queue_, timed_); }
 
   void after(const backend::Event& event) override {
     cl_event marker = static_cast<const Event&>(event).event.get();
@@ -127,15 +173,19 @@ class Queue final : public ForecastQueue {
   }
 
   void finish() override {
-    if (driver_sleeps(context_)) return await(cl_.clFinish, queue_);
+    if (driver_sleeps(context_)) return finish_queue(context_, queue_);
     forecast.on_wait([&](bool expect_brief) {
       const uint64_t start = trace::now();
-      expect_brief ? await(cl_.clFinish, queue_) : void(Event(context_, queue_).wait(backend::kForever));
+      if (expect_brief) {
+        finish_queue(context_, queue_);
+      } else {
+        Event(context_, queue_, false).wait(backend::kForever);
+      }
       return trace::now() - start < backend::kSpinNanoseconds;
     });
   }
 
-  void finish_briefly() override { await(cl_.clFinish, queue_); }
+  void finish_briefly() override { finish_queue(context_, queue_); }
 
   // On NVIDIA's driver a copy takes 10 us longer on a queue that can time events.
   backend::Queue& untimed() override {
@@ -153,6 +203,7 @@ class Queue final : public ForecastQueue {
   const Platform& cl_;
   Owned<cl_command_queue> owner_;
   cl_command_queue queue_;
+  const bool timed_;
   std::mutex mutex_;
   std::unique_ptr<backend::Queue> untimed_;
 };
@@ -163,7 +214,7 @@ std::unique_ptr<backend::Queue> new_queue(const Context& context, bool timed) {
   const Platform& cl = context.cl;
   cl_command_queue queue = create(cl.clCreateCommandQueue, context.get(), context.device,
                                   cl_command_queue_properties(timed ? CL_QUEUE_PROFILING_ENABLE : 0));
-  return std::make_unique<Queue>(context, own(queue, cl.clReleaseCommandQueue));
+  return std::make_unique<Queue>(context, own(queue, cl.clReleaseCommandQueue), timed);
 }
 
 std::unique_ptr<backend::Queue> wrap_queue(const Context& context, cl_command_queue queue) {
@@ -177,7 +228,7 @@ std::unique_ptr<backend::Queue> wrap_queue(const Context& context, cl_command_qu
     fail(Status::invalid_argument, "the queue runs out of order, and gpushim's queues are in order");
   }
   call(cl.clRetainCommandQueue, queue);
-  return std::make_unique<Queue>(context, own(queue, cl.clReleaseCommandQueue));
+  return std::make_unique<Queue>(context, own(queue, cl.clReleaseCommandQueue), true);
 }
 
 }  // namespace shim::opencl

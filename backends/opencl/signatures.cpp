@@ -6,6 +6,7 @@
 #include "backends/opencl/binaries.hpp"
 #include "backends/opencl/declarations.hpp"
 #include "embedded/kTypeProbe.hpp"
+#include "kernels/tokens.hpp"
 #include "support/cache.hpp"
 
 namespace shim::opencl {
@@ -42,8 +43,6 @@ void read_declaration(const Platform& cl, cl_kernel kernel, cl_uint position, De
   if (status == CL_KERNEL_ARG_INFO_NOT_AVAILABLE || status == CL_INVALID_OPERATION) return;
   if (status != CL_SUCCESS) throw error_of(status, info.symbol());
   declaration.name = required_text(info, kernel, position, cl_uint{CL_KERNEL_ARG_NAME});
-  // PoCL renames the built-in functions by macros, which catch a parameter called `dot` or `step` too.
-  if (cl.is_pocl() && declaration.name.starts_with("_cl_")) declaration.name.erase(0, 4);
   declaration.type = required_text(info, kernel, position, cl_uint{CL_KERNEL_ARG_TYPE_NAME});
   declaration.space = space == CL_KERNEL_ARG_ADDRESS_GLOBAL     ? Space::global
                       : space == CL_KERNEL_ARG_ADDRESS_CONSTANT ? Space::constant
@@ -128,16 +127,33 @@ std::vector<Declared> declarations_of(const Context& context, cl_program program
     const auto required = query<std::array<size_t, 3>>(cl.clGetKernelWorkGroupInfo, kernel.get(), context.device,
                                                        cl_uint{CL_KERNEL_COMPILE_WORK_GROUP_SIZE});
     const cl_uint count = parameter_count(cl, kernel.get());
-    Declared& declared = kernels.emplace_back(Declared{name,
-                                                       {required[0], required[1], required[2]},
-                                                       std::vector<Declaration>(count),
-                                                       std::vector<std::string>(count)});
+    Declared& declared =
+        kernels.emplace_back(Declared{name,
+                                      {required[0], required[1], required[2]},
+                                      std::vector<Declaration>(count),
+                                      std::vector<std::string>(count),
+                                      required_text(cl.clGetKernelInfo, kernel.get(), cl_uint{CL_KERNEL_ATTRIBUTES})});
     for (cl_uint position = 0; position < count; ++position) {
       read_declaration(cl, twins ? twins.get() : kernel.get(), position, declared.parameters[position],
                        declared.value_types[position]);
     }
   }
   return kernels;
+}
+
+// PoCL renames the built-in functions by macros, which catch a kernel or a parameter called `dot` or `step` too.
+std::string name_in_source(const Builder& builder, const std::string& reported) {
+  constexpr std::string_view kPrefix = "_cl_";
+  if (!builder.context.cl.is_pocl() || !reported.starts_with(kPrefix)) return reported;
+  const auto spells_it = [&](std::string_view text) {
+    Tokens tokens(text, Tokens::Language::c);
+    std::string_view token = tokens.next();
+    while (!token.empty() && token != reported) token = tokens.next();
+    return !token.empty();
+  };
+  bool is_users_own = spells_it(builder.source.text);
+  for (const Source::Header& header : builder.source.headers) is_users_own |= spells_it(header.text);
+  return is_users_own ? reported : reported.substr(kPrefix.size());
 }
 
 std::vector<Described> describe_kernels(const Builder& builder, cl_program program, std::vector<Declared> kernels) {
@@ -153,14 +169,15 @@ std::vector<Described> describe_kernels(const Builder& builder, cl_program progr
   auto shapes = shapes_of(builder, unresolved);
   std::vector<Described> described;
   for (Declared& declared : kernels) {
-    Signature signature{declared.name, declared.name, true, {}, declared.required_local};
-    for (const Declaration& declaration : declared.parameters) {
+    Signature signature{declared.name, name_in_source(builder, declared.name), true, {}, declared.required_local};
+    for (Declaration& declaration : declared.parameters) {
+      declaration.name = name_in_source(builder, declaration.name);
       signature.parameters.push_back(
           opencl_types::describe(declaration, shapes[opencl_types::unresolved_type(declaration)]));
     }
     signature.lay_out();
-    described.push_back(
-        {kernel_of(builder.context.cl, program, declared.name), std::move(signature), std::move(declared.value_types)});
+    described.push_back({kernel_of(builder.context.cl, program, declared.name), std::move(signature),
+                         std::move(declared.value_types), std::move(declared.attributes)});
   }
   return described;
 }
@@ -187,8 +204,8 @@ Builder::Built build_with_declarations(const Builder& builder) {
     built = builder.build({.keep_declarations = true});
   } catch (const Error& error) {
     // Asked to keep the declarations of a kernel that has no parameters, NVIDIA's compiler writes PTX that is not
-    // valid. Its linker then fails with no log.
-    if (!contains(error.what(), "Parsing error near '}'") && error.driver_code != CL_LINK_PROGRAM_FAILURE) throw;
+    // valid. A build that fails for another cause fails again.
+    if (error.status != Status::build_failed || !builder.context.is_nvidia) throw;
     built = builder.build({});
     twin = twin_with_parameters(builder, built.program.get());
   }

@@ -10,6 +10,7 @@ struct Described {
   Owned<cl_kernel> kernel;
   Signature signature;
   std::vector<std::string> value_types;  // for each parameter, how to declare one like it if it is no pointer
+  std::string attributes;                // as the driver lists them
 };
 
 // Where a parameter has a typedef's or a struct's name, this builds the source once more to ask the compiler about it.

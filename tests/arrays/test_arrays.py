@@ -10,6 +10,7 @@ import os
 import re
 from pathlib import Path
 
+import intel
 import pytest
 import rigs
 
@@ -45,6 +46,7 @@ SETUPS = {
     "pocl-64-items": ("pocl", "transpose|BLAS, however|solutions|Cholesky agrees", {"POCL_MAX_WORK_GROUP_SIZE": 64}),
     "pocl-clblast": ("clblast", "any transposes|reach their own|solutions|vendor", CLBLAST),
     "oclgrind": ("oclgrind", "blocks, rows|reach their own|refuses what|badly scaled", {}),
+    "intel-cpu": ("intel-cpu", EVERY_CASE, {}),
     "no-fp64": ("rusticl", EVERY_CASE, {}),
     "no-fp64-clblast": ("rusticl", "any transposes|solutions|vendor", CLBLAST),
     "cuda": ("cuda", EVERY_CASE, {}),
@@ -59,6 +61,8 @@ def environment_of(rig, folder):
         return rigs.environment(GPUSHIM_DEVICE="cuda" if rig == "cuda" else "opencl,gpu")
     if rig in ("host", "openblas"):
         return rigs.only_vendors(folder, rigs.POCL, GPUSHIM_DEVICE="host")
+    if rig == "intel-cpu":
+        return intel.cpu(folder, GPUSHIM_DEVICE="opencl")
     if rig == "oclgrind":
         checks = {"OCLGRIND_DATA_RACES": 1, "OCLGRIND_LOG": folder / "oclgrind.log", "OCLGRIND_MAX_WGSIZE": 256}
         return rigs.only_vendors(folder, rigs.OCLGRIND, GPUSHIM_DEVICE="opencl", **checks)

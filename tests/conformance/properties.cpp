@@ -99,7 +99,7 @@ TEST_SUITE("portable") {
                                    "compute_units", "total_cores", "clock_mhz", "max_local_items"}) {
       CAPTURE(name);
       CHECK(names.contains(name));
-      CHECK(integer(name) >= (name == "clock_mhz" && device().backend() == "host" ? 0 : 1));
+      CHECK(integer(name) >= (name == "clock_mhz" && device().property<std::string>("type") == "cpu" ? 0 : 1));
     }
     CHECK(text("id").starts_with(text("backend")));
     CHECK(std::set<std::string>{"gpu", "cpu", "accelerator"}.contains(text("type")));

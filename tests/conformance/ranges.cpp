@@ -107,7 +107,11 @@ TEST_SUITE("portable") {
     const auto kernel = portable_kernel("census");
     const auto most = kernel.property<int64_t>("max_local_items");
     const auto depth = device().property<std::vector<int64_t>>("max_local_size")[2];
-    CHECK_REFUSED(attempt(kernel, Range::grid({1, 1}, {most, 2})), GPUSHIM_LIMIT_EXCEEDED, 2 * most, most);
+    // NVIDIA's OpenCL runs larger groups than it promises.
+    const bool is_nvidias =
+        device().backend() == "opencl" && device().property<std::string>("vendor").starts_with("NVIDIA");
+    const auto limit = is_nvidias ? device().property<int64_t>("max_local_items") : most;
+    CHECK_REFUSED(attempt(kernel, Range::grid({1, 1}, {limit, 2})), GPUSHIM_LIMIT_EXCEEDED, 2 * limit, limit);
     CHECK_REFUSED(attempt(kernel, Range::grid({1, 1, 1}, {1, 1, depth + 1})), GPUSHIM_LIMIT_EXCEEDED, depth + 1, depth);
     CHECK_REFUSED(attempt(kernel, Range::grid({1}, {(1ULL << 32) + 1})), GPUSHIM_LIMIT_EXCEEDED, (1ULL << 32) + 1);
     census(kernel, Range::grid({1}, {most}), {uint32_t(most), 1, 1});

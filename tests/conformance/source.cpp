@@ -154,7 +154,8 @@ TEST_SUITE("portable") {
   TEST_CASE("a compile error names its file and its true line") {
     if (!has_compiler()) return;
     const harness::Folder folder;
-    const Options options{.defines = {"VALUE=1", "OTHER=2"}, .math = GPUSHIM_MATH_STRICT};
+    const Options options{.defines = {"VALUE=1", "OTHER=2"},
+                          .math = divides_correctly() ? GPUSHIM_MATH_STRICT : GPUSHIM_MATH_DEFAULT};
     const std::string name = (harness::kIsWindows ? "broken" : "brisé") + source_ending(),
                       broken = "undeclared_type broken;\n";
     const auto file = folder.write(
@@ -190,17 +191,117 @@ TEST_SUITE("portable") {
       program.kernel("rounding").launch({100}, buffer);
       return buffer.download();
     };
+    CHECK_REFUSED(run(3), GPUSHIM_INVALID_ARGUMENT);
+    if (!divides_correctly()) {
+      CHECK_REFUSED(run(GPUSHIM_MATH_STRICT), GPUSHIM_UNSUPPORTED, "strict maths", device().id());
+      return;
+    }
     const auto strict = run(GPUSHIM_MATH_STRICT), fast = run(GPUSHIM_MATH_FAST);
     CHECK(strict[0] == 0);
     for (size_t i = 0; i < numbers.size(); i += 3) {
       const volatile float product = numbers[i] * numbers[i + 1];
       const std::vector<float> expected{product + numbers[i + 2], numbers[i] / numbers[i + 2],
                                         std::sqrt(numbers[i + 1])};
-      const size_t exact = divides_correctly() ? 3 : 1;
-      CHECK_SAME(slice(strict, i, exact), slice(expected, 0, exact));
+      CHECK_SAME(slice(strict, i, 3), expected);
       for (size_t k = 0; k < 3; ++k) CHECK(fast[i + k] == doctest::Approx(expected[k]).epsilon(1e-3));
     }
-    CHECK_REFUSED(run(3), GPUSHIM_INVALID_ARGUMENT);
+  }
+}
+
+TEST_SUITE("opencl c") {
+  TEST_CASE("a kernel may have the name of a built-in function") {
+    const auto program = device().load(
+        "kernel void step(global int* dot) { *dot += 1; }\n"
+        "kernel void normalize(global int* values) { *values *= 2; }\n"
+        "kernel void _cl_own(global int* values) { *values += 100; }\n");
+    const auto values = device().upload<int>({1, 2});
+    for (const char* name : {"step", "normalize", "_cl_own"}) {
+      const auto kernel = program.kernel(name);
+      CHECK(kernel.name() == name);
+      kernel.launch({1}, values);
+    }
+    program.kernel("step").launch({1}, values.view(1, 1));
+    CHECK_SAME(values.download(), {104, 3});
+    CHECK(std::string(program.kernel("step").signature().parameters.at(0).name) == "dot");
+  }
+}
+
+TEST_SUITE("opencl") {
+  TEST_CASE("includes mean what they do to a preprocessor") {
+    const auto value_after = [](const std::string& lines, const decltype(Options::headers)& headers) {
+      return value_of(device().load(lines + "\n" + macros_source(), {.headers = headers}));
+    };
+    CHECK(value_after(
+              "#if 0\n#include \"a.h\"\n#endif\n/* one */ #include \"a.h\" /* two\n*/\nenum { kLine = __LINE__ };\n"
+              "#if 0\n#include \"a.h\"\n#else\nenum { kElse = __LINE__ };\n#endif\n#define VALUE (kLine * 10 + kElse + "
+              "A)",
+              {{"a.h", "/*\n#pragma once\n*/\n#define A 100 \\"}}) == 170);
+    CHECK(value_after(
+              "#include \"a.h\"\n#include \"b.h\"\n#define VALUE (kA + kB)",
+              {{"a.h", "#pragma once\n#include \"b.h\"\nenum { kA = 1 };"},
+               {"b.h", "#ifndef B\n#define B\n#include \"a.h\"\n#include \"b.h\"\nenum { kB = 2 };\n#endif"}}) == 3);
+  }
+
+  TEST_CASE("includes that only a preprocessor can follow are found") {
+    if (harness::kIsWindows) return harness::skip("Wine's driver cannot read a Windows path");
+    const auto value_after = [](const std::string& lines, const decltype(Options::headers)& headers) {
+      return value_of(device().load(lines + "\n" + macros_source(), {.headers = headers}));
+    };
+    CHECK(value_after("#define NAME \"a.h\"\n#include NAME", {{"a.h", "#define VALUE 4"}}) == 4);
+    CHECK(value_after("enum { kLevels = 0\n#include \"a.h\"\n};\n#define VALUE kLevels",
+                      {{"a.h", "+ 1\n#if __INCLUDE_LEVEL__ < 10\n#include \"a.h\"\n#endif"}}) == 10);
+    // Pasted whole, these would make 2^30 copies of the last.
+    decltype(Options::headers) ladder{{"30.h", "#define VALUE 30"}};
+    for (int level = 0; level < 30; ++level) {
+      const std::string next = "#include \"" + std::to_string(level + 1) + ".h\"\n";
+      ladder.insert(ladder.end(), {std::to_string(level) + ".h", "#pragma once\n" + next + next + comment_lines(100)});
+    }
+    CHECK(value_after("#include \"0.h\"", ladder) == 30);
+    CHECK_REFUSED(
+        value_after("#define NAME \"a.h\"\n#include NAME", {{"a.h", comment_lines(76) + "undeclared_type x;"}}),
+        GPUSHIM_BUILD_FAILED, "a.h:77");
+  }
+
+  TEST_CASE("a view at any offset keeps the sub-group size that its kernel requires") {
+    const auto program = device().load(R"(
+        #ifdef cl_intel_required_subgroup_size
+        __attribute__((intel_reqd_sub_group_size(8)))
+        kernel void sums(global int* x) { x[get_global_id(0)] = sub_group_reduce_add(x[get_global_id(0)]); }
+        #else
+        kernel void absent(global int* x) {}
+        #endif)");
+    if (std::string(program.signatures().at(0).name) == "absent")
+      return harness::skip("the device has no such attribute");
+    for (const size_t start : {0U, 1U}) {
+      const auto view = device().upload(std::vector<int>(257, 1)).view(start, 256);
+      program.kernel("sums").launch(gpushim::Range{256}.local({64}), view);
+      CHECK_SAME(view.download(), std::vector<int>(256, 8));
+    }
+  }
+
+  TEST_CASE("a group as large as the device allows runs or is refused as too large") {
+    const auto most = std::min<int64_t>(device().property<int64_t>("max_local_items"), 1024);
+    const auto program = device().load(R"(
+        kernel void light(global float* x) { x[get_global_id(0)] = get_local_size(0); }
+        kernel void heavy(global float* x) {
+          float kept[160];
+          #pragma unroll
+          for (int i = 0; i < 160; ++i) kept[i] = x[i + get_local_id(0)];
+          barrier(CLK_GLOBAL_MEM_FENCE);
+          #pragma unroll
+          for (int i = 0; i < 160; ++i) x[2048 + i * 1024 + get_local_id(0)] = kept[159 - i] * kept[i];
+        })");
+    const auto values = device().upload(std::vector<float>(162 * 1024, 3));
+    const auto range = gpushim::Range::grid({1}, {most});
+    try {
+      program.kernel("heavy").launch(range, values);
+      CHECK(values.download()[2048] == 9);
+    } catch (const gpushim::Error& error) {
+      CHECK(error.status() == GPUSHIM_LIMIT_EXCEEDED);
+      CHECK(program.kernel("heavy").property<int64_t>("max_local_items") < most);
+    }
+    program.kernel("light").launch(range, values);
+    CHECK(values.download()[size_t(most) - 1] == float(most));
   }
 }
 

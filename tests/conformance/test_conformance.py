@@ -14,6 +14,7 @@ import json
 import re
 from pathlib import Path
 
+import intel
 import pytest
 import rigs
 from command_line import newest_clang
@@ -23,8 +24,9 @@ PROGRAM = rigs.BUILD / "tests" / "conformance" / "conformance"
 
 # For each rig, the devices under test and the suites that apply to them. subject.hpp says what each suite means.
 RIGS = {
-    "pocl": ("name=pthread", "portable,opencl c,opencl,asynchronous,large"),
+    "pocl": ("opencl:1", "portable,opencl c,opencl,asynchronous,large"),
     "oclgrind": ("name=oclgrind", "portable,opencl c,opencl"),
+    "intel-cpu": ("opencl:0", "portable,opencl c,opencl,asynchronous"),
     "fake-cuda": ("cuda", "portable"),
     "fake-opencl": ("name=Fake", "portable"),
     "cuda": ("cuda", "portable,cuda,asynchronous,large,gpu"),
@@ -48,6 +50,8 @@ def bare_environment(rig, folder):
         checks |= rigs.asan_with("new_delete_type_mismatch=0")  # Oclgrind deletes an image as a buffer
         # Finding races takes many times the memory that is allocated, and some cases allocate all that there is.
         return rigs.only_vendors(folder, rigs.OCLGRIND, rigs.POCL, OCLGRIND_GLOBAL_MEM_SIZE=6 << 20, **checks)
+    if rig == "intel-cpu":
+        return intel.cpu(folder)
     if rig == "fake-cuda":
         return rigs.only_vendors(folder, GPUSHIM_CUDA_LIBRARY=fake("cuda"), GPUSHIM_NVRTC_LIBRARY="off")
     if rig == "fake-opencl":
@@ -111,7 +115,7 @@ def test_every_case_is_run_on_some_rig():
 def test_the_program_runs_on_every_device_and_fails_without_a_required_one(environment, tmp_path):
     env = environment("pocl", tmp_path) | {"CONFORMANCE_DEVICES": ""}
     case = "every device has the portable properties"
-    done = rigs.run_case(PROGRAM, case, env | {"CONFORMANCE_REQUIRE": "name=basic;opencl,cpu"})
+    done = rigs.run_case(PROGRAM, case, env | {"CONFORMANCE_REQUIRE": "name=basic|name=cpu-minimal;opencl,cpu"})
     assert done.stdout.count("1 passed, 0 failed") == 3
 
     done = rigs.run(PROGRAM, f"--test-case={case}", env=env | {"CONFORMANCE_REQUIRE": "cpu;cuda"})

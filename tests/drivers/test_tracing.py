@@ -1,5 +1,6 @@
 """GPUSHIM_TRACE, held against what the fakes say that they received."""
 
+import json
 import re
 import subprocess
 
@@ -26,7 +27,7 @@ def test_every_call_that_a_driver_received_has_its_line_in_order(machine, varian
         line for line in lines if not (CALL.fullmatch(line) or LOOKUP.fullmatch(line) or "[gpushim] " in line)
     ] == []
     traced = [call[2] for call in map(CALL.fullmatch, lines) if call]
-    assert traced == [event for _, event in machine.events() if event != "loaded"]
+    assert traced == [event for _, event in machine.events() if event not in ("loaded", "probed")]
     assert {"cuLaunchKernel", "clEnqueueNDRangeKernel"} & set(traced)
 
 
@@ -91,3 +92,10 @@ def test_the_words_for_on_trace_to_stderr(machine, word):
 def test_nothing_is_written_when_tracing_is_off(machine, word):
     assert trace_of(machine.with_cuda(), value=word) == ""
     assert {path.name for path in machine.folder.iterdir()} == {"vendors", "calls"}
+
+
+@pytest.mark.parametrize(("clock", "spans"), [("true", 1), ("zero", 0), ("backwards", 0)])
+def test_a_trace_leaves_out_device_times_that_cannot_be_true(machine, clock, spans):
+    trace = machine.folder / "trace.json"
+    machine.with_vendors("discrete").set(FAKE_OPENCL_CLOCK=clock, GPUSHIM_TRACE=trace).saxpy(SAXPY_CL)
+    assert sum(event["name"] == "saxpy" for event in json.loads(trace.read_text())) == spans

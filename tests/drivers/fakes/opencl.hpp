@@ -1,7 +1,7 @@
 // A fake OpenCL vendor with one platform and at most one GPU. It exports only clGetExtensionFunctionAddress.
 //
 //   discrete, integrated   the two kinds of GPU
-//   single                 a discrete GPU without fp64
+//   single                 a discrete GPU without fp64, or correctly rounded division
 //   twin                   has the uuid of the fake libcuda's first card
 //   empty                  has no device
 //   old                    OpenCL 1.1, whose table is shorter
@@ -10,6 +10,13 @@
 //   crashes                does so when it is asked for its devices
 //   unbound                lacks a function that it calls only later
 //   jealous                aborts if `integrated` was loaded first
+//
+// FAKE_OPENCL_LIKE gives any variant the habits of a vendor's driver, as its source or its users describe them:
+//   intel    a marker's time is from before the work ahead of it
+//   apple    times are in ticks of 125/3 ns
+//   nvidia   a device allows groups of 1024, and every kernel claims 256. Only `census` cannot run more
+//   amd      a device allows groups of 256, and the kernel `saxpy` requires and runs 1024
+// FAKE_OPENCL_CLOCK is `zero` or `backwards`. The first FAKE_OPENCL_SHORT_FLUSHES flushes find memory short.
 #pragma once
 
 #define CL_TARGET_OPENCL_VERSION 300
@@ -20,6 +27,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <string_view>
 
 #include "gate.hpp"
 
@@ -35,6 +43,9 @@ struct Object {
 };
 
 cl_device_id the_device();
+
+bool is_set_to(const char* variable, std::string_view value);
+inline bool is_like(std::string_view vendor) { return is_set_to("FAKE_OPENCL_LIKE", vendor); }
 
 // Every function of the vendor passes through here.
 cl_int call(const char* function, const std::function<cl_int()>& body);

@@ -41,7 +41,9 @@ cl_int clIcdGetPlatformIDsKHR(cl_uint capacity, cl_platform_id* platforms, cl_ui
 cl_int clGetPlatformInfo(cl_platform_id, cl_platform_info what, size_t capacity, void* target, size_t* size) {
   return call(__func__, [&, answer = Answer{capacity, target, size}] {
     switch (what) {
-      case CL_PLATFORM_NAME: return answer.text(std::string("Fake platform ") + kVariant);
+      case CL_PLATFORM_NAME:
+        if (is_like("intel")) return answer.text("Intel(R) OpenCL Graphics");
+        return answer.text(is_like("apple") ? "Apple" : std::string("Fake platform ") + kVariant);
       case CL_PLATFORM_VENDOR: return answer.text("Fake");
       case CL_PLATFORM_VERSION: return answer.text(version());
       case CL_PLATFORM_PROFILE: return answer.text("FULL_PROFILE");
@@ -73,7 +75,8 @@ cl_int describe_device(cl_device_info what, const Answer& answer) {
     case CL_DRIVER_VERSION: return answer.text(std::to_string(variable("FAKE_OPENCL_DRIVER", 1)) + ".0");
     case CL_DEVICE_EXTENSIONS:
       return answer.text(std::string("cl_khr_icd") + (fp64 ? " cl_khr_fp64" : "") +
-                         (uuid ? " cl_khr_device_uuid" : ""));
+                         (uuid ? " cl_khr_device_uuid" : "") +
+                         (is_like("nvidia") ? " cl_nv_device_attribute_query" : ""));
     case CL_DEVICE_UUID_KHR: return uuid ? answer.value(kFirstCard) : CL_INVALID_VALUE;
     case CL_DEVICE_PLATFORM: return answer.value(the_platform());
     case CL_DEVICE_TYPE: return answer.value<cl_device_type>(CL_DEVICE_TYPE_GPU);
@@ -81,7 +84,9 @@ cl_int describe_device(cl_device_info what, const Answer& answer) {
     case CL_DEVICE_COMPILER_AVAILABLE:
     case CL_DEVICE_ENDIAN_LITTLE: return answer.value<cl_bool>(CL_TRUE);
     case CL_DEVICE_HOST_UNIFIED_MEMORY: return answer.value<cl_bool>(integrated);
-    case CL_DEVICE_SINGLE_FP_CONFIG: return answer.value<cl_device_fp_config>(CL_FP_ROUND_TO_NEAREST);
+    case CL_DEVICE_SINGLE_FP_CONFIG:
+      return answer.value<cl_device_fp_config>(CL_FP_ROUND_TO_NEAREST |
+                                               (fp64 ? CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT : 0));
     case CL_DEVICE_DOUBLE_FP_CONFIG: return answer.value<cl_device_fp_config>(fp64 ? CL_FP_ROUND_TO_NEAREST : 0);
     // The integrated one looks the better by these, as it does beside a small card.
     case CL_DEVICE_GLOBAL_MEM_SIZE: return answer.value<cl_ulong>(integrated ? 1 << 30 : 256 << 20);
@@ -95,8 +100,9 @@ cl_int describe_device(cl_device_info what, const Answer& answer) {
     case CL_DEVICE_MEM_BASE_ADDR_ALIGN: return answer.value<cl_uint>(1024);
     case CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS: return answer.value<cl_uint>(3);
     case CL_DEVICE_MAX_PARAMETER_SIZE: return answer.value<size_t>(1024);
-    case CL_DEVICE_MAX_WORK_GROUP_SIZE: return answer.value<size_t>(256);
-    case CL_DEVICE_MAX_WORK_ITEM_SIZES: return answer.value(std::array<size_t, 3>{256, 256, 256});
+    case CL_DEVICE_MAX_WORK_GROUP_SIZE: return answer.value<size_t>(is_like("nvidia") ? 1024 : 256);
+    case CL_DEVICE_MAX_WORK_ITEM_SIZES:
+      return answer.value(std::array<size_t, 3>{is_like("nvidia") || is_like("amd") ? 1024U : 256U, 256, 256});
     default: return CL_INVALID_VALUE;
   }
 }
@@ -143,6 +149,11 @@ const cl_icd_dispatch* dispatch() {
 cl_device_id the_device() {
   static _cl_device_id device;
   return &device;
+}
+
+bool is_set_to(const char* variable, std::string_view value) {
+  const char* found = std::getenv(variable);
+  return found != nullptr && found == value;
 }
 
 cl_int call(const char* function, const std::function<cl_int()>& body) {

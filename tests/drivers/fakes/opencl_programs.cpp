@@ -168,6 +168,7 @@ cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void* 
 cl_int clGetKernelInfo(cl_kernel kernel, cl_kernel_info what, size_t capacity, void* target, size_t* size) {
   return call(__func__, [&, answer = Answer{capacity, target, size}] {
     if (what == CL_KERNEL_FUNCTION_NAME) return answer.text(kernel->name);
+    if (what == CL_KERNEL_ATTRIBUTES) return answer.text("");
     if (what == CL_KERNEL_PROGRAM) return answer.value(kernel->program);
     return what == CL_KERNEL_NUM_ARGS ? answer.value(cl_uint(kernel->parameters.size())) : CL_INVALID_VALUE;
   });
@@ -192,10 +193,12 @@ cl_int clGetKernelArgInfo(cl_kernel kernel, cl_uint index, cl_kernel_arg_info wh
 cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id, cl_kernel_work_group_info what, size_t capacity,
                                 void* target, size_t* size) {
   return call(__func__, [&, answer = Answer{capacity, target, size}] {
+    const bool is_wide = is_like("amd") && kernel->name == "saxpy";
     switch (what) {
-      case CL_KERNEL_WORK_GROUP_SIZE: return answer.value<size_t>(256);
+      case CL_KERNEL_WORK_GROUP_SIZE: return answer.value<size_t>(is_wide ? 1024 : 256);
       case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: return answer.value<size_t>(32);
       case CL_KERNEL_COMPILE_WORK_GROUP_SIZE:
+        if (is_wide) return answer.value(std::array<size_t, 3>{1024, 1, 1});
         return answer.value(kernel->name == "required" ? std::array<size_t, 3>{4, 2, 1} : std::array<size_t, 3>{});
       case CL_KERNEL_LOCAL_MEM_SIZE: return answer.value<cl_ulong>(kernel->name == "reverse_groups" ? 32 : 0);
       case CL_KERNEL_PRIVATE_MEM_SIZE: return answer.value<cl_ulong>(0);
@@ -206,6 +209,7 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id, cl_kernel_work_g
 
 cl_int clEnqueueNDRangeKernel(cl_command_queue, cl_kernel kernel, cl_uint axes, const size_t* offset,
                               const size_t* global, const size_t* local, cl_uint, const cl_event*, cl_event* event) {
+  if (kernel->name == "census" && local != nullptr && local[0] > 256) return CL_OUT_OF_RESOURCES;
   return enqueue(__func__, event, [&] {
     if (kernel->name == "gpushim_type_probe") return answer_type_probe(*kernel);
     Work work{{1, 1, 1}, {1, 1, 1}, {}, kernel->arguments};
@@ -219,17 +223,6 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue, cl_kernel kernel, cl_uint axes, 
 
 cl_int clReleaseProgram(cl_program program) { return count_reference(__func__, program, -1); }
 cl_int clReleaseKernel(cl_kernel kernel) { return count_reference(__func__, kernel, -1); }
-
-// libOpenCL calls a slot unchecked, so what the fake cannot do must still be there to refuse.
-cl_int clCompileProgram(cl_program, cl_uint, const cl_device_id*, const char*, cl_uint, const cl_program*, const char**,
-                        void(CL_CALLBACK*)(cl_program, void*), void*) {
-  return call(__func__, [] { return CL_INVALID_OPERATION; });
-}
-
-cl_program clLinkProgram(cl_context, cl_uint, const cl_device_id*, const char*, cl_uint, const cl_program*,
-                         void(CL_CALLBACK*)(cl_program, void*), void*, cl_int* status) {
-  return create<_cl_program>(__func__, status, [](_cl_program&) { return CL_LINKER_NOT_AVAILABLE; });
-}
 
 }  // namespace
 
@@ -247,8 +240,6 @@ void offer_programs(const Functions& offer) {
   FAKE_OFFER(clEnqueueNDRangeKernel);
   FAKE_OFFER(clReleaseProgram);
   FAKE_OFFER(clReleaseKernel);
-  FAKE_OFFER(clCompileProgram);
-  FAKE_OFFER(clLinkProgram);
 }
 
 }  // namespace fake::opencl

@@ -91,7 +91,9 @@ cl_int clEnqueueUnmapMemObject(cl_command_queue, cl_mem, void*, cl_uint, const c
 }
 
 cl_int clEnqueueMarkerWithWaitList(cl_command_queue, cl_uint, const cl_event*, cl_event* event) {
-  return enqueue(__func__, event);
+  const cl_int status = enqueue(__func__, event);
+  if (status == CL_SUCCESS && event != nullptr && is_like("intel")) (*event)->time = 1;
+  return status;
 }
 
 cl_int clEnqueueBarrierWithWaitList(cl_command_queue, cl_uint, const cl_event*, cl_event* event) {
@@ -99,8 +101,15 @@ cl_int clEnqueueBarrierWithWaitList(cl_command_queue, cl_uint, const cl_event*, 
 }
 
 cl_int clWaitForEvents(cl_uint, const cl_event*) { return enqueue(__func__, nullptr); }
-cl_int clFlush(cl_command_queue) { return enqueue(__func__, nullptr); }
-cl_int clFinish(cl_command_queue) { return enqueue(__func__, nullptr); }
+
+cl_int flush(const char* function) {
+  static long long flushes = 0;
+  return call(function,
+              [] { return flushes++ < variable("FAKE_OPENCL_SHORT_FLUSHES", 0) ? CL_OUT_OF_RESOURCES : CL_SUCCESS; });
+}
+
+cl_int clFlush(cl_command_queue) { return flush(__func__); }
+cl_int clFinish(cl_command_queue) { return flush(__func__); }
 
 cl_int clRetainCommandQueue(cl_command_queue queue) { return count_reference(__func__, queue, 1); }
 cl_int clRetainMemObject(cl_mem buffer) { return count_reference(__func__, buffer, 1); }
@@ -139,7 +148,10 @@ cl_int clGetMemObjectInfo(cl_mem buffer, cl_mem_info what, size_t capacity, void
 }
 
 cl_int clGetEventProfilingInfo(cl_event event, cl_profiling_info, size_t capacity, void* target, size_t* size) {
-  return call(__func__, [&] { return Answer{capacity, target, size}.value(event->time); });
+  cl_ulong time = is_like("apple") ? event->time * 3 / 125 : event->time;
+  if (is_set_to("FAKE_OPENCL_CLOCK", "zero")) time = 0;
+  if (is_set_to("FAKE_OPENCL_CLOCK", "backwards")) time = (cl_ulong{1} << 62) - time;
+  return call(__func__, [&] { return Answer{capacity, target, size}.value(time); });
 }
 
 }  // namespace
