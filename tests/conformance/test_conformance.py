@@ -26,7 +26,7 @@ PROGRAM = rigs.BUILD / "tests" / "conformance" / "conformance"
 RIGS = {
     "pocl": ("opencl:1", "portable,opencl c,opencl,asynchronous,large"),
     "oclgrind": ("name=oclgrind", "portable,opencl c,opencl"),
-    "intel-cpu": ("opencl:0", "portable,opencl c,opencl,asynchronous"),
+    "intel-cpu": ("opencl:0", "portable,opencl c,opencl,asynchronous,large"),
     "fake-cuda": ("cuda", "portable"),
     "fake-opencl": ("name=Fake", "portable"),
     "cuda": ("cuda", "portable,cuda,asynchronous,large,gpu"),
