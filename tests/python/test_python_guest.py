@@ -148,6 +148,18 @@ def test_exit_is_clean_while_a_daemon_thread_is_in_a_call(python, env, work):
     assert python(script, env | {"GPUSHIM_CACHE": "off"}) == ["True"]
 
 
+def test_threads_drop_exported_tensors_while_a_trace_is_recorded(python, no_driver):
+    script = """
+        from concurrent.futures import ThreadPoolExecutor
+        device = gpushim.device("cuda")
+        def export(_):
+            device.zeros(4, "int32").__dlpack__()
+        with gpushim.record_trace() as events, ThreadPoolExecutor(3) as pool:
+            list(pool.map(export, range(600)))
+        print(sum(event.name == "gpushim_buffer_create" for event in events))"""
+    assert python(script, no_driver | {"GPUSHIM_CUDA_LIBRARY": str(fake("cuda"))}) == ["600"]
+
+
 def test_exit_waits_for_a_daemon_thread_that_is_building(python, no_driver, tmp_path):
     script = """
         import os, threading, time

@@ -34,6 +34,16 @@ struct Given {
   std::vector<int64_t> shape;
 };
 
+// A consumer may hold the GIL or not. The release must not, since it may wait for a thread that needs the GIL.
+void delete_given(DLManagedTensor* tensor) {
+  const std::unique_ptr<Given> given(static_cast<Given*>(tensor->manager_ctx));
+  const Gate gate;
+  if (!gate.is_open()) return gpushim_release(given->buffer);  // no callback asks for the GIL any more
+  const PyGILState_STATE state = PyGILState_Ensure();
+  without_gil([&] { gpushim_release(given->buffer); });
+  PyGILState_Release(state);
+}
+
 // gpushim calls a deleter on any thread, which may not have the GIL, so the owner is only listed there.
 struct Owner {
   PyObject* object;
@@ -88,10 +98,7 @@ PyObject* give_tensor(PyObject* /*module*/, PyObject* arguments) try {
   tensor.data = reinterpret_cast<void*>(address), tensor.device.device_type = DLDeviceType(device_type);
   tensor.ndim = int(given->shape.size()), tensor.shape = given->shape.data();
   given->tensor.manager_ctx = given.get();
-  given->tensor.deleter = [](DLManagedTensor* self) {
-    const std::unique_ptr<Given> ended(static_cast<Given*>(self->manager_ctx));
-    gpushim_release(ended->buffer);
-  };
+  given->tensor.deleter = delete_given;
   PyObject* capsule = PyCapsule_New(&given->tensor, kFresh, delete_tensor);
   if (capsule != nullptr) gpushim_retain(given.release()->buffer = handle_of<gpushim_buffer>(storage));
   return capsule;
