@@ -18,6 +18,9 @@ namespace {
 // A GPU would need hours to start this many groups. It keeps the slices of one launch to about 65,000.
 constexpr uint64_t kMostSlicedGroups = uint64_t{1} << 44;
 
+// An entry's last parameter: the global size, the global offset, and a number that words.hpp describes.
+using EntryRange = std::array<uint64_t, 7>;
+
 class CrossKernel final : public Kernel {
  public:
   CrossKernel(const Context& context, const backend::DeviceInfo& device, CUmodule module, const Signature& described,
@@ -36,26 +39,31 @@ class CrossKernel final : public Kernel {
     Scratch<void*> pointers(arguments.size() + 1);
     void** next = pointers.data();
     for (backend::Argument& argument : arguments) *next++ = pointer_to(argument);
-    std::array<uint64_t, 7> range{shape.global[0], shape.global[1], shape.global[2], shape.offset[0],
-                                  shape.offset[1], shape.offset[2], shape.dimensions};
+    EntryRange range{shape.global[0], shape.global[1], shape.global[2], shape.offset[0],
+                     shape.offset[1], shape.offset[2], shape.dimensions};
     *next = range.data();
     const Call call{queue, shape, shared_bytes, pointers.data(), nullptr};
     if (shape.groups[1] > largest_grid_[1] || shape.groups[2] > largest_grid_[2]) [[unlikely]] {
-      return enqueue_slices(call, range.back());
+      return enqueue_slices(call, range);
     }
     enqueue(call);
   }
 
  private:
-  // `last_number` is among the call's arguments, which the driver copies at each launch.
-  [[gnu::cold, gnu::noinline]] void enqueue_slices(Call whole, uint64_t& last_number) {
-    const Size3& groups = whole.shape.groups;
-    backend::Shape slice = whole.shape;
-    for (uint64_t z = 0; z < groups[2]; z += largest_grid_[2]) {
-      for (uint64_t y = 0; y < groups[1]; y += largest_grid_[1]) {
-        slice.groups[1] = std::min(groups[1] - y, largest_grid_[1]);
-        slice.groups[2] = std::min(groups[2] - z, largest_grid_[2]);
-        last_number = slice.dimensions | y << cross::kFirstGroupYAt | z << cross::kFirstGroupZAt;
+  // `range` is among the call's arguments, which the driver copies at each launch.
+  [[gnu::cold, gnu::noinline]] void enqueue_slices(Call whole, EntryRange& range) {
+    const backend::Shape& shape = whole.shape;
+    backend::Shape slice = shape;
+    Size3 first{};  // the slice's first group
+    for (first[2] = 0; first[2] < shape.groups[2]; first[2] += largest_grid_[2]) {
+      for (first[1] = 0; first[1] < shape.groups[1]; first[1] += largest_grid_[1]) {
+        for (size_t axis = 1; axis < 3; ++axis) {
+          const uint64_t skipped = first[axis] * shape.local[axis];
+          slice.groups[axis] = std::min(shape.groups[axis] - first[axis], largest_grid_[axis]);
+          range[axis] = shape.global[axis] - skipped;
+          range[3 + axis] = shape.offset[axis] + skipped;
+        }
+        range.back() = shape.dimensions | first[1] << cross::kFirstGroupYAt | first[2] << cross::kFirstGroupZAt;
         enqueue({whole.queue, slice, whole.shared_bytes, whole.pointers, nullptr});
       }
     }
