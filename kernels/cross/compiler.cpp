@@ -68,6 +68,7 @@ class Compilation {
         source_(source),
         target_(target),
         for_host_(target != Target::ptx),
+        forbids_implicit_floats_(!for_host_ && chain_.major >= 18),
         exact_(options.math == Math::strict) {
     if (options.math == Math::fast) users_flags_.emplace_back("-cl-fast-relaxed-math");
     take_flags(words(join(options.opencl_flags, " ")));
@@ -78,13 +79,14 @@ class Compilation {
     edits::Kernels kernels = describe_kernels(module);
     edits::keep_what_is_used(module, kernels, for_host_);
     edits::lower_printf(module, for_host_);
+    edits::wrap_integer_built_ins(module);
     if (for_host_) edits::saturate_conversions(module);
     edits::make_portable(module, kernels, for_host_);
     if (for_host_) edits::guard_divisions(module);
     edits::add_item_functions(module, kernels);
     // Vectorising and unrolling in part are left for the last step, which sees the loop over items.
     const auto types = module.types;
-    module = {pass(module.text(),
+    module = {pass(forbids_implicit_floats_ ? edits::forbid_implicit_floats(module.text()) : module.text(),
                    "-S -emit-llvm -O3 -fno-vectorize -fno-slp-vectorize -mllvm -unroll-runtime=false -mllvm "
                    "-unroll-allow-partial=false"),
               "b."};
@@ -177,8 +179,11 @@ class Compilation {
     if (!exact_) edits::use_quick_roots(module);
     // Division within 2 ulp is what OpenCL asks for. Without the last flag the back end would fuse operations that the
     // source keeps apart.
-    return pass(with_ptx_entries(std::move(module), kernels),
-                sprint("-S -O3 {} -ffp-contract=on", exact_ ? "" : "-mllvm -nvptx-prec-divf32=1"));
+    const std::string flags = sprint("-S -O3 {} -ffp-contract=on", exact_ ? "" : "-mllvm -nvptx-prec-divf32=1");
+    const std::string text = with_ptx_entries(std::move(module), kernels);
+    if (!forbids_implicit_floats_) return pass(text, flags);
+    const std::string optimised = pass(edits::forbid_implicit_floats(text), flags + " -emit-llvm");
+    return pass(edits::allow_implicit_floats(optimised), flags + " -Xclang -disable-llvm-passes");
   }
 
   std::string host_code(ir::Module module, edits::Kernels& kernels) const {
@@ -214,6 +219,7 @@ class Compilation {
   const Source& source_;
   const Target target_;
   const bool for_host_;
+  const bool forbids_implicit_floats_;
   bool exact_;
   bool quiet_ = false;
   Lines users_flags_;

@@ -176,6 +176,14 @@ void make_portable(ir::Module& module, Kernels& kernels, bool for_host) {
   }
 }
 
+void wrap_integer_built_ins(ir::Module& module) {
+  for (const std::string& name : library_functions(module)) {
+    Symbol& function = module.symbols.at(name);
+    if (!function.is_function || function.has("float") || function.has("double")) continue;
+    for (std::string& line : function.lines) ir::replace_code(line, " nsw ", " ");
+  }
+}
+
 void guard_divisions(ir::Module& module) {
   for (auto& [name, symbol] : module.symbols) {
     for (std::string& line : symbol.lines) {
@@ -316,6 +324,28 @@ void mask_rotations(ir::Module& module) {
                     lanes != 0 ? "masks" : "mask", line.substr(0, line.find('(', at)), arguments[0], arguments[1]);
     }
   }
+}
+
+std::string forbid_implicit_floats(std::string_view text) {
+  std::string result;
+  for (const std::string_view part : split(text, '\n')) {
+    std::string line(part);
+    // Clang's functions have a group of attributes, and gpushim's have theirs in the header.
+    if (line.starts_with("attributes ")) ir::replace_code(line, "= {", "= { noimplicitfloat");
+    if (line.starts_with("define ")) ir::replace_code(line, ") nounwind", ") noimplicitfloat nounwind");
+    result += line + '\n';
+  }
+  return result;
+}
+
+std::string allow_implicit_floats(std::string_view text) {
+  std::string result;
+  for (const std::string_view part : split(text, '\n')) {
+    std::string line(part);
+    if (line.starts_with("attributes ")) ir::replace_code(line, " noimplicitfloat ", " nounwind ");
+    result += line + '\n';
+  }
+  return result;
 }
 
 void use_quick_roots(ir::Module& module) {

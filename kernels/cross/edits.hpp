@@ -19,6 +19,9 @@ void keep_what_is_used(ir::Module& module, const Kernels& kernels, bool for_host
 // OpenCL's printf has vectors and its own lengths. It becomes CUDA's vprintf, which the host backend provides too.
 void lower_printf(ir::Module& module, bool for_host);
 
+// libclc's integer functions let signed numbers overflow, as in abs_diff(1, INT_MIN), and count on the result wrapping.
+void wrap_integer_built_ins(ir::Module& module);
+
 // For the host. libclc indexes tables with conversions that it expects to saturate, as a GPU's do.
 void saturate_conversions(ir::Module& module);
 
@@ -48,6 +51,12 @@ void mask_rotations(ir::Module& module);
 
 // For PTX, unless maths is strict: the GPU's own square root, which is within OpenCL's bounds. No flag asks for it.
 void use_quick_roots(ir::Module& module);
+
+// For PTX, on the text that each run of the optimiser is given. From version 18 on, LLVM turns a mask or a flip of a
+// float's sign bit into abs or neg, which on the GPU do not keep to the bits of a NaN. The attribute that forbids this
+// also keeps the back end from joining loads, so it is taken out again before code generation.
+std::string forbid_implicit_floats(std::string_view text);
+std::string allow_implicit_floats(std::string_view text);
 
 // For the host: an item function with barriers becomes a coroutine. LLVM then cuts it into regions, and finds what must
 // be kept from one to the next.

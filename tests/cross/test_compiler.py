@@ -130,3 +130,15 @@ def test_the_ptx_reads_a_local_scalar_only_after_the_barrier(clang, tmp_path):
     kernel = ptx_of(clang, KERNELS / "barriers.cl", tmp_path).partition(".entry gpushim_broadcast")[2]
     steps = re.findall(r"st\.shared|bar\.sync|ld\.shared", kernel.partition("\n}")[0])
     assert steps == ["st.shared", "bar.sync", "ld.shared"]
+
+
+def test_the_ptx_has_no_abs_or_neg_where_the_source_works_on_bits(clang, tmp_path):
+    assert re.findall(r"\b(?:abs\.\w+|neg\.f\w+)", ptx_of(clang, KERNELS / "bits.cl", tmp_path)) == []
+
+
+def test_the_ptx_joins_the_loads_of_neighbouring_fields(clang, tmp_path):
+    (tmp_path / "k.cl").write_text(
+        "typedef struct __attribute__((aligned(8))) { float x, y; } Pair;\n"
+        "kernel void k(global Pair* pairs, global float* out) { *out = pairs[1].x * pairs[1].y; }"
+    )
+    assert "ld.global.v2." in ptx_of(clang, tmp_path / "k.cl", tmp_path)

@@ -10,7 +10,7 @@ import pytest
 from command_line import buffers, succeed
 
 KERNELS = Path(__file__).parent / "kernels"
-LANGUAGE, BARRIERS = KERNELS / "language.cl", KERNELS / "barriers.cl"
+LANGUAGE, BARRIERS, BITS = KERNELS / "language.cl", KERNELS / "barriers.cl", KERNELS / "bits.cl"
 
 
 def listed(values):
@@ -132,6 +132,20 @@ def test_values_whose_names_grow_past_llvms_limit_stay_apart(device, kernel):
 def test_a_cast_out_of_range_gives_one_value_whatever_its_function_is_named(device):
     found = run(device, KERNELS / "casts.cl", "casts", 1, "buf:f32:3e9", "zeros:i32:6")[1]
     assert found == [found[0]] * 6
+
+
+def test_a_mask_of_the_sign_bit_keeps_the_other_bits_of_a_nan(device, tmp_path):
+    wide, narrow = 0xFFF8_0000_0000_0123, 0xFFC0_0123
+    np.save(tmp_path / "wide.npy", np.uint64([wide, 0, 0]).view(np.float64))
+    np.save(tmp_path / "narrow.npy", np.uint32([narrow, 0]).view(np.float32))
+    arguments = [tmp_path / "wide.npy", tmp_path / "narrow.npy", "zeros:u64:3", f"--save=wide={tmp_path / 'wide.npy'}"]
+    assert run(device, BITS, "sign_bits", 1, *arguments)[-1] == [wide - 2**63, wide - 2**63, narrow - 2**31]
+    assert np.load(tmp_path / "wide.npy").view(np.uint64)[2] == wide - 2**63
+
+
+def test_the_distance_of_two_integers_may_exceed_their_type(device):
+    found = run(device, BITS, "distances", 1, f"buf:i32:1,{-(2**31)}", f"buf:i64:1,{-(2**63)}", "zeros:u64:2")
+    assert found[-1] == [2**31 + 1, 2**63 + 1]
 
 
 def test_a_barrier_may_stand_in_a_helper_in_the_middle_of_an_expression(device):
