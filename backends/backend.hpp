@@ -13,6 +13,7 @@
 #include "backends/graph.hpp"
 #include "kernels/source.hpp"
 #include "loader/report.hpp"
+#include "support/error.hpp"
 #include "support/process.hpp"
 
 namespace shim::backend {
@@ -198,8 +199,11 @@ struct Opened {
 
 // For backends to share.
 
-// What the message of a build says when that is why it is unsupported.
-inline constexpr const char* kNoFp64 = "uses double, and this device has no fp64";
+// What a build throws when the code uses double and the device has no fp64.
+class NeedsFp64 final : public Error {
+ public:
+  NeedsFp64(const std::string& message, int32_t driver_code) : Error(Status::unsupported, message, driver_code) {}
+};
 
 // Fails with unsupported unless the code is OpenCL C or a bundle, with nothing to link.
 void require_opencl_c(const Code& code, const BuildOptions& options);

@@ -37,12 +37,6 @@ void check_options(const Code& code, const BuildOptions& options) {
   }
 }
 
-Ref<Program> build_on(Device& device, const std::shared_ptr<const Code>& code, const BuildOptions& options) {
-  auto native = device.run([&] { return device.native.build(code, options); });
-  device.guard_exit();
-  return Ref<Program>::make(device, code->name, std::move(native));
-}
-
 // Goes before the compiler's log, which follows the message's first line.
 [[noreturn]] void point_to_fp64(const Error& error, const Device& lacking) {
   const Device* other = Selector("opencl,fp64|fp64").find([&](const Device& device) { return &device != &lacking; });
@@ -51,6 +45,18 @@ Ref<Program> build_on(Device& device, const std::shared_ptr<const Code>& code, c
                                                                    ? sprint("; {} has fp64", other->title())
                                                                    : "; no other device has fp64, so use float");
   throw Error(error.status, message, error.driver_code);
+}
+
+Ref<Program> build_on(Device& device, const std::shared_ptr<const Code>& code, const BuildOptions& options) {
+  auto native = device.run([&] {
+    try {
+      return device.native.build(code, options);
+    } catch (const backend::NeedsFp64& error) {
+      point_to_fp64(error, device);
+    }
+  });
+  device.guard_exit();
+  return Ref<Program>::make(device, code->name, std::move(native));
 }
 
 }  // namespace
@@ -63,16 +69,7 @@ Ref<Program> Program::build(Device* device, std::string_view selector, const std
     fail(Status::invalid_argument, "a build was given both the device {} and the selector {}", device->id,
          literal(selector));
   }
-  const auto attempt = [&](Device& candidate) {
-    try {
-      return build_on(candidate, code, options);
-    } catch (const Error& error) {
-      if (error.status == Status::unsupported && contains(error.what(), backend::kNoFp64))
-        point_to_fp64(error, candidate);
-      throw;
-    }
-  };
-  if (device != nullptr) return attempt(*device);
+  if (device != nullptr) return build_on(*device, code, options);
 
   const Selector choice = Selector::or_default(selector);
   Ref<Program> program;
@@ -81,7 +78,7 @@ Ref<Program> Program::build(Device* device, std::string_view selector, const std
   std::optional<Error> build_failure;
   choice.find([&](Device& candidate) {
     try {
-      program = attempt(candidate);
+      program = build_on(candidate, code, options);
       return true;
     } catch (const Error& error) {
       // A bundle compiled when it was packed, so a later device may well run what this one's driver refuses.

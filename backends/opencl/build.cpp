@@ -96,11 +96,10 @@ Builder::Built Builder::build(const Variation& variation) const {
 
   const Error error = error_of(status, "clBuildProgram");
   if (error.status != Status::driver_error) throw Error(error);
-  const bool needs_fp64 = !context.info.fp64 && blames_fp64(built.log);
-  throw Error(
-      needs_fp64 ? Status::unsupported : Status::build_failed,
-      sprint("{} {}; {}\n{}", source.name, needs_fp64 ? backend::kNoFp64 : "did not compile", error.what(), built.log),
-      status);
+  const std::string details = sprint("{}\n{}", error.what(), built.log);
+  if (!context.info.fp64 && blames_fp64(built.log))
+    throw backend::NeedsFp64(sprint("{} uses double, and this device has no fp64; {}", source.name, details), status);
+  throw Error(Status::build_failed, sprint("{} did not compile; {}", source.name, details), status);
 }
 
 Owned<cl_program> Builder::from_text(const std::string& text) const {

@@ -191,13 +191,13 @@ Toolchain search() {
 }
 
 // The C API hands out pointers into a report, so each distinct result lasts as long as the process.
-const Toolchain& keep(Toolchain chain) {
+const Toolchain* keep(Toolchain chain) {
   std::string key = chain.identity + chain.report.reason;
   for (const loader::Attempt& attempt : chain.report.attempts) key += '\n' + attempt.path + '\n' + attempt.outcome;
   const std::lock_guard lock(process_mutex<Toolchain>());
   static constinit std::map<std::string, Toolchain>* kept = nullptr;
   if (kept == nullptr) kept = new std::map<std::string, Toolchain>;
-  return kept->try_emplace(std::move(key), std::move(chain)).first->second;
+  return &kept->try_emplace(std::move(key), std::move(chain)).first->second;
 }
 
 }  // namespace
@@ -205,10 +205,10 @@ const Toolchain& keep(Toolchain chain) {
 const Toolchain& toolchain() {
   static constinit std::atomic<const Toolchain*> found{nullptr};
   if (const Toolchain* known = found) return *known;
-  const Toolchain& chain = keep(search());
-  if (!chain.report.ok()) return chain;
+  const Toolchain* chain = keep(search());
+  if (!chain->report.ok()) return *chain;
   const Toolchain* earlier = nullptr;
-  return found.compare_exchange_strong(earlier, &chain) ? chain : *earlier;
+  return found.compare_exchange_strong(earlier, chain) ? *chain : *earlier;
 }
 
 const Toolchain& require_toolchain() {

@@ -11,15 +11,15 @@ from fake_machine import SAXPY, fake
 
 @pytest.fixture
 def env(no_driver, tmp_path):
-    libraries = sorted(rigs.ROOT.glob("build-tools/lib/*/site-packages/nvidia/*/lib/libnvrtc.so.*"))
-    if not libraries:
+    library = next(rigs.ROOT.glob("build-tools/cuda/lib/libnvrtc.so.*"), None)
+    if library is None:
         rigs.missing("nvrtc", "scripts/install-tools has not been run")
     # NVRTC would find a library of libcuda's name in the process, and call functions that the fake lacks.
     renamed = tmp_path / "renamed.so"
     renamed.write_bytes(fake("cuda").read_bytes().replace(b"libcuda.so.1", b"libfake.so.1"))
     return no_driver | {
         "GPUSHIM_CUDA_LIBRARY": str(renamed),
-        "GPUSHIM_NVRTC_LIBRARY": str(libraries[-1]),
+        "GPUSHIM_NVRTC_LIBRARY": str(library),
         "GPUSHIM_DEVICE": "cuda",
         "GPUSHIM_CACHE": str(tmp_path / "cache"),
     }
