@@ -1,5 +1,5 @@
 project('gpushim', 'c', 'cpp',
-  version: '1.0.0',
+  version: '1.1.0',
   license: 'Apache-2.0',
   meson_version: '>=0.61',
   # Meson 1.0 cannot link a unity build if a target's count of files is a multiple of unity_size, so that is above all.

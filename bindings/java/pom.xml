@@ -3,7 +3,7 @@
   <modelVersion>4.0.0</modelVersion>
   <groupId>gpushim</groupId>
   <artifactId>gpushim</artifactId>
-  <version>1.0.0</version>
+  <version>1.1.0</version>
   <description>Runs GPU kernels and array operations on whatever device is present</description>
   <licenses><license><name>Apache-2.0</name></license></licenses>
 
