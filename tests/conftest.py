@@ -1,21 +1,12 @@
-import re
-
 import pytest
 import rigs
-
-# Parts of the names of the tests that take longest, nearly all by compiling many kernels.
-SLOW = (
-    r"builtins/test_(values|accuracy|overloads)",
-    r"pocl-(64-items|reductions|binary operations|functions of one argument|a product of matrices with any)",
-    r"damaged_entry_is_rebuilt|sixteen_processes|packing_is_reproducible|ptx_is_small_and_current",
-    r"-allocation-|cuda-driver-2-",
-)
 
 
 def pytest_collection_modifyitems(items):
     for item in items:
-        if "slow" not in rigs.REQUIRED and re.search("|".join(SLOW), item.nodeid):
-            item.add_marker(pytest.mark.skip(reason="slow: only when GPUSHIM_TEST_REQUIRE has slow"))
+        for mark in ("exhaustive", "slow"):
+            if mark not in rigs.REQUIRED and item.get_closest_marker(mark):
+                item.add_marker(pytest.mark.skip(reason=f"{mark}: only when GPUSHIM_TEST_REQUIRE has {mark}"))
 
 
 @pytest.fixture

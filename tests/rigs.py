@@ -41,6 +41,11 @@ def missing(rig, why):
     pytest.skip(f"{rig}: {why}")
 
 
+def exhaustive(*values, **options):
+    """Parameters of a test that only scripts/check-release runs."""
+    return pytest.param(*values, marks=pytest.mark.exhaustive, **options)
+
+
 def environment(**settings):
     """This process's environment without what would steer gpushim or a driver, and with `settings`."""
     steering = ("GPUSHIM_", "OCL_ICD_", "OCLGRIND_")

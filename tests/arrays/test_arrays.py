@@ -55,6 +55,13 @@ SETUPS = {
     "opencl-gpu-clblast": ("opencl-gpu", ALGEBRA, CLBLAST),
 }
 
+# The cases of a setup that take longest, since the driver compiles many kernels for them.
+MANY_KERNELS = "reductions|binary operations|functions of one argument|any transposes"
+MARKS = [
+    (pytest.mark.slow, {"pocl": MANY_KERNELS, "pocl-64-items": EVERY_CASE, "intel-cpu": EVERY_CASE}),
+    (pytest.mark.exhaustive, {"pocl-64-items": "any transposes|BLAS, however", "pocl-clblast": "transposes|solutions"}),
+]
+
 
 def environment_of(rig, folder):
     if rig in ("cuda", "opencl-gpu"):
@@ -91,12 +98,20 @@ def lack_of(tmp_path_factory):
     return of
 
 
+def marks_of(setup, case):
+    return [mark for mark, patterns in MARKS if setup in patterns and re.search(patterns[setup], case)]
+
+
 CASES = rigs.cases(PROGRAM)
+RUNS = [
+    pytest.param(setup, case, marks=marks_of(setup, case))
+    for setup, (_, pattern, _) in SETUPS.items()
+    for case in CASES
+    if re.search(pattern, case)
+]
 
 
-@pytest.mark.parametrize(
-    ("setup", "case"), [(setup, case) for setup in SETUPS for case in CASES if re.search(SETUPS[setup][1], case)]
-)
+@pytest.mark.parametrize(("setup", "case"), RUNS)
 def test_case(setup, case, lack_of, tmp_path):
     rig, _, settings = SETUPS[setup]
     if lack := lack_of(rig):
@@ -120,10 +135,9 @@ def test_an_example_prints_its_result_and_leaks_nothing(pocl, device, real, name
     assert "never released: nothing" in done.stderr
 
 
+@pytest.mark.slow
 def test_the_ptx_is_small_and_current():
     assert PTX.stat().st_size < 2_000_000
-    if "toolchains" not in rigs.REQUIRED:
-        pytest.skip("toolchains: slow, so the PTX is made again only when GPUSHIM_TEST_REQUIRE has it")
     made = rigs.succeed(rigs.BUILD / "generate-ptx", env=rigs.environment(GPUSHIM_CLANG="clang-14"))
     is_current = made == PTX.read_text()
     assert is_current, "run scripts/generate-ptx"

@@ -14,7 +14,10 @@ pytestmark = pytest.mark.xdist_group("r")
 FOLDER = rigs.BUILD / "bindings" / "r"
 LIBRARY = FOLDER / "gpushim.Rcheck"
 # Debian's own flags include some that CRAN calls unportable, and debugging information, which it counts as size.
-GCC = "CXX20FLAGS = -O1 -Wall -pedantic\n"
+# Unoptimised, the package compiles in a third of the time, but is under CRAN's size only once it is stripped.
+OPTIMISED = "CXX20FLAGS = -O1 -Wall -pedantic\n"
+UNOPTIMISED = "CXX20FLAGS = -O0 -Wall -pedantic\nLDFLAGS += -s\n"
+GCC = OPTIMISED if "exhaustive" in rigs.REQUIRED else UNOPTIMISED
 CLANG = "CXX20 = clang++-15\nSHLIB_OPENMP_CXXFLAGS = -fopenmp-simd\nCXX20FLAGS = -O0 -Wall -pedantic\n"
 LOAD = f"program <- gpu_load_file('{KERNELS}')"
 
@@ -66,6 +69,7 @@ def test_testthat_passes_on_pocl(r, pocl):
     assert re.search(r"FAIL 0 . WARN 0 . SKIP 0 . PASS \d{4}", " ".join(printed))
 
 
+@pytest.mark.exhaustive
 def test_clang_installs_it_from_a_git_url_with_no_warning(pocl, tmp_path):
     script = f"remotes::install_git('{rigs.git_url(tmp_path)}', subdir = 'bindings/r', dependencies = FALSE)"
     env = r_environment(tmp_path / "library", CLANG)

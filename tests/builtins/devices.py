@@ -17,6 +17,7 @@ DEVICES = {
     "pocl": ("pocl", "opencl,cpu", {"OCL_ICD_VENDORS": rigs.POCL}),
 }
 CROSS_COMPILED = ["host", "baseline", "cuda"]
+BASELINE_IS_EXHAUSTIVE = ["host", rigs.exhaustive("baseline"), "cuda"]
 
 
 class Device(NamedTuple):

@@ -10,6 +10,8 @@ from overloads import every_overload
 from real_references import OWN
 from references import expectations
 
+pytestmark = pytest.mark.slow
+
 COUNT = 2**16
 
 
@@ -41,7 +43,7 @@ def own(element):
     return [o for o in every_overload() if o.name in OWN and o.result.value == element]
 
 
-@pytest.mark.parametrize("name", devices.CROSS_COMPILED)
+@pytest.mark.parametrize("name", devices.BASELINE_IS_EXHAUSTIVE)
 @pytest.mark.parametrize("element", ["float", "double"])
 @pytest.mark.parametrize("math", ["default", "strict"])
 def test_errors_are_within_bounds_in_a_loop_over_items(math, element, name):

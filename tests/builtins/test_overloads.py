@@ -10,6 +10,8 @@ from evaluation import PRELUDE
 from overloads import every_overload
 from references import has_reference
 
+pytestmark = pytest.mark.slow
+
 SHARES = 31
 
 
@@ -88,7 +90,7 @@ def test_a_spread_of_overloads_compiles(tmp_path):
     assert_compiles(chosen, tmp_path)
 
 
-@pytest.mark.skipif("every-overload" not in rigs.REQUIRED, reason="every-overload: it is slow, and runs when required")
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("share", range(SHARES))
 def test_every_overload_compiles(share, tmp_path):
     assert_compiles(every_overload()[share::SHARES], tmp_path)

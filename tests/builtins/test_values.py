@@ -5,12 +5,13 @@ import itertools
 import devices
 import numpy as np
 import pytest
-import rigs
 from evaluation import evaluate
 from expectation import complaint, errors
 from operands import operands
 from overloads import every_overload
 from references import expectations, family, has_reference
+
+pytestmark = pytest.mark.slow
 
 BATCHES = {
     "conversions": lambda overload: family(overload) == "convert",
@@ -64,7 +65,7 @@ def assert_within_bounds(results):
     assert not misses, "\n".join(misses)
 
 
-@pytest.mark.parametrize("name", devices.CROSS_COMPILED)
+@pytest.mark.parametrize("name", devices.BASELINE_IS_EXHAUSTIVE)
 @pytest.mark.parametrize("batch", BATCHES)
 def test_results_are_within_bounds(batch, name):
     assert_within_bounds(list(run(devices.device(name), sample(batch))))
@@ -72,6 +73,7 @@ def test_results_are_within_bounds(batch, name):
 
 @pytest.mark.parametrize("name", ["host", "cuda"])
 @pytest.mark.parametrize("batch", BATCHES)
+@pytest.mark.exhaustive
 def test_results_agree_with_pocl(batch, name):
     """Wherever PoCL is itself within bounds. That must be nearly everywhere, or else the reference is suspect."""
     device, pocl = devices.device(name), devices.device("pocl")
@@ -86,7 +88,7 @@ def test_results_agree_with_pocl(batch, name):
         assert not complaint(overload, arguments, ours, near)
 
 
-@pytest.mark.skipif("every-overload" not in rigs.REQUIRED, reason="every-overload: it is slow, and runs when required")
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("name", devices.CROSS_COMPILED)
 @pytest.mark.parametrize("batch", BATCHES)
 def test_every_width_is_within_bounds(batch, name):

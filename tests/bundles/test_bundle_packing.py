@@ -11,6 +11,7 @@ PTX_ONLY = ("--targets", "ptx")
 STRICTLY = ("-Wall", "-Wextra", "-Werror", "-pedantic-errors")
 
 
+@pytest.mark.slow
 def test_packing_is_reproducible_and_names_no_folder(tmp_path):
     bundles = []
     for name, defines in (("first-place", ["-DA=1", "-DB=2"]), ("second place é", ["-DB=2", "-DA"])):

@@ -100,6 +100,7 @@ def flip_a_bit(data):
     return data[: len(data) // 2] + bytes([data[len(data) // 2] ^ 1]) + data[len(data) // 2 + 1 :]
 
 
+@pytest.mark.slow
 def test_a_damaged_entry_is_rebuilt(project):
     project.scale()
     for damage in (flip_a_bit, lambda data: data[:-1], lambda data: data[:7], lambda data: b"", lambda data: data * 2):
@@ -121,6 +122,7 @@ def test_an_entry_under_the_name_of_another_is_not_used(project):
     assert "damaged" in project.scale("-DFACTOR=7", factor=7)
 
 
+@pytest.mark.slow
 def test_sixteen_processes_fill_a_cold_cache(project):
     words = [str(word) for word in (rigs.COMMAND, "run", project.file, *SCALE)]
     env = project.env | {"GPUSHIM_TRACE": "0"}

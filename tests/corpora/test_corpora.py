@@ -21,12 +21,19 @@ pytestmark = pytest.mark.skipif(
 
 # The slowest come first, so that parallel runs end together.
 CORPORA = (corpus_hashcat, corpus_clblast, corpus_viennacl, corpus_pyopencl, corpus_darktable, corpus_clpeak)
-PROGRAMS = [
-    pytest.param(package, program, id=f"{package}-{program.name}", marks=pytest.mark.xdist_group(program.name))
-    for corpus in CORPORA
-    for package in [corpus.__name__.removeprefix("corpus_")]
-    for program in corpus.PROGRAMS
-]
+SAMPLE_STRIDE = 8
+
+
+def parameters_of(corpus):
+    package = corpus.__name__.removeprefix("corpus_")
+    for index, program in enumerate(corpus.PROGRAMS):
+        marks = [pytest.mark.xdist_group(program.name)]
+        if index % SAMPLE_STRIDE != 0:
+            marks.append(pytest.mark.exhaustive)
+        yield pytest.param(package, program, id=f"{package}-{program.name}", marks=marks)
+
+
+PROGRAMS = [parameters for corpus in CORPORA for parameters in parameters_of(corpus)]
 
 
 @pytest.fixture

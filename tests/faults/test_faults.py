@@ -21,6 +21,7 @@ LONG = "tall enough"
 # These make driver objects of their own, which an error strands.
 WITH_RAW_HANDLES = re.compile("wrapped|lent out")
 PATIENCE = 30
+SAMPLE_STRIDE = 10
 FAKES = {"cuda": "cuda", "opencl": "discrete"}
 # The device, what fails, the driver's status, and words that an error must have.
 FAULTS = [
@@ -72,8 +73,10 @@ def sites_of(env, folder):
     return sites
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("stride", [pytest.param(SAMPLE_STRIDE, id="sample"), rigs.exhaustive(1, id="every-site")])
 @pytest.mark.parametrize(("device", "kind", "status", "words"), FAULTS)
-def test_a_fault_ends_in_an_error_or_the_right_answer(device, kind, status, words, tmp_path):
+def test_a_fault_ends_in_an_error_or_the_right_answer(device, kind, status, words, stride, tmp_path):
     vendors = [fake("discrete")] if device == "opencl" else []
     settings = {"FAULT_KIND": kind, "FAULT_WORDS": words, "FAKE_FAILURE": status, "CONFORMANCE_DEVICES": device}
     if device != "host":
@@ -88,6 +91,8 @@ def test_a_fault_ends_in_an_error_or_the_right_answer(device, kind, status, word
         settings["GPUSHIM_CUDA_LIBRARY"] = fake("cuda")
     env = rigs.only_vendors(tmp_path, *vendors, **settings)
     sites = sites_of(env, tmp_path)
+    if kind != "thread":  # which has only a few sites
+        sites = dict(list(sites.items())[::stride])
     verdicts = [
         (run(case, env | {"FAULT_AT": site}, kept)[0], function, case, site)
         for site, (function, case, kept) in sites.items()

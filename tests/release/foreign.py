@@ -4,6 +4,7 @@ import json
 import re
 
 import numpy as np
+import pytest
 import rigs
 from rigs import succeed
 
@@ -47,7 +48,7 @@ def check_conformance(*command, env, least):
 
 
 # Between them they have barriers, local and constant memory, tables of pointers, every import, and a deep stack.
-RUNS = [
+BUNDLE_RUNS = [
     (
         rigs.SAMPLES / "black_scholes.cl",
         ["-Dreal=double"],
@@ -60,6 +61,11 @@ RUNS = [
     (CROSS_KERNELS / "language.cl", [], "halves --global 3 buf:u16:1,15360,50000 zeros:f32:3 zeros:u16:6"),
     (CROSS_KERNELS / "printing.cl", [], "printing --global 1 buf:i32:9 12"),
     (CROSS_KERNELS / "large_private.cl", ["-DCOUNT=1000000", "-DWAIT="], "large --global 8 range:i32:8"),
+]
+SAMPLE_SIZE = 2
+RUNS = [
+    (pytest.param if index < SAMPLE_SIZE else rigs.exhaustive)(run, id=run[2].split()[0])
+    for index, run in enumerate(BUNDLE_RUNS)
 ]
 
 

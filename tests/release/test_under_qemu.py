@@ -28,6 +28,7 @@ def env(no_driver):
 
 
 @pytest.mark.parametrize(("device", "least"), [("host", 120), ("cuda", 85), ("opencl", 85)])
+@pytest.mark.exhaustive
 def test_the_conformance_suite_passes_on_the_host_and_the_fakes(conformance, env, tmp_path, device, least):
     if device != "host":
         variant, setting = ("cuda", "GPUSHIM_CUDA_LIBRARY") if device == "cuda" else ("discrete", "OCL_ICD_VENDORS")
@@ -36,7 +37,7 @@ def test_the_conformance_suite_passes_on_the_host_and_the_fakes(conformance, env
     foreign.check_conformance(*command, env=env | {"CONFORMANCE_DEVICES": device}, least=least)
 
 
-@pytest.mark.parametrize("run", foreign.RUNS, ids=lambda run: run[2].split()[0])
+@pytest.mark.parametrize("run", foreign.RUNS)
 def test_a_bundle_gives_what_it_gives_on_this_machine(archive, env, tmp_path, run):
     def run_there(*words):
         return rigs.succeed(

@@ -100,6 +100,7 @@ def windows(command, prefix, tmp_path):
         rigs.run("wine", "reg", "delete", key, "/f", env=prefix)
 
 
+@pytest.mark.exhaustive
 def test_nvcuda_is_found_in_system32_and_runs_a_kernel(windows, fake_cuda):
     shutil.copy(fake_cuda, windows.nvcuda)
     (cuda,) = (driver for driver in windows.json("info")["drivers"] if driver["backend"] == "cuda")
@@ -107,6 +108,7 @@ def test_nvcuda_is_found_in_system32_and_runs_a_kernel(windows, fake_cuda):
     assert windows.saxpy(CARD_PTX, "cuda") == [12, 24, 36]
 
 
+@pytest.mark.exhaustive
 def test_nvcuda_is_never_loaded_from_the_current_folder_or_the_programs(windows, fake_cuda):
     planted = shutil.copy(fake_cuda, windows.folder / "nvcuda.dll")
     windows.command = shutil.copy(windows.command, windows.folder)
@@ -119,6 +121,7 @@ def test_nvcuda_is_never_loaded_from_the_current_folder_or_the_programs(windows,
     assert windows.log.exists()
 
 
+@pytest.mark.exhaustive
 def test_a_vendor_is_found_through_the_khronos_key_unless_it_is_switched_off(windows, fake_vendor):
     library = windows_path(shutil.copy(fake_vendor, windows.folder / "a vendor.dll"))
     windows.register(KHRONOS_KEY, library, "REG_DWORD", 1)
@@ -132,6 +135,7 @@ def test_a_vendor_is_found_through_the_khronos_key_unless_it_is_switched_off(win
     [(DISPLAY_ADAPTERS, "REG_SZ"), (SOFTWARE_COMPONENTS, "REG_MULTI_SZ")],
     ids=["adapter", "component"],
 )
+@pytest.mark.exhaustive
 def test_a_vendor_is_found_through_a_device_only_while_that_is_there(windows, fake_vendor, device_class, kind):
     windows.register(driver_key(device_class), "OpenCLDriverName", kind, windows_path(fake_vendor))
     assert "Fake discrete" not in windows.names()
@@ -153,7 +157,7 @@ def test_saxpy_runs_on_pocl_through_wines_opencl_dll(windows):
     assert windows.saxpy(rigs.SAMPLES / "saxpy.cl", "cpu") == [12, 24, 36]
 
 
-@pytest.mark.parametrize("run", foreign.RUNS, ids=lambda run: run[2].split()[0])
+@pytest.mark.parametrize("run", foreign.RUNS)
 def test_a_bundle_gives_on_the_host_what_it_gives_on_this_machine(windows, run):
     def run_there(*words):
         return succeed("wine", windows.command, *words, env=windows.env, cwd=windows.folder)
@@ -167,6 +171,7 @@ def test_matrices_are_multiplied_and_solved(windows, archive):
 
 
 @pytest.mark.parametrize(("device", "least"), [("opencl", 125), ("host", 90)])
+@pytest.mark.exhaustive
 def test_the_conformance_suite_passes(windows, conformance, device, least):
     """Wine has no clang, so the host runs bundles."""
     for name in ("portable", "parameters", "required", "opencl_only"):

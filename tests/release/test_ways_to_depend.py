@@ -43,6 +43,7 @@ def test_cmake(installed, pocl, folder, target):
     assert succeed(folder / "build" / "saxpy", env=pocl, cwd=folder).split() == SAXPY
 
 
+@pytest.mark.exhaustive
 def test_a_meson_subproject_needs_no_cuda_header_and_without_ops_is_under_1_5_mb(pocl, folder, tmp_path):
     (folder / "subprojects").mkdir()
     (folder / "subprojects/gpushim.wrap").write_text(sample("installing", "ini").replace("URL", rigs.git_url(tmp_path)))
@@ -60,7 +61,7 @@ def test_a_meson_subproject_needs_no_cuda_header_and_without_ops_is_under_1_5_mb
     assert (folder / "stripped").stat().st_size < 1_500_000
 
 
-@pytest.mark.parametrize("way", ["wheel", "git"])
+@pytest.mark.parametrize("way", ["wheel", rigs.exhaustive("git")])
 def test_pip(pocl, folder, tmp_path, way):
     what = rigs.released("*.whl") if way == "wheel" else "git+" + rigs.git_url(tmp_path)
     scripts = tmp_path / "venv" / "bin"

@@ -1,6 +1,10 @@
 # Only the JDK's headers are used. The library holds all of gpushim, so that a jar needs one file for each system.
 add_languages('java', native: true)
-jni = dependency('jni', version: '>=17', include_type: 'system', native: true)
+if meson.version().version_compare('>=0.62')
+  jni = dependency('jni', version: '>=17', include_type: 'system', native: true)
+else
+  error('the Java package needs Meson 0.62 or later, which can find a JDK')
+endif
 shared_module('gpushim-jni-' + host_machine.system() + '-' + host_machine.cpu_family(), 'bridge.cpp',
   name_prefix: '',
   name_suffix: 'jnilib',

@@ -1,0 +1,61 @@
+# What .ci/run and scripts/check-release share. They source it from the repository's root.
+# shellcheck shell=bash
+
+passed=0 failed=0 skipped=0
+trap 'echo "$passed passed, $((failed + ($? != 0 && failed == 0))) failed"' EXIT
+
+# Installs the Debian packages for that purpose, and the tools, compilers and drivers that go into build folders.
+install_all() {
+  scripts/install-compilers &
+  local compilers=$!
+  scripts/install-packages "$1"
+  scripts/unpack-rusticl
+  scripts/install-intel &
+  local intel=$!
+  GPUSHIM_TEST_CUDA_INCLUDE=$(scripts/install-tools)
+  export GPUSHIM_TEST_CUDA_INCLUDE PATH=$PATH:$PWD/build-tools/cuda/bin
+  scripts/foreign-headers >/dev/null
+  wait "$compilers"
+  wait "$intel"
+}
+
+# A check that fails counts as one failed test. One that passes is no test, and is not counted.
+check() {
+  echo "== $* (at $SECONDS s)"
+  "$@" || failed=$((failed + 1))
+}
+
+# Sets up the build of that name, with the options that follow.
+set_up() {
+  local build=build-ci-$1
+  shift
+  [[ -e $build/build.ninja ]] || meson setup "$build" -Dtests=true -Dexamples=true -Dwerror=true -Dunity=on "$@" >/dev/null
+}
+
+# Runs the tests in the build of that name. The words that follow go to pytest.
+suite() {
+  local build=build-ci-$1 status=0
+  shift
+  echo "== the tests in $build (at $SECONDS s)"
+  env GPUSHIM_TEST_BUILD="$build" scripts/test --quiet "$@" | tee "$build/tests.log" || status=$?
+  local counts='^([0-9]+) passed, ([0-9]+) failed(, ([0-9]+) skipped)?$' failures=0
+  if [[ $(tail -n 1 "$build/tests.log") =~ $counts ]]; then
+    failures=${BASH_REMATCH[2]}
+    passed=$((passed + BASH_REMATCH[1]))
+    skipped=$((skipped + ${BASH_REMATCH[4]:-0}))
+  fi
+  failed=$((failed + (status != 0 && failures == 0 ? 1 : failures)))
+}
+
+# Runs the whole suite in an optimised build. Every rig that needs no GPU is required, and so is the list $1.
+plain_suite() {
+  local rigs=oclgrind,intel-cpu,intel-gpu-simulated,rusticl,clblast,newest-clang,cuda-headers,ptxas,nvrtc
+  rigs+=,release,abidiff,corpora,programs,python,mpi,java
+  set_up plain -Dbenchmarks=true -Djava=true -Dpython=build -Dtoolkit_include="$GPUSHIM_TEST_CUDA_INCLUDE"
+  GPUSHIM_TEST_REQUIRE=$rigs,$1 suite plain --durations=20
+}
+
+finish() {
+  echo "== done (at $SECONDS s); $skipped tests were skipped"
+  ((failed == 0))
+}
