@@ -3,7 +3,7 @@
 #include <regex>
 
 #include "kernels/builtin/catalogue.hpp"
-#include "kernels/native_code.hpp"
+#include "kernels/cross/compiler.hpp"
 #include "support/error.hpp"
 
 namespace {
@@ -34,7 +34,9 @@ int main() try {
     const std::string name = builtin::name_of(builtin);
     const builtin::Recipe recipe = builtin::recipe_of(builtin, builtin::kSizes.front());
     const Code code = Code::from_bytes(recipe.source, name, CodeKind::opencl_c);
-    const cross::Compiled compiled = native_code(code, recipe.options, std::array{cross::Target::ptx});
+    // The array operations keep their grids within the card's limits.
+    const cross::Compiled compiled =
+        cross::compile(gather(code, recipe.options), recipe.options, cross::Target::ptx, cross::Slices::never);
     std::fputs(sprint("{}{}\n{}", builtin::kHeading, name, tightened(compiled)).c_str(), stdout);
   }
   return std::fflush(stdout) == 0 ? 0 : 1;

@@ -74,7 +74,7 @@ class Compilation {
     take_flags(words(join(options.opencl_flags, " ")));
   }
 
-  Compiled run() {
+  Compiled run(Slices slices) {
     ir::Module module(front_end(), "a.");
     edits::Kernels kernels = describe_kernels(module);
     edits::keep_what_is_used(module, kernels, for_host_);
@@ -92,6 +92,7 @@ class Compilation {
               "b."};
     module.types.insert(types.begin(), types.end());  // the entries need those of parameters
     edits::bind_words(module, kernels);
+    for (Described& described : kernels) described.kernel.takes_slices &= !for_host_ && slices == Slices::allowed;
 
     Compiled compiled{
         target_, {}, for_host_ ? host_code(std::move(module), kernels) : ptx_code(std::move(module), kernels), log_};
@@ -236,10 +237,10 @@ const char* name_of(Target target) {
 
 std::string compiler_identity() { return require_toolchain().identity + '\n' + kFingerprint; }
 
-Compiled compile(const Source& source, const BuildOptions& options, Target target) {
+Compiled compile(const Source& source, const BuildOptions& options, Target target, Slices slices) {
   Compilation compilation(source, options, target);
   try {
-    return compilation.run();
+    return compilation.run(slices);
   } catch (const Error& error) {
     fail(error.status, "{} did not compile: {}", source.name, error.what());
   }

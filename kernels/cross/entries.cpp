@@ -44,11 +44,11 @@ void have_inlined(ir::Module& module, const Described& kernel, uint64_t region, 
       sprint("define available_externally {} {}({}) nounwind alwaysinline", result, name, join(kernel.inputs, ", ")));
 }
 
-std::string ptx_axes(ir::Module& module) {
+std::string ptx_axes(ir::Module& module, const Kernel& kernel) {
   std::string text;
   for (size_t axis = 0; axis < 3; ++axis) {
     const std::string letter(1, char('x' + axis));
-    const bool may_be_sliced = axis > 0;
+    const bool may_be_sliced = kernel.takes_slices && axis > 0;
     const uint64_t first_group_mask = may_be_sliced ? (uint64_t{1} << kFirstGroupBits) - 1 : 0;
     for (const char* name : {"tid", "ntid", "ctaid", "nctaid"})
       module.add(sprint("declare i32 @llvm.nvvm.read.ptx.sreg.{}.{}()", name, letter));
@@ -100,7 +100,6 @@ std::string loads_of_arguments(const Described& kernel) {
 }  // namespace
 
 std::string with_ptx_entries(ir::Module module, const Kernels& kernels) {
-  const std::string axes = ptx_axes(module);
   Lines numbers;
   for (const Described& kernel : kernels) {
     const Signature& signature = kernel.kernel.signature;
@@ -116,6 +115,7 @@ std::string with_ptx_entries(ir::Module module, const Kernels& kernels) {
       types += (parameter.type == Type::local ? "i32" : ir::type_at(declared)) + ", ";
     }
     have_inlined(module, kernel, 0, "void");
+    const std::string axes = ptx_axes(module, kernel.kernel);
     module.add(ir::filled(kPtxEntry, {{"ENTRY", kernel.kernel.entry},
                                       {"PARAMETERS", parameters},
                                       {"AXES", axes},
