@@ -17,7 +17,7 @@ if get_option('ops')
   executable('matrices', 'matrices.cpp', dependencies: gpushim_dep, kwargs: settings)
 endif
 
-# packed has its kernels inside. The build runs the command to pack them, which needs a clang of libclc's version.
+# packed has its kernels inside. The build runs the command to pack them, which needs clang and libclc.
 if not get_option('cli') or meson.is_cross_build()
   message('The example `packed` is left out: this build has no gpushim command that it can run')
   subdir_done()
@@ -26,8 +26,8 @@ libclc = run_command('grep', '-ahos', 'clang version [0-9]*', '/usr/lib/clc/nvpt
   '/usr/lib64/clc/nvptx64--nvidiacl.bc', '/usr/share/clc/nvptx64--nvidiacl.bc', check: false).stdout().split()
 major = libclc.get(2, '0').to_int()
 if major < 14 or not find_program('clang-@0@'.format(major), 'clang', required: false,
-    version: ['>=@0@'.format(major), '<@0@'.format(major + 1)]).found()
-  message('The example `packed` is left out: it needs clang and libclc of one version, 14 or later')
+    version: '>=@0@'.format(major)).found()
+  message('The example `packed` is left out: it needs libclc 14 or later, and a clang that is no older')
   subdir_done()
 endif
 packed_kernels = custom_target(input: 'kernels/packed.cl', output: 'kernels.c',

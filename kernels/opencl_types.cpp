@@ -1,6 +1,7 @@
 #include "kernels/opencl_types.hpp"
 
 #include <algorithm>
+
 #include "support/text.hpp"
 
 namespace shim::opencl_types {

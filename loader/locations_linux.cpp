@@ -1,4 +1,5 @@
 #include <algorithm>
+
 #include "loader/locations.hpp"
 #include "support/error.hpp"
 #include "support/process.hpp"

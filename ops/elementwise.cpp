@@ -1,6 +1,7 @@
 #include "ops/elementwise.hpp"
 
 #include <algorithm>
+
 #include "ops/checks.hpp"
 #include "ops/host/formulas.hpp"
 #include "support/machine.hpp"

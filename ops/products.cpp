@@ -1,6 +1,7 @@
 #include "ops/products.hpp"
 
 #include <algorithm>
+
 #include "ops/checks.hpp"
 #include "ops/elementwise.hpp"
 #include "ops/reductions.hpp"

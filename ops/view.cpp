@@ -1,6 +1,7 @@
 #include "ops/view.hpp"
 
 #include <algorithm>
+
 #include "runtime/transfers.hpp"
 
 namespace shim::ops {

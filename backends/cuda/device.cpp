@@ -1,4 +1,5 @@
 #include <algorithm>
+
 #include "backends/cuda/backend.hpp"
 #include "backends/cuda/graph.hpp"
 #include "backends/cuda/program.hpp"

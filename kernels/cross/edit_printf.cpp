@@ -1,6 +1,7 @@
 // The edit that turns OpenCL's printf into vprintf(format, values). The format then has only C's conversions: integers
 // with `ll`, doubles, strings and pointers, each in 8 bytes, and characters in 4. Each lies at a multiple of its size.
 #include <algorithm>
+
 #include "kernels/cross/edits.hpp"
 #include "support/error.hpp"
 

@@ -3,6 +3,7 @@
 #include "ops/host/product.hpp"
 
 #include <algorithm>
+
 #include "ops/host/scalars.hpp"
 #include "ops/host/tasks.hpp"
 #include "support/machine.hpp"

@@ -1,6 +1,7 @@
 #include "ops/host/reductions.hpp"
 
 #include <algorithm>
+
 #include "ops/host/scalars.hpp"
 #include "ops/host/tasks.hpp"
 

@@ -1,6 +1,7 @@
 #include "ops/host/tasks.hpp"
 
 #include <algorithm>
+
 #include "backends/host/queue.hpp"
 
 namespace shim::ops::host {

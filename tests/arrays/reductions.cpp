@@ -1,5 +1,6 @@
 // Reductions, against BLAS and long double.
 #include <tuple>
+
 #include "reference.hpp"
 
 namespace arrays {

@@ -1,5 +1,6 @@
 // Settings given through the API.
 #include <cstdlib>
+
 #include "tests/drivers/machine.hpp"
 
 namespace drivers {

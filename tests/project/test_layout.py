@@ -44,7 +44,7 @@ def test_an_include_that_points_up_or_across_is_found():
 
 def test_every_link_of_the_manual_leads_somewhere():
     broken = []
-    for page in [*PAGES, rigs.ROOT / "CONTRIBUTING.md"]:
+    for page in [*PAGES, rigs.ROOT / "CONTRIBUTING.md", rigs.ROOT / "CHANGELOG.md"]:
         for path, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text()):
             target = page.parent / path if path else page
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if anchor and target.exists() else []
