@@ -152,10 +152,10 @@ struct DeviceInfo {
   bool fp64 = false;
   bool rounds_correctly = true;  // a float's division and square root, if it is asked to
   bool unified_memory = false;
-  bool has_addresses = false;  // a Memory's handle is the address that kernels see
-  bool reaches_host = false;   // and so is that of pinned memory
-  bool chooses_local = false;  // the driver picks a local size that divides the global one
-  bool compiles_late = false;  // the driver compiles on its own threads, after a launch is queued
+  bool has_addresses = false;        // a Memory's handle is the address that kernels see
+  bool reaches_host = false;         // and so is that of pinned memory
+  bool compiles_late = false;        // the driver compiles on its own threads, after a launch is queued
+  uint32_t chooses_local_up_to = 0;  // with this many axes or fewer, the driver picks a local size that divides
   uint64_t memory = 0, max_allocation = 0, local_memory = 0, constant_memory = 0;
   uint64_t compute_units = 0, total_cores = 0, clock_mhz = 0;
   uint64_t max_local_items = 1;

@@ -68,8 +68,8 @@ bool Shaper::work_out(const Range& range, backend::Shape& shape, bool plain) con
     shape.local = required_;
   } else if (given == 0) {
     // A driver that chooses might choose more groups than it can count, unless there are few items.
-    const bool drivers_choice =
-        device_.info.chooses_local && !range.round_up() && product(shape.global) <= device_.info.max_total_groups;
+    const bool drivers_choice = range.dimensions <= device_.info.chooses_local_up_to && !range.round_up() &&
+                                product(shape.global) <= device_.info.max_total_groups;
     shape.local = drivers_choice ? Size3{} : choose_local(shape, !range.round_up() && !ragged);
   }
   if (shape.local[0] != 0) check_local(shape);

@@ -1,6 +1,8 @@
 import pytest
 import rigs
 
+pytest.register_assert_rewrite("fake_machine")
+
 
 def pytest_collection_modifyitems(items):
     for item in items:

@@ -4,6 +4,7 @@
 #include <array>
 #include <new>
 #include <tuple>
+#include <utility>
 
 #include "backends/opencl/build_log.hpp"
 #include "kernels/pasting.hpp"
@@ -57,11 +58,17 @@ Builder::Builder(const Context& context, const Code& code, const BuildOptions& o
   if (context.cl.name != "Oclgrind") digest_ = digest_of(source, flags);
 }
 
+Builder Builder::with_preface(std::string preface) const {
+  Builder other = *this;
+  other.preface_ = std::move(preface);
+  return other;
+}
+
 std::optional<std::string> Builder::cache_key(std::string_view subject) const {
   if (!digest_) return std::nullopt;
   const backend::DeviceInfo& info = context.info;
-  return cache::key_of({"opencl", subject, *digest_, context.cl.name, context.cl.version, info.name, info.vendor,
-                        info.architecture, info.driver_version, context.extensions});
+  return cache::key_of({"opencl", subject, *digest_, preface_, context.cl.name, context.cl.version, info.name,
+                        info.vendor, info.architecture, info.driver_version, context.extensions});
 }
 
 Builder::Built Builder::build(const Variation& variation) const {
@@ -80,7 +87,7 @@ Builder::Built Builder::build(const Variation& variation) const {
   const std::string all_flags = workshop ? folder_flag(headers) + ' ' + flags : flags;
 
   const loader::HostGuard guard;
-  Built built{from_text(variation.preface + text->text + variation.appendix), {}, flags};
+  Built built{from_text(preface_ + variation.preface + text->text + variation.appendix), {}, flags};
   cl_int status = CL_SUCCESS;
   try {
     status = cl.clBuildProgram(built.program.get(), 1, &context.device, all_flags.c_str(), nullptr, nullptr);

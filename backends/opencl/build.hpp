@@ -12,6 +12,9 @@ class Builder {
   // Fails with unsupported if the device cannot do the maths that is asked for.
   Builder(const Context& context, const Code& code, const BuildOptions& options);
 
+  // One like this, whose every build has that text before the source.
+  Builder with_preface(std::string preface) const;
+
   struct Built {
     Owned<cl_program> program;
     std::string log{};
@@ -37,6 +40,7 @@ class Builder {
  private:
   Owned<cl_program> from_text(const std::string& text) const;
 
+  std::string preface_;
   std::string flags_;
   std::optional<std::string> digest_;
 };

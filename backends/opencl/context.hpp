@@ -102,6 +102,7 @@ class Context {
   const backend::DeviceInfo& info;
   uint64_t sub_buffer_alignment = 1;
   bool is_nvidia = false;
+  bool is_pocl_cpu = false;
   bool short_of_addresses = false;  // a CPU device, opened under a limit on the address space
   EventTimes event_times = EventTimes::of_markers;
   std::string extensions;

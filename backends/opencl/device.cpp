@@ -63,7 +63,9 @@ class Device final : public backend::Device {
                                                    : backend::DeviceType::accelerator;
     info.fp64 = read_or_zero<cl_device_fp_config>(CL_DEVICE_DOUBLE_FP_CONFIG) != 0;
     info.unified_memory = read_or_zero<cl_bool>(CL_DEVICE_HOST_UNIFIED_MEMORY) != 0;
-    info.chooses_local = true;
+    context_.is_pocl_cpu = cl.is_pocl() && info.type == backend::DeviceType::cpu;
+    // With more axes PoCL may choose a local size that it runs wrongly, as axis_swap.hpp describes.
+    info.chooses_local_up_to = context_.is_pocl_cpu ? 1 : 3;
     info.compiles_late = info.type == backend::DeviceType::cpu;
     info.memory = budget_.total = read<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE);
     info.max_allocation = read<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE);
@@ -102,8 +104,7 @@ class Device final : public backend::Device {
     auto buffer = std::make_unique<Buffer>(context_, budget_, size);
     context_.require_room_for_buffer(size);
     // PoCL otherwise allocates at the first use, and aborts if it cannot.
-    const bool at_once = cl_.is_pocl() && info.type == backend::DeviceType::cpu;
-    const cl_mem_flags flags = CL_MEM_READ_WRITE | (at_once ? CL_MEM_ALLOC_HOST_PTR : 0);
+    const cl_mem_flags flags = CL_MEM_READ_WRITE | (context_.is_pocl_cpu ? CL_MEM_ALLOC_HOST_PTR : 0);
     buffer->adopt(create(cl_.clCreateBuffer, context_.get(), flags, size, nullptr));
     return buffer;
   }

@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <deque>
+#include <utility>
 
+#include "backends/opencl/axis_swap.hpp"
 #include "backends/opencl/queue.hpp"
 #include "backends/opencl/shifting_entry.hpp"
 #include "backends/opencl/signatures.hpp"
+#include "backends/opencl/views.hpp"
 #include "support/trace.hpp"
 
 namespace shim::opencl {
@@ -13,8 +16,9 @@ namespace {
 
 class Kernel final : public backend::Kernel {
  public:
-  Kernel(const Builder& builder, const Signature& described, Described parts)
+  Kernel(const Builder& builder, AxisSwap& axis_swap, const Signature& described, Described parts)
       : builder_(builder),
+        axis_swap_(axis_swap),
         context_(builder.context),
         cl_(context_.cl),
         kernel_(std::move(parts.kernel)),
@@ -36,6 +40,9 @@ class Kernel final : public backend::Kernel {
 
   void launch(backend::Queue& queue, const backend::Shape& shape, std::span<backend::Argument> arguments) override {
     if (context_.short_of_addresses) context_.require_room_to_compile();
+    if (context_.is_pocl_cpu && AxisSwap::is_needed(shape)) [[unlikely]] {
+      return axis_swap_.launch(*signature, queue, shape, arguments);
+    }
     const Turn turn(*this);
     for (cl_uint position = 0; position < arguments.size(); ++position) {
       if (arguments[position].type == Type::buffer && (arguments[position].word != 0 || has_constant_)) [[unlikely]] {
@@ -91,20 +98,27 @@ class Kernel final : public backend::Kernel {
 
   [[gnu::noinline]] void launch_with_views(cl_kernel kernel, backend::Queue& queue, const backend::Shape& shape,
                                            std::span<backend::Argument> arguments) {
-    const bool shift = needs_shifting(arguments);
+    // On PoCL a called kernel would share its local variables between groups, and lose its sub-group size.
+    const bool shift = !context_.is_pocl_cpu && has_unaligned_view(arguments);
     std::unique_lock lock(shifted_mutex_, std::defer_lock);
-    if (shift) lock.lock(), kernel = shifted();
-    std::vector<Owned<cl_mem>> sub_buffers;
+    if (shift) {
+      lock.lock();
+      kernel = shifted();
+    }
+    std::vector<Owned<cl_mem>> parts;
     auto next_offset = cl_uint(arguments.size());
     for (cl_uint position = 0; position < arguments.size(); ++position) {
       const backend::Argument& argument = arguments[position];
       uint64_t offset = argument.word;
       if (argument.type == Type::buffer && needs_part(position, argument, shift)) {
         offset %= context_.sub_buffer_alignment;
-        cl_mem part =
-            sub_buffers
-                .emplace_back(sub_buffer(mem_of(argument.memory), argument.word - offset, offset + argument.size))
-                .get();
+        cl_mem whole = mem_of(argument.memory);
+        if (offset != 0 && !shift) {
+          parts.push_back(alias_on_pocl(context_, whole, argument.word, argument.size));
+        } else {
+          parts.push_back(sub_buffer(context_, whole, argument.word - offset, offset + argument.size));
+        }
+        cl_mem part = parts.back().get();
         set(kernel, position, sizeof(void*), &part);
       } else {
         set(kernel, position, argument);
@@ -163,20 +177,10 @@ class Kernel final : public backend::Kernel {
     static_cast<ForecastQueue&>(queue).forecast.note(handle, shape.global[0] * shape.global[1] * shape.global[2]);
   }
 
-  bool needs_shifting(std::span<const backend::Argument> arguments) const {
+  bool has_unaligned_view(std::span<const backend::Argument> arguments) const {
     return std::any_of(arguments.begin(), arguments.end(), [&](const backend::Argument& argument) {
       return argument.type == Type::buffer && argument.word != 0 && argument.word % context_.sub_buffer_alignment != 0;
     });
-  }
-
-  // A wrapped cl_mem may be a sub-buffer itself, and those do not nest.
-  Owned<cl_mem> sub_buffer(cl_mem memory, uint64_t offset, uint64_t size) const {
-    const auto& info = cl_.clGetMemObjectInfo;
-    cl_mem parent = query<cl_mem>(info, memory, cl_uint{CL_MEM_ASSOCIATED_MEMOBJECT});
-    const cl_buffer_region region{offset + query<size_t>(info, memory, cl_uint{CL_MEM_OFFSET}), size};
-    return own(create(cl_.clCreateSubBuffer, parent != nullptr ? parent : memory, cl_mem_flags{0},
-                      cl_uint{CL_BUFFER_CREATE_TYPE_REGION}, &region),
-               cl_.clReleaseMemObject);
   }
 
   cl_kernel shifted() {
@@ -186,7 +190,7 @@ class Kernel final : public backend::Kernel {
         auto kernel = own(create(cl_.clCreateKernel, shifted_program_.get(), kShiftingEntry), cl_.clReleaseKernel);
         trace::kept("program", reinterpret_cast<uint64_t>(shifted_program_.get()));
         trace::kept("kernel", reinterpret_cast<uint64_t>(kernel.get()));
-        // What becomes of a called kernel's local variables is up to the driver. PoCL shares them between groups.
+        // What becomes of a called kernel's local variables is up to the driver.
         if (read<cl_ulong>(kernel.get(), CL_KERNEL_LOCAL_MEM_SIZE) < local_memory) {
           why_not_shifted_ = "it declares local variables";
         } else {
@@ -205,6 +209,7 @@ class Kernel final : public backend::Kernel {
   }
 
   const Builder& builder_;
+  AxisSwap& axis_swap_;
   const Context& context_;
   const Platform& cl_;
   const Owned<cl_kernel> kernel_;
@@ -225,7 +230,7 @@ class Kernel final : public backend::Kernel {
 
 class Program final : public backend::Program {
  public:
-  Program(const Context& context, const Code& code, const BuildOptions& options) : builder_(context, code, options) {
+  explicit Program(Builder builder) : builder_(std::move(builder)) {
     auto [built, described] = build_and_describe(builder_);
     program_ = std::move(built.program);
     log = std::move(built.log);
@@ -233,7 +238,7 @@ class Program final : public backend::Program {
     signatures.reserve(described.size());  // the kernels point into it
     for (Described& parts : described) {
       const Signature& signature = signatures.emplace_back(std::move(parts.signature));
-      kernels_.emplace_back(builder_, signature, std::move(parts));
+      kernels_.emplace_back(builder_, axis_swap_, signature, std::move(parts));
     }
   }
 
@@ -241,6 +246,7 @@ class Program final : public backend::Program {
 
  private:
   const Builder builder_;
+  AxisSwap axis_swap_{builder_};
   Owned<cl_program> program_;
   std::deque<Kernel> kernels_;
 };
@@ -249,7 +255,11 @@ class Program final : public backend::Program {
 
 std::unique_ptr<backend::Program> build_program(const Context& context, const Code& code, const BuildOptions& options) {
   backend::require_opencl_c(code, options);
-  return std::make_unique<Program>(context, code, options);
+  return build_program(Builder(context, code, options));
+}
+
+std::unique_ptr<backend::Program> build_program(Builder builder) {
+  return std::make_unique<Program>(std::move(builder));
 }
 
 }  // namespace shim::opencl

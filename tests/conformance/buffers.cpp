@@ -83,15 +83,18 @@ TEST_SUITE("portable") {
 
   TEST_CASE("an unaligned view for a kernel with local variables is right or refused") {
     const auto reverse = portable_kernel("reverse_groups");
+    // With many groups at once, any that share their variables show.
+    const size_t items = is_asynchronous() ? 1 << 18 : 32;
     for (const size_t first : {1024, 1}) {
-      auto expected = counting<int>(1100);
+      auto expected = counting<int>(items + 1100);
       const auto whole = device().upload(expected);
-      const auto outcome = outcome_of([&] { reverse.launch(gpushim::Range{32}.local({8}), whole.view(first, 32)); });
-      if (outcome.status == GPUSHIM_UNSUPPORTED && first == 1 && device().backend() == "opencl") {
+      const auto outcome =
+          outcome_of([&] { reverse.launch(gpushim::Range{items}.local({8}), whole.view(first, items)); });
+      if (outcome.status == GPUSHIM_UNSUPPORTED && first == 1 && device().backend() == "opencl" && !is_pocl()) {
         CHECK(mentions(outcome.message, "local"));
       } else {
         CHECK(outcome.message == "");
-        for (size_t at = first; at < first + 32; at += 8) std::reverse(&expected[at], &expected[at + 8]);
+        for (size_t at = first; at < first + items; at += 8) std::reverse(&expected[at], &expected[at + 8]);
       }
       CHECK_SAME(whole.download(), expected);
     }

@@ -120,7 +120,9 @@ TEST_SUITE("portable") {
     CHECK(kernel.property<int64_t>("max_local_items") >= 8);
     CHECK(kernel.property<int64_t>("max_local_items") <= integer("max_local_items"));
     CHECK(kernel.property<int64_t>("local_multiple") >= 1);
-    CHECK(kernel.property<int64_t>("local_memory") >= (is_fake() ? 0 : 32));
+    const bool reports_none =
+        is_fake() || (is_pocl() && device().property<std::string>("driver_version").starts_with("6."));
+    CHECK(kernel.property<int64_t>("local_memory") >= (reports_none ? 0 : 32));
     CHECK(kernel.property<int64_t>("private_memory") >= 0);
     CHECK_SAME(kernel.property<List>("required_local"), {0, 0, 0});
     CHECK_REFUSED(kernel.property("local_multiples"), GPUSHIM_NOT_FOUND, "local_multiple");

@@ -154,6 +154,37 @@ TEST_SUITE("opencl c") {
     CHECK_REFUSED(kernel.launch(Range{2}.shared_bytes(16), found), {GPUSHIM_INVALID_ARGUMENT, GPUSHIM_UNSUPPORTED});
   }
 
+  TEST_CASE("groups that are one item wide run each item once around a barrier under a condition") {
+    const auto program = device().load(R"(
+        void count(global uint* visits, int waits) {
+          size_t x = get_global_id(0) - get_global_offset(0);
+          size_t y = get_group_id(1) * get_local_size(1) + get_local_id(1);
+          size_t z = get_global_id(2) - get_global_offset(2);
+          global uint* own = visits + (z * get_global_size(1) + y) * get_num_groups(0) + x;
+          atomic_add(own, get_global_id(0) + 10 * get_global_id(1) + 100 * get_global_id(2));
+          if (waits) {
+            barrier(CLK_GLOBAL_MEM_FENCE);
+            atomic_add(own, 10000);
+          }
+        }
+        kernel void any_size(global uint* visits, int waits) { count(visits, waits); }
+        __attribute__((reqd_work_group_size(1, 1, 4)))
+        kernel void required(global uint* visits, int waits) { count(visits, waits); })");
+    const auto check = [&](const char* name, Range range, size_t first) {
+      Sizes expected;
+      for (uint32_t z = 3; z < 3 + 8; ++z) {
+        for (uint32_t y = 2; y < 2 + 6; ++y) expected.push_back(10001 + 10 * y + 100 * z);
+      }
+      const auto visits = device().upload(Sizes(first + expected.size())).view(first, expected.size());
+      program.kernel(name).launch(range.offset({1, 2, 3}), visits, 1);
+      CHECK_SAME(visits.download(), expected);
+    };
+    check("any_size", {1, 6, 8}, 0);
+    check("any_size", Range{1, 6, 8}.local({1, 3, 2}), 0);
+    check("any_size", Range{1, 6, 8}.local({1, 1, 8}), 1);
+    check("required", {1, 6, 8}, 0);
+  }
+
   TEST_CASE("a range of millions of items along y or z runs each once") {
     if (!runs_long_ranges()) return;
     constexpr uint32_t kPrime = 5'000'011;

@@ -78,6 +78,8 @@ std::vector<gpushim::Device> other_devices() {
 }
 
 bool takes_opencl_c(const gpushim::Device& which) { return which.backend() == "opencl" || report_of("clang").ok != 0; }
+bool is_pocl() { return current.property<std::string>("architecture").find("PoCL") != std::string::npos; }
+
 bool is_fake() { return current.name().starts_with("Fake"); }
 bool takes_ptx(const gpushim::Device& which) { return which.backend() == "cuda"; }
 

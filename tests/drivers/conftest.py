@@ -1,8 +1,5 @@
 import pytest
-
-pytest.register_assert_rewrite("fake_machine")
-
-from fake_machine import Machine  # noqa: E402
+from fake_machine import Machine
 
 
 @pytest.fixture

@@ -148,6 +148,23 @@ def test_exit_is_clean_while_a_daemon_thread_is_in_a_call(python, env, work):
     assert python(script, env | {"GPUSHIM_CACHE": "off"}) == ["True"]
 
 
+def test_a_daemon_thread_that_exit_leaves_without_a_collector_ends_quietly(python, no_driver):
+    script = """
+        import atexit, gc, threading
+        gc.disable()
+        device = gpushim.device("host")
+        def make_garbage():
+            while True:
+                cycle = [device.empty(device.memory // 16, "uint8")]
+                cycle.append(cycle)
+        atexit._run_exitfuncs()
+        thread = threading.Thread(target=make_garbage, daemon=True)
+        thread.start()
+        thread.join(60)
+        print(thread.is_alive())"""
+    assert python(script, no_driver) == ["False"]
+
+
 def test_threads_drop_exported_tensors_while_a_trace_is_recorded(python, no_driver):
     script = """
         from concurrent.futures import ThreadPoolExecutor

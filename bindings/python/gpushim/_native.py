@@ -66,6 +66,8 @@ def ask(name: str, *arguments: Any) -> Any:
 def check(status: int) -> None:
     if status == _structs.INTERRUPTED:
         _core.raise_interruption()
+    if status == _structs.OUT_OF_MEMORY and _core.is_shut_out():
+        raise SystemExit  # ends this daemon thread quietly, as the interpreter is about to
     if status != 0:
         message, code = decoded(library.gpushim_last_error()), library.gpushim_last_driver_code()
         raise Error(message, decoded(library.gpushim_status_name(status)), code)

@@ -101,6 +101,8 @@ PyObject* close_callbacks(PyObject* /*module*/, PyObject* /*nothing*/) {
   Py_RETURN_NONE;
 }
 
+PyObject* is_shut_out(PyObject* /*module*/, PyObject* /*nothing*/) { return PyBool_FromLong(!Gate().is_open()); }
+
 PyObject* listen(PyObject* /*module*/, PyObject* is_on) {
   const gpushim_trace_listener function = is_on == Py_True ? give_event : nullptr;
   const gpushim_status status = without_gil([&] { return gpushim_trace_listen(function, nullptr); });

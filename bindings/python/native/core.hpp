@@ -77,6 +77,7 @@ PyObject* wrap(PyObject* module, PyObject* given);
 PyObject* drop_owners(PyObject* module, PyObject* nothing);
 PyObject* open_callbacks(PyObject* module, PyObject* given);
 PyObject* close_callbacks(PyObject* module, PyObject* nothing);
+PyObject* is_shut_out(PyObject* module, PyObject* nothing);
 PyObject* listen(PyObject* module, PyObject* is_on);
 PyObject* raise_interruption(PyObject* module, PyObject* nothing);
 

@@ -89,7 +89,7 @@ PyObject* new_storage(PyTypeObject* type, gpushim_buffer* buffer, const Storage&
 
 PyMODINIT_FUNC PyInit__core() {  // NOLINT(bugprone-reserved-identifier): Python's name
   using namespace python;
-  static std::array<PyMethodDef, 12> functions{{{"adopt", adopt, METH_VARARGS, nullptr},
+  static std::array<PyMethodDef, 13> functions{{{"adopt", adopt, METH_VARARGS, nullptr},
                                                 {"adopt_storage", adopt_storage, METH_VARARGS, nullptr},
                                                 {"combine", as_method(combine), METH_FASTCALL, nullptr},
                                                 {"take_tensor", take_tensor, METH_O, nullptr},
@@ -98,6 +98,7 @@ PyMODINIT_FUNC PyInit__core() {  // NOLINT(bugprone-reserved-identifier): Python
                                                 {"drop_owners", drop_owners, METH_NOARGS, nullptr},
                                                 {"open_callbacks", open_callbacks, METH_VARARGS, nullptr},
                                                 {"close_callbacks", close_callbacks, METH_NOARGS, nullptr},
+                                                {"is_shut_out", is_shut_out, METH_NOARGS, nullptr},
                                                 {"listen", python::listen, METH_O, nullptr},
                                                 {"raise_interruption", raise_interruption, METH_NOARGS, nullptr},
                                                 {}}};

@@ -1,0 +1,35 @@
+// PoCL's CPU devices can run the first item of a work-group twice when the group is one item wide along x and longer
+// along y or z. It happens in kernels with a barrier under a condition, and PoCL adds such barriers to some loops
+// itself. So those launches run on a second build of the program, in which x and the longer axis have changed places.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <mutex>
+#include <span>
+
+#include "backends/opencl/build.hpp"
+
+namespace shim::opencl {
+
+class AxisSwap {
+ public:
+  explicit AxisSwap(const Builder& builder) : builder_(builder) {}
+
+  static bool is_needed(const backend::Shape& shape) {
+    return shape.local[0] == 1 && (shape.local[1] > 1 || shape.local[2] > 1);
+  }
+
+  // Builds that second program at the first need.
+  void launch(const Signature& kernel, backend::Queue& queue, backend::Shape shape,
+              std::span<backend::Argument> arguments);
+
+ private:
+  backend::Program& program_for(size_t axis);
+
+  const Builder& builder_;
+  std::mutex mutex_;
+  std::array<std::unique_ptr<backend::Program>, 3> programs_;  // by the axis that has changed places with x
+};
+
+}  // namespace shim::opencl
