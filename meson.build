@@ -12,6 +12,10 @@ if cpp.get_id() == 'gcc' and cpp.version().version_compare('<13')
   add_project_arguments('-Wno-restrict', '-Wno-array-bounds', '-Wno-stringop-overflow', '-Wno-stringop-overread',
     language: 'cpp')
 endif
+if windows
+  # An unoptimised unity build has more sections than the usual object format can count.
+  add_project_arguments(cpp.get_supported_arguments('-Wa,-mbig-obj'), language: 'cpp')
+endif
 if meson.is_subproject()
   add_project_arguments('-std=c++20', language: 'cpp')  # the parent's cpp_std is taken over ours
 endif
