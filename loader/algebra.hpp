@@ -16,6 +16,7 @@ struct cusolverDnContext;
   X(int, cublasGetProperty, bare, required, (int type, Out<int> value)) \
   X(int, cublasCreate, v2, required, (Out<cublasHandle_t> handle)) \
   X(int, cublasSetStream, v2, required, (cublasHandle_t handle, CUstream streamId)) \
+  X(int, cublasSetWorkspace, v2, required, (cublasHandle_t handle, void* workspace, size_t workspaceSizeInBytes)) \
   GPUSHIM_CUBLAS_GEMM(X, cublasSgemm, float) \
   GPUSHIM_CUBLAS_GEMM(X, cublasDgemm, double)
 

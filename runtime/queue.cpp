@@ -1,6 +1,8 @@
 #include "runtime/queue.hpp"
 
+#include "runtime/buffer.hpp"
 #include "support/interrupts.hpp"
+#include "support/trace.hpp"
 
 namespace shim::runtime {
 namespace {
@@ -42,6 +44,19 @@ Ref<Queue> Queue::wrap(Device& device, uint64_t handle) {
 
 Queue::Queue(Device& device, std::unique_ptr<backend::Queue> native)
     : Object(kKind, &device), timeline(device.retirement.add_queue(std::move(native))) {}
+
+Queue::~Queue() {
+  timeline->close();
+  if (Buffer* workspace = workspace_) workspace->release();
+}
+
+Buffer& Queue::workspace(uint64_t size) {
+  if (Buffer* made = workspace_) return *made;
+  Ref<Buffer> buffer = Buffer::create(device(), size, false);
+  trace::kept("buffer", buffer->allocation->memory->handle);
+  Buffer* earlier = nullptr;
+  return workspace_.compare_exchange_strong(earlier, buffer.get()) ? *buffer.give() : *earlier;
+}
 
 bool Queue::wait(uint64_t nanoseconds) {
   if (!run_wait(device(), nanoseconds, [&] { return timeline->wait(nanoseconds); })) return false;

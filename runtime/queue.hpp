@@ -1,11 +1,14 @@
 // Queues and events.
 #pragma once
 
+#include <atomic>
 #include <initializer_list>
 
 #include "runtime/stopwatch.hpp"
 
 namespace shim::runtime {
+
+class Buffer;
 
 class Event final : public Object {
  public:
@@ -24,7 +27,7 @@ class Queue final : public Object {
   static Ref<Queue> create(Device& device);
   static Ref<Queue> wrap(Device& device, uint64_t handle);
   Queue(Device& device, std::unique_ptr<backend::Queue> native);
-  ~Queue() override { timeline->close(); }
+  ~Queue() override;
 
   // Queues `work(backend::Queue&)`, and notes that it uses these resources.
   template <class Work>
@@ -55,7 +58,14 @@ class Queue final : public Object {
   Ref<Event> record();
   void after(Event& event);
 
+  // Scratch memory that only this queue's work uses, for a vendor's library. The first call allocates `size` bytes,
+  // which are released with the queue.
+  Buffer& workspace(uint64_t size);
+
   const std::shared_ptr<Timeline> timeline;
+
+ private:
+  std::atomic<Buffer*> workspace_{nullptr};
 };
 
 }  // namespace shim::runtime

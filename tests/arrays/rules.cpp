@@ -205,6 +205,39 @@ TEST_CASE("a product and a solution keep their bits whatever work comes between"
   gpushim::check(gpushim_setting_set("vendor_libraries", nullptr));
 }
 
+TEST_CASE("a product and a solution keep their bits while other queues are busy with the same") {
+  // cuBLAS splits a deep product if it has a workspace free.
+  const bool is_gpu = device().property<std::string>("type") == "gpu";
+  const uint64_t depth = is_gpu ? 100'000 : 2000, rows = is_gpu ? 700 : 70;
+  const Tensor wide = floats(64, depth).upload(random_matrix<float>(64, depth).values);
+  Matrix<float> values = random_matrix<float>(rows, rows);
+  for (uint64_t row = 0; row < rows; ++row) values(row, row) = float(rows);
+  const Tensor square = floats(rows, rows).upload(values.values);
+  const auto results = [&] {
+    const gpushim::Queue queue = device().new_queue();
+    std::vector<Tensor> made;
+    for (int round = 0; round < 4; ++round) {
+      made.push_back(Tensor::matrix(device(), 64, 64, GPUSHIM_F32));
+      gpushim::check(gpushim_array_product(queue.get(), made.back().get(), wide.get(), wide.get(), GPUSHIM_TRANSPOSE_B,
+                                           nullptr, nullptr));
+    }
+    made.push_back(solve_into(square.like(), square, square.transposed(), queue));
+    made.push_back(cholesky_into(square.like(), square, queue));
+    queue.wait();
+    std::vector<float> all;
+    for (const Tensor& one : made) {
+      const auto numbers = one.download<float>();
+      all.insert(all.end(), numbers.begin(), numbers.end());
+    }
+    return all;
+  };
+  device().queue().wait();
+  const auto alone = results();
+  std::vector<std::future<std::vector<float>>> threads(is_gpu ? 16 : 2);
+  for (auto& thread : threads) thread = std::async(std::launch::async, results);
+  for (auto& thread : threads) CHECK_SAME(thread.get(), alone);
+}
+
 // ARRAYS_VENDOR_CALLS lists functions that must be called, with commas between them.
 TEST_CASE("vendor libraries are called and traced exactly when the setting allows") {
   const Tensor a = Tensor::matrix(device(), 2, 2, GPUSHIM_F32).upload<float>({4, 1, 1, 3});

@@ -40,7 +40,7 @@ TEST_SUITE("portable") {
     CHECK(listed(text(device(), "type")) == same("type"));
     CHECK(listed("uuid=" + in_capitals(text(device(), "uuid"))) == same("uuid"));
     CHECK(listed("fp64") == ids_where([](const gpushim::Device& one) { return one.property<bool>("fp64"); }));
-    const auto part = device().name().substr(1, 4);
+    const auto part = device().name().substr(1, 3);
     CHECK(listed("name=" + in_capitals(part)) == ids_where([&](const auto& one) {
             return in_capitals(one.name()).find(in_capitals(part)) != std::string::npos;
           }));
