@@ -1,6 +1,10 @@
 // Prints kernels.ptx. scripts/generate-ptx runs it.
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 #include <cstdio>
 #include <regex>
+#include <set>
 
 #include "kernels/builtin/catalogue.hpp"
 #include "kernels/cross/compiler.hpp"
@@ -26,12 +30,26 @@ std::string tightened(const cross::Compiled& compiled) {
   return text;
 }
 
+// Of every kernel's source and defines. It shows that the file is stale with no need to compile them all.
+uint64_t digest_of_recipes() {
+  std::string all;
+  for (const builtin::Builtin& builtin : builtin::all()) {
+    const builtin::Recipe recipe = builtin::recipe_of(builtin, builtin::kSizes.front());
+    all += sprint("{}\n{}\n{}\n", builtin::name_of(builtin), join(recipe.options.defines, " "), recipe.source);
+  }
+  return XXH3_64bits(all.data(), all.size());
+}
+
 }  // namespace
 
-int main() try {
+// The arguments name the kernels to print. With none it prints all.
+int main(int count, char** words) try {
+  const std::set<std::string> wanted(words + 1, words + count);
   std::puts("// Made by scripts/generate-ptx from the OpenCL C in this folder. Each part is a module of its own.");
+  std::puts(sprint("// The digest of that source is {:016x}.", digest_of_recipes()).c_str());
   for (const builtin::Builtin& builtin : builtin::all()) {
     const std::string name = builtin::name_of(builtin);
+    if (!wanted.empty() && !wanted.contains(name)) continue;
     const builtin::Recipe recipe = builtin::recipe_of(builtin, builtin::kSizes.front());
     const Code code = Code::from_bytes(recipe.source, name, CodeKind::opencl_c);
     // The array operations keep their grids within the card's limits.

@@ -56,11 +56,12 @@ SETUPS = {
 }
 
 # The cases of a setup that take longest, since the driver compiles many kernels for them.
-MANY_KERNELS = "reductions|binary operations|functions of one argument|any transposes"
-MARKS = [
-    (pytest.mark.slow, {"pocl": MANY_KERNELS, "pocl-64-items": EVERY_CASE, "intel-cpu": EVERY_CASE}),
-    (pytest.mark.exhaustive, {"pocl-64-items": "any transposes|BLAS, however", "pocl-clblast": "transposes|solutions"}),
-]
+SLOW = {"pocl": "binary operations|any transposes", "pocl-64-items": EVERY_CASE, "intel-cpu": EVERY_CASE}
+EXHAUSTIVE = {
+    "pocl": "reductions|functions of one argument",
+    "pocl-64-items": "any transposes|BLAS, however|solutions",
+    "pocl-clblast": "transposes|reach their own|solutions",
+}
 
 
 def environment_of(rig, folder):
@@ -99,7 +100,8 @@ def lack_of(tmp_path_factory):
 
 
 def marks_of(setup, case):
-    return [mark for mark, patterns in MARKS if setup in patterns and re.search(patterns[setup], case)]
+    tables = [(pytest.mark.slow, SLOW), (pytest.mark.exhaustive, EXHAUSTIVE)]
+    return [mark for mark, patterns in tables if setup in patterns and re.search(patterns[setup], case)]
 
 
 CASES = rigs.cases(PROGRAM)
@@ -135,9 +137,21 @@ def test_an_example_prints_its_result_and_leaks_nothing(pocl, device, real, name
     assert "never released: nothing" in done.stderr
 
 
+def generated_ptx(*kernels):
+    return rigs.succeed(rigs.BUILD / "generate-ptx", *kernels, env=rigs.environment(GPUSHIM_CLANG="clang-14"))
+
+
 @pytest.mark.slow
-def test_the_ptx_is_small_and_current():
+def test_the_ptx_is_small_and_its_digest_and_a_sample_are_current():
     assert PTX.stat().st_size < 2_000_000
-    made = rigs.succeed(rigs.BUILD / "generate-ptx", env=rigs.environment(GPUSHIM_CLANG="clang-14"))
-    is_current = made == PTX.read_text()
+    sample = ["sin_f32", "product_f32", "power_f64", "reduce_sum_f64", "panel_f64", "divide_i32", "transpose_i64"]
+    made, stored = (text.split("//// ") for text in (generated_ptx(*sample), PTX.read_text()))
+    assert len(made) == 1 + len(sample)
+    is_current = set(made) <= set(stored)
+    assert is_current, "run scripts/generate-ptx"
+
+
+@pytest.mark.exhaustive
+def test_all_of_the_ptx_is_current():
+    is_current = generated_ptx() == PTX.read_text()
     assert is_current, "run scripts/generate-ptx"

@@ -11,7 +11,7 @@ from expectation import Expected, errors
 from operands import COUNT, column
 from overloads import every_overload, parse_type
 
-pytestmark = pytest.mark.parametrize("name", devices.CROSS_COMPILED)
+pytestmark = pytest.mark.parametrize("name", devices.BASELINE_IS_EXHAUSTIVE)
 
 GROUP = 32
 SLOT = COUNT * 8  # the bytes that each call has for its results

@@ -21,14 +21,14 @@ pytestmark = pytest.mark.skipif(
 
 # The slowest come first, so that parallel runs end together.
 CORPORA = (corpus_hashcat, corpus_clblast, corpus_viennacl, corpus_pyopencl, corpus_darktable, corpus_clpeak)
-SAMPLE_STRIDE = 8
+SAMPLE_STRIDE = 16
 
 
 def parameters_of(corpus):
     package = corpus.__name__.removeprefix("corpus_")
     for index, program in enumerate(corpus.PROGRAMS):
         marks = [pytest.mark.xdist_group(program.name)]
-        if index % SAMPLE_STRIDE != 0:
+        if index % SAMPLE_STRIDE != 0 or corpus is corpus_hashcat:
             marks.append(pytest.mark.exhaustive)
         yield pytest.param(package, program, id=f"{package}-{program.name}", marks=marks)
 
