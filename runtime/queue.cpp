@@ -1,8 +1,6 @@
 #include "runtime/queue.hpp"
 
-#include "runtime/buffer.hpp"
 #include "support/interrupts.hpp"
-#include "support/trace.hpp"
 
 namespace shim::runtime {
 namespace {
@@ -45,24 +43,26 @@ Ref<Queue> Queue::wrap(Device& device, uint64_t handle) {
 Queue::Queue(Device& device, std::unique_ptr<backend::Queue> native)
     : Object(kKind, &device), timeline(device.retirement.add_queue(std::move(native))) {}
 
-Queue::~Queue() {
-  timeline->close();
-  if (Buffer* workspace = workspace_) workspace->release();
-}
-
-Buffer& Queue::workspace(uint64_t size) {
-  if (Buffer* made = workspace_) return *made;
-  Ref<Buffer> buffer = Buffer::create(device(), size, false);
-  trace::kept("buffer", buffer->allocation->memory->handle);
-  Buffer* earlier = nullptr;
-  return workspace_.compare_exchange_strong(earlier, buffer.get()) ? *buffer.give() : *earlier;
-}
-
 bool Queue::wait(uint64_t nanoseconds) {
   if (!run_wait(device(), nanoseconds, [&] { return timeline->wait(nanoseconds); })) return false;
   if (trace::enabled()) collect_times(0);
   device().retirement.reap(Retirement::effort_after_wait(nanoseconds));
   return true;
+}
+
+Resource* Queue::attachment(const void* owner) {
+  const std::lock_guard lock(attachments_mutex_);
+  for (const auto& [its_owner, resource] : attachments_) {
+    if (its_owner == owner) return resource.get();
+  }
+  return nullptr;
+}
+
+Resource& Queue::attach(const void* owner, std::shared_ptr<Resource> resource) {
+  std::unique_lock lock(attachments_mutex_);
+  attachments_.emplace_back(owner, std::move(resource));
+  lock.unlock();
+  return *attachment(owner);
 }
 
 Ref<Event> Queue::record() {

@@ -1,14 +1,15 @@
 // Queues and events.
 #pragma once
 
-#include <atomic>
 #include <initializer_list>
+#include <memory>
+#include <mutex>
+#include <utility>
+#include <vector>
 
 #include "runtime/stopwatch.hpp"
 
 namespace shim::runtime {
-
-class Buffer;
 
 class Event final : public Object {
  public:
@@ -27,7 +28,7 @@ class Queue final : public Object {
   static Ref<Queue> create(Device& device);
   static Ref<Queue> wrap(Device& device, uint64_t handle);
   Queue(Device& device, std::unique_ptr<backend::Queue> native);
-  ~Queue() override;
+  ~Queue() override { timeline->close(); }
 
   // Queues `work(backend::Queue&)`, and notes that it uses these resources.
   template <class Work>
@@ -58,14 +59,16 @@ class Queue final : public Object {
   Ref<Event> record();
   void after(Event& event);
 
-  // Scratch memory that only this queue's work uses, for a vendor's library. The first call allocates `size` bytes,
-  // which are released with the queue.
-  Buffer& workspace(uint64_t size);
+  // What `owner` keeps for this queue alone, such as a vendor library's handle, or null. It is released with the queue.
+  Resource* attachment(const void* owner);
+  // Gives the one that counts from now on: of two threads that attach at once, the first wins.
+  Resource& attach(const void* owner, std::shared_ptr<Resource> resource);
 
   const std::shared_ptr<Timeline> timeline;
 
  private:
-  std::atomic<Buffer*> workspace_{nullptr};
+  std::mutex attachments_mutex_;
+  std::vector<std::pair<const void*, std::shared_ptr<Resource>>> attachments_;
 };
 
 }  // namespace shim::runtime

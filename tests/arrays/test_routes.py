@@ -4,7 +4,7 @@ import sys
 
 import pytest
 import rigs
-from fake_machine import fake
+from fake_machine import LIBRARY, fake
 
 PACKAGE = rigs.BUILD / "bindings" / "python"
 PRODUCTS = """
@@ -26,12 +26,16 @@ def run(script, env):
     return done
 
 
-def products_on_a_fake_card(folder, refusals):
-    """The errors of three products, and how many of them cuBLAS made."""
+def with_fake_cublas(folder, refusals):
     library = folder / "libcublas.so"
     rigs.succeed("cc", "-shared", "-fPIC", rigs.ROOT / "tests" / "arrays" / "short_cublas.c", "-o", library)
     libraries = {"GPUSHIM_CUDA_LIBRARY": fake("cuda"), "GPUSHIM_CUBLAS_LIBRARY": library}
-    done = run(PRODUCTS, rigs.only_vendors(folder, SHORT_CUBLAS_REFUSALS=refusals, GPUSHIM_TRACE=1, **libraries))
+    return rigs.only_vendors(folder, SHORT_CUBLAS_REFUSALS=refusals, GPUSHIM_TRACE=1, **libraries)
+
+
+def products_on_a_fake_card(folder, refusals):
+    """The errors of three products, and how many of them cuBLAS made."""
+    done = run(PRODUCTS, with_fake_cublas(folder, refusals))
     return done.stdout.splitlines(), done.stderr.count("[CUDA] cublasSgemm_v2(")
 
 
@@ -44,6 +48,15 @@ def test_a_product_for_which_cublas_cannot_start_fails_and_takes_no_other_route(
     [error], made = products_on_a_fake_card(tmp_path, refusals=3)
     assert "CUBLAS_STATUS_ALLOC_FAILED; GPUSHIM_VENDOR_LIBRARIES=off" in error
     assert made == 2
+
+
+def test_each_queue_has_its_own_handle_and_two_are_kept_for_later_queues(tmp_path):
+    source, program = rigs.ROOT / "tests" / "arrays" / "products_on_queues.c", tmp_path / "program"
+    rigs.succeed("cc", f"-I{rigs.ROOT / 'api'}", source, LIBRARY, f"-Wl,-rpath,{LIBRARY.parent}", "-o", program)
+    done = rigs.run(program, env=with_fake_cublas(tmp_path, refusals=0))
+    assert done.returncode == 0, done.stderr
+    counts = [done.stderr.count(f"[CUDA] cublas{name}_v2(") for name in ("Sgemm", "Create", "Destroy")]
+    assert counts == [20, 5 + 3, 3 + 3]
 
 
 @pytest.mark.parametrize("earlier", ["", "gpushim.driver('clblast')"])

@@ -9,7 +9,7 @@
 // The lists give these their _v2 themselves.
 #undef cublasCreate
 #undef cublasSetStream
-#undef cublasSetWorkspace
+#undef cublasDestroy
 #undef cublasSgemm
 #undef cublasDgemm
 #endif
