@@ -191,13 +191,13 @@ Toolchain search() {
 }
 
 // The C API hands out pointers into a report, so each distinct result lasts as long as the process.
-const Toolchain* keep(Toolchain chain) {
+const Toolchain* keep(const Toolchain& chain) {
   std::string key = chain.identity + chain.report.reason;
   for (const loader::Attempt& attempt : chain.report.attempts) key += '\n' + attempt.path + '\n' + attempt.outcome;
   const std::lock_guard lock(process_mutex<Toolchain>());
   static constinit std::map<std::string, Toolchain>* kept = nullptr;
   if (kept == nullptr) kept = new std::map<std::string, Toolchain>;
-  return &kept->try_emplace(std::move(key), std::move(chain)).first->second;
+  return &kept->try_emplace(std::move(key), chain).first->second;
 }
 
 }  // namespace
