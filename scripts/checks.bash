@@ -55,6 +55,27 @@ plain_suite() {
   GPUSHIM_TEST_REQUIRE=$rigs,$1 suite plain --durations=20
 }
 
+# The sanitized builds have only what their tests use.
+lean=(-Doptimization=0 -Dops=false -Dtoolkit_include=off)
+unsanitized='oclgrind or intel or newest or GiB or items or (garbage and long)'
+# GCC 12's sanitizers crash on the thread-local storage of a library that was opened late, unless they ignore that.
+sanitizing=allocator_may_return_null=1:intercept_tls_get_addr=0:halt_on_error=1
+
+# Runs the tests that pytest's expression $1 selects, under ASan and UBSan.
+address_suite() {
+  set_up address -Db_sanitize=address,undefined "${lean[@]}"
+  ASAN_OPTIONS=$sanitizing UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1 \
+    LSAN_OPTIONS=suppressions=$PWD/tests/leaks.supp:print_suppressions=0 \
+    suite address tests/{conformance,drivers,fuzz,tracing,cli/test_command_npy.py} -k "($1) and not ($unsanitized)"
+}
+
+# ThreadSanitizer cannot see how a real driver's threads keep order, so it has the host and the fakes.
+thread_suite() {
+  set_up thread -Db_sanitize=thread "${lean[@]}"
+  TSAN_OPTIONS=$sanitizing:die_after_fork=0 \
+    suite thread tests/conformance tests/drivers/test_scenarios.py -k "not (pocl or $unsanitized)"
+}
+
 finish() {
   echo "== done (at $SECONDS s); $skipped tests were skipped"
   ((failed == 0))

@@ -254,7 +254,9 @@ TEST_SUITE("opencl") {
     decltype(Options::headers) ladder{{"30.h", "#define VALUE 30"}};
     for (int level = 0; level < 30; ++level) {
       const std::string next = "#include \"" + std::to_string(level + 1) + ".h\"\n";
-      ladder.insert(ladder.end(), {std::to_string(level) + ".h", "#pragma once\n" + next + next + comment_lines(100)});
+      std::string text = "#pragma once\n";
+      text.append(next).append(next).append(comment_lines(100));
+      ladder.insert(ladder.end(), {std::to_string(level) + ".h", text});
     }
     CHECK(value_after("#include \"0.h\"", ladder) == 30);
     CHECK_REFUSED(

@@ -23,7 +23,7 @@ EXAMPLES = [
 OF_GLIBC = re.compile(r"lib(c|m|dl|pthread|rt)\.so\.\d|ld-linux-x86-64\.so\.2|libgpushim\.so(\.1)?")
 
 
-@pytest.mark.parametrize("pattern", ["*-linux-x86_64.tar.gz", "*.whl", "*.jar"])
+@pytest.mark.parametrize("pattern", ["*-linux-x86_64.tar.gz", rigs.exhaustive("*.whl"), "*.jar"])
 def test_every_binary_needs_only_glibc_2_17_and_the_notices_are_there(pattern, tmp_path):
     shutil.unpack_archive(rigs.released(pattern), tmp_path, "gztar" if pattern.endswith("gz") else "zip")
     files = [file for file in tmp_path.rglob("*") if file.is_file()]
@@ -88,6 +88,7 @@ def test_the_command_finds_its_companions(linux, pocl):
     )
 
 
+@pytest.mark.exhaustive
 def test_the_wheel_is_for_any_python_from_3_10_and_has_type_hints():
     wheel = rigs.released("*-cp310-abi3-manylinux_2_17_x86_64.whl")
     assert "gpushim/py.typed" in zipfile.ZipFile(wheel).namelist()

@@ -61,7 +61,8 @@ def test_a_meson_subproject_needs_no_cuda_header_and_without_ops_is_under_1_5_mb
     assert (folder / "stripped").stat().st_size < 1_500_000
 
 
-@pytest.mark.parametrize("way", ["wheel", rigs.exhaustive("git")])
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("way", ["wheel", "git"])
 def test_pip(pocl, folder, tmp_path, way):
     what = rigs.released("*.whl") if way == "wheel" else "git+" + rigs.git_url(tmp_path)
     scripts = tmp_path / "venv" / "bin"
