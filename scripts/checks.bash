@@ -61,7 +61,7 @@ unsanitized='oclgrind or intel or newest or GiB or items or (garbage and long)'
 # GCC 12's sanitizers crash on the thread-local storage of a library that was opened late, unless they ignore that.
 sanitizing=allocator_may_return_null=1:intercept_tls_get_addr=0:halt_on_error=1
 
-# Runs the tests that pytest's expression $1 selects, under ASan and UBSan.
+# Runs the tests that pytest's expression $1 selects, under ASan and UBSan. The word `test` selects all.
 address_suite() {
   set_up address -Db_sanitize=address,undefined "${lean[@]}"
   ASAN_OPTIONS=$sanitizing UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1 \
@@ -69,11 +69,11 @@ address_suite() {
     suite address tests/{conformance,drivers,fuzz,tracing,cli/test_command_npy.py} -k "($1) and not ($unsanitized)"
 }
 
-# ThreadSanitizer cannot see how a real driver's threads keep order, so it has the host and the fakes.
+# The same under ThreadSanitizer. It cannot see how a real driver's threads keep order, so it has the host and the fakes.
 thread_suite() {
   set_up thread -Db_sanitize=thread "${lean[@]}"
   TSAN_OPTIONS=$sanitizing:die_after_fork=0 \
-    suite thread tests/conformance tests/drivers/test_scenarios.py -k "not (pocl or $unsanitized)"
+    suite thread tests/conformance tests/drivers/test_scenarios.py -k "($1) and not (pocl or $unsanitized)"
 }
 
 finish() {

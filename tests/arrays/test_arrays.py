@@ -56,11 +56,11 @@ SETUPS = {
 }
 
 # The cases of a setup that take longest, since the driver compiles many kernels for them.
-SLOW = {"pocl": "binary operations|any transposes", "pocl-64-items": EVERY_CASE, "intel-cpu": EVERY_CASE}
+SLOW = {"pocl": "any transposes", "pocl-64-items": EVERY_CASE, "intel-cpu": EVERY_CASE}
 EXHAUSTIVE = {
-    "pocl": "reductions|NaN and infinities|functions of one argument",
+    "pocl": "reductions|NaN and infinities|functions of one argument|binary operations",
     "pocl-64-items": "any transposes|BLAS, however|solutions",
-    "pocl-clblast": "transposes|reach their own|solutions",
+    "pocl-clblast": EVERY_CASE,
 }
 
 

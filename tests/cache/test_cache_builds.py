@@ -122,7 +122,7 @@ def test_an_entry_under_the_name_of_another_is_not_used(project):
     assert "damaged" in project.scale("-DFACTOR=7", factor=7)
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_sixteen_processes_fill_a_cold_cache(project):
     words = [str(word) for word in (rigs.COMMAND, "run", project.file, *SCALE)]
     env = project.env | {"GPUSHIM_TRACE": "0"}

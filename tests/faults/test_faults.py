@@ -29,8 +29,11 @@ FAULTS = [
     ("cuda", "driver", 2, "CUDA_ERROR_OUT_OF_MEMORY"),
     ("opencl", "driver", -12, "CL_MAP_FAILURE"),
     ("opencl", "driver", -6, "CL_OUT_OF_HOST_MEMORY"),
-    *((device, "allocation", 0, "out of memory") for device in ("cuda", "opencl", "host")),
-    *((device, "thread", 0, "thread") for device in ("cuda", "host")),
+    ("cuda", "allocation", 0, "out of memory"),
+    ("opencl", "allocation", 0, "out of memory"),
+    ("cuda", "thread", 0, "thread"),
+    rigs.exhaustive("host", "allocation", 0, "out of memory"),
+    rigs.exhaustive("host", "thread", 0, "thread"),
 ]
 
 
