@@ -14,9 +14,7 @@ pytestmark = pytest.mark.xdist_group("r")
 FOLDER = rigs.BUILD / "bindings" / "r"
 LIBRARY = FOLDER / "gpushim.Rcheck"
 # Debian's own flags include some that CRAN calls unportable, and debugging information, which it counts as size.
-# Unoptimised, the package compiles in a fraction of the time, but is above CRAN's size.
-IS_OPTIMISED = "exhaustive" in rigs.REQUIRED
-GCC = f"CXX20FLAGS = -O{int(IS_OPTIMISED)} -Wall -pedantic\n"
+GCC = "CXX20FLAGS = -O1 -Wall -pedantic\n"
 CLANG = "CXX20 = clang++-15\nSHLIB_OPENMP_CXXFLAGS = -fopenmp-simd\nCXX20FLAGS = -O0 -Wall -pedantic\n"
 LOAD = f"program <- gpu_load_file('{KERNELS}')"
 
@@ -32,7 +30,6 @@ def check_log():
     offline = {
         "_R_CHECK_CRAN_INCOMING_": "false",
         "_R_CHECK_SYSTEM_CLOCK_": "false",
-        "_R_CHECK_PKG_SIZES_": str(IS_OPTIMISED),
         "R_PROFILE_USER": FOLDER / "profile",
     }
     env = r_environment(FOLDER / "gcc", GCC, GPUSHIM_DEVICE="host", **offline)
