@@ -3,6 +3,8 @@
 import json
 import os
 import subprocess
+import sys
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -85,6 +87,23 @@ def succeed(*command, env=None, **options):
     done = run(*command, env=env or environment(), timeout=3600, **options)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
+
+
+def python_package():
+    """The folder that holds the Python package of this build."""
+    folder = BUILD / "bindings" / "python"
+    if not (folder / "gpushim" / "_core.abi3.so").exists():
+        missing("python", "the build has no -Dpython=build")
+    return folder
+
+
+def run_python(script, env, **options):
+    """Runs a script that must succeed, in a process of its own that has imported gpushim, and NumPy as np."""
+    path = os.pathsep.join([str(python_package()), *filter(None, [env.get("PYTHONPATH")])])
+    script = "import gpushim, numpy as np\n" + textwrap.dedent(script)
+    done = run(sys.executable, "-c", script, env=env | {"PYTHONPATH": path}, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done
 
 
 def cases(program):

@@ -1,14 +1,10 @@
 """Whether a vendor library does a step never depends on what the process did before."""
 
-import sys
-
 import pytest
 import rigs
 from fake_machine import LIBRARY, fake
 
-PACKAGE = rigs.BUILD / "bindings" / "python"
 PRODUCTS = """
-import gpushim
 a = gpushim.device("cuda").empty((200, 200), "f4")
 for _ in range(3):
     try:
@@ -16,14 +12,6 @@ for _ in range(3):
     except gpushim.Error as error:
         print(error)
 """
-
-
-def run(script, env):
-    if not (PACKAGE / "gpushim" / "_core.abi3.so").exists():
-        rigs.missing("python", "the build has no -Dpython=build")
-    done = rigs.run(sys.executable, "-c", script, env=env | {"PYTHONPATH": str(PACKAGE)})
-    assert done.returncode == 0, done.stderr
-    return done
 
 
 def with_fake_cublas(folder, refusals):
@@ -35,7 +23,7 @@ def with_fake_cublas(folder, refusals):
 
 def products_on_a_fake_card(folder, refusals):
     """The errors of three products, and how many of them cuBLAS made."""
-    done = run(PRODUCTS, with_fake_cublas(folder, refusals))
+    done = rigs.run_python(PRODUCTS, with_fake_cublas(folder, refusals))
     return done.stdout.splitlines(), done.stderr.count("[CUDA] cublasSgemm_v2(")
 
 
@@ -63,4 +51,4 @@ def test_each_queue_has_its_own_handle_and_two_are_kept_for_later_queues(tmp_pat
 def test_clblast_stays_out_when_another_library_loads_libopencl_later(earlier, pocl):
     steps = ["import ctypes, gpushim", "gpushim.device('opencl')", earlier, "ctypes.CDLL('libOpenCL.so.1')"]
     script = "\n".join([*steps, "print(gpushim.driver('clblast').reason)"])
-    assert "CLBlast links libOpenCL" in run(script, pocl | {"GPUSHIM_OPENCL_LIBRARY": rigs.POCL}).stdout
+    assert "CLBlast links libOpenCL" in rigs.run_python(script, pocl | {"GPUSHIM_OPENCL_LIBRARY": rigs.POCL}).stdout

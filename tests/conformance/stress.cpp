@@ -66,7 +66,7 @@ bool one_round(Shared& shared, uint32_t seed) {
 TEST_SUITE("portable") {
   TEST_CASE("sixteen threads make and share and release every kind of object") {
     constexpr uint32_t kThreads = 16;
-    const uint32_t rounds = device().name().starts_with("Oclgrind") ? 2 : 25;
+    const uint32_t rounds = is_oclgrind() ? 2 : 25;
     Shared shared;
     std::vector<std::string> failures(kThreads);
     std::vector<std::thread> threads;

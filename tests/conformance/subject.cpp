@@ -29,7 +29,7 @@ gpushim_report report_of(const char* driver) {
 
 bool prefers_ptx(const gpushim::Device& which) { return takes_ptx(which) && variable("CONFORMANCE_CROSS").empty(); }
 
-bool is_simulator() { return current.name().starts_with("Oclgrind") || is_fake(); }
+bool is_simulator() { return is_oclgrind() || is_fake(); }
 
 bool applies(const std::string& suite) {
   if (suite == "portable" || is_fake()) return suite == "portable" || !variable("CONFORMANCE_ALL").empty();
@@ -80,6 +80,7 @@ std::vector<gpushim::Device> other_devices() {
 bool takes_opencl_c(const gpushim::Device& which) { return which.backend() == "opencl" || report_of("clang").ok != 0; }
 bool is_pocl() { return current.property<std::string>("architecture").find("PoCL") != std::string::npos; }
 
+bool is_oclgrind() { return current.name().starts_with("Oclgrind"); }
 bool is_fake() { return current.name().starts_with("Fake"); }
 bool takes_ptx(const gpushim::Device& which) { return which.backend() == "cuda"; }
 

@@ -36,6 +36,7 @@ bool takes_opencl_c(const gpushim::Device& which = device());
 bool takes_ptx(const gpushim::Device& which = device());
 bool is_asynchronous();
 bool is_pocl();
+bool is_oclgrind();
 bool is_fake();  // one of tests/drivers/fakes, which run the portable suite
 
 // The program of that name in tests/kernels, as PTX if the device takes it and else as OpenCL C.

@@ -3,8 +3,6 @@
 import functools
 import platform
 import shutil
-import sys
-import textwrap
 
 import pytest
 import rigs
@@ -27,8 +25,7 @@ def unpack(version, folder):
     if "toolchains" not in rigs.REQUIRED:
         pytest.skip("toolchains: they are downloaded, so only when GPUSHIM_TEST_REQUIRE has toolchains")
     assert shutil.which(f"clang-{version}"), f"clang-{version} is not installed"
-    rigs.succeed("apt-get", "download", f"libclc-{version}", cwd=folder)
-    rigs.succeed("dpkg", "-x", *folder.glob("*.deb"), folder)
+    rigs.succeed(rigs.ROOT / "scripts" / "unpack-packages", folder, f"libclc-{version}")
     return {"GPUSHIM_CLANG": f"clang-{version}", "GPUSHIM_LIBCLC": str(folder / "usr/lib/clc")}
 
 
@@ -52,12 +49,4 @@ def device(request, no_driver, toolchain):
 @pytest.fixture
 def python():
     """Runs a script that needs several calls in one process, and gives the lines that it prints."""
-    folder = rigs.BUILD / "bindings" / "python"
-    if not (folder / "gpushim" / "_core.abi3.so").exists():
-        rigs.missing("python", "the build has no -Dpython=build")
-
-    def run(script, env):
-        script = "import gpushim, numpy as np\n" + textwrap.dedent(script)
-        return rigs.succeed(sys.executable, "-c", script, env=env | {"PYTHONPATH": str(folder)}).splitlines()
-
-    return run
+    return lambda script, env: rigs.run_python(script, env).stdout.splitlines()

@@ -1,26 +1,17 @@
 """The package is imported from the build's folder, in the tests' own process and in others."""
 
 import importlib
-import os
 import sys
-import textwrap
 
 import pytest
 import rigs
 
-FOLDER = rigs.BUILD / "bindings" / "python"
 SELECTORS = {"pocl": "name=pthread|opencl,cpu", "host": "host", "cuda": "cuda", "opencl-gpu": "opencl,gpu"}
-
-
-def require_package():
-    if not (FOLDER / "gpushim" / "_core.abi3.so").exists():
-        rigs.missing("python", "the build has no -Dpython=build")
 
 
 @pytest.fixture(scope="session")
 def gpushim():
-    require_package()
-    sys.path.insert(0, str(FOLDER))
+    sys.path.insert(0, str(rigs.python_package()))
     package = importlib.import_module("gpushim")
     package.configure(cache=rigs.CACHE)
     return package
@@ -44,13 +35,10 @@ def cuda(gpushim):
 @pytest.fixture
 def python():
     """Runs a script in a process of its own, and gives the words that it prints. It must end cleanly."""
-    require_package()
 
     def run(script, env, cwd=rigs.SAMPLES, timeout=120):
-        path = os.pathsep.join([str(FOLDER), *filter(None, [env.get("PYTHONPATH")])])
-        script = "import gpushim, numpy as np\n" + textwrap.dedent(script)
-        done = rigs.run(sys.executable, "-c", script, env=env | {"PYTHONPATH": path}, cwd=cwd, timeout=timeout)
-        assert (done.returncode, done.stderr) == (0, ""), done.stdout
+        done = rigs.run_python(script, env, cwd=cwd, timeout=timeout)
+        assert done.stderr == "", done.stdout
         return done.stdout.split()
 
     return run

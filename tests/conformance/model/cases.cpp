@@ -47,11 +47,10 @@ std::string failure_of(const std::vector<Plan>& plans, const gpushim::Program& p
 }
 
 void check_walks(uint64_t threads, uint64_t usual_seeds) {
-  const bool is_slow = device().name().starts_with("Oclgrind");
-  if (is_slow && threads > 1)
+  if (is_oclgrind() && threads > 1)
     return harness::skip("Oclgrind's simulator has no locks, so it takes one thread at a time");
   const uint64_t first = number_from("CONFORMANCE_SEED", 1), steps = number_from("CONFORMANCE_STEPS", 300);
-  const uint64_t seeds = number_from("CONFORMANCE_SEEDS", is_slow ? 2 : usual_seeds);
+  const uint64_t seeds = number_from("CONFORMANCE_SEEDS", is_oclgrind() ? 2 : usual_seeds);
   const auto program = portable_program();
   const Ledger ledger;
   for (uint64_t seed = first; seed < first + seeds; seed += threads) {
