@@ -52,17 +52,13 @@ bool Queue::wait(uint64_t nanoseconds) {
 
 Resource* Queue::attachment(const void* owner) {
   const std::lock_guard lock(attachments_mutex_);
-  for (const auto& [its_owner, resource] : attachments_) {
-    if (its_owner == owner) return resource.get();
-  }
-  return nullptr;
+  const auto known = attachments_.find(owner);
+  return known == attachments_.end() ? nullptr : known->second.get();
 }
 
 Resource& Queue::attach(const void* owner, std::shared_ptr<Resource> resource) {
-  std::unique_lock lock(attachments_mutex_);
-  attachments_.emplace_back(owner, std::move(resource));
-  lock.unlock();
-  return *attachment(owner);
+  const std::lock_guard lock(attachments_mutex_);
+  return *attachments_.try_emplace(owner, std::move(resource)).first->second;
 }
 
 Ref<Event> Queue::record() {

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <initializer_list>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <utility>
-#include <vector>
 
 #include "runtime/stopwatch.hpp"
 
@@ -61,14 +61,15 @@ class Queue final : public Object {
 
   // What `owner` keeps for this queue alone, such as a vendor library's handle, or null. It is released with the queue.
   Resource* attachment(const void* owner);
-  // Gives the one that counts from now on: of two threads that attach at once, the first wins.
+  // Gives the one that counts from now on: of two threads that attach at once, the first wins,
+  // and the other's resource is released.
   Resource& attach(const void* owner, std::shared_ptr<Resource> resource);
 
   const std::shared_ptr<Timeline> timeline;
 
  private:
   std::mutex attachments_mutex_;
-  std::vector<std::pair<const void*, std::shared_ptr<Resource>>> attachments_;
+  std::map<const void*, std::shared_ptr<Resource>> attachments_;
 };
 
 }  // namespace shim::runtime
