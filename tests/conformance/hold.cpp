@@ -40,7 +40,7 @@ std::function<void()> block_host(const gpushim::Queue& queue) {
   gpushim::check(gpushim_buffer_wrap(queue.device().get(), reinterpret_cast<uint64_t>(opened), sizeof *opened, destroy,
                                      opened, &wrapped));
   const gpushim::Buffer word(wrapped);
-  queue.device().load_file(kKernels / "opencl_only.cl").kernel("await").launch_on(queue, {1}, word);
+  portable_program("opencl_only", queue.device()).kernel("await").launch_on(queue, {1}, word);
   return [opened, word] { *opened = 1; };
 }
 

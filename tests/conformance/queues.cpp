@@ -173,6 +173,7 @@ TEST_SUITE("host") {
   }
 
   TEST_CASE("a caller that waits for room in its queue can be interrupted") {
+    if (!is_asynchronous()) return harness::skip("a queue of this device cannot be held");
     const auto queue = device().new_queue();
     const auto value = device().upload<int>({1});
     Hold hold(queue);
@@ -185,6 +186,7 @@ TEST_SUITE("host") {
   }
 
   TEST_CASE("an allocation that waits for the work on released memory can be interrupted") {
+    if (!is_asynchronous()) return harness::skip("a queue of this device cannot be held");
     const auto half = uint64_t(device().property<int64_t>("memory")) / 2 + 1;  // of which one byte is touched
     const auto queue = device().new_queue();
     Hold hold(queue);

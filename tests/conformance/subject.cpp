@@ -85,9 +85,12 @@ bool is_fake() { return current.name().starts_with("Fake"); }
 bool takes_ptx(const gpushim::Device& which) { return which.backend() == "cuda"; }
 
 // Oclgrind and PoCL's single-threaded device run queued work inside the calls that flush it.
-// On a host with one thread, a hold would stop every queue.
+// On the host a hold is a kernel, which would stop every queue if there were one thread.
 bool is_asynchronous() {
-  if (current.backend() == "host") return current.property<int64_t>("compute_units") > 1 && takes_opencl_c();
+  if (current.backend() == "host") {
+    const bool has_kernels = takes_opencl_c() || !variable("CONFORMANCE_BUNDLES").empty();
+    return has_kernels && current.property<int64_t>("compute_units") > 1;
+  }
   return !is_simulator() && !current.name().starts_with("basic") && !current.name().starts_with("cpu-minimal");
 }
 
