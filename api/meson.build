@@ -3,11 +3,18 @@ library_sources += files('boundary.cpp', 'buffers.cpp', 'bundles.cpp', 'devices.
 
 # The second keeps fmt from linking in the locales, which are a seventh of a static build.
 library_args = ['-DGPUSHIM_VERSION="@0@"'.format(meson.project_version()), '-DFMT_STATIC_THOUSANDS_SEPARATOR=44']
+if get_option('unity') != 'off'
+  # Only two files need fmt's body, and they ask for it. In a unity build an earlier file has included fmt by then.
+  library_args += '-DFMT_HEADER_ONLY'
+endif
 headers = ['gpushim.h', 'gpushim.hpp']
 if get_option('ops')
   ops_sources += files('arrays.cpp')
   headers += ['gpushim_ops.h', 'gpushim_ops.hpp']
   library_args += cpp.get_supported_arguments('-fopenmp-simd')  # the pragma alone, which needs no run-time library
+  if cpp.get_id() == 'clang'
+    library_args += '-Wno-pass-failed'  # one loop with that pragma serves all formulas, and some cannot be vectorised
+  endif
 endif
 link_args = []
 if windows

@@ -1,4 +1,4 @@
-#define FMT_HEADER_ONLY
+#define FMT_HEADER_ONLY 1
 #include "support/text.hpp"
 
 #include <fmt/format.h>

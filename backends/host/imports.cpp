@@ -1,6 +1,6 @@
+#define FMT_HEADER_ONLY 1
 #include "backends/host/imports.hpp"
 
-#define FMT_HEADER_ONLY
 #include <fmt/printf.h>
 
 #include <algorithm>
