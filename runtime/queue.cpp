@@ -58,7 +58,9 @@ Resource* Queue::attachment(const void* owner) {
 
 Resource& Queue::attach(const void* owner, std::shared_ptr<Resource> resource) {
   const std::lock_guard lock(attachments_mutex_);
-  return *attachments_.try_emplace(owner, std::move(resource)).first->second;
+  std::shared_ptr<Resource>& kept = attachments_[owner];
+  if (kept == nullptr) kept = std::move(resource);
+  return *kept;
 }
 
 Ref<Event> Queue::record() {
