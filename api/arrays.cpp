@@ -1,84 +1,57 @@
 // The functions of gpushim_ops.h.
 #include <gpushim_ops.h>
 
+#include "api/array_views.hpp"
 #include "api/boundary.hpp"
 #include "ops/checks.hpp"
+#include "ops/compute.hpp"
 #include "ops/elementwise.hpp"
+#include "ops/host_arrays.hpp"
 #include "ops/products.hpp"
-#include "ops/reductions.hpp"
 #include "ops/solvers.hpp"
 #include "runtime/exit_delay.hpp"
 
 using namespace shim;
 using namespace shim::api;
 using namespace shim::ops;
-using runtime::Buffer;
 
 namespace {
 
-static_assert(int(Formula::atanh) - int(Formula::negate) == GPUSHIM_ATANH - GPUSHIM_NEGATE &&
-              int(Formula::less_or_equal) == GPUSHIM_LESS_EQUAL - GPUSHIM_ADD &&
-              int(Reduction::norm) == GPUSHIM_NORM - GPUSHIM_SUM && int(Extent::each_column) == GPUSHIM_EACH_COLUMN);
-
-// Counts from 0.
-int within(int64_t given, int first, int last, const char* name, const char* what) {
-  if (given < first || given > last) fail(Status::invalid_argument, "`{}` is {}, which is no {}", name, given, what);
-  return int(given - first);
+// Null if there is none.
+const Operation* find_operation(gpushim_operation code) {
+#define GPUSHIM_CASE(name, ...)                                        \
+  case GPUSHIM_##name: {                                               \
+    static constexpr auto kRow = GPUSHIM_OPERATION(name, __VA_ARGS__); \
+    return &kRow;                                                      \
+  }
+  switch (code) {
+    GPUSHIM_OPERATIONS(GPUSHIM_CASE)
+    default: return nullptr;
+  }
+#undef GPUSHIM_CASE
 }
 
-bool is_column_major(uint32_t order, const char* name) {
-  return within(order, GPUSHIM_ROW_MAJOR, GPUSHIM_COLUMN_MAJOR, name, "order") == GPUSHIM_COLUMN_MAJOR;
+[[noreturn]] void fail_for_code(gpushim_operation code, const char* type) {
+  fail(Status::invalid_argument, "`operation` is {}, which is no {}", code, type);
+}
+
+const Operation& elementwise_operation(gpushim_operation code, size_t operands, const char* type) {
+  const Operation* found = find_operation(code);
+  if (found == nullptr || found->method != Method::elementwise || found->operands.size() != operands)
+    fail_for_code(code, type);
+  return *found;
 }
 
 Extent extent_of(uint32_t extent) {
-  return Extent(within(extent, GPUSHIM_WHOLE, GPUSHIM_EACH_COLUMN, "extent", "extent"));
+  switch (extent) {
+    case GPUSHIM_WHOLE: return Extent::whole;
+    case GPUSHIM_EACH_ROW: return Extent::each_row;
+    case GPUSHIM_EACH_COLUMN: return Extent::each_column;
+    default: fail(Status::invalid_argument, "`extent` is {}, which is no extent", extent);
+  }
 }
 
 Queue* queue_of(gpushim_queue* queue) { return optional_object<Queue>(queue, "queue"); }
-
-View scalar_of(const gpushim_array& array, const char* name) {
-  View view{Type(array.type)};
-  view.name = name;
-  if (array.buffer != nullptr)
-    fail(Status::invalid_argument, "`{}` has a buffer and 0 dimensions: give 1 for a vector or 2 for a matrix", name);
-  std::memcpy(&view.bits, &array.value, size_of(view.type) == 4 ? 4 : 8);
-  return view;
-}
-
-View view_of(const gpushim_array* given, const char* name) {
-  const gpushim_array& array = input(given, name);
-  if (array.dimensions == 0) return scalar_of(array, name);
-  if (array.dimensions > 2)
-    fail(Status::invalid_argument, "`{}` has {} dimensions, and may have 2", name, array.dimensions);
-  if (array.buffer == nullptr) fail(Status::invalid_argument, "`{}` has no buffer", name);
-  const Buffer& buffer = object<Buffer>(array.buffer, name);
-  if (buffer.pinned()) fail(Status::invalid_argument, "`{}` is in a pinned buffer, which is for copies only", name);
-  if (array.type == GPUSHIM_ANY_REAL)
-    fail(Status::invalid_argument, "`{}` must say whether its elements are f32 or f64", name);
-
-  const bool is_vector = array.dimensions == 1, by_columns = !is_vector && is_column_major(array.order, "order");
-  View view{element_type(buffer.device(), Type(array.type)), is_vector ? View::Rank::vector : View::Rank::matrix,
-            &buffer.device(), buffer.allocation};
-  view.name = name, view.rows = array.rows, view.columns = is_vector ? 1 : array.columns;
-  const uint64_t size = view.element_size(), room = buffer.size / size;
-  const uint64_t length = by_columns ? view.rows : view.columns, lines = by_columns ? view.columns : view.rows;
-  if (array.leading != 0 && array.leading < length) {
-    fail(Status::invalid_argument, "{} has a leading dimension of {}, less than the {} elements of a {}", view.title(),
-         array.leading, length, by_columns ? "column" : "row");
-  }
-  if (view.is_empty()) return view;
-  const uint64_t leading = array.leading != 0 && lines > 1 ? array.leading : length;
-  if (array.offset > room || length > room - array.offset || lines - 1 > (room - array.offset - length) / leading) {
-    fail(Status::invalid_argument,
-         "{}, at offset {} with a leading dimension of {}, does not fit in its buffer of {} elements", view.title(),
-         array.offset, leading, room);
-  }
-  if ((buffer.origin | buffer.offset) % size != 0)
-    fail(Status::invalid_argument, "the buffer of {} does not start at a multiple of {} bytes", view.title(), size);
-  view.at = int64_t(buffer.offset / size + array.offset);
-  view.down = by_columns ? 1 : int64_t(leading), view.across = by_columns ? int64_t(leading) : 1;
-  return view;
-}
 
 View scalar_or(const gpushim_array* given, const char* name, int64_t usual) {
   const gpushim_array scalar = gpushim_scalar_integer(usual);
@@ -88,23 +61,89 @@ View scalar_or(const gpushim_array* given, const char* name, int64_t usual) {
 void create(gpushim_device* handle, gpushim_array wanted, gpushim_array* array) {
   *required(array, "array") = {};
   Device& device = object<Device>(handle, "device");
-  is_column_major(wanted.order, "order");
-  const View view = View::create(device, element_type(device, Type(wanted.type)), wanted.rows, wanted.columns);
-  auto buffer = runtime::Ref<Buffer>::make(device, view.allocation, uint64_t(view.at) * view.element_size(),
-                                           view.count() * view.element_size());
-  wanted.type = gpushim_type(view.type);
+  auto buffer = allocate(device, wanted);
   wanted.buffer = handle_of<gpushim_buffer>(*buffer.give());
   *array = wanted;
 }
 
-void reduce_into(gpushim_queue* queue, Reduction reduction, uint32_t extent, gpushim_array* out, const View& x,
-                 const View& y) {
+// Gives the output, which is the result itself if it was a scalar.
+View compute_into(gpushim_queue* queue, const Call& call, const gpushim_array* out) {
   View target = view_of(out, "out");
-  reduce(queue_of(queue), reduction, extent_of(extent), target, x, y);
+  compute(queue_of(queue), call, result_of(call, target.is_scalar() ? View{} : target), target);
+  return target;
+}
+
+void compute_into_either(gpushim_queue* queue, const Call& call, gpushim_array* out) {
+  const View target = compute_into(queue, call, out);
   if (!target.is_scalar()) return;
   out->type = gpushim_type(target.type);
   std::memcpy(&out->value, &target.bits, sizeof target.bits);
 }
+
+gpushim_array description_of(const Result& result, uint32_t order) {
+  const uint32_t dimensions = result.rank == View::Rank::matrix ? 2 : result.rank == View::Rank::vector ? 1 : 0;
+  return {sizeof(gpushim_array),
+          dimensions,
+          gpushim_type(result.types.result),
+          order,
+          nullptr,
+          0,
+          result.rows,
+          result.columns,
+          0,
+          {0}};
+}
+
+void compute_new(gpushim_queue* queue, const Call& call, gpushim_array& out) {
+  if (out.type != GPUSHIM_UNKNOWN) require_element_type(Type(out.type));
+  const Result result = result_of(call, View{Type(out.type)});
+  gpushim_array made = description_of(result, out.order);
+  if (out.type != GPUSHIM_UNKNOWN) made.type = out.type;
+  auto buffer = allocate(*result.device, made);
+  made.buffer = handle_of<gpushim_buffer>(*buffer);
+  View target = view_of(&made, "out");
+  compute(queue_of(queue), call, result, target);
+  buffer.give();
+  made.struct_size = out.struct_size;
+  out = made;
+}
+
+const char* name_of_operand(char letter) {
+  constexpr std::array kNames{"x", "y", "z", "a", "b", "c"};
+  return *std::find_if(kNames.begin(), kNames.end(), [&](const char* name) { return name[0] == letter; });
+}
+
+// The parameters that gpushim_array_compute() and gpushim_array_result() share.
+class ListedCall {
+ public:
+  ListedCall(gpushim_operation code, uint32_t flags, const gpushim_array* operands, uint32_t count)
+      : operation_(find_operation(code)), flags_(flags) {
+    if (operation_ == nullptr) fail_for_code(code, "gpushim_operation");
+    check_flags(flags, GPUSHIM_PROMOTE | (is_reduction(*operation_) ? kExtents : 0), "flags");
+    if (count != operation_->operands.size()) {
+      fail(Status::invalid_argument, "{} takes {} operands, and was given {}", lower(operation_->name),
+           operation_->operands.size(), count);
+    }
+    // A newer header's structs may be longer.
+    const uint32_t size = required(operands, "operands")->struct_size;
+    for (uint32_t at = 0; at < count; ++at) {
+      const auto* operand = reinterpret_cast<const gpushim_array*>(reinterpret_cast<const char*>(operands) + at * size);
+      views_[at] = view_of(operand, name_of_operand(operation_->operands[at]));
+    }
+  }
+
+  Call call() const {
+    return {*operation_, std::span(views_).first(operation_->operands.size()), (flags_ & GPUSHIM_PROMOTE) != 0,
+            extent_of(flags_ & kExtents)};
+  }
+
+ private:
+  static constexpr uint32_t kExtents = GPUSHIM_EACH_ROW | GPUSHIM_EACH_COLUMN;
+
+  const Operation* operation_;
+  uint32_t flags_;
+  std::array<View, kMostOperands> views_;
+};
 
 // For a function that may build a kernel or call a BLAS library.
 template <class Body>
@@ -139,9 +178,13 @@ gpushim_status gpushim_array_block(const gpushim_array* array, uint64_t first_ro
     }
     gpushim_array part = *array;
     part.rows = rows, part.columns = columns;
-    if (columns == 0) part.dimensions = 2, part.order = GPUSHIM_ROW_MAJOR;
     part.offset += first_row * uint64_t(whole.down) + first_column * uint64_t(whole.across);
-    part.leading = uint64_t(std::max(whole.down, whole.across));
+    if (part.order != GPUSHIM_STRIDED) part.leading = uint64_t(std::max(whole.down, whole.across));
+    if (columns == 0 || (rows == 0 && part.dimensions == 0)) {
+      part.dimensions = 2;
+      if (array->dimensions < 2) part.order = GPUSHIM_ROW_MAJOR;
+      part.leading = 0;
+    }
     part.struct_size = sizeof part;
     *required(block, "block") = part;
   });
@@ -163,7 +206,10 @@ gpushim_status gpushim_array_read(gpushim_queue* queue, const gpushim_array* arr
 }
 
 gpushim_status gpushim_array_copy(gpushim_queue* queue, const gpushim_array* out, const gpushim_array* x) {
-  return computing([&] { copy(queue_of(queue), view_of(out, "out"), view_of(x, "x")); });
+  return computing([&] {
+    const std::array operands{view_of(x, "x")};
+    compute_into(queue, {*find_operation(GPUSHIM_COPY), operands}, out);
+  });
 }
 
 gpushim_status gpushim_array_transpose(gpushim_queue* queue, const gpushim_array* out, const gpushim_array* x) {
@@ -173,38 +219,44 @@ gpushim_status gpushim_array_transpose(gpushim_queue* queue, const gpushim_array
 gpushim_status gpushim_array_unary(gpushim_queue* queue, gpushim_unary operation, const gpushim_array* out,
                                    const gpushim_array* x) {
   return computing([&] {
-    const int number = within(operation, GPUSHIM_NEGATE, GPUSHIM_ATANH, "operation", "gpushim_unary");
-    unary(queue_of(queue), Formula(int(Formula::negate) + number), view_of(out, "out"), view_of(x, "x"));
+    const std::array operands{view_of(x, "x")};
+    compute_into(queue, {elementwise_operation(operation, 1, "gpushim_unary"), operands}, out);
   });
 }
 
 gpushim_status gpushim_array_binary(gpushim_queue* queue, gpushim_binary operation, const gpushim_array* out,
                                     const gpushim_array* x, const gpushim_array* y) {
   return computing([&] {
-    const int number = within(operation, GPUSHIM_ADD, GPUSHIM_GREATER_EQUAL, "operation", "gpushim_binary");
-    const bool swapped = operation >= GPUSHIM_GREATER;
-    binary(queue_of(queue), Formula(swapped ? number - (GPUSHIM_GREATER - GPUSHIM_LESS) : number), swapped,
-           view_of(out, "out"), view_of(x, "x"), view_of(y, "y"));
+    const std::array operands{view_of(x, "x"), view_of(y, "y")};
+    compute_into(queue, {elementwise_operation(operation, 2, "gpushim_binary"), operands}, out);
   });
 }
 
 gpushim_status gpushim_array_axpy(gpushim_queue* queue, const gpushim_array* y, const gpushim_array* a,
                                   const gpushim_array* x) {
-  return computing([&] { axpy(queue_of(queue), view_of(y, "y"), view_of(a, "a"), view_of(x, "x")); });
+  return computing([&] {
+    const std::array operands{view_of(a, "a"), view_of(x, "x"), view_of(y, "y")};
+    compute_into(queue, {*find_operation(GPUSHIM_AXPY), operands}, y);
+  });
 }
 
 gpushim_status gpushim_array_reduce(gpushim_queue* queue, gpushim_reduction operation, uint32_t extent,
                                     gpushim_array* out, const gpushim_array* x) {
   return computing([&] {
-    const View in = view_of(x, "x");
-    reduce_into(queue, Reduction(within(operation, GPUSHIM_SUM, GPUSHIM_NORM, "operation", "gpushim_reduction")),
-                extent, out, in, in);
+    const Operation* found = find_operation(operation);
+    if (found == nullptr || !is_reduction(*found) || found->operands.size() != 1)
+      fail_for_code(operation, "gpushim_reduction");
+    const std::array operands{view_of(x, "x")};
+    compute_into_either(queue, {*found, operands, false, extent_of(extent)}, out);
   });
 }
 
 gpushim_status gpushim_array_dot(gpushim_queue* queue, uint32_t extent, gpushim_array* out, const gpushim_array* x,
                                  const gpushim_array* y) {
-  return computing([&] { reduce_into(queue, Reduction::dot, extent, out, view_of(x, "x"), view_of(y, "y")); });
+  return computing([&] {
+    const std::array operands{view_of(x, "x"), view_of(y, "y")};
+    compute_into_either(queue, {*find_operation(GPUSHIM_DOT), operands, false, extent_of(extent)}, out);
+  });
 }
 
 gpushim_status gpushim_array_product(gpushim_queue* queue, const gpushim_array* c, const gpushim_array* a,
@@ -240,6 +292,15 @@ gpushim_status gpushim_array_inverse(gpushim_queue* queue, const gpushim_array* 
   return computing([&] { invert(queue_of(queue), view_of(out, "out"), view_of(a, "a")); });
 }
 
+gpushim_status gpushim_array_solve_within(gpushim_queue* queue, const gpushim_array* x, const gpushim_array* a,
+                                          const gpushim_array* b, double tolerance) {
+  return computing([&] {
+    if (!(tolerance >= 0)) fail(Status::invalid_argument, "`tolerance` is {}, and must be 0 or more", tolerance);
+    if (b == nullptr) return invert(queue_of(queue), view_of(x, "x"), view_of(a, "a"), tolerance);
+    solve(queue_of(queue), view_of(x, "x"), view_of(a, "a"), view_of(b, "b"), tolerance);
+  });
+}
+
 gpushim_status gpushim_array_cholesky(gpushim_queue* queue, const gpushim_array* out, const gpushim_array* a) {
   return computing([&] { factor_cholesky(queue_of(queue), view_of(out, "out"), view_of(a, "a")); });
 }
@@ -251,5 +312,38 @@ gpushim_status gpushim_array_determinant(gpushim_queue* queue, const gpushim_arr
     const Determinant found = ops::determinant(queue_of(queue), view_of(a, "a"));
     result.is_singular = found.is_singular;
     result.value = found.value, result.sign = found.sign, result.log_magnitude = found.log_magnitude;
+  });
+}
+
+gpushim_status gpushim_array_compute(gpushim_queue* queue, gpushim_operation operation, uint32_t flags,
+                                     gpushim_array* out, const gpushim_array* operands, uint32_t count) {
+  return computing([&] {
+    const ListedCall listed(operation, flags, operands, count);
+    const bool is_new = input(out, "out").buffer == nullptr && out->dimensions != 0;
+    if (is_new) return compute_new(queue, listed.call(), *out);
+    compute_into_either(queue, listed.call(), out);
+  });
+}
+
+gpushim_status gpushim_array_result(gpushim_operation operation, uint32_t flags, const gpushim_array* operands,
+                                    uint32_t count, gpushim_array* result) {
+  return guarded([&] {
+    const ListedCall listed(operation, flags, operands, count);
+    gpushim_array found = description_of(result_of(listed.call(), {}), GPUSHIM_ROW_MAJOR);
+    found.struct_size = output(result, "result").struct_size;
+    *result = found;
+  });
+}
+
+gpushim_status gpushim_operation_find(const char* name, gpushim_operation* operation) {
+#define GPUSHIM_CODE(name, ...) gpushim_operation{GPUSHIM_##name},
+  static constexpr std::array kCodes{GPUSHIM_OPERATIONS(GPUSHIM_CODE)};
+#undef GPUSHIM_CODE
+  return guarded([&] {
+    const std::string wanted = lower(required(name, "name"));
+    const auto is_wanted = [&](gpushim_operation code) { return lower(find_operation(code)->name) == wanted; };
+    const auto* found = std::find_if(kCodes.begin(), kCodes.end(), is_wanted);
+    if (found == kCodes.end()) fail(Status::not_found, "there is no operation \"{}\"", name);
+    *required(operation, "operation") = *found;
   });
 }

@@ -429,7 +429,8 @@ enum {
   /* Arguments only: a number that takes the parameter's type. It is refused if it does not fit, if it has a fraction
    * and the parameter is an integer, or if the signature gives no type. */
   GPUSHIM_ANY_INTEGER = 16,
-  GPUSHIM_ANY_REAL = 17
+  GPUSHIM_ANY_REAL = 17,
+  GPUSHIM_BOOL = 18 /* elements only: a byte that is 0 or 1, and which a kernel sees as a uchar */
 };
 
 typedef struct gpushim_signature {

@@ -1,8 +1,9 @@
 /* Vectors and matrices on any of gpushim's devices. They need no toolkit and no compiler. gpushim.h's rules hold, and:
  *
- * Types     Elements are GPUSHIM_F32, F64, I32 or I64. Nothing is converted unasked. Integers wrap around.
- * Operands  All are of one device, and may differ in order and leading dimension. The output comes first. It may be the
- *           very same elements as an input only where a function says "in place"; any other overlap is refused.
+ * Types     Elements are numbers of any type, or BOOL. Nothing is converted unless the call has GPUSHIM_PROMOTE.
+ *           Integers wrap around.
+ * Operands  All are of one device, and may differ in order and strides. The output comes first. It may be the very same
+ *           elements as an input only where a function says "in place"; any other overlap is refused.
  * Waiting   Work is queued, unless a function says that it waits, or the system's BLAS does it.
  * Failure   Operands that do not fit give INVALID_ARGUMENT, naming both, before anything is changed.
  * Empty     Arrays with no elements work.
@@ -20,11 +21,15 @@ extern "C" {
 
 enum { GPUSHIM_ROW_MAJOR = 0, GPUSHIM_COLUMN_MAJOR = 1 };
 
+/* An order for any other layout of a vector or a matrix. `leading` then holds the int64_t from one row to the next, and
+ * `value.i64` that from one column to the next. Either may be negative, and in an input 0. */
+enum { GPUSHIM_STRIDED = 2 };
+
 /* Describes a scalar, or elements of a buffer. It is plain data and holds no reference: fill one in for any buffer. A
  * vector has the shape of one column. Sizes, the offset and the leading dimension count elements. */
 typedef struct gpushim_array {
   uint32_t struct_size;
-  uint32_t dimensions; /* 0 for a scalar, 1 for a vector, 2 for a matrix */
+  uint32_t dimensions; /* 1 for a vector, 2 for a matrix; 0 for a scalar, or with a buffer for a 0-d array */
   gpushim_type type;   /* a scalar may also be ANY_INTEGER or ANY_REAL, which takes the type of the arrays if it fits */
   uint32_t order;      /* of a matrix */
   gpushim_buffer* buffer;
@@ -37,7 +42,7 @@ typedef struct gpushim_array {
     int64_t i64; /* and ANY_INTEGER */
     float f32;
     double f64; /* and ANY_REAL */
-  } value;      /* of a scalar */
+  } value;      /* of a scalar; a type that has no member is in the low bytes */
 } gpushim_array;
 
 /* For the two functions below: the device's property default_real, which is f64 where it has that, and else f32. */
@@ -56,14 +61,15 @@ GPUSHIM_API gpushim_status gpushim_array_block(const gpushim_array* array, uint6
                                                uint64_t rows, uint64_t columns, gpushim_array* block);
 
 /* These copy from and to host memory that holds all the elements with no gaps, in any type and order. They convert as
- * gpushim_array_copy() does, on any device, and wait as gpushim_buffer_write() and gpushim_buffer_read() do. */
+ * gpushim_array_copy() does, on any device, and wait as gpushim_buffer_write() and gpushim_buffer_read() do. A
+ * scalar can be read too. */
 GPUSHIM_API gpushim_status gpushim_array_write(gpushim_queue* queue, const gpushim_array* array, const void* data,
                                                gpushim_type type, uint32_t order);
 GPUSHIM_API gpushim_status gpushim_array_read(gpushim_queue* queue, const gpushim_array* array, void* data,
                                               gpushim_type type, uint32_t order);
 
 /* Copies to another order or type, or fills with a scalar. A real becomes an integer by rounding toward zero, to the
- * nearest that fits, and NaN becomes 0. In place if the types have one size. */
+ * nearest that fits, and NaN becomes 0. All but 0 is true. It broadcasts. In place if the types have one size. */
 GPUSHIM_API gpushim_status gpushim_array_copy(gpushim_queue* queue, const gpushim_array* out, const gpushim_array* x);
 
 GPUSHIM_API gpushim_status gpushim_array_transpose(gpushim_queue* queue, const gpushim_array* out,
@@ -71,7 +77,10 @@ GPUSHIM_API gpushim_status gpushim_array_transpose(gpushim_queue* queue, const g
 
 /* ---- Elementwise, in place too ----------------------------------------------------------------------------------- */
 
-/* All but the first two need a real type. */
+/* These broadcast, with no copy: an operand of one row, or of one column, is repeated to the shape of the output. So a
+ * vector goes down each column. */
+
+/* SQRT to ATANH and LOG2 to EXPM1 need a real type, and give a NaN back with the same bits. */
 typedef int32_t gpushim_unary;
 enum {
   GPUSHIM_NEGATE = 1,
@@ -90,7 +99,21 @@ enum {
   GPUSHIM_TANH = 14,
   GPUSHIM_ASINH = 15,
   GPUSHIM_ACOSH = 16,
-  GPUSHIM_ATANH = 17
+  GPUSHIM_ATANH = 17,
+  GPUSHIM_LOG2 = 18,
+  GPUSHIM_LOG10 = 19,
+  GPUSHIM_LOG1P = 20,
+  GPUSHIM_EXPM1 = 21,
+  GPUSHIM_FLOOR = 22,
+  GPUSHIM_CEIL = 23,
+  GPUSHIM_ROUND = 24, /* a tie goes to the even number */
+  GPUSHIM_TRUNCATE = 25,
+  GPUSHIM_SIGN = 26,
+  GPUSHIM_IS_NAN = 27, /* these four give BOOL, of any type */
+  GPUSHIM_IS_INFINITE = 28,
+  GPUSHIM_IS_FINITE = 29,
+  GPUSHIM_NOT = 30,
+  GPUSHIM_BITWISE_NOT = 31 /* of integers or BOOL */
 };
 GPUSHIM_API gpushim_status gpushim_array_unary(gpushim_queue* queue, gpushim_unary operation, const gpushim_array* out,
                                                const gpushim_array* x);
@@ -104,12 +127,22 @@ enum {
   GPUSHIM_POWER = 105,   /* likewise for a negative exponent */
   GPUSHIM_MINIMUM = 106, /* NaN if either is */
   GPUSHIM_MAXIMUM = 107,
-  GPUSHIM_EQUAL = 108, /* comparisons give 1 or 0, as I32 */
+  GPUSHIM_EQUAL = 108, /* comparisons give 1 or 0, as I32 or as BOOL */
   GPUSHIM_NOT_EQUAL = 109,
   GPUSHIM_LESS = 110,
   GPUSHIM_LESS_EQUAL = 111,
   GPUSHIM_GREATER = 112,
-  GPUSHIM_GREATER_EQUAL = 113
+  GPUSHIM_GREATER_EQUAL = 113,
+  GPUSHIM_TRUE_DIVIDE = 114,  /* integers give a real, as for the mean */
+  GPUSHIM_FLOOR_DIVIDE = 115, /* rounds down; integers give 0 for a divisor of 0 */
+  GPUSHIM_REMAINDER = 116,    /* of that division, so it has the sign of y */
+  GPUSHIM_ATAN2 = 117,        /* the angle whose tangent is x / y; it needs a real type */
+  GPUSHIM_AND = 118,          /* these three give BOOL, of any types */
+  GPUSHIM_OR = 119,
+  GPUSHIM_XOR = 120,
+  GPUSHIM_BITWISE_AND = 121, /* of integers or BOOL */
+  GPUSHIM_BITWISE_OR = 122,
+  GPUSHIM_BITWISE_XOR = 123
 };
 /* Either `x` or `y` may be a scalar. */
 GPUSHIM_API gpushim_status gpushim_array_binary(gpushim_queue* queue, gpushim_binary operation,
@@ -125,13 +158,17 @@ GPUSHIM_API gpushim_status gpushim_array_axpy(gpushim_queue* queue, const gpushi
 /* The same input gives the same bits each time on one device. NaN propagates, and its position is the first NaN's. */
 typedef int32_t gpushim_reduction;
 enum {
-  GPUSHIM_SUM = 201,  /* of integers, as I64 */
+  GPUSHIM_SUM = 201,  /* of integers and BOOL as I64, or of unsigned ones as U64 */
   GPUSHIM_MEAN = 202, /* of integers, as the real type of `out`, or the default one for a scalar; NaN of none */
   GPUSHIM_MIN = 203,  /* these four fail for no elements */
   GPUSHIM_MAX = 204,
-  GPUSHIM_MIN_POSITION = 205, /* the first, from 0, as I64; through a whole matrix it counts in that matrix's order */
+  GPUSHIM_MIN_POSITION = 205, /* the first, from 0, as I64; through a whole matrix, along its nearer axis first */
   GPUSHIM_MAX_POSITION = 206,
-  GPUSHIM_NORM = 207 /* Euclidean, with no overflow or underflow on the way; of integers, as for the mean */
+  GPUSHIM_NORM = 207,            /* Euclidean, with no overflow or underflow on the way; of integers, as for the mean */
+  GPUSHIM_VARIANCE = 208,        /* the mean of the squared deviations; of integers, as for the mean */
+  GPUSHIM_SAMPLE_VARIANCE = 209, /* their sum over one less than their count */
+  GPUSHIM_ANY = 210,             /* these two give BOOL, of any type */
+  GPUSHIM_ALL = 211
 };
 
 enum { GPUSHIM_WHOLE = 0, GPUSHIM_EACH_ROW = 1, GPUSHIM_EACH_COLUMN = 2 };
@@ -149,13 +186,13 @@ GPUSHIM_API gpushim_status gpushim_array_dot(gpushim_queue* queue, uint32_t exte
 
 enum { GPUSHIM_TRANSPOSE_A = 1, GPUSHIM_TRANSPOSE_B = 2 };
 
-/* c = alpha a b + beta c, for matrices and vectors of any type. A vector is a row on the left and a column on the
+/* c = alpha a b + beta c, for F32, F64, I32, I64 or U64. A vector is a row on the left and a column on the
  * right. NULL stands for an alpha of 1 and a beta of 0. As in BLAS, what a scalar of 0 multiplies is not read. */
 GPUSHIM_API gpushim_status gpushim_array_product(gpushim_queue* queue, const gpushim_array* c, const gpushim_array* a,
                                                  const gpushim_array* b, uint32_t flags, const gpushim_array* alpha,
                                                  const gpushim_array* beta);
 
-/* ---- Linear algebra, for real types ------------------------------------------------------------------------------ */
+/* ---- Linear algebra, for F32 and F64 ----------------------------------------------------------------------------- */
 
 /* Each waits for its factors, and fails with SINGULAR if the matrix is square and a pivot is zero, or lost in rounding
  * errors. Outputs are then left as they were. NaN propagates, and is no failure. */
@@ -176,6 +213,12 @@ GPUSHIM_API gpushim_status gpushim_array_lu_solve(gpushim_queue* queue, const gp
 GPUSHIM_API gpushim_status gpushim_array_inverse(gpushim_queue* queue, const gpushim_array* out,
                                                  const gpushim_array* a);
 
+/* Solves a x = b, or with a NULL `b` inverts, and judges `a` as LAPACK's users do. It fails with SINGULAR if a pivot is
+ * zero, or if an estimate of the reciprocal condition number in the 1-norm is below `tolerance`. In F32, a pivot that
+ * is lost in rounding errors fails too, unless `tolerance` is 0. */
+GPUSHIM_API gpushim_status gpushim_array_solve_within(gpushim_queue* queue, const gpushim_array* x,
+                                                      const gpushim_array* a, const gpushim_array* b, double tolerance);
+
 /* a = L L^T, from a's lower triangle; in place. `out` gets L, and zeros above it. Fails with SINGULAR unless `a` is
  * positive definite, and so for NaN. */
 GPUSHIM_API gpushim_status gpushim_array_cholesky(gpushim_queue* queue, const gpushim_array* out,
@@ -193,6 +236,43 @@ typedef struct gpushim_determinant {
 GPUSHIM_API gpushim_status gpushim_array_determinant(gpushim_queue* queue, const gpushim_array* a,
                                                      gpushim_determinant* determinant);
 
+/* ---- Any operation, with the result's type and shape worked out -------------------------------------------------- */
+
+/* A gpushim_unary, a gpushim_binary, a gpushim_reduction, or one of these. Their operands are listed in order. */
+typedef int32_t gpushim_operation;
+enum {
+  GPUSHIM_COPY = 301,    /* x, converted to the type of the output as gpushim_array_copy() does */
+  GPUSHIM_WHERE = 302,   /* c, x, y: x where c is not 0, and else y */
+  GPUSHIM_CLIP = 303,    /* x, y, z: the MINIMUM of z and the MAXIMUM of x and y */
+  GPUSHIM_AXPY = 304,    /* a, x, y: a x + y */
+  GPUSHIM_DOT = 305,     /* x, y: a reduction */
+  GPUSHIM_PRODUCT = 306, /* a, b: the matrix product, which with a vector on either side is a vector */
+  GPUSHIM_SOLVE = 307,   /* a, b */
+  GPUSHIM_INVERSE = 308, /* a */
+  GPUSHIM_CHOLESKY = 309 /* a */
+};
+
+/* A flag, to which a reduction's extent may be added. With it:
+ *   - Operands may differ in type, and are promoted as in NumPy 2. An ANY_INTEGER or ANY_REAL counts as Python's
+ * numbers do there. Where that gives F64 and no array is of F64, the device's default real type stands in.
+ *   - Comparisons give BOOL.
+ *   - The result is converted to the output's type, unless that is of a lower kind: BOOL, unsigned, signed, real.
+ *   - The output may overlap the operands in any way. */
+enum { GPUSHIM_PROMOTE = 4 };
+
+/* `out` may be gpushim_new_array(). The call then allocates the result, and fills in `out`, whose buffer is the
+ * caller's to release. A failed call leaves `out` as it was. For a reduction of the WHOLE, `out` may be a scalar too.
+ */
+GPUSHIM_API gpushim_status gpushim_array_compute(gpushim_queue* queue, gpushim_operation operation, uint32_t flags,
+                                                 gpushim_array* out, const gpushim_array* operands, uint32_t count);
+
+/* Fills in the type and shape that such a new array would have, and no buffer. */
+GPUSHIM_API gpushim_status gpushim_array_result(gpushim_operation operation, uint32_t flags,
+                                                const gpushim_array* operands, uint32_t count, gpushim_array* result);
+
+/* Finds an operation by the name of its constant, such as "floor_divide", in any case. Fails with NOT_FOUND. */
+GPUSHIM_API gpushim_status gpushim_operation_find(const char* name, gpushim_operation* operation);
+
 /* ---- Shorthands for C -------------------------------------------------------------------------------------------- */
 
 /* NOLINTBEGIN(modernize-use-nullptr): this is C */
@@ -206,6 +286,12 @@ static inline gpushim_array gpushim_scalar_real(double value) {
   gpushim_array scalar = {sizeof(gpushim_array), 0, GPUSHIM_ANY_REAL, 0, NULL, 0, 0, 0, 0, {0}};
   scalar.value.f64 = value;
   return scalar;
+}
+
+/* An output to be allocated, in that order. GPUSHIM_UNKNOWN stands for the result's own type. */
+static inline gpushim_array gpushim_new_array(gpushim_type type, uint32_t order) {
+  gpushim_array wanted = {sizeof(gpushim_array), 1, type, order, NULL, 0, 0, 0, 0, {0}};
+  return wanted;
 }
 /* NOLINTEND(modernize-use-nullptr) */
 

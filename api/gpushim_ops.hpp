@@ -6,6 +6,9 @@
 
 #include <gpushim.hpp>
 
+#include <algorithm>
+#include <initializer_list>
+
 namespace gpushim {
 inline namespace v1 {
 namespace ops {
@@ -40,7 +43,9 @@ class Tensor {
   }
   // One of the same device and shape.
   Tensor like(gpushim_type type) const {
-    return raw_.dimensions == 1 ? vector(device(), rows(), type) : matrix(device(), rows(), columns(), type, order());
+    if (raw_.dimensions == 2) return matrix(device(), rows(), columns(), type, order());
+    const Tensor made = vector(device(), rows(), type);
+    return raw_.dimensions == 1 ? made : made.element(0);
   }
   Tensor like() const { return like(type()); }
 
@@ -51,7 +56,7 @@ class Tensor {
     return buffer_.device();
   }
   gpushim_type type() const noexcept { return raw_.type; }
-  Order order() const noexcept { return Order(raw_.order); }
+  Order order() const noexcept { return raw_.order == GPUSHIM_COLUMN_MAJOR ? Order::column_major : Order::row_major; }
   uint32_t dimensions() const noexcept { return raw_.dimensions; }
   uint64_t rows() const noexcept { return raw_.dimensions > 0 ? raw_.rows : 1; }
   uint64_t columns() const noexcept { return raw_.dimensions > 1 ? raw_.columns : 1; }
@@ -67,7 +72,12 @@ class Tensor {
     gpushim_array turned = raw_;
     if (raw_.dimensions == 0) return *this;
     turned.dimensions = 2, turned.rows = columns(), turned.columns = rows();
-    turned.order = raw_.dimensions == 2 && order() == Order::column_major ? GPUSHIM_ROW_MAJOR : GPUSHIM_COLUMN_MAJOR;
+    if (raw_.order == GPUSHIM_STRIDED) {
+      turned.leading = uint64_t(raw_.value.i64);
+      turned.value.i64 = int64_t(raw_.leading);
+    } else {
+      turned.order = raw_.dimensions == 2 && order() == Order::column_major ? GPUSHIM_ROW_MAJOR : GPUSHIM_COLUMN_MAJOR;
+    }
     return Tensor(turned);
   }
   Tensor column(uint64_t index) const {
@@ -77,8 +87,14 @@ class Tensor {
     return Tensor(part);
   }
   Tensor row(uint64_t index) const { return block(index, 0, 1, columns()).transposed().column(0); }
+  // A 0-d array. It broadcasts as a scalar does, with no wait for its value.
+  Tensor element(uint64_t row, uint64_t column = 0) const {
+    gpushim_array part = block(row, column, 1, 1).raw_;
+    part.dimensions = 0;
+    return Tensor(part);
+  }
 
-  // These convert from and to any of the four types.
+  // These convert from and to any type of number. Use uint8_t for BOOL.
   template <class T>
   Tensor upload(const std::vector<T>& values, Order order = Order::row_major, const Queue& queue = {}) const {
     if (values.size() != size()) {
@@ -94,13 +110,12 @@ class Tensor {
     check(gpushim_array_read(queue.get(), get(), values.data(), type_of<T>(), uint32_t(order)));
     return values;
   }
-  // Of a scalar.
+  // Of a scalar or a 0-d array.
   template <class T = double>
   T value() const {
     if (raw_.dimensions != 0) throw Error(GPUSHIM_INVALID_ARGUMENT, "only a scalar has a value: download an array");
-    if (type() == GPUSHIM_F32) return T(raw_.value.f32);
-    if (type() == GPUSHIM_I32) return T(raw_.value.i32);
-    return type() == GPUSHIM_F64 || type() == GPUSHIM_ANY_REAL ? T(raw_.value.f64) : T(raw_.value.i64);
+    using Read = std::conditional_t<std::is_integral_v<T> && !std::is_same_v<T, bool>, T, double>;
+    return T(download<Read>()[0]);
   }
 
   // Copies and converts, or fills with a scalar.
@@ -110,13 +125,18 @@ class Tensor {
   }
   Tensor as(gpushim_type type) const { return like(type).assign(*this); }
 
+  // It takes over the reference that the library gave with a new array.
+  static Tensor adopt(const gpushim_array& raw) {
+    const Buffer first_reference(raw.buffer);
+    return Tensor(raw);
+  }
+
  private:
   template <class Function, class... Arguments>
   static Tensor made(Function function, Arguments... arguments) {
     gpushim_array raw;
     check(function(arguments..., &raw));
-    const Buffer first_reference(raw.buffer);
-    return Tensor(raw);
+    return adopt(raw);
   }
 
   gpushim_array raw_;
@@ -161,46 +181,45 @@ inline Tensor cholesky_into(const Tensor& out, const Tensor& a, const Queue& que
   return check(gpushim_array_cholesky(queue.get(), out.get(), a.get())), out;
 }
 
-namespace detail {
-
-inline Tensor combined(gpushim_binary operation, const Tensor& x, const Tensor& y) {
-  const Tensor& array = x.dimensions() > 0 ? x : y;
-  return combine(operation, array.like(operation >= GPUSHIM_EQUAL ? GPUSHIM_I32 : array.type()), x, y);
+// Any operation, with the flags of gpushim_array_compute().
+inline Tensor compute_into(gpushim_operation operation, const Tensor& out, std::initializer_list<Tensor> operands,
+                           uint32_t flags = GPUSHIM_PROMOTE, const Queue& queue = {}) {
+  std::vector<gpushim_array> listed;
+  for (const Tensor& operand : operands) listed.push_back(*operand.get());
+  gpushim_array raw = *out.get();
+  check(gpushim_array_compute(queue.get(), operation, flags, &raw, listed.data(), uint32_t(listed.size())));
+  return out.buffer() ? out : Tensor::adopt(raw);
 }
 
-inline Tensor results(gpushim_reduction operation, Extent extent, const Tensor& x) {
-  const bool is_integer = x.type() == GPUSHIM_I32 || x.type() == GPUSHIM_I64;
-  gpushim_type type = x.type();
-  if (is_integer && (operation == GPUSHIM_MEAN || operation == GPUSHIM_NORM)) type = GPUSHIM_DEFAULT_REAL;
-  if ((is_integer && operation == GPUSHIM_SUM) || operation == GPUSHIM_MIN_POSITION ||
-      operation == GPUSHIM_MAX_POSITION)
-    type = GPUSHIM_I64;
-  return Tensor::vector(x.device(),
-                        extent == Extent::whole      ? 1
-                        : extent == Extent::each_row ? x.rows()
-                                                     : x.columns(),
-                        type);
+// The result has the order of the first matrix. Unlike the operators, it promotes unless told not to:
+// compute(GPUSHIM_MULTIPLY, {integers, 0.5}) is of reals, and compute(GPUSHIM_LESS, {x, y}) of BOOL.
+inline Tensor compute(gpushim_operation operation, std::initializer_list<Tensor> operands,
+                      uint32_t flags = GPUSHIM_PROMOTE, const Queue& queue = {}) {
+  const auto* matrix =
+      std::find_if(operands.begin(), operands.end(), [](const Tensor& x) { return x.dimensions() == 2; });
+  const Order order = matrix != operands.end() ? matrix->order() : Order::row_major;
+  return compute_into(operation, Tensor(gpushim_new_array(GPUSHIM_UNKNOWN, uint32_t(order))), operands, flags, queue);
 }
-
-}  // namespace detail
 
 #define GPUSHIM_UNARY(name, operation) \
-  inline Tensor name(const Tensor& x) { return ops::apply(GPUSHIM_##operation, x.like(), x); }
+  inline Tensor name(const Tensor& x) { return compute(GPUSHIM_##operation, {x}, 0); }
 #define GPUSHIM_BINARY(name, operation) \
-  inline Tensor name(const Tensor& x, const Tensor& y) { return detail::combined(GPUSHIM_##operation, x, y); }
+  inline Tensor name(const Tensor& x, const Tensor& y) { return compute(GPUSHIM_##operation, {x, y}, 0); }
 #define GPUSHIM_IN_PLACE(name, operation) \
   inline Tensor name(const Tensor& x, const Tensor& y) { return combine(GPUSHIM_##operation, x, x, y); }
-#define GPUSHIM_REDUCTION(name, operation, Usual)                                                        \
-  template <class T = Usual>                                                                             \
-  T name(const Tensor& x) {                                                                              \
-    return reduce_into(GPUSHIM_##operation, Extent::whole, 0, x).value<T>();                             \
-  }                                                                                                      \
-  inline Tensor name(const Tensor& x, Extent extent) {                                                   \
-    return reduce_into(GPUSHIM_##operation, extent, detail::results(GPUSHIM_##operation, extent, x), x); \
-  }
+#define GPUSHIM_REDUCTION(name, operation, Usual)                            \
+  template <class T = Usual>                                                 \
+  T name(const Tensor& x) {                                                  \
+    return reduce_into(GPUSHIM_##operation, Extent::whole, 0, x).value<T>(); \
+  }                                                                          \
+  inline Tensor name(const Tensor& x, Extent extent) { return compute(GPUSHIM_##operation, {x}, uint32_t(extent)); }
 // clang-format off
 GPUSHIM_UNARY(operator-, NEGATE) GPUSHIM_UNARY(abs, ABS) GPUSHIM_UNARY(sqrt, SQRT)
-GPUSHIM_UNARY(exp, EXP) GPUSHIM_UNARY(log, LOG)
+GPUSHIM_UNARY(exp, EXP) GPUSHIM_UNARY(expm1, EXPM1)
+GPUSHIM_UNARY(log, LOG) GPUSHIM_UNARY(log2, LOG2) GPUSHIM_UNARY(log10, LOG10) GPUSHIM_UNARY(log1p, LOG1P)
+GPUSHIM_UNARY(floor, FLOOR) GPUSHIM_UNARY(ceil, CEIL) GPUSHIM_UNARY(rint, ROUND) GPUSHIM_UNARY(trunc, TRUNCATE)
+GPUSHIM_UNARY(sign, SIGN) GPUSHIM_UNARY(is_nan, IS_NAN) GPUSHIM_UNARY(is_infinite, IS_INFINITE)
+GPUSHIM_UNARY(is_finite, IS_FINITE) GPUSHIM_UNARY(logical_not, NOT) GPUSHIM_UNARY(operator~, BITWISE_NOT)
 GPUSHIM_UNARY(sin, SIN) GPUSHIM_UNARY(cos, COS) GPUSHIM_UNARY(tan, TAN)
 GPUSHIM_UNARY(asin, ASIN) GPUSHIM_UNARY(acos, ACOS) GPUSHIM_UNARY(atan, ATAN)
 GPUSHIM_UNARY(sinh, SINH) GPUSHIM_UNARY(cosh, COSH) GPUSHIM_UNARY(tanh, TANH)
@@ -208,6 +227,10 @@ GPUSHIM_UNARY(asinh, ASINH) GPUSHIM_UNARY(acosh, ACOSH) GPUSHIM_UNARY(atanh, ATA
 GPUSHIM_BINARY(operator+, ADD) GPUSHIM_BINARY(operator-, SUBTRACT)
 GPUSHIM_BINARY(operator*, MULTIPLY) GPUSHIM_BINARY(operator/, DIVIDE)
 GPUSHIM_BINARY(pow, POWER) GPUSHIM_BINARY(minimum, MINIMUM) GPUSHIM_BINARY(maximum, MAXIMUM)
+GPUSHIM_BINARY(true_divide, TRUE_DIVIDE) GPUSHIM_BINARY(floor_divide, FLOOR_DIVIDE)
+GPUSHIM_BINARY(floor_remainder, REMAINDER) GPUSHIM_BINARY(atan2, ATAN2)
+GPUSHIM_BINARY(logical_and, AND) GPUSHIM_BINARY(logical_or, OR) GPUSHIM_BINARY(logical_xor, XOR)
+GPUSHIM_BINARY(operator&, BITWISE_AND) GPUSHIM_BINARY(operator|, BITWISE_OR) GPUSHIM_BINARY(operator^, BITWISE_XOR)
 GPUSHIM_BINARY(operator==, EQUAL) GPUSHIM_BINARY(operator!=, NOT_EQUAL)
 GPUSHIM_BINARY(operator<, LESS) GPUSHIM_BINARY(operator<=, LESS_EQUAL)
 GPUSHIM_BINARY(operator>, GREATER) GPUSHIM_BINARY(operator>=, GREATER_EQUAL)
@@ -215,6 +238,8 @@ GPUSHIM_IN_PLACE(operator+=, ADD) GPUSHIM_IN_PLACE(operator-=, SUBTRACT)
 GPUSHIM_IN_PLACE(operator*=, MULTIPLY) GPUSHIM_IN_PLACE(operator/=, DIVIDE)
 // With no extent these wait, and give a number: sum<int64_t>(x) is exact for integers. With one they give a vector.
 GPUSHIM_REDUCTION(sum, SUM, double) GPUSHIM_REDUCTION(mean, MEAN, double) GPUSHIM_REDUCTION(norm, NORM, double)
+GPUSHIM_REDUCTION(variance, VARIANCE, double) GPUSHIM_REDUCTION(sample_variance, SAMPLE_VARIANCE, double)
+GPUSHIM_REDUCTION(any_of, ANY, bool) GPUSHIM_REDUCTION(all_of, ALL, bool)
 GPUSHIM_REDUCTION(smallest, MIN, double) GPUSHIM_REDUCTION(largest, MAX, double)
 GPUSHIM_REDUCTION(position_of_smallest, MIN_POSITION, uint64_t)
 GPUSHIM_REDUCTION(position_of_largest, MAX_POSITION, uint64_t)
@@ -226,22 +251,23 @@ GPUSHIM_REDUCTION(position_of_largest, MAX_POSITION, uint64_t)
 template <class T = double>
 T dot(const Tensor& x, const Tensor& y) { return dot_into(Extent::whole, 0, x, y).value<T>(); }
 inline Tensor dot(const Tensor& x, const Tensor& y, Extent extent) {
-  return dot_into(extent, detail::results(GPUSHIM_SUM, extent, x), x, y);
+  return compute(GPUSHIM_DOT, {x, y}, uint32_t(extent));
 }
 // clang-format on
+
+inline Tensor where(const Tensor& condition, const Tensor& x, const Tensor& y) {
+  return compute(GPUSHIM_WHERE, {condition, x, y}, 0);
+}
+inline Tensor clip(const Tensor& x, const Tensor& least, const Tensor& most) {
+  return compute(GPUSHIM_CLIP, {x, least, most}, 0);
+}
 
 inline Tensor transpose(const Tensor& x) {
   return transpose_into(Tensor::matrix(x.device(), x.columns(), x.rows(), x.type(), x.order()), x);
 }
 
 // With a vector on either side it is a vector.
-inline Tensor product(const Tensor& a, const Tensor& b) {
-  const uint64_t rows = a.dimensions() == 1 ? 1 : a.rows();
-  return product_into(a.dimensions() == 1 || b.dimensions() == 1
-                          ? Tensor::vector(a.device(), rows * b.columns(), a.type())
-                          : Tensor::matrix(a.device(), rows, b.columns(), a.type(), a.order()),
-                      a, b);
-}
+inline Tensor product(const Tensor& a, const Tensor& b) { return compute(GPUSHIM_PRODUCT, {a, b}, 0); }
 
 inline Tensor solve(const Tensor& a, const Tensor& b) { return solve_into(b.like(), a, b); }
 inline Tensor inverse(const Tensor& a) { return inverse_into(a.like(), a); }

@@ -11,7 +11,8 @@ namespace {
 static_assert(int(Type::i8) == GPUSHIM_I8 && int(Type::u8) == GPUSHIM_U8 && int(Type::f16) == GPUSHIM_F16 &&
               int(Type::bytes) == GPUSHIM_BYTES && int(Type::buffer) == GPUSHIM_BUFFER &&
               int(Type::local) == GPUSHIM_LOCAL && int(Type::native) == GPUSHIM_NATIVE &&
-              int(Type::any_integer) == GPUSHIM_ANY_INTEGER && int(Type::any_real) == GPUSHIM_ANY_REAL);
+              int(Type::any_integer) == GPUSHIM_ANY_INTEGER && int(Type::any_real) == GPUSHIM_ANY_REAL &&
+              int(Type::boolean) == GPUSHIM_BOOL);
 static_assert(Argument::kTriples == GPUSHIM_ELEMENT_TRIPLES && Argument::kOther == GPUSHIM_ELEMENT_OTHER);
 static_assert(sizeof(Reference) == sizeof(gpushim_reference));
 

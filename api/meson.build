@@ -9,7 +9,7 @@ if get_option('unity') != 'off'
 endif
 headers = ['gpushim.h', 'gpushim.hpp']
 if get_option('ops')
-  ops_sources += files('arrays.cpp')
+  ops_sources += files('array_views.cpp', 'arrays.cpp')
   headers += ['gpushim_ops.h', 'gpushim_ops.hpp']
   library_args += cpp.get_supported_arguments('-fopenmp-simd')  # the pragma alone, which needs no run-time library
   if cpp.get_id() == 'clang'

@@ -11,7 +11,8 @@ namespace shim {
 const char* name_of(Type type) {
   constexpr std::array kNames{"unknown", "i8",     "i16",          "i32",           "i64",     "u8",
                               "u16",     "u32",    "u64",          "f16",           "f32",     "f64",
-                              "bytes",   "buffer", "local memory", "native handle", "integer", "real number"};
+                              "bytes",   "buffer", "local memory", "native handle", "integer", "real number",
+                              "bool"};
   return size_t(type) < kNames.size() ? kNames[size_t(type)] : kNames[0];
 }
 

@@ -13,7 +13,8 @@ using Size3 = std::array<uint64_t, 3>;
 // The values are those of gpushim_type.
 // clang-format off
 enum class Type : int32_t {
-  unknown, i8, i16, i32, i64, u8, u16, u32, u64, f16, f32, f64, bytes, buffer, local, native, any_integer, any_real
+  unknown, i8, i16, i32, i64, u8, u16, u32, u64, f16, f32, f64, bytes, buffer, local, native, any_integer, any_real,
+  boolean
 };
 // clang-format on
 
@@ -22,8 +23,9 @@ constexpr bool is_integer(Type type) { return type >= Type::i8 && type <= Type::
 constexpr bool is_real(Type type) { return type >= Type::f16 && type <= Type::f64; }
 constexpr bool is_number(Type type) { return type >= Type::i8 && type <= Type::f64; }
 
-// Of a number; 0 for any other type.
+// Of a number or a boolean; 0 for any other type.
 constexpr uint64_t size_of(Type type) {
+  if (type == Type::boolean) return 1;
   if (is_integer(type)) return uint64_t{1} << ((int(type) - int(Type::i8)) % 4);
   return is_real(type) ? uint64_t{2} << (int(type) - int(Type::f16)) : 0;
 }

@@ -6,10 +6,13 @@
 
 namespace shim::ops {
 
+void require_element_type(Type type);
 // Turns any_real into the device's default. Fails with unsupported for f64 on a device without it.
 Type element_type(Device& device, Type type);
 
 void require_array(const View& view);
+// That it is an array whose elements can all be written.
+void require_output(const View& view);
 void require_real(const View& view, const char* work);
 void require_square(const View& view, const char* work);
 // `other` is an array too.
@@ -24,8 +27,7 @@ void require_apart(const View& out, const View& in);
 // They may also be the very same elements.
 void require_apart_or_same(const View& out, const View& in);
 
-// An array of the same device, type and shape, or a scalar, which is given that type if it has none.
-View operand_like(const View& array, const View& other);
+// Gives a scalar the array's type, if it has none.
 View scalar_like(const View& array, const View& scalar);
 
 }  // namespace shim::ops

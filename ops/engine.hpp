@@ -10,10 +10,14 @@ namespace shim::ops {
 using builtin::Formula;
 using builtin::Reduction;
 
-// Neighbours of `out` lie in a column. A scalar stands for an array that is full of it.
+// The formula's x, y and z are the first `count` operands. They are of `type`, but for a condition. A scalar stands for
+// an array that is full of it.
 struct Map {
   Formula formula;
-  View out, x, y, a;
+  Type type;
+  View out;
+  std::array<View, 3> operands;
+  size_t count;
 };
 
 // Reduces each column. The last pass has one part and writes a row of results; another writes a row of states for each
@@ -42,8 +46,11 @@ class Engine {
   static const Engine& of(Device& device);
   virtual ~Engine() = default;
 
+  // For these two, neighbours of `out` lie in a column, and the operands have its shape.
   virtual void map(Queue& queue, const Map& map) const = 0;
-  // Copies a matrix whose neighbours lie in a row to one whose neighbours lie in a column.
+  // Between any two types. It also copies bits, and fills with a scalar of the type of `out`.
+  virtual void convert(Queue& queue, const View& out, const View& in) const = 0;
+  // Copies a matrix whose neighbours lie in a row to one whose neighbours lie in a column. Elements have 4 or 8 bytes.
   virtual void transpose(Queue& queue, const View& out, const View& in) const = 0;
   // The same for the same shapes, so that the bits of a sum are too.
   virtual uint64_t parts_of(const Pass& pass) const = 0;

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "ops/elementwise.hpp"
+#include "ops/host_arrays.hpp"
 #include "ops/pivots.hpp"
 #include "ops/products.hpp"
 #include "ops/triangles.hpp"

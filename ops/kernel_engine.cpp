@@ -7,7 +7,6 @@
 namespace shim::ops {
 namespace {
 
-using builtin::Builtin;
 using builtin::Family;
 
 constexpr uint64_t kMostGroupsAcross = 65535;  // CUDA's limit on a grid's second axis
@@ -21,23 +20,47 @@ Grid at_most(uint64_t down, uint64_t across) {
 
 uint32_t shift_for(uint64_t lanes, uint64_t most) { return uint32_t(std::bit_width(std::min(lanes, most) - 1)); }
 
+// How FOR_BATCH in types.cl covers an output.
+struct Batches {
+  Batches(const Built& built, const View& out)
+      : shift(shift_for(divide_up(out.rows, built.batch), built.items)),
+        grid(at_most(divide_up(out.rows, built.batch << shift), divide_up(out.columns, built.items >> shift))) {}
+
+  uint32_t shift;
+  Grid grid;
+};
+
+builtin::Bits bits_of(Type type) {
+  using builtin::Bits;
+  if (type == Type::boolean) return Bits::boolean;
+  return is_real(type) ? Bits::real : is_signed(type) ? Bits::signed_integer : Bits::unsigned_integer;
+}
+
 class KernelEngine final : public Engine {
  public:
   explicit KernelEngine(Device& device) : info_(device.info), kernels_(device) {}
 
   void map(Queue& queue, const Map& map) const override {
     const View& out = map.out;
-    const Builtin which{Family::map, map.x.type, int(map.formula)};
-    const Built& built = kernels_[which];
-    const uint32_t shift = shift_for(divide_up(out.rows, batch_of(which)), built.items);
-    // Where there is no array, `out` stands in and is not read.
-    const View zero{map.x.type};
-    const auto array = [&](const View& view) -> const View& { return view.is_scalar() ? out : view; };
-    const auto value = [&](const View& view) -> const View& { return view.is_scalar() ? view : zero; };
-    built.launch(queue,
-                 at_most(divide_up(out.rows, batch_of(which) << shift), divide_up(out.columns, built.items >> shift)),
-                 out.rows, out.columns, shift, out, array(map.x), !map.x.is_scalar(), value(map.x), array(map.y),
-                 !map.y.is_scalar(), value(map.y), map.a);
+    const Built& built = kernels_[{Family::map, map.type, int(map.formula)}];
+    const Batches batches(built, out);
+    uint32_t arrays = 0;
+    for (size_t at = 0; at < map.count; ++at) arrays |= map.operands[at].is_scalar() ? 0 : 1U << at;
+    Arguments arguments(out.rows, out.columns, batches.shift, arrays, out);
+    for (const View& operand : std::span(map.operands).first(map.count)) {
+      arguments.add(operand.is_scalar() ? out : operand);  // `out` stands in, and is not read
+      arguments.add(operand.type == Type::boolean ? Type::u8 : built.which.type, operand.bits);
+    }
+    built.launch_with(queue, batches.grid, arguments);
+  }
+
+  void convert(Queue& queue, const View& out, const View& in) const override {
+    const Built& built = kernels_[{Family::convert, out.type}];
+    const Batches batches(built, out);
+    built.launch(queue, batches.grid, out.rows, out.columns, batches.shift,
+                 uint32_t(in.is_scalar() ? 0 : in.element_size()),
+                 uint32_t(in.type == out.type ? builtin::Bits::kept : bits_of(in.type)), out, in.is_scalar() ? out : in,
+                 in.bits);
   }
 
   void transpose(Queue& queue, const View& out, const View& in) const override {
@@ -68,7 +91,7 @@ class KernelEngine final : public Engine {
     const uint64_t slices = divide_up(product.a.columns, product.slice);
     const auto tiles = [&](uint64_t edge) { return divide_up(c.rows, edge) * divide_up(c.columns, edge); };
     const uint64_t large = builtin::kSizes.front().tile(Family::large_product);
-    const bool is_large = info_.type != backend::DeviceType::cpu && c.type != Type::i64 &&
+    const bool is_large = info_.type != backend::DeviceType::cpu && (is_real(c.type) || c.type == Type::i32) &&
                           std::min(c.rows, c.columns) > large / 2 && tiles(large) * slices >= info_.compute_units &&
                           kernels_[{Family::large_product, c.type}].kernel.get() != nullptr;
     const Family family = is_large ? Family::large_product : Family::product;
@@ -125,11 +148,11 @@ class KernelEngine final : public Engine {
 
   // Where neighbours in memory lie in a row, up to 64 columns share a group, so that it reads whole lines of cache.
   PassLayout layout_of(const Pass& pass) const {
-    const Builtin which{pass.of_states ? Family::reduce_states : Family::reduce, pass.x.type, int(pass.reduction)};
-    const Built& built = kernels_[which];
+    const Built& built =
+        kernels_[{pass.of_states ? Family::reduce_states : Family::reduce, pass.x.type, int(pass.reduction)}];
     const uint64_t columns =
         pass.x.is_by_columns() ? 1 : std::bit_ceil(std::min({pass.x.columns, uint64_t{64}, built.items}));
-    const uint32_t shift = shift_for(divide_up(pass.x.rows, batch_of(which)), built.items / columns);
+    const uint32_t shift = shift_for(divide_up(pass.x.rows, built.batch), built.items / columns);
     return {&built, shift, divide_up(pass.x.columns, built.items >> shift)};
   }
 

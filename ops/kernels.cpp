@@ -43,7 +43,7 @@ Built Kernels::build(const builtin::Builtin& which) const {
     Ref<runtime::Kernel> kernel = compile(device_, which, sizes);
     if (items <= kernel->native.max_local_items && kernel->native.local_memory <= info.local_memory) {
       trace::kept("program", kernel->module->native->handle);
-      return {std::move(kernel), sizes, items};
+      return {std::move(kernel), sizes, items, which, batch_of(which)};
     }
     most_items = std::min(items - 1, kernel->native.max_local_items);
   }
@@ -53,7 +53,8 @@ Built Kernels::build(const builtin::Builtin& which) const {
 }
 
 // No lock is held while it builds, since that can take seconds and call the hosts' collectors.
-const Built& Kernels::operator[](const builtin::Builtin& which) const {
+const Built& Kernels::operator[](const builtin::Builtin& wanted) const {
+  const builtin::Builtin which = shared_with(wanted);
   std::unique_lock lock(mutex_);
   if (const auto known = built_.find(which); known != built_.end()) return known->second;
   lock.unlock();

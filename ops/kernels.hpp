@@ -26,7 +26,6 @@ class Arguments {
 
   std::span<const runtime::Argument> list() const { return {list_.data(), count_}; }
 
- private:
   void add(Type type, uint64_t bits) { list_[count_++] = {type, Type::unknown, {bits}, 0}; }
   void add(uint32_t value) { add(Type::u32, value); }
   void add(bool value) { add(Type::u32, uint64_t{value}); }
@@ -35,15 +34,16 @@ class Arguments {
 
   // A buffer from the start of its allocation, since OpenCL cannot pass every other place.
   void add(const View& view) {
-    if (view.is_scalar()) return add(view.type, view.bits);
+    if (view.is_scalar()) return add(view.type == Type::u64 ? Type::i64 : view.type, view.bits);  // as shared_with()
     add(Type::buffer, 0);
     list_[count_ - 1].buffer =
         &buffers_[buffer_count_++].emplace(*view.device, view.allocation, 0, view.count() * view.element_size());
     add(view.at), add(view.down), add(view.across);
   }
 
+ private:
   std::array<runtime::Argument, 24> list_;
-  std::array<std::optional<runtime::Buffer>, 3> buffers_;
+  std::array<std::optional<runtime::Buffer>, 4> buffers_;
   std::array<uint64_t, 7> range_{};
   size_t count_ = 0, buffer_count_ = 0;
 };
@@ -64,6 +64,8 @@ struct Built {
   runtime::Ref<runtime::Kernel> kernel;  // null for a large product that the device cannot run
   builtin::Sizes sizes;
   uint64_t items;
+  builtin::Builtin which;
+  uint64_t batch;
 };
 
 class Kernels {

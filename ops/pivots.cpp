@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "ops/elementwise.hpp"
+#include "ops/host_arrays.hpp"
 #include "ops/reductions.hpp"
 #include "ops/triangles.hpp"
 #include "ops/workbench.hpp"
@@ -25,7 +26,7 @@ View sizes_of_terms(Queue& queue, const View& upper, bool is_unit) {
   if (is_unit) assign(queue, terms.diagonal(), one);
   View repeated = x, sizes = View::create(device, upper.type, size);
   repeated.columns = size, repeated.across = 0;
-  map(queue, Formula::multiply, terms, terms, repeated);
+  map(queue, Formula::multiply, terms, {terms, repeated});
   Engine::of(device).clear_upper(queue, terms);
   reduce_columns(queue, Reduction::norm, sizes, terms, terms);
   return sizes;

@@ -4,6 +4,7 @@
 
 #include "ops/checks.hpp"
 #include "ops/elementwise.hpp"
+#include "ops/promotion.hpp"
 #include "ops/reductions.hpp"
 #include "ops/vendors/vendor.hpp"
 
@@ -17,7 +18,7 @@ Product upright(const Product& product) {
 }
 
 void scale(Queue& queue, const View& c, const View& beta) {
-  beta.is_zero() ? assign(queue, c, View::scalar(c.type, 0)) : map(queue, Formula::multiply, c, c, beta);
+  beta.is_zero() ? assign(queue, c, View::scalar(c.type, 0)) : map(queue, Formula::multiply, c, {c, beta});
 }
 
 // c = alpha s + beta c, where s has the dot product of each column of x and y, in the order of c's columns.
@@ -27,9 +28,9 @@ void finish_by_sums(Queue& queue, const Product& product, Reduction reduction, c
   reduce_columns(queue, reduction, sums, x, y);
   if (sums.type != c.type) sums = copy_of(queue, sums, c.type);
   sums.rows = c.rows, sums.columns = c.columns, sums.across = int64_t(c.rows);
-  if (product.beta.is_zero()) return map(queue, Formula::multiply, c, sums, product.alpha);
+  if (product.beta.is_zero()) return map(queue, Formula::multiply, c, {sums, product.alpha});
   scale(queue, c, product.beta);
-  map(queue, Formula::axpy, c, sums, c, product.alpha);
+  map(queue, Formula::axpy, c, {sums, c, product.alpha});
 }
 
 // It reads each element once, so it is a reduction.
@@ -65,6 +66,10 @@ void product(Queue* queue, const Product& given, bool transpose_a, bool transpos
     require_same_type(given.c, *factor);
     require_apart(given.c, *factor);
   }
+  require_output(given.c);
+  if (working_type(given.c.type) != given.c.type)
+    fail(Status::invalid_argument, "this product needs f32, f64, i32, i64 or u64, so convert {} first",
+         given.a.title());
   const View a = transpose_a || given.a.rank == Rank::vector ? given.a.transposed() : given.a;
   const View b = transpose_b && given.b.rank != Rank::vector ? given.b.transposed() : given.b;
   const View c = given.c.rank == Rank::vector && a.rows == 1 ? given.c.transposed() : given.c;

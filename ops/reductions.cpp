@@ -2,21 +2,11 @@
 
 #include <limits>
 
-#include "ops/checks.hpp"
 #include "ops/elementwise.hpp"
+#include "ops/promotion.hpp"
 
 namespace shim::ops {
 namespace {
-
-// In the order of Reduction.
-constexpr std::array kNames{"the sum",
-                            "the mean",
-                            "the minimum",
-                            "the maximum",
-                            "the position of the minimum",
-                            "the position of the maximum",
-                            "the norm",
-                            "the dot product"};
 
 // Passes follow each other until one state is left for each column, or with `is_whole` for all.
 void run(Queue& queue, Pass pass, bool is_whole, const View& out) {
@@ -40,39 +30,10 @@ void run(Queue& queue, Pass pass, bool is_whole, const View& out) {
   engine.reduce(queue, pass);
 }
 
-void reduce_into(Queue& queue, Reduction reduction, Extent extent, const View& out, const View& x, const View& y) {
-  if (extent == Extent::whole) reduce_whole(queue, reduction, out, x, y);
-  if (extent == Extent::each_row) reduce_columns(queue, reduction, out, x.transposed(), y.transposed());
-  if (extent == Extent::each_column) reduce_columns(queue, reduction, out, x, y);
-}
-
-// A mean or a norm. The sum of i32 is exact, and that of i64 might wrap around.
-void reduce_integers_to_real(Queue& queue, Reduction reduction, Extent extent, const View& out, const View& x) {
-  if (reduction == Reduction::mean && x.type == Type::i32 && x.count() <= UINT32_MAX) {
-    const View sums = View::create(*x.device, Type::i64, out.rows);
-    reduce_into(queue, Reduction::sum, extent, sums, x, x);
-    assign(queue, out, sums);
-    return map(queue, Formula::divide, out, out, View::scalar(out.type, x.count() / out.rows));
-  }
-  const View reals =
-      x.is_by_columns() ? copy_of(queue, x, out.type) : copy_of(queue, x.transposed(), out.type).transposed();
-  reduce_into(queue, reduction, extent, out, reals, reals);
-}
-
-Type result_type(Reduction reduction, const View& x, const View& out) {
-  if (reduction == Reduction::sum || reduction == Reduction::dot) return sum_type(x.type);
-  if (reduction == Reduction::minimum || reduction == Reduction::maximum) return x.type;
-  if (reduction == Reduction::minimum_position || reduction == Reduction::maximum_position) return Type::i64;
-  if (is_real(x.type)) return x.type;
-  return !out.is_scalar() && is_real(out.type) ? out.type : element_type(*x.device, Type::any_real);
-}
-
-}  // namespace
-
-// Positions count through x in its own order.
-void reduce_whole(Queue& queue, Reduction reduction, const View& out, const View& x, const View& y) {
-  const bool turn = !x.is_by_columns();
-  Pass pass{reduction, false, turn ? x.transposed() : x, turn ? y.transposed() : y, 1, 0, x.count()};
+// `divisor` is that of a mean or a variance.
+void run_whole(Queue& queue, Reduction reduction, const View& out, const View& x, const View& y, uint64_t divisor) {
+  const bool turn = !x.is_by_columns();  // positions count through x in its own order
+  Pass pass{reduction, false, turn ? x.transposed() : x, turn ? y.transposed() : y, 1, 0, divisor};
   pass.place_across = int64_t(pass.x.rows);
   if (pass.x.is_one_run() && pass.y.is_one_run()) {
     for (View* view : {&pass.x, &pass.y}) view->rows = view->count(), view->columns = 1;
@@ -83,40 +44,89 @@ void reduce_whole(Queue& queue, Reduction reduction, const View& out, const View
   run(queue, pass, true, out);
 }
 
+// A call's work, turned so that it is of the whole or of each column. Each result has `count` elements behind it.
+struct Reducer {
+  void into(const View& to, Reduction reduction, const View& x, const View& y, uint64_t divisor) const {
+    if (is_whole) return run_whole(queue, reduction, to, x, y, divisor);
+    run(queue, {reduction, false, x, y, 1, 0, divisor}, false, to);
+  }
+
+  // Of bool or a working type.
+  View sums_of(const View& x) const {
+    View sums = View::create(*x.device, sum_type(x.type), out.rows);
+    into(sums, Reduction::sum, x, x, count);
+    return sums;
+  }
+
+  // A sum of small integers is exact, and needs no copy as reals.
+  void mean_of_small_integers(const View& x) const {
+    assign(queue, out, sums_of(x.type == Type::boolean ? x : as_type(queue, x, Type::i32)));
+    map(queue, Formula::divide, out, {out, View::scalar(out.type, count)});
+  }
+
+  // Two passes keep the digits that a sum of squares would cancel.
+  void variance(const View& x, uint64_t divisor) const {
+    const View means = View::create(*x.device, x.type, out.rows);
+    into(means, Reduction::mean, x, x, count);
+    View repeated = means.transposed();
+    repeated.stretch(x.rows, x.columns);
+    into(out, Reduction::variance, x, repeated, divisor);
+  }
+
+  Queue& queue;
+  const View& out;
+  bool is_whole;
+  uint64_t count;
+};
+
+View result_of_none(const Operation& operation, const View& x) {
+  if (operation.takes == Takes::anything && operation.gives != Gives::sum) {
+    const bool is_least =
+        operation.reduction == Reduction::minimum || operation.reduction == Reduction::minimum_position;
+    fail(Status::invalid_argument, "the {} of no elements is undefined, and {} is empty",
+         is_least ? "minimum" : "maximum", x.title());
+  }
+  const bool divides = operation.reduction == Reduction::mean || operation.reduction == Reduction::variance;
+  if (divides) return View::scalar(Type::f32, std::numeric_limits<float>::quiet_NaN());
+  return View::scalar(Type::i32, operation.method == Method::all);
+}
+
+}  // namespace
+
+void reduce_whole(Queue& queue, Reduction reduction, const View& out, const View& x, const View& y) {
+  run_whole(queue, reduction, out, x, y, x.count());
+}
+
 void reduce_columns(Queue& queue, Reduction reduction, const View& out, const View& x, const View& y) {
   run(queue, {reduction, false, x, y, 1, 0, x.rows}, false, out);
 }
 
-void reduce(Queue* queue, Reduction reduction, Extent extent, View& out, const View& x, const View& y) {
-  require_array(x), require_array(y);
-  operand_like(x, y);
-  x.device->require_usable();
-  Queue& chosen = x.device->queue_or_default(queue, "array");
-  const char* name = kNames[size_t(reduction)];
-  const Type type = result_type(reduction, x, out);
-  const uint64_t results = extent == Extent::whole ? 1 : extent == Extent::each_row ? x.rows : x.columns;
-  if (extent != Extent::whole || !out.is_scalar()) {
-    require_same_device(out, x);
-    require_type(out, type, x, name);
-    require_length(out, results, x, name);
-    require_apart(out, x), require_apart(out, y);
-  }
-  if (results == 0) return;
-  if (x.is_empty() && reduction >= Reduction::minimum && reduction <= Reduction::maximum_position)
-    fail(Status::invalid_argument, "{} of no elements is undefined, and {} is empty", name, x.title());
+Type produced_by(const Operation& operation, Type operands) {
+  if (operation.takes == Takes::booleans) return Type::boolean;
+  if (operation.gives == Gives::position) return Type::i64;
+  return operation.gives == Gives::sum ? sum_type(working_type(operands)) : working_type(operands);
+}
 
-  const View target = out.is_scalar() ? View::create(*x.device, type, 1) : out.as_column();
-  if (x.is_empty()) {
-    assign(chosen, target,
-           View::scalar(type, reduction == Reduction::mean ? std::numeric_limits<double>::quiet_NaN() : 0));
-  } else if (is_real(type) && !is_real(x.type)) {
-    reduce_integers_to_real(chosen, reduction, extent, target, x);
-  } else {
-    reduce_into(chosen, reduction, extent, target, x, y);
-  }
-  if (!out.is_scalar()) return;
-  out = {type};
-  target.read(chosen, &out.bits);
+void reduce(Queue& queue, const Call& call, Type type, const View& out) {
+  const Operation& operation = call.operation;
+  const auto turned = [&](const View& view) { return call.extent == Extent::each_row ? view.transposed() : view; };
+  const View given = turned(call.operands.front());
+  if (given.is_empty()) return assign(queue, out, result_of_none(operation, call.operands.front()));
+  const uint64_t count = given.count() / out.rows;
+  const Reducer reducer{queue, out, call.extent == Extent::whole, count};
+  if (operation.reduction == Reduction::mean && working_type(given.type) == Type::i32 && count <= UINT32_MAX)
+    return reducer.mean_of_small_integers(given);
+
+  const Type working = type == Type::boolean && operation.reduction == Reduction::sum ? type : working_type(type);
+  const View x = as_type(queue, given, working);
+  if (operation.method == Method::any)
+    return map(queue, Formula::not_equal, out, {reducer.sums_of(x), View::scalar(Type::i64, 0)});
+  if (operation.method == Method::all)
+    return map(queue, Formula::equal, out, {reducer.sums_of(x), View::scalar(Type::i64, count)});
+  if (operation.reduction == Reduction::variance)
+    return reducer.variance(x, operation.method == Method::sample_variance ? count - 1 : count);
+  const View y = call.operands.size() > 1 ? as_type(queue, turned(call.operands.back()), working) : x;
+  reducer.into(out, operation.reduction, x, y, count);
 }
 
 }  // namespace shim::ops

@@ -2,15 +2,17 @@
 #pragma once
 
 #include "ops/engine.hpp"
+#include "ops/operations.hpp"
 
 namespace shim::ops {
 
-enum class Extent { whole, each_row, each_column };
+// The type that reduce() writes, for operands of that type.
+Type produced_by(const Operation& operation, Type operands);
 
-// This checks its operands. `y` is `x`, unless the reduction is a dot product. A scalar `out` is given the result.
-void reduce(Queue* queue, Reduction reduction, Extent extent, View& out, const View& x, const View& y);
+// The operands have been checked, and are taken as `type`. `out` is a column with an element for each result.
+void reduce(Queue& queue, const Call& call, Type type, const View& out);
 
-// These do not, and x is not empty. `out` is a column with an element for each result.
+// For these two x is not empty, and is of a type that kernels compute in. `y` is `x`, but for a dot product.
 void reduce_whole(Queue& queue, Reduction reduction, const View& out, const View& x, const View& y);
 void reduce_columns(Queue& queue, Reduction reduction, const View& out, const View& x, const View& y);
 

@@ -5,8 +5,10 @@
 #include <numbers>
 
 #include "ops/checks.hpp"
+#include "ops/condition.hpp"
 #include "ops/elementwise.hpp"
 #include "ops/factors.hpp"
+#include "ops/host_arrays.hpp"
 
 namespace shim::ops {
 namespace {
@@ -22,8 +24,10 @@ Queue& queue_for(Queue* queue, const View& a, const char* work) {
 }
 
 void check_solver_output(const View& out, const View& in) {
-  require_array(out);
-  operand_like(in, out);
+  require_output(out);
+  require_same_device(in, out);
+  require_same_type(in, out);
+  require_same_shape(in, out);
   require_apart_or_same(out, in);
 }
 
@@ -38,6 +42,7 @@ void check_system(const View& x, const View& a, const View& b) {
 
 void check_pivots(const View& pivots, const View& a) {
   require_same_device(pivots, a);
+  require_output(pivots);
   require_type(pivots, Type::i64, a, "the list of pivots");
   require_length(pivots, std::min(a.rows, a.columns), a, "the list of pivots");
 }
@@ -47,6 +52,28 @@ void require_regular(const Lu& lu, const View& a) {
   const double pivot = lu.diagonal[*lu.singular_at];
   fail(Status::singular, "{} is singular: its pivot in column {}, counting from 0, is {}", a.title(), *lu.singular_at,
        pivot == 0 ? "zero" : sprint("{:.3g}, which is within rounding error of zero", pivot));
+}
+
+// In f32, rounding errors hide a condition number that a tolerance meant for f64 would refuse. The pivots still show
+// it.
+void require_condition(Queue& queue, const Lu& lu, const View& a, double tolerance) {
+  const auto zero = std::find(lu.diagonal.begin(), lu.diagonal.end(), 0);
+  if (zero != lu.diagonal.end()) {
+    fail(Status::singular, "{} is exactly singular: its pivot in column {}, counting from 0, is zero", a.title(),
+         zero - lu.diagonal.begin());
+  }
+  if (tolerance == 0) return;
+  if (a.type == Type::f32) require_regular(lu, a);
+  const double reciprocal = reciprocal_condition(queue, lu.factors, a);
+  if (reciprocal < tolerance) {
+    fail(Status::singular, "{} is computationally singular: its reciprocal condition number is {:.6g}, below {:.6g}",
+         a.title(), reciprocal, tolerance);
+  }
+}
+
+void require_solvable(Queue& queue, const Lu& lu, const View& a, std::optional<double> tolerance) {
+  if (!tolerance) return require_regular(lu, a);
+  require_condition(queue, lu, a, *tolerance);
 }
 
 }  // namespace
@@ -83,22 +110,22 @@ void solve_lu(Queue* queue, const View& x, const View& factors, const View& pivo
   if (!b.is_empty()) assign(chosen, x, lu.solve(chosen, b));
 }
 
-void solve(Queue* queue, const View& x, const View& a, const View& b) {
+void solve(Queue* queue, const View& x, const View& a, const View& b, std::optional<double> tolerance) {
   Queue& chosen = queue_for(queue, a, "solving");
   check_system(x, a, b);
   if (a.is_empty()) return;
   const Lu lu = Lu::of(chosen, a, &b);
-  require_regular(lu, a);
+  require_solvable(chosen, lu, a, tolerance);
   if (!b.is_empty()) assign(chosen, x, lu.solve(chosen, b));
 }
 
-void invert(Queue* queue, const View& out, const View& a) {
+void invert(Queue* queue, const View& out, const View& a, std::optional<double> tolerance) {
   Queue& chosen = queue_for(queue, a, "an inverse");
   require_square(a, "an inverse");
   check_solver_output(out, a);
   if (a.is_empty()) return;
   const Lu lu = Lu::of(chosen, a);
-  require_regular(lu, a);
+  require_solvable(chosen, lu, a, tolerance);
   const View identity = View::create(*a.device, a.type, a.rows, a.rows);
   assign(chosen, identity, View::scalar(a.type, 0));
   assign(chosen, identity.diagonal(), View::scalar(a.type, 1));

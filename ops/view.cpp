@@ -9,14 +9,26 @@ namespace shim::ops {
 using runtime::Buffer;
 
 View View::create(Device& device, Type type, uint64_t rows, uint64_t columns) {
+  const auto buffer = Buffer::create(device, bytes_of(device, type, rows, columns), false);
+  return {type, Rank::matrix, &device, buffer->allocation, int64_t(buffer->offset / size_of(type)),
+          rows, columns,      1,       int64_t(rows)};
+}
+
+uint64_t bytes_of(const Device& device, Type type, uint64_t rows, uint64_t columns) {
   uint64_t size = 0;
   if (__builtin_mul_overflow(rows, columns, &size) || __builtin_mul_overflow(size, size_of(type), &size)) {
     fail(Status::limit_exceeded, "{} x {} elements of {} are more than the largest buffer of {} holds, {}", rows,
          columns, name_of(type), device.title(), byte_count(device.info.max_allocation));
   }
-  const auto buffer = Buffer::create(device, size, false);
-  return {type, Rank::matrix, &device, buffer->allocation, int64_t(buffer->offset / size_of(type)),
-          rows, columns,      1,       int64_t(rows)};
+  return size;
+}
+
+View View::create_like(const View& model, Type type) {
+  View view = model.is_by_columns() ? create(*model.device, type, model.rows, model.columns)
+                                    : create(*model.device, type, model.columns, model.rows).transposed();
+  view.rank = model.rank;
+  view.name = model.name;
+  return view;
 }
 
 View View::transposed() const {
@@ -45,6 +57,19 @@ View View::diagonal() const {
   return view;
 }
 
+void View::stretch(uint64_t height, uint64_t width) {
+  if (rows != height) down = 0;
+  if (columns != width) across = 0;
+  rows = height;
+  columns = width;
+}
+
+View View::with_stored_type() const {
+  View view = *this;
+  view.type = stored_type();
+  return view;
+}
+
 bool View::is_zero() const {
   return with_type(type, [&](auto zero) { return value<decltype(zero)>() == zero; });
 }
@@ -61,6 +86,7 @@ void View::read(Queue& queue, void* to) const {
 
 std::string View::title() const {
   if (is_scalar()) return sprint("`{}` (a scalar {})", name, name_of(type));
+  if (rank == Rank::element) return sprint("`{}` (a 0-d array of {} on {})", name, name_of(type), device->id);
   return sprint("`{}` (a {} of {} on {})", name,
                 rank == Rank::vector ? sprint("{}-element vector", count()) : sprint("{} x {} matrix", rows, columns),
                 name_of(type), device->id);

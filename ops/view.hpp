@@ -13,10 +13,14 @@ using runtime::Queue;
 
 // A vector is one column. Distances count elements.
 struct View {
-  enum class Rank { scalar, vector, matrix };
+  // A scalar is a number on the host, and an element a 0-d array. Each later one has more dimensions.
+  enum class Rank { scalar, element, vector, matrix };
 
   // A new one whose columns are contiguous. Fails with limit_exceeded.
   static View create(Device& device, Type type, uint64_t rows, uint64_t columns = 1);
+  // A new one of the same device, shape and order.
+  static View create_like(const View& model, Type type);
+  // Of a type that kernels compute in.
   template <class T>
   static View scalar(Type type, T value);
 
@@ -36,6 +40,8 @@ struct View {
   View as_column() const { return columns == 1 ? *this : transposed(); }
   View upside_down() const;
   View diagonal() const;
+  // Repeats it along each axis of size 1.
+  void stretch(uint64_t height, uint64_t width);
 
   // Where the element is, on a device that has addresses.
   template <class T>
@@ -51,6 +57,9 @@ struct View {
     return number;
   }
   bool is_zero() const;
+  // A plain number's bits are those of an i64 or an f64.
+  Type stored_type() const { return type == Type::any_integer ? Type::i64 : type == Type::any_real ? Type::f64 : type; }
+  View with_stored_type() const;
 
   // These copy a view that is dense by columns.
   void write(Queue& queue, const void* from) const;
@@ -70,11 +79,15 @@ struct View {
   const char* name = "";
 };
 
-// Calls `visit` with a zero of the C++ type.
+// Fails with limit_exceeded if they cannot be counted.
+uint64_t bytes_of(const Device& device, Type type, uint64_t rows, uint64_t columns);
+
+// Calls `visit` with a zero of the C++ type, for the numbers that kernels compute in.
 template <class Visit>
 decltype(auto) with_type(Type type, const Visit& visit) {
   if (type == Type::f32) return visit(float{});
   if (type == Type::f64) return visit(double{});
+  if (type == Type::u64) return visit(uint64_t{});
   return type == Type::i32 ? visit(int32_t{}) : visit(int64_t{});
 }
 

@@ -20,7 +20,7 @@ bool has_checked_elements(const Parameter& wanted) { return size_of(wanted.eleme
 
 // Signs are not compared.
 bool may_hold(const Parameter& wanted, Type element) {
-  return !is_number(element) || !has_checked_elements(wanted) ||
+  return size_of(element) == 0 || !has_checked_elements(wanted) ||
          (size_of(element) == size_of(wanted.element) &&
           (is_real(element) == is_real(wanted.element) || wanted.element == Type::f16));
 }
@@ -213,8 +213,8 @@ void ArgumentChecker::check_buffer(size_t position, const Argument& given, backe
 void ArgumentChecker::convert(size_t position, const Argument& given, backend::Argument& checked) const {
   const Parameter& wanted = parameter(position);
   if (given.type <= Type::unknown || given.type > Type::any_real) {
-    fail(Status::invalid_argument, "{} was given an argument of type {}, which is no gpushim_type", title(position),
-         int(given.type));
+    fail(Status::invalid_argument, "{} was given an argument of type {}, which is no gpushim_type that a kernel takes",
+         title(position), int(given.type));
   }
   const bool untyped = given.type == Type::any_integer || given.type == Type::any_real;
   if (given.type == Type::bytes) {

@@ -11,18 +11,25 @@ namespace shim::builtin {
 // operations.hpp defines these.
 // clang-format off
 enum class Formula {
-  add, subtract, multiply, divide, power, minimum, maximum, equal, not_equal, less, less_or_equal, axpy,
-  negate, absolute, sqrt, exp, log, sin, cos, tan, asin, acos, atan, sinh, cosh, tanh, asinh, acosh, atanh,
-  to_i32, to_i64, to_f32, to_f64
+  add, subtract, multiply, divide, floor_divide, remainder, power, atan2, axpy, minimum, maximum, clip, select,
+  equal, not_equal, less, less_or_equal, bit_and, bit_or, bit_xor, bit_not, is_nan, is_infinite, is_finite,
+  negate, absolute, sign, floor, ceil, round, truncate, sqrt, exp, expm1, log, log2, log10, log1p,
+  sin, cos, tan, asin, acos, atan, sinh, cosh, tanh, asinh, acosh, atanh
 };
-enum class Reduction { sum, mean, minimum, maximum, minimum_position, maximum_position, norm, dot };
+enum class Reduction { sum, mean, variance, minimum, maximum, minimum_position, maximum_position, norm, dot };
 
 // Each is the file of that name. `reduce_states` is reduce.cl too, and `large_product` product.cl.
 enum class Family {
-  map, transpose, reduce, reduce_states, product, large_product, panel, swap_rows, gather_rows, clear_upper, substitute,
-  cholesky, weigh_pivots
+  map, convert, transpose, reduce, reduce_states, product, large_product, panel, swap_rows, gather_rows, clear_upper,
+  substitute, cholesky, weigh_pivots
 };
 // clang-format on
+
+// What convert.cl takes the bits of its source for. It has the same list.
+enum class Bits : uint32_t { kept, signed_integer, unsigned_integer, boolean, real };
+
+// A product adds up this many terms at a time, as OpenBLAS does about as many. It is a multiple of any kernel's DEPTH.
+inline constexpr uint64_t kProductBlock = 256;
 
 // No reduction's state is larger.
 inline constexpr uint64_t kStateSize = 24;
@@ -50,13 +57,19 @@ inline constexpr std::array<Sizes, 4> kSizes{{{64, 256, 1024, 32, 16, 16, 32, 24
                                               {64, 64, 64, 16, 8, 16, 16, 8 << 10},
                                               {16, 16, 16, 8, 4, 8, 8, 4 << 10}}};
 
+// Whether the formula is defined for that type. None is for integers of under 32 bits, u32 or f16.
+bool has_formula(Formula formula, Type type);
+
 // How many elements an item of a map or a reduction loads at once.
 uint64_t batch_of(const Builtin& builtin);
 
 // Such as "multiply_f32".
 std::string name_of(const Builtin& builtin);
 
-// Every one that is ever asked for.
+// Where the sign makes no difference, u64 shares the kernel of i64. So do reductions whose states are alike.
+Builtin shared_with(const Builtin& builtin);
+
+// Every one that shared_with() gives.
 std::vector<Builtin> all();
 
 struct Recipe {

@@ -3,51 +3,79 @@
 #pragma once
 
 // clang-format off
-// Each row is X(name, type of the result, its value in terms of the numbers x, y and a).
+// Each row is X(name, count of operands, type of z, type of the result, its value in terms of the numbers x, y and z).
 #define GPUSHIM_ANY_FORMULAS(X) \
-  X(add, number, (number)((wrapping)x + (wrapping)y)) \
-  X(subtract, number, (number)((wrapping)x - (wrapping)y)) \
-  X(multiply, number, (number)((wrapping)x * (wrapping)y)) \
-  X(axpy, number, (number)((wrapping)a * (wrapping)x + (wrapping)y)) \
-  X(minimum, number, x < y || x != x ? x : y) \
-  X(maximum, number, x > y || x != x ? x : y) \
-  X(equal, i32, x == y) \
-  X(not_equal, i32, x != y) \
-  X(less, i32, x < y) \
-  X(less_or_equal, i32, x <= y) \
-  X(to_f32, f32, (f32)x) \
-  X(to_f64, f64, (f64)x)
+  X(add, 2, number, number, (number)((wrapping)x + (wrapping)y)) \
+  X(subtract, 2, number, number, (number)((wrapping)x - (wrapping)y)) \
+  X(multiply, 2, number, number, (number)((wrapping)x * (wrapping)y)) \
+  X(axpy, 3, number, number, (number)((wrapping)z * (wrapping)x + (wrapping)y)) \
+  X(minimum, 2, number, number, lesser(x, y)) \
+  X(maximum, 2, number, number, greater(x, y)) \
+  X(clip, 3, number, number, lesser(greater(x, y), z)) \
+  X(select, 3, boolean, number, z != 0 ? x : y) \
+  X(equal, 2, number, boolean, x == y) \
+  X(not_equal, 2, number, boolean, x != y) \
+  X(less, 2, number, boolean, x < y) \
+  X(less_or_equal, 2, number, boolean, x <= y) \
+  X(sign, 1, number, number, x > 0 ? 1 : x < 0 ? (number)-1 : x == 0 ? 0 : x)
 
 #define GPUSHIM_INTEGER_FORMULAS(X) \
-  X(divide, number, y == 0 ? 0 : y == -1 ? (number)(0 - (wrapping)x) : x / y) \
-  X(power, number, y < 0 && x != 1 && x != -1 ? 0 : (number)whole_power((wrapping)x, (wrapping)y)) \
-  X(negate, number, (number)(0 - (wrapping)x)) \
-  X(absolute, number, x < 0 ? (number)(0 - (wrapping)x) : x) \
-  X(to_i32, i32, (i32)x) \
-  X(to_i64, i64, (i64)x)
+  X(negate, 1, number, number, (number)(0 - (wrapping)x)) \
+  X(absolute, 1, number, number, x < 0 ? (number)(0 - (wrapping)x) : x) \
+  X(bit_and, 2, number, number, x & y) \
+  X(bit_or, 2, number, number, x | y) \
+  X(bit_xor, 2, number, number, x ^ y) \
+  X(bit_not, 1, number, number, ~x)
+
+#define GPUSHIM_BOOLEAN_FORMULAS(X) \
+  X(bit_and, 2, number, number, x != 0 && y != 0) \
+  X(bit_or, 2, number, number, x != 0 || y != 0) \
+  X(bit_xor, 2, number, number, (x != 0) != (y != 0)) \
+  X(bit_not, 1, number, number, x == 0)
 
 #define GPUSHIM_REAL_FORMULAS(X) \
-  X(divide, number, x / y) \
-  X(power, number, pow(x, y)) \
-  X(negate, number, -x) \
-  X(absolute, number, fabs(x)) \
-  X(to_i32, i32, x != x ? 0 : x >= 0x1p31f ? 0x7FFFFFFF : x <= -0x1p31f ? -0x7FFFFFFF - 1 : (i32)x) \
-  X(to_i64, i64, x != x ? 0 : x >= 0x1p63f ? 0x7FFFFFFFFFFFFFFF : x <= -0x1p63f ? -0x7FFFFFFFFFFFFFFF - 1 : (i64)x) \
-  X(sqrt, number, sqrt(x)) \
-  X(exp, number, exp(x)) \
-  X(log, number, log(x)) \
-  X(sin, number, sin(x)) \
-  X(cos, number, cos(x)) \
-  X(tan, number, tan(x)) \
-  X(asin, number, asin(x)) \
-  X(acos, number, acos(x)) \
-  X(atan, number, atan(x)) \
-  X(sinh, number, sinh(x)) \
-  X(cosh, number, cosh(x)) \
-  X(tanh, number, tanh(x)) \
-  X(asinh, number, asinh(x)) \
-  X(acosh, number, acosh(x)) \
-  X(atanh, number, atanh(x))
+  X(divide, 2, number, number, x / y) \
+  X(negate, 1, number, number, -x) \
+  X(absolute, 1, number, number, fabs(x)) \
+  X(sqrt, 1, number, number, unless_nan(x, sqrt(x))) \
+  X(floor, 1, number, number, unless_nan(x, floor(x))) \
+  X(ceil, 1, number, number, unless_nan(x, ceil(x))) \
+  X(round, 1, number, number, unless_nan(x, rint(x))) \
+  X(truncate, 1, number, number, unless_nan(x, trunc(x))) \
+  X(is_nan, 1, number, boolean, x != x) \
+  X(is_infinite, 1, number, boolean, fabs(x) == HIGHEST) \
+  X(is_finite, 1, number, boolean, fabs(x) < HIGHEST)
+
+// The formulas of the next two lists take many instructions, so a work-item does one element at a time.
+#define GPUSHIM_LONG_INTEGER_FORMULAS(X) \
+  X(divide, 2, number, number, y == 0 ? 0 : y < 0 && y == (number)-1 ? (number)(0 - (wrapping)x) : x / y) \
+  X(floor_divide, 2, number, number, (number)whole_floor_quotient(x, y)) \
+  X(remainder, 2, number, number, (number)whole_remainder(x, y)) \
+  X(power, 2, number, number, y < 0 && x != 1 && x != (number)-1 ? 0 : (number)whole_power((wrapping)x, (wrapping)y))
+
+#define GPUSHIM_LONG_REAL_FORMULAS(X) \
+  X(floor_divide, 2, number, number, real_floor_quotient(x, y)) \
+  X(remainder, 2, number, number, real_remainder(x, y)) \
+  X(power, 2, number, number, real_power(x, y)) \
+  X(atan2, 2, number, number, unless_nan(x, unless_nan(y, atan2(x, y)))) \
+  X(exp, 1, number, number, unless_nan(x, exp(x))) \
+  X(expm1, 1, number, number, unless_nan(x, expm1(x))) \
+  X(log, 1, number, number, unless_nan(x, log(x))) \
+  X(log2, 1, number, number, unless_nan(x, log2(x))) \
+  X(log10, 1, number, number, unless_nan(x, log10(x))) \
+  X(log1p, 1, number, number, unless_nan(x, log1p(x))) \
+  X(sin, 1, number, number, unless_nan(x, sin(x))) \
+  X(cos, 1, number, number, unless_nan(x, cos(x))) \
+  X(tan, 1, number, number, unless_nan(x, tan(x))) \
+  X(asin, 1, number, number, unless_nan(x, asin(x))) \
+  X(acos, 1, number, number, unless_nan(x, acos(x))) \
+  X(atan, 1, number, number, unless_nan(x, atan(x))) \
+  X(sinh, 1, number, number, unless_nan(x, sinh(x))) \
+  X(cosh, 1, number, number, unless_nan(x, cosh(x))) \
+  X(tanh, 1, number, number, unless_nan(x, tanh(x))) \
+  X(asinh, 1, number, number, unless_nan(x, asinh(x))) \
+  X(acosh, 1, number, number, unless_nan(x, acosh(x))) \
+  X(atanh, 1, number, number, unless_nan(x, atanh(x)))
 
 // Each row is X(name, state, type of the result, the state of nothing, that of the numbers x and y at `place`, that of
 // the states a and b together, the result of the state a of `count` numbers).
@@ -61,7 +89,12 @@
   X(maximum_position, Placed, i64, placed(LOWEST, 0x7FFFFFFFFFFFFFFF), placed(x, place), \
     first_of(a, b, b.value > a.value), a.place)
 
+#define GPUSHIM_BOOLEAN_REDUCTIONS(X) \
+  X(sum, Sum, summed, sum_of(0), sum_of(x != 0), add_sums(a, b), (summed)value_of(a))
+
+// For a variance, y is the mean.
 #define GPUSHIM_REAL_REDUCTIONS(X) \
   X(mean, Sum, number, sum_of(0), sum_of(x), add_sums(a, b), value_of(a) / (number)count) \
+  X(variance, Sum, number, sum_of(0), sum_of((x - y) * (x - y)), add_sums(a, b), value_of(a) / (number)count) \
   X(norm, Squares, number, square_of(0), square_of(x), add_squares(a, b), root_of(a))
 // clang-format on

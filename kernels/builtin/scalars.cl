@@ -6,6 +6,18 @@ SHARED u64 whole_power(u64 base, u64 exponent) {
   return power;
 }
 
+// These two round the quotient down. A divisor of 0 gives 0, and the least integer over -1 wraps around.
+SHARED wrapping whole_floor_quotient(number x, number y) {
+  if (y == 0) return 0;
+  if (y < 0 && y == (number)-1) return 0 - (wrapping)x;
+  const number quotient = x / y;
+  return (wrapping)quotient - (quotient * y != x && (x < 0) != (y < 0) ? 1 : 0);
+}
+
+SHARED wrapping whole_remainder(number x, number y) {
+  return y == 0 ? 0 : (wrapping)x - whole_floor_quotient(x, y) * (wrapping)y;
+}
+
 // A sum, and what rounding has taken from it.
 typedef struct { total value, rest; } Sum;
 
@@ -45,6 +57,28 @@ SHARED Placed first_of(Placed a, Placed b, bool b_is_better) {
 }
 
 #if REAL
+// NOLINTBEGIN(misc-redundant-expression): only NaN differs from itself
+// A function of a NaN is that very NaN, whatever a driver's own would give. R tells its NA from other NaNs by the bits.
+SHARED number unless_nan(number x, number value) { return x != x ? x : value; }
+
+SHARED number real_power(number x, number y) { return x != x && y != 0 ? x : y != y && x != 1 ? y : pow(x, y); }
+
+// It has the sign of y. fmod() is exact, and has the sign of x.
+SHARED number real_remainder(number x, number y) {
+  const number rest = fmod(x, y);
+  return unless_nan(x, unless_nan(y, rest == 0 ? copysign(rest, y) : (rest < 0) != (y < 0) ? rest + y : rest));
+}
+// NOLINTEND(misc-redundant-expression)
+
+// floor(x / y) would be one too large where the quotient rounds up to a whole number, as that of 1 and 0.1 does.
+SHARED number real_floor_quotient(number x, number y) {
+  if (y == 0) return x / y;
+  const number rest = fmod(x, y);
+  const number nearly = (x - rest) / y - (rest != 0 && (rest < 0) != (y < 0) ? 1 : 0);
+  const number below = floor(nearly);
+  return unless_nan(x, unless_nan(y, nearly == 0 ? copysign(nearly, x / y) : nearly - below > 0.5f ? below + 1 : below));
+}
+
 // A sum of squares that neither overflows nor underflows: numbers are scaled into one window before they are squared.
 // The level is 0, 1 or 2 as they were below, in or above it, and a sum has that of its largest.
 typedef struct { Sum sum; number level; } Squares;

@@ -11,7 +11,7 @@ namespace {
 
 // Runs `step(column)` for each column.
 template <class Step>
-void each_column(Queue& queue, const char* name, const std::array<const View*, 3>& used, uint64_t columns,
+void each_column(Queue& queue, const char* name, const std::array<const View*, 4>& used, uint64_t columns,
                  uint64_t cost, const Step& step) {
   submit(queue, name, used, columns, cost, [step](uint64_t first, uint64_t end) {
     for (uint64_t column = first; column < end; ++column) step(column);
@@ -54,6 +54,7 @@ void take_root(const Elements<T>& a) {
 class HostEngine final : public Engine {
  public:
   void map(Queue& queue, const Map& map) const override { host::map(queue, map); }
+  void convert(Queue& queue, const View& out, const View& in) const override { host::convert(queue, out, in); }
   void transpose(Queue& queue, const View& out, const View& in) const override { host::transpose(queue, out, in); }
   uint64_t parts_of(const Pass& pass) const override { return host::parts_of(pass); }
   void reduce(Queue& queue, const Pass& pass) const override { host::reduce(queue, pass); }

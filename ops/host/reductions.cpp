@@ -49,7 +49,7 @@ void submit_pass(Queue& queue, const Pass& pass, State start, Read read, Join jo
 uint64_t parts_of(const Pass& pass) { return divide_up(pass.x.rows, rows_in_part(pass)); }
 
 void reduce(Queue& queue, const Pass& pass) {
-  with_type(pass.x.type, [&]<class T>(T) {
+  with_scalars(pass.x.type, [&]<class T>(T) {
     Scalars<T>::with_reduction(pass.reduction, [&]<class State>(State start, auto lift, auto join, auto end) {
       static_assert(sizeof(State) <= builtin::kStateSize);
       const auto write = [end, states = Elements<State>(pass.out),

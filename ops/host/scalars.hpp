@@ -9,9 +9,11 @@
 
 #include "kernels/builtin/catalogue.hpp"
 #include "kernels/builtin/operations.hpp"
+#include "ops/view.hpp"
 
 namespace shim::ops::host {
 
+using boolean = uint8_t;
 using i32 = int32_t;
 using i64 = int64_t;
 using u64 = uint64_t;
@@ -30,6 +32,7 @@ using Wrapping = typename std::conditional_t<std::is_integral_v<T>, std::make_un
 template <class number>
 struct Scalars {
   static constexpr bool kIsReal = std::is_floating_point_v<number>;
+  static constexpr bool kIsBoolean = std::is_same_v<number, boolean>;
   using wrapping = Wrapping<number>;
   using total = std::conditional_t<kIsReal, number, u64>;
   using summed = std::conditional_t<kIsReal, number, i64>;
@@ -42,16 +45,21 @@ struct Scalars {
   // These call `visit` with the operation as functions.
   template <class Visit>
   static void with_formula(builtin::Formula wanted, const Visit& visit) {
-#define GPUSHIM_VISIT(name, result, value)                                                                       \
-  if (wanted == builtin::Formula::name)                                                                          \
-    return visit([]([[maybe_unused]] number x, [[maybe_unused]] number y, [[maybe_unused]] number a) -> result { \
-      return value;                                                                                              \
-    });
-    GPUSHIM_ANY_FORMULAS(GPUSHIM_VISIT)
-    if constexpr (kIsReal) {
+#define GPUSHIM_VISIT(name, operands, third, result, value)                                                      \
+  if (wanted == builtin::Formula::name) {                                                                        \
+    return visit(third{},                                                                                        \
+                 [](number x, [[maybe_unused]] number y, [[maybe_unused]] third z) -> result { return value; }); \
+  }
+    if constexpr (kIsBoolean) {
+      GPUSHIM_BOOLEAN_FORMULAS(GPUSHIM_VISIT)
+    } else if constexpr (kIsReal) {
+      GPUSHIM_ANY_FORMULAS(GPUSHIM_VISIT)
       GPUSHIM_REAL_FORMULAS(GPUSHIM_VISIT)
+      GPUSHIM_LONG_REAL_FORMULAS(GPUSHIM_VISIT)
     } else {
+      GPUSHIM_ANY_FORMULAS(GPUSHIM_VISIT)
       GPUSHIM_INTEGER_FORMULAS(GPUSHIM_VISIT)
+      GPUSHIM_LONG_INTEGER_FORMULAS(GPUSHIM_VISIT)
     }
 #undef GPUSHIM_VISIT
   }
@@ -65,13 +73,24 @@ struct Scalars {
         [](State a, State b) -> State { return join; },                                                              \
         [](State a, [[maybe_unused]] u64 count) -> result { return end; });                                          \
   }
-    GPUSHIM_ANY_REDUCTIONS(GPUSHIM_VISIT)
+    if constexpr (kIsBoolean) {
+      GPUSHIM_BOOLEAN_REDUCTIONS(GPUSHIM_VISIT)
+    } else {
+      GPUSHIM_ANY_REDUCTIONS(GPUSHIM_VISIT)
+    }
     if constexpr (kIsReal) {
       GPUSHIM_REAL_REDUCTIONS(GPUSHIM_VISIT)
     }
 #undef GPUSHIM_VISIT
   }
 };
+
+// As with_type(), but for bool too.
+template <class Visit>
+void with_scalars(Type type, const Visit& visit) {
+  if (type == Type::boolean) return visit(boolean{});
+  with_type(type, visit);
+}
 
 #undef SHARED
 #undef REAL

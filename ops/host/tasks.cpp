@@ -18,13 +18,13 @@ class TaskJob final : public Job {
 
 }  // namespace
 
-void submit(Queue& queue, const char* name, const std::array<const View*, 3>& used, uint64_t pieces, uint64_t cost,
+void submit(Queue& queue, const char* name, const std::array<const View*, 4>& used, uint64_t pieces, uint64_t cost,
             const Task& task) {
   constexpr uint64_t kWorthAThread = 1 << 16;
   const auto memory = [&](size_t index) {
     return (used[index] != nullptr && !used[index]->is_scalar() ? used[index] : used[0])->allocation.get();
   };
-  queue.submit({name, 0, true}, {memory(0), memory(1), memory(2)}, [&](backend::Queue& native) {
+  queue.submit({name, 0, true}, {memory(0), memory(1), memory(2), memory(3)}, [&](backend::Queue& native) {
     shim::host::enqueue(native,
                         std::make_unique<TaskJob>(pieces, divide_up(kWorthAThread, std::max<uint64_t>(cost, 1)), task));
   });

@@ -23,7 +23,7 @@ struct Elements {
 };
 
 // `cost` is roughly how many simple steps a piece takes, so that little work wakes few threads.
-void submit(Queue& queue, const char* name, const std::array<const View*, 3>& used, uint64_t pieces, uint64_t cost,
+void submit(Queue& queue, const char* name, const std::array<const View*, 4>& used, uint64_t pieces, uint64_t cost,
             const Task& task);
 
 }  // namespace shim::ops::host
