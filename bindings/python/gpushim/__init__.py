@@ -1,31 +1,54 @@
 """Runs GPU kernels and array operations on whatever device is present. Importing it opens no driver."""
 
-from . import _guest, _native, linalg
-from ._arrays import Array, from_dlpack
+from . import _core, _guest, linalg
+from ._arrays import Array
+from ._arrays import _restore_array as _restore_array
 from ._devices import Attempt, Device, Driver, device, devices, driver, drivers
-from ._exchange import bfloat16
+from ._errors import Error, SingularError
+from ._exchange import bfloat16, from_dlpack
 from ._functions import (
+    absolute,
     arccos,
     arccosh,
     arcsin,
     arcsinh,
     arctan,
+    arctan2,
     arctanh,
+    ceil,
+    clip,
     cos,
     cosh,
     exp,
+    expm1,
+    floor,
+    floor_divide,
+    isfinite,
+    isinf,
+    isnan,
     log,
+    log1p,
+    log2,
+    log10,
+    logical_and,
+    logical_not,
+    logical_or,
+    logical_xor,
     maximum,
     minimum,
+    remainder,
+    round,
+    sign,
     sin,
     sinh,
     sqrt,
     tan,
     tanh,
+    trunc,
+    where,
 )
 from ._graphs import Graph
 from ._launches import Local
-from ._native import Error
 from ._programs import Code, Kernel, Parameter, Program, Signature, load, load_file
 from ._queues import Event, Queue
 from ._settings import TraceEvent, configure, record_trace, settings, trace_range
@@ -45,14 +68,19 @@ __all__ = [
     "Program",
     "Queue",
     "Signature",
+    "SingularError",
     "TraceEvent",
+    "absolute",
     "arccos",
     "arccosh",
     "arcsin",
     "arcsinh",
     "arctan",
+    "arctan2",
     "arctanh",
     "bfloat16",
+    "ceil",
+    "clip",
     "configure",
     "cos",
     "cosh",
@@ -61,22 +89,40 @@ __all__ = [
     "driver",
     "drivers",
     "exp",
+    "expm1",
+    "floor",
+    "floor_divide",
     "from_dlpack",
+    "isfinite",
+    "isinf",
+    "isnan",
     "linalg",
     "load",
     "load_file",
     "log",
+    "log10",
+    "log1p",
+    "log2",
+    "logical_and",
+    "logical_not",
+    "logical_or",
+    "logical_xor",
     "maximum",
     "minimum",
     "record_trace",
+    "remainder",
+    "round",
     "settings",
+    "sign",
     "sin",
     "sinh",
     "sqrt",
     "tan",
     "tanh",
     "trace_range",
+    "trunc",
+    "where",
 ]
-__version__ = _native.decoded(_native.ask("version"))
+__version__ = _core.version()
 
 _guest.settle_in()

@@ -1,186 +1,340 @@
-"""Arrays and their arithmetic, which runs on the device's default queue."""
+"""The class of arrays. Its methods have NumPy's names and arguments, and other modules do their work."""
 
 from __future__ import annotations
 
-import numbers
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+import operator
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
-from . import _core, _exchange, _structs
-from ._buffers import Buffer, Layout, bytes_of, sizes_of
-from ._buffers import Shape as Shape
-from ._native import Error, call, new_handle, require
-from ._structs import TYPES
+from . import _core, _dispatch, _elementwise, _exchange, _indexing, _printing, _products, _statistics, _transfers
+from ._elementwise import function_of, operator_of, operators_of
+from ._errors import Error
+from ._functions import UFUNCS
+from ._handles import Handle, bound
+from ._memory import layout_of, title
+from ._operands import is_operand
+from ._reductions import Axes, reduce, scalar_or_array
+from ._shapes import rearranged, reshape
+from ._statistics import refuse_out
 
 if TYPE_CHECKING:
-    from numpy.typing import DTypeLike
+    from numpy.typing import ArrayLike, DTypeLike, NDArray
 
     from ._devices import Device
+    from ._queues import Queue
+
+_NEGATE = _core.operation_find("negate")
 
 
-def allocate(device: Device, shape: Shape, dtype: np.dtype[Any]) -> Array:
-    layout = Layout(sizes_of(shape), dtype, device)
-    return Array._adopt(new_handle("buffer_create", device, bytes_of(layout), 0), layout)
+def _equality(name: str) -> Callable[[Array, Any], Array]:
+    """It never gives NotImplemented, after which Python would compare the two objects' identities."""
+    function = function_of(name)
+    return lambda self, other: function(self, other)
 
 
-def describe(value: Any, shape: tuple[int, ...] | None = None) -> _structs.Array:
-    """A number, or an array as a vector or a matrix, for gpushim_ops.h."""
-    if isinstance(value, numbers.Integral) and -(2**63) <= int(value) < 2**63:
-        return _structs.Array(type=TYPES["any_integer"], value=_structs.Number(i64=int(value)))
-    if isinstance(value, numbers.Real):
-        return _structs.Array(type=TYPES["any_real"], value=_structs.Number(f64=float(value)))
-    require(value, Array, "operand")
-    shape = value.shape if shape is None else shape
-    if value._element == 0 or len(shape) > 2:
-        raise Error(f"this takes vectors and matrices of float32, float64, int32 or int64, and not {value!r}")
-    rows, columns = (*shape, 1, 1)[:2]
-    return _structs.Array(
-        dimensions=max(len(shape), 1), type=value._element, buffer=value._handle, rows=rows, columns=columns
-    )
+@bound
+class Array(_core.Storage, Handle):
+    """Elements on a device, which behave as NumPy's array does. device.array(), empty() and zeros() make one.
 
+    Kernels take any plain type. Arithmetic takes bool, integers and floats, and runs on the device's default queue.
+    """
 
-def _flat(value: Any) -> _structs.Array:
-    return describe(value, (value.size,) if isinstance(value, Array) else None)
-
-
-def apply(name: str, x: Array) -> Array:
-    require(x, Array, "x")
-    out = allocate(x.device, x.shape, x.dtype)
-    call("array_unary", None, _structs.UNARY[name], _flat(out), _flat(x))
-    return out
-
-
-def combine(operation: int, x: Any, y: Any, out: Array | None = None) -> Array:
-    model = x if isinstance(x, Array) else y
-    require(model, Array, "x or y")
-    if isinstance(y, Array) and y.shape != model.shape:
-        raise Error(f"{x!r} and {y!r} differ in shape")
-    if out is None:
-        out = allocate(model.device, model.shape, np.dtype("int32") if operation >= _structs.EQUAL else model.dtype)
-    call("array_binary", None, operation, _flat(out), _flat(x), _flat(y))
-    return out
-
-
-def _operator(operation: int, swapped: bool = False, in_place: bool = False) -> Callable[[Array, Any], Array]:
-    is_quick = operation < _structs.EQUAL and not in_place
-
-    def method(self: Array, other: Any) -> Any:
-        if operation == _structs.DIVIDE and self.dtype.kind != "f":
-            raise Error(f"/ takes real numbers, so convert {self!r} with astype()")
-        x, y = (other, self) if swapped else (self, other)
-        if is_quick and (result := _core.combine(operation, x, y)) is not NotImplemented:
-            return result
-        if isinstance(other, np.ndarray | list | tuple):  # or == would go on to compare identities
-            raise TypeError(f"a {type(other).__name__} is not on the device: give it to device.array() first")
-        if not isinstance(other, Array | numbers.Real):
-            return NotImplemented
-        return combine(operation, x, y, self if in_place else None)
-
-    return method
-
-
-def _operators(operation: int) -> tuple[Callable[[Array, Any], Array], ...]:
-    return _operator(operation), _operator(operation, swapped=True), _operator(operation, in_place=True)
-
-
-def reduce(operation: int, x: Array, axis: int | None) -> Any:
-    require(x, Array, "x")
-    if axis is not None and not -x.ndim <= axis < x.ndim:
-        raise Error(f"{x!r} has no axis {axis}")
-    if axis is None or x.ndim == 1:
-        found = _structs.Array()
-        x._ready(None)
-        call("array_reduce", None, operation, _structs.WHOLE, found, _flat(x))
-        return getattr(found.value, _structs.TYPE_NAMES[found.type])
-    axis %= x.ndim
-    if 0 < axis < x.ndim - 1:
-        raise Error(f"only the first and the last axis of {x!r} can be reduced")
-    is_position = operation in (_structs.MIN_POSITION, _structs.MAX_POSITION)
-    dtype = np.dtype("int64") if is_position or (operation == _structs.SUM and x.dtype.kind == "i") else x.dtype
-    if operation in (_structs.MEAN, _structs.NORM) and x.dtype.kind == "i":
-        dtype = x.device.real
-    out = allocate(x.device, x.shape[:axis] + x.shape[axis + 1 :], dtype)
-    extent, shape = (_structs.EACH_ROW, (out.size, x.shape[axis]))
-    if axis == 0:
-        extent, shape = _structs.EACH_COLUMN, (x.shape[0], out.size)
-    call("array_reduce", None, operation, extent, _flat(out), describe(x, shape))
-    return out
-
-
-def _reduction(operation: int) -> Callable[..., Any]:
-    def method(self: Array, axis: int | None = None, *, dtype: None = None, out: None = None) -> Any:
-        """A number, or with an axis an array. The other two are there for np.sum() and its like."""
-        if dtype is not None or out is not None:
-            raise Error("a reduction takes no dtype or out")
-        return reduce(operation, self, axis)
-
-    return method
-
-
-class Array(Buffer):
-    """Elements on a device. Kernels take any plain type, and arithmetic float32, float64, int32 and int64."""
-
-    __slots__ = ()
-    __array_ufunc__ = None  # so that NumPy's operators leave the work to these
+    __slots__ = ("__weakref__",)
     __hash__ = None  # type: ignore[assignment]
 
-    __add__, __radd__, __iadd__ = _operators(_structs.ADD)
-    __sub__, __rsub__, __isub__ = _operators(_structs.SUBTRACT)
-    __mul__, __rmul__, __imul__ = _operators(_structs.MULTIPLY)
-    __truediv__, __rtruediv__, __itruediv__ = _operators(_structs.DIVIDE)
-    __pow__, __rpow__, __ipow__ = _operators(_structs.POWER)
-    __eq__, __ne__ = _operator(_structs.EQUAL), _operator(_structs.NOT_EQUAL)  # type: ignore[assignment]
-    __lt__, __le__ = _operator(_structs.LESS), _operator(_structs.LESS_EQUAL)
-    __gt__, __ge__ = _operator(_structs.GREATER), _operator(_structs.GREATER_EQUAL)
-    sum, mean = _reduction(_structs.SUM), _reduction(_structs.MEAN)
-    min, max = _reduction(_structs.MIN), _reduction(_structs.MAX)
-    argmin, argmax = _reduction(_structs.MIN_POSITION), _reduction(_structs.MAX_POSITION)
+    # ---- Memory
 
-    def __neg__(self) -> Array:
-        return apply("negate", self)
+    @property
+    def ndim(self) -> int:
+        """The number of axes."""
+        return len(self.shape)
 
-    def __abs__(self) -> Array:
-        return apply("abs", self)
+    @property
+    def itemsize(self) -> int:
+        """The bytes of one element."""
+        return self.dtype.itemsize
 
-    def __matmul__(self, other: Array) -> Array:
-        if not isinstance(other, Array):
-            return NotImplemented
-        if self.ndim == 0 or other.ndim == 0:
-            raise Error(f"@ takes vectors and matrices, and not {self!r} and {other!r}")
-        a, b = describe(self), describe(other)
-        out = allocate(self.device, self.shape[:-1] + other.shape[1:], self.dtype)
-        call("array_product", None, describe(out), a, b, 0, None, None)
-        return out
+    @property
+    def nbytes(self) -> int:
+        """The bytes of all the elements."""
+        return self.size * self.dtype.itemsize
 
-    def astype(self, dtype: DTypeLike) -> Array:
-        out = allocate(self.device, self.shape, np.dtype(dtype))
-        call("array_copy", None, _flat(out), _flat(self))
-        return out
+    @property
+    def strides(self) -> tuple[int, ...]:
+        """The bytes from one element to the next along each axis."""
+        return tuple(stride * self.itemsize for stride in layout_of(self).strides)
+
+    def set(self, values: ArrayLike, queue: Queue | None = None) -> Array:
+        """Copies in values of the same shape, converted within their kind. Integers must fit."""
+        return _transfers.write(self, values, queue)
+
+    def numpy(self, out: NDArray[Any] | None = None, queue: Queue | None = None) -> NDArray[Any]:
+        """A copy on the host, after the queue's work."""
+        return _transfers.read(self, out, queue)
+
+    def fill(self, value: Any, queue: Queue | None = None) -> Array:
+        """Sets every element to a value that the type holds."""
+        return _transfers.fill(self, _transfers.pattern_of(self, value), queue)
 
     def copy(self, device: Device | None = None) -> Array:
-        """On the same device or another."""
-        return (device or self.device).empty(self.shape, self.dtype).copy_from(self)
+        """A contiguous copy, on the same device or another."""
+        return _transfers.copy_of(self, device)
+
+    def copy_from(self, source: Array, queue: Queue | None = None) -> Array:
+        """Copies in an array of the same shape and type, from any device."""
+        _transfers.require_like(self, source)
+        return _transfers.copy_into(self, source, queue)
+
+    def astype(self, dtype: DTypeLike, *, copy: bool = True) -> Array:
+        """Converted to another type. A float beyond an integer's range gives the nearest that fits, and NaN gives 0."""
+        return _elementwise.astype(self, dtype, copy=copy)
+
+    def item(self, *index: Any) -> Any:
+        """One element as a Python number: the only one, that at a flat index, or that at an index for each axis."""
+        if not index and self.size != 1:
+            raise ValueError(f"{title(self)} is not one element")
+        if len(index) == 1 and not isinstance(index[0], tuple):
+            index = np.unravel_index(range(self.size)[index[0]], self.shape)
+        keys = index[0] if len(index) == 1 and isinstance(index[0], tuple) else index
+        return self[(*keys, ...)].numpy().item()
+
+    def tolist(self) -> Any:
+        """The values, as nested lists of Python numbers."""
+        return self.numpy().tolist()
+
+    def __copy__(self) -> Array:
+        return self.copy()
+
+    def __deepcopy__(self, memo: object) -> Array:
+        return self.copy()
+
+    def __reduce__(self) -> Any:
+        return _restore_array, (self.numpy(), self.device.id)
+
+    # ---- Views
 
     @property
     def T(self) -> Array:
-        """A matrix's transpose, as a copy."""
-        if self.ndim < 2:
-            return self
-        matrix, out = describe(self), allocate(self.device, self.shape[::-1], self.dtype)
-        call("array_transpose", None, describe(out), matrix)
-        return out
+        """A view with the axes in reverse order."""
+        return self.transpose()
+
+    def transpose(self, *axes: Any) -> Array:
+        """A view with the axes in that order, or else in reverse."""
+        return rearranged(self, lambda model: model.transpose(*axes))
+
+    def swapaxes(self, axis1: int, axis2: int) -> Array:
+        """A view with two axes exchanged."""
+        return rearranged(self, lambda model: model.swapaxes(axis1, axis2))
+
+    def squeeze(self, axis: Axes = None) -> Array:
+        """A view without the axes of size 1."""
+        return rearranged(self, lambda model: model.squeeze(axis))
+
+    def reshape(self, *shape: Any) -> Array:
+        """The same elements in another shape, one of whose sizes may be -1. It is a view where it can be."""
+        return reshape(self, *shape)
+
+    def ravel(self) -> Array:
+        """A contiguous vector of the elements. It is a view if they are contiguous already."""
+        return reshape(_transfers.contiguous(self), -1)
+
+    def flatten(self) -> Array:
+        """A vector that is a copy of the elements."""
+        return reshape(self.copy(), -1)
+
+    __getitem__, __setitem__ = _indexing.get, _indexing.put
+
+    def __len__(self) -> int:
+        if self.ndim == 0:
+            raise TypeError(f"{title(self)} has no axis, and so no length")
+        return self.shape[0]
+
+    def __iter__(self) -> Iterator[Any]:
+        return (self[row] for row in range(len(self)))
+
+    def __contains__(self, value: Any) -> bool:
+        return bool((self == value).any())
+
+    # ---- Arithmetic
+
+    __add__, __radd__, __iadd__ = operators_of("add")
+    __sub__, __rsub__, __isub__ = operators_of("subtract")
+    __mul__, __rmul__, __imul__ = operators_of("multiply")
+    __truediv__, __rtruediv__, __itruediv__ = operators_of("true_divide")
+    __floordiv__, __rfloordiv__, __ifloordiv__ = operators_of("floor_divide")
+    __mod__, __rmod__, __imod__ = operators_of("remainder")
+    __and__, __rand__, __iand__ = operators_of("bitwise_and")
+    __or__, __ror__, __ior__ = operators_of("bitwise_or")
+    __xor__, __rxor__, __ixor__ = operators_of("bitwise_xor")
+    __lt__, __le__ = operators_of("less")[0], operators_of("less_equal")[0]
+    __gt__, __ge__ = operators_of("greater")[0], operators_of("greater_equal")[0]
+    __eq__, __ne__ = _equality("equal"), _equality("not_equal")  # type: ignore[assignment]
+    __rpow__ = operator_of(_elementwise.power, swapped=True)
+    __ipow__ = operator_of(_elementwise.power, in_place=True)
+
+    def __pow__(self, exponent: Any) -> Array:
+        if type(exponent) is int and exponent == 2:
+            return _elementwise.square(self)
+        return _elementwise.power(self, exponent) if is_operand(exponent) else NotImplemented
+
+    def __neg__(self) -> Array:
+        result = _core.compute_alike(_NEGATE, self)
+        return UFUNCS["negative"](self) if result is None else result
+
+    def __pos__(self) -> Array:
+        return _elementwise.positive(self)
+
+    def __abs__(self) -> Array:
+        return _elementwise.absolute(self)
+
+    def __invert__(self) -> Array:
+        return UFUNCS["invert"](self)
+
+    def __divmod__(self, other: Any) -> tuple[Array, Array]:
+        return self // other, self % other
+
+    def __rdivmod__(self, other: Any) -> tuple[Array, Array]:
+        return other // self, other % self
+
+    def __lshift__(self, other: Any) -> NoReturn:
+        raise TypeError("shifts do not run on the device: use * or // with a power of 2, a kernel, or numpy()")
+
+    __rshift__ = __rlshift__ = __rrshift__ = __lshift__
+
+    def __matmul__(self, other: Any) -> Any:
+        return _products.matmul(self, other) if is_operand(other) else NotImplemented
+
+    def __rmatmul__(self, other: Any) -> Any:
+        return _products.matmul(other, self) if is_operand(other) else NotImplemented
+
+    def __imatmul__(self, other: Any) -> Array:
+        product = _products.matmul(self, other)
+        if product.shape != self.shape:
+            raise Error(f"a product of the shape {product.shape} does not fit {title(self)}")
+        return _elementwise.minimum(product, product, out=self)  # which refuses a change of kind, as NumPy does
+
+    def dot(self, other: Any) -> Any:
+        """The matrix product, or a NumPy scalar for two vectors."""
+        return _products.dot(self, other)
+
+    def clip(self, min: Any = None, max: Any = None, out: Array | None = None) -> Array:
+        """Each element brought within the bounds."""
+        return _elementwise.clip(self, min, max, out)
+
+    def round(self, decimals: int = 0, out: Array | None = None) -> Array:
+        """Each element rounded to that many decimals, and a tie to even."""
+        return _elementwise.round_to(self, decimals, out)
+
+    # ---- Reductions. Each gives an array, or a NumPy scalar if no axis is left.
+
+    def sum(self, axis: Axes = None, dtype: DTypeLike | None = None, out: None = None, keepdims: bool = False) -> Any:
+        """The sum along the axes, or of all. Integers and bool are added up in 64 bits."""
+        refuse_out(out)
+        return _statistics.total(self, axis, dtype, keepdims)
+
+    def mean(self, axis: Axes = None, dtype: DTypeLike | None = None, out: None = None, keepdims: bool = False) -> Any:
+        """The mean along the axes, or of all."""
+        refuse_out(out)
+        return _statistics.mean(self, axis, dtype, keepdims)
+
+    def var(
+        self,
+        axis: Axes = None,
+        dtype: DTypeLike | None = None,
+        out: None = None,
+        ddof: float = 0,
+        keepdims: bool = False,
+    ) -> Any:
+        """The variance along the axes, or of all. Its divisor is the count less `ddof`."""
+        refuse_out(out)
+        return scalar_or_array(_statistics.variance(self, axis, dtype, ddof, keepdims))
+
+    def std(
+        self,
+        axis: Axes = None,
+        dtype: DTypeLike | None = None,
+        out: None = None,
+        ddof: float = 0,
+        keepdims: bool = False,
+    ) -> Any:
+        """The standard deviation, which is the square root of var()."""
+        refuse_out(out)
+        return scalar_or_array(_statistics.deviation(self, axis, dtype, ddof, keepdims))
+
+    def min(self, axis: Axes = None, out: None = None, keepdims: bool = False) -> Any:
+        """The least along the axes, or of all. It is NaN if any is."""
+        refuse_out(out)
+        return reduce("min", self, axis, keepdims)
+
+    def max(self, axis: Axes = None, out: None = None, keepdims: bool = False) -> Any:
+        """The greatest along the axes, or of all. It is NaN if any is."""
+        refuse_out(out)
+        return reduce("max", self, axis, keepdims)
+
+    def argmin(self, axis: int | None = None, out: None = None, *, keepdims: bool = False) -> Any:
+        """The index of the first least element along an axis, or in the flattened array."""
+        refuse_out(out)
+        return reduce("min_position", self, None if axis is None else operator.index(axis), keepdims)
+
+    def argmax(self, axis: int | None = None, out: None = None, *, keepdims: bool = False) -> Any:
+        """The index of the first greatest element along an axis, or in the flattened array."""
+        refuse_out(out)
+        return reduce("max_position", self, None if axis is None else operator.index(axis), keepdims)
+
+    def any(self, axis: Axes = None, out: None = None, keepdims: bool = False) -> Any:
+        """Whether any element is not zero, along the axes or of all."""
+        refuse_out(out)
+        return reduce("any", self, axis, keepdims)
+
+    def all(self, axis: Axes = None, out: None = None, keepdims: bool = False) -> Any:
+        """Whether no element is zero, along the axes or of all."""
+        refuse_out(out)
+        return reduce("all", self, axis, keepdims)
+
+    # ---- Python's and other libraries' protocols
+
+    __str__, __repr__ = _printing.as_str, _printing.as_repr
+
+    def __format__(self, spec: str) -> str:
+        return format(self.numpy(), spec) if spec else str(self)
+
+    def __bool__(self) -> bool:
+        if self.size != 1:
+            raise ValueError(f"the truth of {title(self)} is ambiguous: use any() or all()")
+        return bool(self.item())
+
+    def __float__(self) -> float:
+        return float(self.item())
+
+    def __int__(self) -> int:
+        return int(self.item())
+
+    def __getattr__(self, name: str) -> NoReturn:
+        advice = f": use x.numpy().{name}" if hasattr(np.ndarray, name) and not name.startswith("_") else ""
+        raise AttributeError(f"{title(self)} has no attribute {name!r}{advice}")
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is False:
+            raise ValueError(f"NumPy can only have a copy of {title(self)}")
+        return np.asarray(self.numpy(), dtype)
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, **options: Any) -> Any:
+        return _dispatch.run_ufunc(ufunc, method, operands, options)
+
+    def __array_function__(self, function: Any, types: Any, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
+        return _dispatch.run_function(function, arguments, options)
 
     __dlpack__ = _exchange.export
     __dlpack_device__ = _exchange.dlpack_device
     __cuda_array_interface__ = property(_exchange.cuda_array_interface)
 
 
-def from_dlpack(tensor: object) -> Array:
-    """An array that shares the memory of a contiguous tensor of PyTorch's, CuPy's, NumPy's or another library's.
+def _restore_array(values: NDArray[Any], device_id: str) -> Array:
+    """Pickles name this function, so its name and its parameters never change."""
+    (device, *_) = _core.device_list(device_id, 0) or [_core.device_select("")]
+    return _transfers.upload(device, values)
 
-    The device's default queue follows what the owner has queued so far.
-    """
-    borrowed = _exchange.borrow(tensor, "the tensor")
-    return Array._adopt(borrowed.handle(), borrowed.layout)
+
+_restore_array.__module__ = "gpushim"

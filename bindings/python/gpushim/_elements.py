@@ -1,16 +1,23 @@
-"""What NumPy's types are to a kernel, so that a launch can check them against its parameters."""
+"""What NumPy's types are to the library: for arithmetic, and for a launch to check against its parameters."""
 
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from . import _structs
+from . import _core
+
+_DTYPES = {
+    _core.TYPES[f"{dtype.kind}{8 * dtype.itemsize}"]: dtype
+    for dtype in map(np.dtype, ("?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8"))
+}
+_core.bind("dtypes", _DTYPES)
 
 
+@lru_cache(maxsize=256)
 def type_of(dtype: np.dtype[Any]) -> int:
     """Its gpushim_type, or 0."""
-    return _structs.TYPES.get(f"{dtype.kind.replace('b', 'u')}{8 * dtype.itemsize}", 0) if dtype.isnative else 0
+    return _core.TYPES.get(f"{dtype.kind}{8 * dtype.itemsize}", 0) if dtype.isnative else 0
 
 
 def _number_types(dtype: np.dtype[Any]) -> set[np.dtype[Any]]:
@@ -34,7 +41,7 @@ def element_of(dtype: np.dtype[Any], has_three_columns: bool = False) -> int:
         return 0
     number = numbers.pop()
     if numbers or type_of(number) == 0:
-        return _structs.ELEMENT_OTHER
+        return _core.ELEMENT_OTHER
     count = dtype.itemsize // number.itemsize
     is_triple = count == 3 or (count == 1 and has_three_columns)
-    return (type_of(dtype) or type_of(number)) | (_structs.ELEMENT_TRIPLES if is_triple else 0)
+    return (type_of(dtype) or type_of(number)) | (_core.ELEMENT_TRIPLES if is_triple else 0)

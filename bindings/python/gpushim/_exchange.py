@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import sys
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from . import _core, _structs
-from ._buffers import Buffer, Layout, bytes_of
-from ._devices import Device, device, devices
-from ._native import Error, call, make
-from ._queues import Queue
+from . import _core
+from ._errors import Error
+from ._memory import bytes_of, contiguous_array_of, layout_of
+from ._memory import title as title_of
+
+if TYPE_CHECKING:
+    from ._arrays import Array
+    from ._devices import Device
+    from ._queues import Queue
 
 # NumPy has no such type, so its bits stand for it.
 bfloat16 = np.dtype([("bfloat16", np.uint16)])
@@ -22,27 +26,21 @@ _BFLOAT16 = (4, 16, 1)
 _NO_ORDER, _LEGACY_STREAM, _PER_THREAD_STREAM = -1, 1, 2
 
 
-def _native(owner: _core.Object) -> int:
-    native = _structs.Native()
-    call("native_get", owner, native)
-    return int(native.handle)
-
-
 def _queue_of_stream(where: Device, stream: int) -> Queue | None:
     if stream == _PER_THREAD_STREAM:
         return None
-    return make(Queue, "queue_wrap", where, 0 if stream == _LEGACY_STREAM else stream)
+    return _core.queue_wrap(where, 0 if stream == _LEGACY_STREAM else stream)
 
 
-def dlpack_device(array: Buffer) -> tuple[int, int]:
+def dlpack_device(array: Array) -> tuple[int, int]:
     backend, _, index = array.device.id.partition(":")
     if backend == "opencl":
-        raise BufferError(f"{array!r} has no address to share: call numpy()")
+        raise BufferError(f"{title_of(array)} has no address to share: call numpy()")
     return (_CUDA, int(index)) if backend == "cuda" else (_CPU, 0)
 
 
 def export(
-    array: Buffer,
+    array: Array,
     *,
     stream: int | None = None,
     max_version: tuple[int, int] | None = None,
@@ -52,9 +50,12 @@ def export(
     """A DLPack capsule. The consumer's stream follows the default queue's work so far."""
     where, dtype = dlpack_device(array), array.dtype
     if copy or (dl_device is not None and tuple(dl_device) != where):
-        raise BufferError(f"{array!r} is shared only as it is: call copy() or numpy()")
+        raise BufferError(f"{title_of(array)} is shared only as it is: call copy() or numpy()")
     if dtype != bfloat16 and (dtype.kind not in _CODES or not dtype.isnative):
-        raise BufferError(f"DLPack has no type for {array!r}")
+        raise BufferError(f"DLPack has no type for {title_of(array)}")
+    strides = layout_of(array).strides
+    if min(strides, default=0) < 0:
+        raise BufferError(f"{title_of(array)} runs backwards, which not every consumer can take: call copy()")
     if stream != _NO_ORDER:
         theirs = _queue_of_stream(array.device, stream or _LEGACY_STREAM) if where[0] == _CUDA else None
         if theirs is None:
@@ -62,27 +63,23 @@ def export(
         else:
             theirs.after(array.device.queue.record())
     kind = _BFLOAT16 if dtype == bfloat16 else (_CODES[dtype.kind], 8 * dtype.itemsize, 1)
-    return _core.give_tensor(array, _native(array), where, kind, array.shape)
+    return _core.give_tensor(array, _core.native_get(array), where, kind, strides)
 
 
-def cuda_array_interface(array: Buffer) -> dict[str, Any]:
+def cuda_array_interface(array: Array) -> dict[str, Any]:
     """It waits for the default queue, since not every consumer heeds a stream."""
     if array.device.backend != "cuda":
-        raise AttributeError(f"{array!r} is not CUDA memory")
+        raise AttributeError(f"{title_of(array)} is not CUDA memory")
     array.device.queue.wait()
     described = {"shape": array.shape, "typestr": array.dtype.str, "descr": array.dtype.descr}
-    return {**described, "data": (_native(array), False), "version": 3}
+    address = _core.native_get(array) + array._origin * array.itemsize
+    strides = None if array._strides is None else array.strides
+    return {**described, "data": (address, False), "strides": strides, "version": 3}
 
 
 class Borrowed(NamedTuple):
-    owner: object
-    address: int
-    layout: Layout
+    array: Array  # which keeps the owner alive
     stream: Queue | None  # the owner's current one, where that is known
-
-    def handle(self) -> int:
-        """A new buffer's, which keeps the owner alive."""
-        return _core.wrap(self.layout.device, self.address, bytes_of(self.layout), self.owner)
 
 
 def is_tensor(value: object) -> bool:
@@ -108,9 +105,9 @@ def _device_of_tensor(tensor: Any, title: str) -> Device:
     if not hasattr(tensor, "__dlpack__"):
         # The interface does not say, but only its own device will wrap an address.
         address = tensor.__cuda_array_interface__["data"][0]
-        for one in devices("cuda"):
+        for one in _core.device_list("cuda", 0):
             try:
-                _core.adopt(_core.Object, _core.wrap(one, address, 1 if address else 0, None))
+                _core.buffer_wrap(one, address, 1 if address else 0, None)
             except Error:
                 continue
             return one
@@ -118,7 +115,7 @@ def _device_of_tensor(tensor: Any, title: str) -> Device:
     kind, index = tensor.__dlpack_device__()
     if kind not in (_CPU, _CUDA_HOST, _CUDA, _CUDA_MANAGED):
         raise Error(f"{title} is on a device of DLPack's type {int(kind)}, and only CUDA's and the CPU's can be shared")
-    return device(f"cuda:{index}" if kind in (_CUDA, _CUDA_MANAGED) else "host")
+    return _core.device_select(f"cuda:{index}" if kind in (_CUDA, _CUDA_MANAGED) else "host")
 
 
 def borrow(tensor: Any, title: str, wanted: Device | None = None, queue: Queue | None = None) -> Borrowed:
@@ -134,7 +131,7 @@ def borrow(tensor: Any, title: str, wanted: Device | None = None, queue: Queue |
     if hasattr(tensor, "__dlpack__"):
         stream = _current_stream(tensor) if where.backend == "cuda" else None
         theirs = None if stream is None else _queue_of_stream(where, stream)
-        order = {"stream": _native(queue) if theirs is None else _NO_ORDER} if where.backend == "cuda" else {}
+        order = {"stream": _core.native_get(queue) if theirs is None else _NO_ORDER} if where.backend == "cuda" else {}
         plain = tensor.detach() if getattr(tensor, "requires_grad", False) else tensor
         try:
             capsule = plain.__dlpack__(**order)
@@ -159,7 +156,16 @@ def borrow(tensor: Any, title: str, wanted: Device | None = None, queue: Queue |
         unit *= size
     if theirs is not None:
         queue.after(theirs.record())
-    return Borrowed(owner, address, Layout(tuple(shape), dtype, where), theirs)
+    buffer = _core.buffer_wrap(where, address, bytes_of(shape, dtype), owner)
+    return Borrowed(contiguous_array_of(buffer, where, tuple(shape), dtype), theirs)
+
+
+def from_dlpack(tensor: object) -> Array:
+    """An array that shares the memory of a contiguous tensor of PyTorch's, CuPy's, NumPy's or another library's.
+
+    The device's default queue follows what the owner has queued so far.
+    """
+    return borrow(tensor, "the tensor").array
 
 
 def hand_back(borrowed: list[Borrowed], queue: Queue) -> None:

@@ -1,24 +1,118 @@
-"""Elementwise functions, under NumPy's names."""
+"""The public functions of arrays, under NumPy's names."""
 
-from collections.abc import Callable
-from functools import partial
+from __future__ import annotations
 
-from . import _structs
-from ._arrays import Array, apply, combine
+from typing import TYPE_CHECKING, Any, Protocol
 
+from . import _core, _elementwise
+from ._elementwise import function_of
+from ._memory import require_array
 
-def _unary(*names: str) -> list[Callable[[Array], Array]]:
-    return [partial(apply, name) for name in names]
-
-
-sqrt, exp, log = _unary("sqrt", "exp", "log")
-sin, cos, tan, arcsin, arccos, arctan = _unary("sin", "cos", "tan", "asin", "acos", "atan")
-sinh, cosh, tanh, arcsinh, arccosh, arctanh = _unary("sinh", "cosh", "tanh", "asinh", "acosh", "atanh")
+if TYPE_CHECKING:
+    from ._arrays import Array
+    from ._elementwise import Function
 
 
-def minimum(x: Array | float, y: Array | float) -> Array:
-    return combine(_structs.MINIMUM, x, y)
+class Unary(Protocol):
+    def __call__(self, x: Array, out: Array | None = None) -> Array: ...
 
 
-def maximum(x: Array | float, y: Array | float) -> Array:
-    return combine(_structs.MAXIMUM, x, y)
+class Binary(Protocol):
+    def __call__(self, x: Any, y: Any, out: Array | None = None) -> Array: ...
+
+
+# What each of NumPy's ufuncs of that name is done by. It takes the operands, and `out=`.
+UFUNCS: dict[str, Function] = {}
+
+
+def _publish(function: Any, name: str, meaning: str) -> Any:
+    function.__name__ = function.__qualname__ = name
+    function.__module__ = "gpushim"
+    function.__doc__ = f"{meaning}, element by element, as numpy.{name}(). It runs on the device."
+    UFUNCS[name] = function
+    return function
+
+
+def _unary(name: str, meaning: str, operation: str = "") -> Unary:
+    code, general = _core.operation_find(operation or name), function_of(operation or name)
+
+    def function(x: Array, out: Array | None = None) -> Array:
+        result = _core.compute_alike(code, x) if out is None else None
+        return general(x, out=out) if result is None else result
+
+    published: Unary = _publish(function, name, meaning)
+    return published
+
+
+def _binary(name: str, meaning: str, operation: str = "") -> Binary:
+    general = function_of(operation or name)
+
+    def function(x: Any, y: Any, out: Array | None = None) -> Array:
+        return general(x, y, out=out)
+
+    published: Binary = _publish(function, name, meaning)
+    return published
+
+
+absolute = _unary("absolute", "The absolute value", "abs")
+sign = _unary("sign", "-1, 0 or 1")
+floor = _unary("floor", "The nearest whole number below")
+ceil = _unary("ceil", "The nearest whole number above")
+trunc = _unary("trunc", "The nearest whole number toward zero", "truncate")
+sqrt = _unary("sqrt", "The square root")
+exp = _unary("exp", "The exponential")
+expm1 = _unary("expm1", "exp(x) - 1, with all its digits near 0")
+log = _unary("log", "The natural logarithm")
+log2 = _unary("log2", "The logarithm to base 2")
+log10 = _unary("log10", "The logarithm to base 10")
+log1p = _unary("log1p", "log(1 + x), with all its digits near 0")
+sin = _unary("sin", "The sine")
+cos = _unary("cos", "The cosine")
+tan = _unary("tan", "The tangent")
+arcsin = _unary("arcsin", "The inverse sine", "asin")
+arccos = _unary("arccos", "The inverse cosine", "acos")
+arctan = _unary("arctan", "The inverse tangent", "atan")
+sinh = _unary("sinh", "The hyperbolic sine")
+cosh = _unary("cosh", "The hyperbolic cosine")
+tanh = _unary("tanh", "The hyperbolic tangent")
+arcsinh = _unary("arcsinh", "The inverse hyperbolic sine", "asinh")
+arccosh = _unary("arccosh", "The inverse hyperbolic cosine", "acosh")
+arctanh = _unary("arctanh", "The inverse hyperbolic tangent", "atanh")
+isnan = _unary("isnan", "Whether it is NaN", "is_nan")
+isinf = _unary("isinf", "Whether it is infinite", "is_infinite")
+isfinite = _unary("isfinite", "Whether it is neither infinite nor NaN", "is_finite")
+logical_not = _unary("logical_not", "Whether it is zero", "not")
+
+minimum = _binary("minimum", "The lesser, or NaN if either is")
+maximum = _binary("maximum", "The greater, or NaN if either is")
+arctan2 = _binary("arctan2", "The angle whose tangent is x / y, in the right quadrant", "atan2")
+floor_divide = _binary("floor_divide", "x // y")
+remainder = _binary("remainder", "x % y, which has the sign of y")
+logical_and = _binary("logical_and", "Whether neither is zero", "and")
+logical_or = _binary("logical_or", "Whether either is not zero", "or")
+logical_xor = _binary("logical_xor", "Whether just one is zero", "xor")
+
+# These are operators, or are reached through NumPy's function alone.
+_OWN_NAMES = (
+    *("add", "subtract", "multiply", "true_divide", "equal", "not_equal", "less", "less_equal", "greater"),
+    *("greater_equal", "bitwise_and", "bitwise_or", "bitwise_xor"),
+)
+UFUNCS |= {name: function_of(name) for name in _OWN_NAMES}
+UFUNCS |= {name: getattr(_elementwise, name) for name in ("power", "square", "positive", "rint", "fabs")}
+UFUNCS |= {"divide": UFUNCS["true_divide"], "negative": function_of("negate"), "invert": function_of("bitwise_not")}
+
+
+def where(condition: Any, x: Any, y: Any) -> Array:
+    """`x` where the condition holds and `y` elsewhere, as numpy.where(). It runs on the device."""
+    return _elementwise.where(condition, x, y)
+
+
+def clip(x: Any, min: Any = None, max: Any = None, out: Array | None = None) -> Array:
+    """Each element brought within the bounds, as numpy.clip(). It runs on the device."""
+    return _elementwise.clip(x, min, max, out)
+
+
+def round(x: Array, decimals: int = 0, out: Array | None = None) -> Array:
+    """Each element rounded to that many decimals, and a tie to even, as numpy.round(). It runs on the device."""
+    require_array(x, "x")
+    return _elementwise.round_to(x, decimals, out)

@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
-import ctypes
+import operator
 from typing import Any
 
-from ._buffers import Buffer, Shape
-from ._launches import Arguments, range_of
-from ._native import Error, Handle, ask, call, require
+from . import _core
+from ._arrays import Array
+from ._errors import Error
+from ._handles import Handle, bound, require
 from ._programs import Kernel
 from ._queues import Queue
+from ._transfers import pattern_of, require_like
 
 
+@bound
 class Graph(Handle):
-    """Each of launch(), copy() and fill() appends a step, or replaces that of step=, and returns its number."""
+    """Work that is recorded once and replayed. device.new_graph() makes one.
+
+    Each of launch(), copy() and fill() appends a step, or replaces that of step=, and returns its number.
+    """
 
     @property
     def _kernels(self) -> dict[int, Kernel | None]:
@@ -22,48 +28,48 @@ class Graph(Handle):
         return kernels
 
     def __len__(self) -> int:
-        return int(ask("graph_size", self))
+        return _core.graph_size(self)
 
-    def _record(self, kind: str, step: int | None, kernel: Kernel | None, *parameters: Any) -> int:
-        if step is None:
-            appended = ctypes.c_uint32()
-            call(f"graph_append_{kind}", self, *parameters, appended)
-            step = appended.value
-        elif 0 <= step < len(self):
-            call(f"graph_{kind}", self, int(step), *parameters)
-        else:
+    def _existing(self, step: int) -> int:
+        if not 0 <= step < len(self):
             raise Error(f"a graph of {len(self)} steps has no step {step}")
+        return operator.index(step)
+
+    def _recorded(self, step: int, kernel: Kernel | None = None) -> int:
         self._kernels[step] = kernel
         return step
 
-    def launch(
-        self, kernel: Kernel, *arguments: Any, size: Shape | None = None, step: int | None = None, **more: Any
-    ) -> int:
-        """It takes what a call of the kernel does, but for a queue."""
+    def launch(self, kernel: Kernel, *arguments: Any, step: int | None = None, **sizes: Any) -> int:
+        """Records a launch. It takes what a call of the kernel does, but for a queue."""
         require(kernel, Kernel, "kernel")
-        prepared = Arguments(kernel, None)
-        return self._record(
-            "launch", step, kernel, kernel, range_of(size, **more), prepared.all(arguments), len(arguments)
-        )
+        replaced = None if step is None else self._existing(step)
+        return self._recorded(_core.graph_launch(self, replaced, kernel, arguments, sizes), kernel)
 
-    def copy(self, target: Buffer, source: Buffer, *, step: int | None = None) -> int:
-        require(target, Buffer, "target")
-        target._require_like(source)
-        return self._record("copy", step, None, target, 0, source, 0, target.nbytes)
+    def copy(self, target: Array, source: Array, *, step: int | None = None) -> int:
+        """Records a copy between contiguous arrays of one shape and type."""
+        require(target, Array, "target")
+        require_like(target, source)
+        if step is None:
+            return self._recorded(_core.graph_append_copy(self, target, 0, source, 0, target.nbytes))
+        _core.graph_copy(self, self._existing(step), target, 0, source, 0, target.nbytes)
+        return self._recorded(step)
 
-    def fill(self, array: Buffer, value: Any, *, step: int | None = None) -> int:
-        require(array, Buffer, "array")
-        return self._record("fill", step, None, array, 0, array.nbytes, array._pattern(value), array.dtype.itemsize)
+    def fill(self, array: Array, value: Any, *, step: int | None = None) -> int:
+        """Records the filling of a contiguous array."""
+        require(array, Array, "array")
+        pattern = pattern_of(array, value)
+        if step is None:
+            return self._recorded(_core.graph_append_fill(self, array, 0, array.nbytes, pattern, len(pattern)))
+        _core.graph_fill(self, self._existing(step), array, 0, array.nbytes, pattern, len(pattern))
+        return self._recorded(step)
 
     def set_argument(self, step: int, position: int, value: Any) -> None:
         """Changes one argument of a launch, for later replays."""
         kernel = self._kernels.get(step)
         if kernel is None or not 0 <= position < 2**32:
             raise Error(f"step {step} of the graph is no launch with a parameter {position}")
-        prepared = Arguments(kernel, None)
-        call("graph_set_argument", self, int(step), int(position), prepared.of(position, value))
+        _core.graph_set_argument(self, step, kernel, position, value)
 
     def replay(self, queue: Queue | None = None) -> None:
-        if queue is not None:
-            require(queue, Queue, "queue")
-        call("graph_replay", queue, self)
+        """Queues every step."""
+        _core.graph_replay(queue, self)

@@ -6,7 +6,6 @@ import os
 import sys
 
 from . import _core
-from ._native import call
 from ._settings import record_event, settings
 
 
@@ -26,4 +25,4 @@ def settle_in() -> None:
     _core.open_callbacks(_collect, record_event)
     atexit.register(_core.close_callbacks)
     if folders := _nvidia_folders():
-        call("setting_set", "library_path", os.pathsep.join(filter(None, [settings()["library_path"], *folders])))
+        _core.setting_set("library_path", os.pathsep.join(filter(None, [settings()["library_path"], *folders])))

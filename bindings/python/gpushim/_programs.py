@@ -2,26 +2,33 @@
 
 from __future__ import annotations
 
-import ctypes
+import os
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 
-from . import _core, _exchange, _structs
-from ._arrays import Array
-from ._buffers import Layout
-from ._devices import Described, Device, device_of
-from ._launches import Arguments, range_of
-from ._native import Error, Handle, Text, ask, call, decoded, encoded, make, new_handle, require
-from ._queues import Queue
+from . import _core, _exchange
+from ._errors import Error
+from ._handles import Described, Handle, bound
+from ._launches import Slot
+from ._memory import contiguous_array_of
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
+    from ._arrays import Array
+    from ._devices import Device
+    from ._queues import Queue
+
+Text = str | os.PathLike[str]
+_TYPE_NAMES = {number: name for name, number in _core.TYPES.items()}
+
 
 class Parameter(NamedTuple):
+    """What is known of one parameter of a kernel."""
+
     name: str
     type: str  # such as "f32" or "buffer"
     element: str
@@ -31,31 +38,45 @@ class Parameter(NamedTuple):
 
 
 class Signature(NamedTuple):
+    """A kernel's name, its symbol and its parameters."""
+
     name: str
     symbol: str
     parameters: list[Parameter]
 
 
 def _signatures(owner: Handle) -> list[Signature]:
-    count, signature, one, found = ctypes.c_uint32(), _structs.Signature(), _structs.Parameter(), []
-    call("signature_count", owner, count)
-    for index in range(count.value):
-        call("signature_get", owner, index, signature)
-        parameters = []
-        for position in range(signature.parameter_count):
-            call("signature_parameter", owner, index, position, one)
-            kind, element = _structs.TYPE_NAMES[one.type], _structs.TYPE_NAMES[one.element]
-            parameters.append(
-                Parameter(decoded(one.name), kind, element, decoded(one.type_name), one.size, bool(one.read_only))
-            )
-        found.append(Signature(decoded(signature.name), decoded(signature.symbol), parameters))
+    found = []
+    for index in range(_core.signature_count(owner)):
+        name, symbol, count = _core.signature_get(owner, index)
+        listed = (_core.signature_parameter(owner, index, position) for position in range(count))
+        parameters = [Parameter(one[0], _TYPE_NAMES[one[1]], _TYPE_NAMES[one[2]], *one[3:]) for one in listed]
+        found.append(Signature(name, symbol, parameters))
     return found
 
 
-def _index(value: str, names: tuple[str, ...], what: str) -> int:
-    if value not in names:
-        raise Error(f"{what} is {value!r}, and must be one of {', '.join(names)}")
-    return names.index(value)
+def _constant(value: str, constants: dict[str, int], what: str) -> int:
+    if value not in constants:
+        raise Error(f"{what} is {value!r}, and must be one of {', '.join(constants)}")
+    return constants[value]
+
+
+class Options(NamedTuple):
+    """What _core makes a gpushim_build_options of."""
+
+    math: int
+    defines: list[str]
+    include_folders: list[Text]
+    headers: list[tuple[str, bytes]]
+    cuda_flags: list[Text]
+    opencl_flags: list[Text]
+    link: list[Code]
+    instantiate: list[Text]
+    selector: str | None = None
+
+
+def _texts(given: Text | Iterable[Text]) -> list[Text]:
+    return [given] if isinstance(given, str | os.PathLike) else list(given)
 
 
 def _options(
@@ -68,35 +89,20 @@ def _options(
     opencl_flags: Iterable[str] = (),
     link: Iterable[Code] = (),
     instantiate: Iterable[str] = (),
-) -> _structs.BuildOptions:
-    options = _structs.BuildOptions(math=_index(math, ("default", "strict", "fast"), "math"))
-    texts = {
-        "define": [
-            f"{name}={int(value) if isinstance(value, bool) else value}" for name, value in (defines or {}).items()
-        ],
-        "include_folder": include_folders,
-        "cuda_flag": cuda_flags,
-        "opencl_flag": opencl_flags,
-        "instantiate": instantiate,
-    }
-    lists: dict[str, Any] = {}
-    for name, given in texts.items():
-        words = [
-            encoded(word) for word in ([given] if isinstance(given, str) or not isinstance(given, Iterable) else given)
-        ]
-        lists[name] = (ctypes.c_char_p * len(words))(*words)
-    files = [(encoded(name), text.encode()) for name, text in (headers or {}).items()]
-    lists["header"] = (_structs.Header * len(files))(*(_structs.Header(name, text, len(text)) for name, text in files))
-    options.linked = list(link)  # keeps them alive
-    for code in options.linked:
-        require(code, Code, "link")
-    lists["link"] = (ctypes.c_void_p * len(options.linked))(*(code._handle for code in options.linked))
-    for name, items in lists.items():
-        setattr(options, name if name in ("link", "instantiate") else f"{name}s", items)
-        setattr(options, f"{name}_count", len(items))
-    return options
+) -> Options:
+    return Options(
+        _constant(math, _core.MATHS, "math"),
+        [f"{name}={int(value) if isinstance(value, bool) else value}" for name, value in (defines or {}).items()],
+        _texts(include_folders),
+        [(name, text.encode()) for name, text in (headers or {}).items()],
+        _texts(cuda_flags),
+        _texts(opencl_flags),
+        list(link),
+        _texts(instantiate),
+    )
 
 
+@bound
 class Code(Handle):
     """PTX, a cubin, a fatbin, OpenCL C, CUDA C++ or a bundle. bytes(code) is what to save."""
 
@@ -104,16 +110,19 @@ class Code(Handle):
 
     @staticmethod
     def of(content: str | bytes, name: str = "", kind: str = "detect") -> Code:
+        """Code from text or bytes. `name` stands for it in messages."""
         raw = content.encode() if isinstance(content, str) else bytes(memoryview(content))
-        return make(Code, "code_create", raw, len(raw), str(name), _index(kind, _structs.CODE_KINDS, "kind"))
+        return _core.code_create(raw, len(raw), str(name), _constant(kind, _core.CODE_KINDS, "kind"))
 
     @staticmethod
     def read(path: Text, kind: str = "detect") -> Code:
-        return make(Code, "code_read", encoded(path), _index(kind, _structs.CODE_KINDS, "kind"))
+        """Code from a file, whose folder is searched for what it includes."""
+        return _core.code_read(os.fspath(path), _constant(kind, _core.CODE_KINDS, "kind"))
 
     @property
     def kind(self) -> str:
-        return _structs.CODE_KINDS[int(ask("code_kind_of", self))]
+        """Such as "ptx" or "opencl_c"."""
+        return next(name for name, number in _core.CODE_KINDS.items() if number == _core.code_kind_of(self))
 
     @property
     def signatures(self) -> list[Signature]:
@@ -121,18 +130,14 @@ class Code(Handle):
         return _signatures(self)
 
     def __bytes__(self) -> bytes:
-        data, size = ctypes.c_void_p(), ctypes.c_uint64()
-        call("code_bytes", self, data, size)
-        return ctypes.string_at(data, size.value)
+        return _core.code_bytes(self)
 
     def pack(self, *variants: Mapping[str, Any], targets: str = "") -> Code:
         """A bundle of OpenCL C, which runs with no compiler. Each variant has options as for load()."""
-        each = [ctypes.pointer(_options(**variant)) for variant in variants]
-        listed = (ctypes.POINTER(_structs.BuildOptions) * len(each))(*each)
-        options = _structs.PackOptions(targets=encoded(targets), variants=listed, variant_count=len(each))
-        return make(Code, "code_pack", self, options)
+        return _core.code_pack(self, targets, *(_options(**variant) for variant in variants))
 
 
+@bound
 class Kernel(_core.Launcher, Described):
     """kernel(*arguments, size=, local=, queue=) queues exactly `size` items. Numbers take their parameters' types.
 
@@ -141,41 +146,49 @@ class Kernel(_core.Launcher, Described):
 
     @cached_property
     def device(self) -> Device:
-        return device_of(self)
+        """The device that it was built for."""
+        return _core.device_of(self)
 
     @cached_property
     def signature(self) -> Signature:
+        """Its name and parameters."""
         return _signatures(self)[0]
 
     def __repr__(self) -> str:
         return f"<gpushim.Kernel {self.name} on {self.device.id}>"
 
-    def _launch(self, *arguments: Any, queue: Queue | None = None, **sizes: Any) -> None:
-        queue = self.device.queue if queue is None else queue
-        require(queue, Queue, "queue")
-        prepared = Arguments(self, queue)
-        call("launch", queue, self, range_of(**sizes), prepared.all(arguments), len(arguments))
-        _exchange.hand_back(prepared.borrowed, queue)
+    # _core calls these two.
+
+    def _adapt(
+        self, position: int, value: Any, queue: Queue | None, borrowed: list[_exchange.Borrowed] | None
+    ) -> object:
+        return Slot(self, position).adapt(value, queue, borrowed)
+
+    def _hand_back(self, queue: Queue | None, borrowed: list[_exchange.Borrowed]) -> None:
+        _exchange.hand_back(borrowed, queue or self.device.queue)
 
 
+@bound
 class Program(Handle):
-    """Its kernels are its attributes, and its items too: program["scale<float>"]."""
+    """Code as built for a device. Its kernels are its attributes, and its items too: program["scale<float>"]."""
 
     @cached_property
     def device(self) -> Device:
-        return device_of(self)
+        """The device that it was built for."""
+        return _core.device_of(self)
 
     @property
     def log(self) -> str:
         """What the compiler said, such as warnings."""
-        return decoded(ask("program_log", self))
+        return _core.program_log(self)
 
     @property
     def signatures(self) -> list[Signature]:
+        """One for each of its kernels."""
         return _signatures(self)
 
     def __getitem__(self, name: str) -> Kernel:
-        return make(Kernel, "program_kernel", self, str(name))
+        return _core.program_kernel(self, str(name))
 
     def __getattr__(self, name: str) -> Kernel:
         try:
@@ -189,13 +202,11 @@ class Program(Handle):
 
     def variable(self, name: str, dtype: DTypeLike) -> Array:
         """A CUDA module's __device__ or __constant__ variable, as a vector."""
-        whole, kind = make(Handle, "program_global", self, str(name)), np.dtype(dtype)
-        count, rest = divmod(ask("buffer_size", whole), kind.itemsize)
+        whole, kind = _core.program_global(self, str(name)), np.dtype(dtype)
+        count, rest = divmod(_core.buffer_size(whole), kind.itemsize)
         if rest != 0:
-            raise Error(f"{name} has {ask('buffer_size', whole)} bytes, which is no whole number of {kind}")
-        return Array._adopt(
-            new_handle("buffer_view", whole, 0, count * kind.itemsize), Layout((count,), kind, self.device)
-        )
+            raise Error(f"{name} has {_core.buffer_size(whole)} bytes, which is no whole number of {kind}")
+        return contiguous_array_of(whole, self.device, (count,), kind)
 
 
 class _NoKernel(Error, AttributeError):
@@ -209,11 +220,11 @@ def load(code: str | bytes | Code, device: Device | str | None = None, **options
     opencl_flags=, link= and instantiate=, as in gpushim_build_options.
     """
     built = _options(**options)
-    if not isinstance(device, Device):
-        built.selector, device = encoded(device or ""), None
-    return make(Program, "program_build", device, code if isinstance(code, Code) else Code.of(code), built)
+    if isinstance(device, str):
+        built, device = built._replace(selector=device), None
+    return _core.program_build(device, code if isinstance(code, Code) else Code.of(code), built)
 
 
 def load_file(path: Text, device: Device | str | None = None, **options: Any) -> Program:
-    """The same from a file, whose folder is searched for what it includes."""
+    """As load(), from a file, whose folder is searched for what it includes."""
     return load(Code.read(path), device, **options)

@@ -2,51 +2,48 @@
 
 from __future__ import annotations
 
-import ctypes
 import time
 from collections.abc import Callable
+from typing import Any
 
-from . import _core, _structs
-from ._native import Handle, ask, call, check, make, require
+from . import _core
+from ._handles import Handle, bound, require
 
 _SLICE = 0.05  # seconds, after which Python looks for signals
-_FOREVER = 2**64 - 1
 
 
-def _wait(function: str, what: Handle, timeout: float | None) -> bool:
+def _wait(wait: Callable[[Any, int], bool], what: Handle, timeout: float | None) -> bool:
     end = None if timeout is None else time.monotonic() + timeout
     while True:
         left = _SLICE if end is None else min(max(end - time.monotonic(), 0), _SLICE)
-        status = ask(function, what, int(left * 1e9))
-        if status != _structs.TIMEOUT:
-            check(status)
+        if wait(what, int(left * 1e9)):
             if end is None:
-                call(function, what, _FOREVER)  # only a wait with no limit frees all that its work has let go of
+                wait(what, _core.FOREVER)  # only a wait with no limit frees all that its work has let go of
             _core.drop_owners()
             return True
         if end is not None and time.monotonic() >= end:
             return False
 
 
+@bound
 class Event(Handle):
     """A point in a queue's work."""
 
     __slots__ = ()
 
     def wait(self, timeout: float | None = None) -> bool:
-        """False if `timeout` seconds pass first."""
-        return _wait("event_wait", self, timeout)
+        """Waits for the work before it. False if `timeout` seconds pass first."""
+        return _wait(_core.event_wait, self, timeout)
 
     def seconds_since(self, start: Event) -> float:
         """Waits for both, and gives the time between them by the device's clock."""
         require(start, Event, "start")
         start.wait()
         self.wait()
-        seconds = ctypes.c_double()
-        call("event_elapsed", start, self, seconds)
-        return seconds.value
+        return _core.event_elapsed(start, self)
 
 
+@bound
 class Queue(Handle):
     """Work on one queue runs in order. Work on two is ordered only by events."""
 
@@ -54,15 +51,16 @@ class Queue(Handle):
 
     def wait(self, timeout: float | None = None) -> bool:
         """Waits for all that is queued. False if `timeout` seconds pass first."""
-        return _wait("queue_wait", self, timeout)
+        return _wait(_core.queue_wait, self, timeout)
 
     def record(self) -> Event:
-        return make(Event, "event_record", self)
+        """An event that happens when all that is queued has finished."""
+        return _core.event_record(self)
 
     def after(self, event: Event) -> None:
         """Holds back later work until the event."""
         require(event, Event, "event")
-        call("queue_after", self, event)
+        _core.queue_after(self, event)
 
     def time(self, work: Callable[[], object]) -> float:
         """The seconds that the device takes over what `work` puts on this queue."""

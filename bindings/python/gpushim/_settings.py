@@ -1,42 +1,38 @@
 """Settings and tracing."""
 
 import contextlib
-import ctypes
+import os
 import threading
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from . import _core, _structs
-from ._native import Text, call, decoded, names
+from . import _core
+from ._handles import names
 
 
-def configure(**values: Text | int | None) -> None:
+def configure(**values: str | os.PathLike[str] | int | None) -> None:
     """Sets what the variables would, such as configure(trace="summary", threads=2). None goes back to the variable."""
     for name, value in values.items():
-        call("setting_set", name, str(value) if isinstance(value, int) else value)
+        _core.setting_set(name, str(value) if isinstance(value, int) else value)
 
 
 def settings() -> dict[str, str]:
-    """The value in force of each, or ""."""
-    found, value = {}, ctypes.c_char_p()
-    for name in names("setting_name"):
-        call("setting_get", name, value)
-        found[name.removeprefix("GPUSHIM_").lower()] = decoded(value.value)
-    return found
+    """The value in force of each setting, or ""."""
+    return {name.removeprefix("GPUSHIM_").lower(): _core.setting_get(name) for name in names(_core.setting_name)}
 
 
 @contextlib.contextmanager
 def trace_range(name: str) -> Iterator[None]:
     """Names a part of the trace."""
-    call("trace_begin", str(name))
+    _core.trace_begin(str(name))
     try:
         yield
     finally:
-        call("trace_end")
+        _core.trace_end()
 
 
 class TraceEvent(NamedTuple):
-    """Times are in nanoseconds."""
+    """One entry of a trace. Times are in nanoseconds."""
 
     kind: str  # "call", "note", "range" or "work"
     source: str
@@ -49,15 +45,13 @@ class TraceEvent(NamedTuple):
     bytes: int
 
 
-_KINDS = {1: "call", 2: "note", 3: "range", 4: "work"}
+_KINDS = {number: name for name, number in _core.TRACE_KINDS.items()}
 _recordings: list[list[TraceEvent]] = []
 _changing = threading.Lock()
 
 
-def record_event(address: int) -> None:
-    raw = _structs.TraceEvent.from_address(address)
-    texts = (decoded(raw.source), decoded(raw.name), decoded(raw.kernel), decoded(raw.line))
-    event = TraceEvent(_KINDS.get(raw.kind, "other"), *texts, raw.track, raw.start, raw.duration, raw.bytes)
+def record_event(fields: tuple[Any, ...]) -> None:
+    event = TraceEvent(_KINDS.get(fields[0], "other"), *fields[1:])
     for recording in list(_recordings):
         recording.append(event)
 
@@ -68,11 +62,11 @@ def record_trace() -> Iterator[list[TraceEvent]]:
     events: list[TraceEvent] = []
     with _changing:
         _recordings.append(events)
-        _core.listen(True)
+        _core.trace_listen(True)
     try:
         yield events
     finally:
         with _changing:
             _recordings[:] = [other for other in _recordings if other is not events]
             if not _recordings:
-                _core.listen(False)
+                _core.trace_listen(False)

@@ -23,7 +23,7 @@ thread_local bool has_closed_it = false;  // the thread that finalizes is never 
 
 PyObject *collector = nullptr, *listener = nullptr;
 
-// What a signal handler raised, until the interrupted call returns. ctypes allows no exception to be set meanwhile.
+// What a signal handler raised, until the interrupted call returns.
 struct Exception {
   PyObject *type = nullptr, *value = nullptr, *traceback = nullptr;
 };
@@ -54,8 +54,7 @@ void collect(void* /*user*/, gpushim_device* /*device*/, uint64_t /*size*/) {
 }
 
 void give_event(void* /*user*/, const gpushim_trace_event* event) {
-  const auto address = reinterpret_cast<unsigned long long>(event);
-  with_gil([&] { finish_call(listener, PyObject_CallFunction(listener, "K", address)); });
+  with_gil([&] { finish_call(listener, PyObject_CallFunction(listener, "(N)", to_python(*event))); });
 }
 
 int check_signals(void* /*user*/) {
@@ -81,17 +80,17 @@ Gate::~Gate() {
 
 bool Gate::is_open() const { return !is_closed || (has_closed_it && Py_IsInitialized() != 0); }
 
-PyObject* open_callbacks(PyObject* /*module*/, PyObject* given) {
-  if (PyArg_ParseTuple(given, "OO", &collector, &listener) == 0) return nullptr;
-  Py_INCREF(collector);
-  Py_INCREF(listener);
+PyObject* open_callbacks(Scope& /*scope*/, Given given) {
+  require_count(given, 2);
+  collector = Py_NewRef(given[0]);
+  listener = Py_NewRef(given[1]);
   pthread_atfork(nullptr, nullptr, [] { threads_inside = own_entries; });  // a child has no other thread
-  gpushim_status status = gpushim_collector_add(collect, nullptr);
-  if (status == GPUSHIM_OK) status = gpushim_interrupt_check_set(check_signals, nullptr);
-  return status == GPUSHIM_OK ? Py_NewRef(Py_None) : raise(status);
+  check(gpushim_collector_add(collect, nullptr));
+  check(gpushim_interrupt_check_set(check_signals, nullptr));
+  Py_RETURN_NONE;
 }
 
-PyObject* close_callbacks(PyObject* /*module*/, PyObject* /*nothing*/) {
+PyObject* close_callbacks(Scope& /*scope*/, Given /*given*/) {
   has_closed_it = true;
   is_closed = true;
   while (threads_inside > own_entries) {
@@ -101,19 +100,17 @@ PyObject* close_callbacks(PyObject* /*module*/, PyObject* /*nothing*/) {
   Py_RETURN_NONE;
 }
 
-PyObject* is_shut_out(PyObject* /*module*/, PyObject* /*nothing*/) { return PyBool_FromLong(!Gate().is_open()); }
-
-PyObject* listen(PyObject* /*module*/, PyObject* is_on) {
-  const gpushim_trace_listener function = is_on == Py_True ? give_event : nullptr;
-  const gpushim_status status = without_gil([&] { return gpushim_trace_listen(function, nullptr); });
-  return status == GPUSHIM_OK ? Py_NewRef(Py_None) : raise(status);
+PyObject* trace_listen(Scope& /*scope*/, Given given) {
+  require_count(given, 1);
+  const gpushim_trace_listener function = given[0] == Py_True ? give_event : nullptr;
+  call([&] { return gpushim_trace_listen(function, nullptr); });
+  Py_RETURN_NONE;
 }
 
-PyObject* raise_interruption(PyObject* /*module*/, PyObject* /*nothing*/) {
+bool restore_interruption() {
   const Exception raised = std::exchange(interruption, {});
-  if (raised.type == nullptr) Py_RETURN_NONE;
-  PyErr_Restore(raised.type, raised.value, raised.traceback);
-  return nullptr;
+  if (raised.type != nullptr) PyErr_Restore(raised.type, raised.value, raised.traceback);
+  return raised.type != nullptr;
 }
 
 }  // namespace python

@@ -1,127 +1,111 @@
-// The module and its types.
+// The module, its types and its constants.
 #include "core.hpp"
 
 // After Python.h.
 #include <structmember.h>
 
 #include <array>
+#include <map>
 
 namespace python {
 
 PyTypeObject *object_type = nullptr, *storage_type = nullptr;
+Bound bound{};
 
 namespace {
 
 void destroy_object(PyObject* self) {
   PyTypeObject* type = Py_TYPE(self);
-  if (void* handle = handle_of<void>(self)) without_gil([&] { gpushim_release(handle); });
+  if (void* handle = reinterpret_cast<Object*>(self)->handle) without_gil([&] { gpushim_release(handle); });
   reinterpret_cast<freefunc>(PyType_GetSlot(type, Py_tp_free))(self);
   Py_DECREF(type);
 }
 
 void destroy_storage(PyObject* self) {
-  Py_XDECREF(reinterpret_cast<Storage*>(self)->layout);
+  const auto& storage = *reinterpret_cast<Storage*>(self);
+  for (PyObject* field : {storage.device, storage.shape, storage.dtype, storage.strides}) Py_XDECREF(field);
   destroy_object(self);
-}
-
-PyObject* new_object(PyTypeObject* type, void* handle) {
-  PyObject* made = PyType_GenericAlloc(type, 0);
-  if (made == nullptr) return gpushim_release(handle), nullptr;
-  reinterpret_cast<Object*>(made)->handle = handle;
-  return made;
-}
-
-PyObject* adopt(PyObject* /*module*/, PyObject* given) {
-  PyTypeObject* type = nullptr;
-  unsigned long long handle = 0;
-  if (PyArg_ParseTuple(given, "O!K", &PyType_Type, &type, &handle) == 0) return nullptr;
-  return new_object(type, reinterpret_cast<void*>(handle));
-}
-
-PyObject* adopt_storage(PyObject* /*module*/, PyObject* given) {
-  PyTypeObject* type = nullptr;
-  PyObject* device = nullptr;
-  unsigned long long handle = 0;
-  Storage like{};
-  if (PyArg_ParseTuple(given, "O!KO!iiKO", &PyType_Type, &type, &handle, object_type, &device, &like.element,
-                       &like.argument_element, &like.count, &like.layout) == 0) {
-    return nullptr;
-  }
-  like.device = handle_of<gpushim_device>(device);
-  return new_storage(type, reinterpret_cast<gpushim_buffer*>(handle), like);
 }
 
 PyTypeObject* add_type(PyObject* module, const char* name, int size, PyTypeObject* base, PyType_Slot own,
                        destructor destroy) {
-  std::array<PyType_Slot, 3> slots{{own, {Py_tp_dealloc, reinterpret_cast<void*>(destroy)}, {}}};
+  std::array<PyType_Slot, 3> slots{{{Py_tp_dealloc, reinterpret_cast<void*>(destroy)}, own, {}}};
   PyType_Spec spec{name, size, 0, Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION,
                    slots.data()};
   auto* type = reinterpret_cast<PyTypeObject*>(PyType_FromSpecWithBases(&spec, reinterpret_cast<PyObject*>(base)));
-  return type != nullptr && PyModule_AddType(module, type) == 0 ? type : nullptr;
+  if (type == nullptr || PyModule_AddType(module, type) != 0) throw Raised();
+  return type;
 }
 
-template <class Function>
-PyCFunction as_method(Function* function) {
-  return reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(function));
+void add_types(PyObject* module) {
+  static std::array<PyMemberDef, 8> members{
+      {{"device", T_OBJECT_EX, offsetof(Storage, device), READONLY, "The device that holds the elements."},
+       {"shape", T_OBJECT_EX, offsetof(Storage, shape), READONLY, "The size along each axis."},
+       {"dtype", T_OBJECT_EX, offsetof(Storage, dtype), READONLY, "NumPy's type of the elements."},
+       {"size", T_ULONGLONG, offsetof(Storage, size), READONLY, "The number of elements."},
+       {"_strides", T_OBJECT_EX, offsetof(Storage, strides), READONLY, nullptr},
+       {"_origin", T_LONGLONG, offsetof(Storage, origin), READONLY, nullptr},
+       {"_type", T_INT, offsetof(Storage, type), READONLY, nullptr},
+       {}}};
+  object_type = add_type(module, "gpushim._core.Object", sizeof(Object), nullptr, {}, destroy_object);
+  storage_type = add_type(module, "gpushim._core.Storage", sizeof(Storage), object_type,
+                          {Py_tp_members, members.data()}, destroy_storage);
+  add_type(module, "gpushim._core.Launcher", sizeof(Object), object_type, {Py_tp_call, reinterpret_cast<void*>(launch)},
+           destroy_object);
+}
+
+// Each group is a dict from a name in lower case to its value.
+void add_constants(PyObject* module) {
+  // clang-format off
+  const std::map<const char*, PyObject*> groups{
+      {"TYPES", Py_BuildValue("{si si si si si si si si si si si si si si si si si}",
+          "unknown", GPUSHIM_UNKNOWN, "i8", GPUSHIM_I8, "i16", GPUSHIM_I16, "i32", GPUSHIM_I32, "i64", GPUSHIM_I64,
+          "u8", GPUSHIM_U8, "u16", GPUSHIM_U16, "u32", GPUSHIM_U32, "u64", GPUSHIM_U64, "f16", GPUSHIM_F16,
+          "f32", GPUSHIM_F32, "f64", GPUSHIM_F64, "b8", GPUSHIM_BOOL, "bytes", GPUSHIM_BYTES, "buffer", GPUSHIM_BUFFER,
+          "local", GPUSHIM_LOCAL, "native", GPUSHIM_NATIVE)},
+      {"CODE_KINDS", Py_BuildValue("{si si si si si si si}",
+          "detect", GPUSHIM_CODE_DETECT, "ptx", GPUSHIM_CODE_PTX, "cubin", GPUSHIM_CODE_CUBIN,
+          "fatbin", GPUSHIM_CODE_FATBIN, "opencl_c", GPUSHIM_CODE_OPENCL_C, "cuda_cpp", GPUSHIM_CODE_CUDA_CPP,
+          "bundle", GPUSHIM_CODE_BUNDLE)},
+      {"MATHS", Py_BuildValue("{si si si}",
+          "default", GPUSHIM_MATH_DEFAULT, "strict", GPUSHIM_MATH_STRICT, "fast", GPUSHIM_MATH_FAST)},
+      {"TRACE_KINDS", Py_BuildValue("{si si si si}",
+          "call", GPUSHIM_TRACE_CALL, "note", GPUSHIM_TRACE_NOTE, "range", GPUSHIM_TRACE_RANGE, "work", GPUSHIM_TRACE_WORK)},
+      {"ELEMENT_TRIPLES", PyLong_FromLong(GPUSHIM_ELEMENT_TRIPLES)},
+      {"ELEMENT_OTHER", PyLong_FromLong(GPUSHIM_ELEMENT_OTHER)},
+      {"LIST_EACH_CARD_ONCE", PyLong_FromLong(GPUSHIM_LIST_EACH_CARD_ONCE)},
+      {"WHOLE", PyLong_FromLong(GPUSHIM_WHOLE)},
+      {"EACH_ROW", PyLong_FromLong(GPUSHIM_EACH_ROW)},
+      {"FOREVER", PyLong_FromUnsignedLongLong(GPUSHIM_FOREVER)}};
+  // clang-format on
+  for (const auto& [name, value] : groups) {
+    if (PyModule_AddObject(module, name, value) != 0) throw Raised();
+  }
 }
 
 }  // namespace
 
-PyObject* raise(gpushim_status status) {
-  if (PyObject* native = PyImport_ImportModule("gpushim._native")) {
-    Py_XDECREF(PyObject_CallMethod(native, "check", "i", status));
-    Py_DECREF(native);
-  }
-  return nullptr;
-}
-
-PyObject* new_storage(PyTypeObject* type, gpushim_buffer* buffer, const Storage& like) {
-  PyObject* made = new_object(type, buffer);
-  if (auto* storage = reinterpret_cast<Storage*>(made)) {
-    storage->device = like.device, storage->element = like.element, storage->count = like.count;
-    storage->argument_element = like.argument_element;
-    storage->layout = Py_NewRef(like.layout);
-  }
-  return made;
+PyObject* bind(Scope& scope, Given given) {
+  require_count(given, 2);
+  const std::map<std::string, PyObject**> places{
+      {"Device", &bound.device},   {"Queue", &bound.queue},   {"Event", &bound.event}, {"Code", &bound.code},
+      {"Program", &bound.program}, {"Kernel", &bound.kernel}, {"Graph", &bound.graph}, {"Array", &bound.array},
+      {"dtypes", &bound.dtypes},   {"error", &bound.error}};
+  const auto found = places.find(text_of(scope, given[0]));
+  if (found == places.end()) refuse_type("nothing can be bound to " + repr_of(scope, given[0]));
+  *found->second = Py_NewRef(given[1]);
+  Py_RETURN_NONE;
 }
 
 }  // namespace python
 
 PyMODINIT_FUNC PyInit__core() {  // NOLINT(bugprone-reserved-identifier): Python's name
   using namespace python;
-  static std::array<PyMethodDef, 13> functions{{{"adopt", adopt, METH_VARARGS, nullptr},
-                                                {"adopt_storage", adopt_storage, METH_VARARGS, nullptr},
-                                                {"combine", as_method(combine), METH_FASTCALL, nullptr},
-                                                {"take_tensor", take_tensor, METH_O, nullptr},
-                                                {"give_tensor", give_tensor, METH_VARARGS, nullptr},
-                                                {"wrap", wrap, METH_VARARGS, nullptr},
-                                                {"drop_owners", drop_owners, METH_NOARGS, nullptr},
-                                                {"open_callbacks", open_callbacks, METH_VARARGS, nullptr},
-                                                {"close_callbacks", close_callbacks, METH_NOARGS, nullptr},
-                                                {"is_shut_out", is_shut_out, METH_NOARGS, nullptr},
-                                                {"listen", python::listen, METH_O, nullptr},
-                                                {"raise_interruption", raise_interruption, METH_NOARGS, nullptr},
-                                                {}}};
-  static std::array<PyMemberDef, 2> of_object{
-      {{"_handle", T_ULONGLONG, offsetof(Object, handle), READONLY, nullptr}, {}}};
-  static std::array<PyMemberDef, 5> of_storage{
-      {{"_element", T_INT, offsetof(Storage, element), READONLY, nullptr},
-       {"_argument_element", T_INT, offsetof(Storage, argument_element), READONLY, nullptr},
-       {"size", T_ULONGLONG, offsetof(Storage, count), READONLY, nullptr},
-       {"_layout", T_OBJECT_EX, offsetof(Storage, layout), READONLY, nullptr},
-       {}}};
-  static PyModuleDef definition{PyModuleDef_HEAD_INIT, "gpushim._core", nullptr, -1, functions.data(), {}, {}, {}, {}};
-  PyObject* module = PyModule_Create(&definition);
-  if (module == nullptr) return nullptr;
-  object_type = add_type(module, "gpushim._core.Object", sizeof(Object), nullptr, {Py_tp_members, of_object.data()},
-                         destroy_object);
-  if (object_type != nullptr) {
-    storage_type = add_type(module, "gpushim._core.Storage", sizeof(Storage), object_type,
-                            {Py_tp_members, of_storage.data()}, destroy_storage);
-  }
-  if (storage_type == nullptr || add_type(module, "gpushim._core.Launcher", sizeof(Object), object_type,
-                                          {Py_tp_call, reinterpret_cast<void*>(launch)}, destroy_object) == nullptr) {
-    Py_CLEAR(module);
-  }
-  return module;
+  static PyModuleDef definition{PyModuleDef_HEAD_INIT, "gpushim._core", nullptr, -1, functions(), {}, {}, {}, {}};
+  return entry([](Scope& scope) {
+    PyObject* module = scope.own(PyModule_Create(&definition));
+    add_types(module);
+    add_constants(module);
+    return Py_NewRef(module);
+  });
 }

@@ -28,19 +28,19 @@ PyObject* tuple_of(const int64_t* numbers, int count) {
   return tuple;
 }
 
-struct Given {
+struct Exported {
   DLManagedTensor tensor{};
   gpushim_buffer* buffer = nullptr;
-  std::vector<int64_t> shape;
+  std::vector<int64_t> shape, strides;
 };
 
 // A consumer may hold the GIL or not. The release must not, since it may wait for a thread that needs the GIL.
-void delete_given(DLManagedTensor* tensor) {
-  const std::unique_ptr<Given> given(static_cast<Given*>(tensor->manager_ctx));
+void delete_exported(DLManagedTensor* tensor) {
+  const std::unique_ptr<Exported> exported(static_cast<Exported*>(tensor->manager_ctx));
   const Gate gate;
-  if (!gate.is_open()) return gpushim_release(given->buffer);  // no callback asks for the GIL any more
+  if (!gate.is_open()) return gpushim_release(exported->buffer);  // no callback asks for the GIL any more
   const PyGILState_STATE state = PyGILState_Ensure();
-  without_gil([&] { gpushim_release(given->buffer); });
+  without_gil([&] { gpushim_release(exported->buffer); });
   PyGILState_Release(state);
 }
 
@@ -71,7 +71,9 @@ void list_as_unneeded(void* user) {
 
 }  // namespace
 
-PyObject* take_tensor(PyObject* /*module*/, PyObject* capsule) {
+PyObject* take_tensor(Scope& /*scope*/, Given given) {
+  require_count(given, 1);
+  PyObject* capsule = given[0];
   auto* managed = static_cast<DLManagedTensor*>(PyCapsule_GetPointer(capsule, kFresh));
   PyObject* owner = managed != nullptr ? PyCapsule_New(managed, kOwner, delete_tensor) : nullptr;
   if (owner == nullptr) return nullptr;
@@ -82,47 +84,48 @@ PyObject* take_tensor(PyObject* /*module*/, PyObject* capsule) {
                        tuple_of(tensor.strides, tensor.ndim));
 }
 
-PyObject* give_tensor(PyObject* /*module*/, PyObject* arguments) try {
-  auto given = std::make_unique<Given>();
-  DLTensor& tensor = given->tensor.dl_tensor;
-  PyObject *storage = nullptr, *shape = nullptr;
-  unsigned long long address = 0;
+PyObject* give_tensor(Scope& scope, Given given) {
+  require_count(given, 5);
+  auto* buffer = static_cast<gpushim_buffer*>(handle_of(given[0], bound.array));
+  auto exported = std::make_unique<Exported>();
+  DLTensor& tensor = exported->tensor.dl_tensor;
   int device_type = 0;
-  if (PyArg_ParseTuple(arguments, "O!K(ii)(bbH)O!", storage_type, &storage, &address, &device_type,
-                       &tensor.device.device_id, &tensor.dtype.code, &tensor.dtype.bits, &tensor.dtype.lanes,
-                       &PyTuple_Type, &shape) == 0) {
-    return nullptr;
+  if (PyArg_ParseTuple(given[2], "ii", &device_type, &tensor.device.device_id) == 0 ||
+      PyArg_ParseTuple(given[3], "bbH", &tensor.dtype.code, &tensor.dtype.bits, &tensor.dtype.lanes) == 0) {
+    throw Raised();
   }
-  for (Py_ssize_t axis = 0; axis < PyTuple_Size(shape); ++axis)
-    given->shape.push_back(PyLong_AsLongLong(PyTuple_GetItem(shape, axis)));
-  tensor.data = reinterpret_cast<void*>(address), tensor.device.device_type = DLDeviceType(device_type);
-  tensor.ndim = int(given->shape.size()), tensor.shape = given->shape.data();
-  given->tensor.manager_ctx = given.get();
-  given->tensor.deleter = delete_given;
-  PyObject* capsule = PyCapsule_New(&given->tensor, kFresh, delete_tensor);
-  if (capsule != nullptr) gpushim_retain(given.release()->buffer = handle_of<gpushim_buffer>(storage));
+  PyObject* shape = as_storage(given[0])->shape;
+  for (Py_ssize_t axis = 0; axis < PyTuple_Size(shape); ++axis) {
+    exported->shape.push_back(integer_of(PyTuple_GetItem(shape, axis)));
+    exported->strides.push_back(integer_of(PyTuple_GetItem(given[4], axis)));
+  }
+  tensor.data = reinterpret_cast<void*>(size_of(scope, given[1]));
+  tensor.device.device_type = DLDeviceType(device_type);
+  tensor.ndim = int(exported->shape.size());
+  tensor.shape = exported->shape.data();
+  tensor.strides = exported->strides.data();
+  exported->tensor.manager_ctx = exported.get();
+  exported->tensor.deleter = delete_exported;
+  PyObject* capsule = PyCapsule_New(&exported->tensor, kFresh, delete_tensor);
+  if (capsule == nullptr) throw Raised();
+  gpushim_retain(buffer);
+  exported.release()->buffer = buffer;
   return capsule;
-} catch (const std::bad_alloc&) {
-  return PyErr_NoMemory();
 }
 
-PyObject* wrap(PyObject* /*module*/, PyObject* given) {
-  PyObject *device = nullptr, *object = nullptr;
-  unsigned long long address = 0, size = 0;
-  if (PyArg_ParseTuple(given, "O!KKO", object_type, &device, &address, &size, &object) == 0) return nullptr;
+PyObject* buffer_wrap(Scope& scope, Given given) {
+  require_count(given, 4);
+  auto* device = static_cast<gpushim_device*>(handle_of(given[0], bound.device));
+  const uint64_t address = size_of(scope, given[1]), size = size_of(scope, given[2]);
   drop_unneeded(nullptr);
-  auto* owner = new (std::nothrow) Owner{object};
-  if (owner == nullptr) return PyErr_NoMemory();
+  auto owner = std::make_unique<Owner>(Owner{given[3]});
   gpushim_buffer* buffer = nullptr;
-  const gpushim_status status = without_gil([&] {
-    return gpushim_buffer_wrap(handle_of<gpushim_device>(device), address, size, list_as_unneeded, owner, &buffer);
-  });
-  if (status != GPUSHIM_OK) return delete owner, raise(status);
-  Py_INCREF(object);
-  return PyLong_FromVoidPtr(buffer);
+  call([&] { return gpushim_buffer_wrap(device, address, size, list_as_unneeded, owner.get(), &buffer); });
+  Py_INCREF(owner.release()->object);
+  return adopt(reinterpret_cast<PyObject*>(object_type), buffer);
 }
 
-PyObject* drop_owners(PyObject* /*module*/, PyObject* /*nothing*/) {
+PyObject* drop_owners(Scope& /*scope*/, Given /*given*/) {
   drop_unneeded(nullptr);
   Py_RETURN_NONE;
 }

@@ -1,0 +1,142 @@
+"""What NumPy's own ufuncs and functions do with an array."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from . import _elementwise, _products, _shapes, linalg
+from ._functions import UFUNCS
+from ._indexing import put
+from ._memory import allocate, is_array
+from ._operands import array_on, device_of, is_operand
+from ._transfers import copy_of, read
+
+if TYPE_CHECKING:
+    from ._arrays import Array
+
+
+def run_ufunc(ufunc: np.ufunc, method: str, operands: tuple[Any, ...], options: dict[str, Any]) -> Any:
+    name, (out, *_) = ufunc.__name__, options.pop("out", (None,))
+    if not all(map(is_operand, operands)):
+        return NotImplemented
+    if method == "__call__" and not options and (out is None or is_array(out)):
+        if name in UFUNCS:
+            return UFUNCS[name](*operands, out=out)
+        if name == "matmul" and out is None:
+            return _products.matmul(*operands)
+    form = f"numpy.{name}" + ("" if method == "__call__" else f".{method}")
+    given = [*options, *(["`out` on the host"] if out is not None and not is_array(out) else [])]
+    raise TypeError(
+        f"{form}(){' with ' + ', '.join(given) if given else ''} does not run on the device: give it x.numpy()"
+    )
+
+
+def _method(name: str) -> Callable[..., Any]:
+    """Array's method takes the function's other arguments."""
+
+    def call(a: Any, *arguments: Any, **options: Any) -> Any:
+        is_ours = is_array(a) and _takes(getattr(a, name), arguments, options)
+        return getattr(a, name)(*arguments, **options) if is_ours else NotImplemented
+
+    return call
+
+
+def _view(function: Callable[..., Any]) -> Callable[..., Any]:
+    """For a function that only takes a view."""
+
+    def call(a: Array, /, *arguments: Any, **options: Any) -> Array:
+        return _shapes.rearranged(a, lambda model: function(model, *arguments, **options))
+
+    return call
+
+
+def _full_like(a: Array, fill_value: Any, dtype: Any = None, *, shape: Any = None) -> Array:
+    out = _empty_like(a, dtype, shape=shape)
+    put(out, ..., fill_value)
+    return out
+
+
+def _empty_like(a: Array, dtype: Any = None, *, shape: Any = None) -> Array:
+    return allocate(a.device, a.shape if shape is None else shape, a.dtype if dtype is None else np.dtype(dtype))
+
+
+def _clip(a: Any, a_min: Any = None, a_max: Any = None, out: Any = None, *, min: Any = None, max: Any = None) -> Array:
+    first = array_on(device_of([a, a_min, a_max, min, max, out]), a)
+    return _elementwise.clip(first, min if a_min is None else a_min, max if a_max is None else a_max, out)
+
+
+def _hstack(tup: Any) -> Array:
+    return _shapes.joined(tup, np.atleast_1d, 0 if np.ndim(tup[0]) <= 1 else 1)
+
+
+def _as_column(model: Any) -> Any:
+    return np.atleast_1d(model)[:, None] if model.ndim < 2 else model
+
+
+_METHODS = ("sum", "mean", "var", "std", "min", "max", "argmin", "argmax", "any", "all", "round")
+_VIEWS = (np.transpose, np.swapaxes, np.moveaxis, np.flip, np.fliplr, np.flipud, np.diagonal)
+
+_ON_DEVICE: dict[Callable[..., Any], Callable[..., Any]] = {
+    **{getattr(np, name): _method(name) for name in _METHODS},
+    **{function: _view(function) for function in _VIEWS},
+    **{getattr(np.linalg, name): getattr(linalg, name) for name in ("solve", "inv", "cholesky", "det", "slogdet")},
+    np.linalg.norm: linalg.norm,
+    np.amin: _method("min"),
+    np.amax: _method("max"),
+    np.around: _method("round"),
+    np.squeeze: _method("squeeze"),
+    np.expand_dims: lambda a, axis: a.reshape(np.expand_dims(np.broadcast_to(0, a.shape), axis).shape),
+    np.reshape: lambda a, shape: a.reshape(shape),
+    np.ravel: lambda a: a.ravel(),
+    np.copy: lambda a: copy_of(a),
+    np.shape: lambda a: a.shape,
+    np.ndim: lambda a: a.ndim,
+    np.size: lambda a, axis=None: np.size(np.broadcast_to(0, a.shape), axis),
+    np.where: lambda condition, x, y: _elementwise.where(condition, x, y),
+    np.count_nonzero: lambda a, axis=None, *, keepdims=False: a.astype(bool, copy=False).sum(axis, keepdims=keepdims),
+    np.clip: _clip,
+    np.dot: lambda a, b: _products.dot(a, b),
+    np.outer: lambda a, b: _products.outer(a, b),
+    np.empty_like: _empty_like,
+    np.full_like: _full_like,
+    np.zeros_like: lambda a, dtype=None, *, shape=None: _full_like(a, 0, dtype, shape=shape),
+    np.ones_like: lambda a, dtype=None, *, shape=None: _full_like(a, 1, dtype, shape=shape),
+    np.concatenate: _shapes.concatenate,
+    np.hstack: _hstack,
+    np.vstack: lambda tup: _shapes.joined(tup, np.atleast_2d, 0),
+    np.column_stack: lambda tup: _shapes.joined(tup, _as_column, 1),
+    np.stack: lambda arrays, axis=0: _shapes.concatenate([np.expand_dims(one, axis) for one in arrays], axis),
+}
+
+
+def _on_host(value: Any) -> Any:
+    """A copy is read-only, so that a function which would change its argument fails, and does not lose the change."""
+    if type(value) in (list, tuple):
+        return type(value)(map(_on_host, value))
+    if not is_array(value):
+        return value
+    host = read(value)
+    host.flags.writeable = False
+    return host
+
+
+def _takes(function: Callable[..., Any], arguments: tuple[Any, ...], options: dict[str, Any]) -> bool:
+    try:
+        inspect.signature(function).bind(*arguments, **options)
+    except TypeError:
+        return False
+    return True
+
+
+def run_function(function: Callable[..., Any], arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
+    """Where the device has no such function, or not with these arguments, NumPy runs its own on copies."""
+    own = _ON_DEVICE.get(function)
+    if own is not None and _takes(own, arguments, options):
+        result = own(*arguments, **options)
+        if result is not NotImplemented:
+            return result
+    return function(*_on_host(arguments), **{name: _on_host(value) for name, value in options.items()})

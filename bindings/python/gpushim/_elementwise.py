@@ -1,0 +1,166 @@
+"""Elementwise arithmetic with NumPy's results. The library promotes the types, and NumPy's rule gives the shape."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from . import _core, _loops
+from ._errors import Error
+from ._layouts import common_shape
+from ._memory import allocate, is_array, require_array, require_numbers, title
+from ._operands import array_on, device_of, held_type, is_operand, operands_of, result_type
+from ._reductions import reduce
+from ._transfers import copy_of
+
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike
+
+    from ._arrays import Array
+
+    # It takes the operands, and `out=`.
+    Function = Callable[..., Array]
+
+_COPY, _SQRT = map(_core.operation_find, ("copy", "sqrt"))
+
+
+def _compute(operation: int, values: tuple[Any, ...], out: Array | None) -> Array:
+    if out is not None:
+        require_array(out, "out")
+        require_numbers(out)
+    device = device_of([*values, out])
+    if not any(map(is_array, values)):
+        values = (array_on(device, values[0]), *values[1:])
+    operands = operands_of(values)
+    shape = common_shape([x.shape for x in filter(is_array, operands)])
+    dtype = result_type(operation, operands)
+    if out is not None and common_shape([shape, out.shape]) != out.shape:
+        raise Error(f"a result of the shape {shape} does not fit {title(out)}")
+    target = allocate(device, shape, dtype) if out is None else out
+    _loops.run(operation, target, operands, is_new=out is None)
+    return target
+
+
+def function_of(name: str) -> Function:
+    """The library's operation of that name."""
+    operation = _core.operation_find(name)
+
+    def function(*values: Any, out: Array | None = None) -> Array:
+        result = _core.compute_alike(operation, *values) if out is None else None
+        return _compute(operation, values, out) if result is None else result
+
+    return function
+
+
+def convert_into(out: Array, x: Array, *, is_new: bool = False) -> Array:
+    """As an assignment does. `x` broadcasts."""
+    require_numbers(out)
+    require_numbers(x)
+    _loops.run(_COPY, out, [x], is_new=is_new)
+    return out
+
+
+def astype(x: Array, dtype: DTypeLike, *, copy: bool = True) -> Array:
+    wanted = np.dtype(dtype)
+    if dtype is float:
+        wanted = held_type(x.device, wanted)
+    if wanted == x.dtype:
+        return copy_of(x) if copy else x
+    return convert_into(allocate(x.device, x.shape, wanted), x, is_new=True)
+
+
+def _as_smallest_real(x: Any) -> Any:
+    return astype(x, result_type(_SQRT, [x]), copy=False) if is_array(x) else x
+
+
+def _is_of_kind(value: Any, kinds: str) -> bool:
+    if isinstance(value, int) and not isinstance(value, bool):
+        return "i" in kinds
+    return (value.dtype if is_array(value) else np.asarray(value).dtype).kind in kinds
+
+
+absolute, true_divide, multiply = map(function_of, ("abs", "true_divide", "multiply"))
+minimum, maximum, where = map(function_of, ("minimum", "maximum", "where"))
+_power, _round, _clip, _floor = map(function_of, ("power", "round", "clip", "floor"))
+
+
+def power(x: Any, exponent: Any, out: Array | None = None) -> Array:
+    """The library gives 0 for an integer to a negative power, where NumPy refuses."""
+    if _is_of_kind(exponent, "i") and _is_of_kind(x, "biu"):
+        operands = operands_of([x, exponent, *filter(is_array, [out])])[:2]
+        if result_type(_core.operation_find("power"), operands).kind != "f" and np.size(exponent) > 0:
+            least = reduce("min", exponent) if is_array(exponent) else np.min(exponent)
+            if least < 0:
+                raise ValueError("integers to negative integer powers are not allowed: make either of them a float")
+    return _power(x, exponent, out=out)
+
+
+def square(x: Any, out: Array | None = None) -> Array:
+    return _power(x, np.int8(2), out=out) if _is_of_kind(x, "b") else multiply(x, x, out=out)
+
+
+def positive(x: Any, out: Array | None = None) -> Array:
+    if _is_of_kind(x, "b"):
+        raise Error("positive needs numbers, and was given bool: call copy()")
+    return multiply(x, 1, out=out)
+
+
+def rint(x: Any, out: Array | None = None) -> Array:
+    return _round(_as_smallest_real(x), out=out)
+
+
+def fabs(x: Any, out: Array | None = None) -> Array:
+    return absolute(_as_smallest_real(x), out=out)
+
+
+def round_to(x: Array, decimals: int = 0, out: Array | None = None) -> Array:
+    """By NumPy's steps, so that it errs where NumPy does."""
+    is_integer = x.dtype.kind in "iu"
+    if decimals == 0 or (is_integer and decimals > 0):
+        return _floor(x, out=out) if is_integer else rint(x, out)
+    scale = 10.0 ** abs(decimals)
+    if decimals > 0:
+        return true_divide(rint(multiply(x, scale)), scale, out=out)
+    if not is_integer:
+        return multiply(rint(true_divide(x, scale)), scale, out=out)
+    return _floor(astype(multiply(rint(true_divide(x, scale)), scale), x.dtype), out=out)
+
+
+def clip(x: Any, least: Any, most: Any, out: Array | None = None) -> Array:
+    """A bound may be None. So may one that no element could pass."""
+    if is_array(x) and x.dtype.kind in "iu":
+        limits = np.iinfo(x.dtype)
+        least = None if type(least) is int and least <= limits.min else least
+        most = None if type(most) is int and most >= limits.max else most
+    if least is None:
+        return minimum(x, x if most is None else most, out=out)
+    return maximum(x, least, out=out) if most is None else _clip(x, least, most, out=out)
+
+
+def operator_of(function: Function, *, swapped: bool = False, in_place: bool = False) -> Callable[[Array, Any], Array]:
+    def method(self: Array, other: Any) -> Any:
+        if not is_operand(other):
+            return NotImplemented
+        if in_place:
+            return function(self, other, out=self)
+        return function(other, self) if swapped else function(self, other)
+
+    return method
+
+
+def operators_of(name: str) -> tuple[Callable[[Array, Any], Array], ...]:
+    """x + y, y + x and x += y. The first two are the usual way in, so they try the quickest route at once."""
+    function, operation, alike = function_of(name), _core.operation_find(name), _core.compute_alike
+    general, general_swapped = operator_of(function), operator_of(function, swapped=True)
+
+    def method(self: Array, other: Any) -> Array:
+        result = alike(operation, self, other)
+        return general(self, other) if result is None else result
+
+    def swapped(self: Array, other: Any) -> Array:
+        result = alike(operation, other, self)
+        return general_swapped(self, other) if result is None else result
+
+    return method, swapped, operator_of(function, in_place=True)

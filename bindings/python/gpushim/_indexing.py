@@ -1,0 +1,98 @@
+"""Subscripts: integers, slices, None and ... give views, and a mask can be assigned to."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ._elementwise import astype, convert_into, where
+from ._errors import Error
+from ._layouts import Numbers
+from ._memory import is_array, title
+from ._operands import array_on
+from ._shapes import rearranged, reshape
+from ._transfers import copy_into, copy_of, fill, read, upload, write
+
+if TYPE_CHECKING:
+    from ._arrays import Array
+
+
+def _is_integer(key: object) -> bool:
+    return isinstance(key, int | np.integer) and not isinstance(key, bool)
+
+
+def _basic_keys(key: object) -> tuple[Any, ...]:
+    keys = key if isinstance(key, tuple) else (key,)
+    if not all(one is None or one is ... or isinstance(one, slice) or _is_integer(one) for one in keys):
+        raise IndexError(
+            "an array takes integers, slices, None and ..., and a mask only in x[mask] = value. "
+            "Use gpushim.where(), a kernel, or x.numpy()[index]"
+        )
+    return keys
+
+
+def _view(x: Array, keys: tuple[Any, ...]) -> Array:
+    """With a ..., NumPy gives a view even of one element."""
+    return rearranged(x, lambda model: model[keys if ... in keys else (*keys, ...)])
+
+
+def get(x: Array, key: object) -> Any:
+    keys = _basic_keys(key)
+    part = _view(x, keys)
+    return read(part)[()] if part.ndim == 0 and ... not in keys else part
+
+
+def _converted_on_host(x: Array, values: Any) -> Any:
+    """As NumPy's own assignment converts them, and refuses what that does."""
+    host = np.empty(np.shape(values) if x.dtype.names is None else np.array(values, x.dtype).shape, x.dtype)
+    host[...] = values
+    return host
+
+
+def _source(x: Array, values: Any, shape: Numbers) -> Array | None:
+    """The values on the array's device, with no more axes than the shape. None unless they broadcast to it."""
+    source: Array = values if is_array(values) else upload(x.device, values)
+    extra = max(source.ndim - len(shape), 0)
+    pairs = zip(source.shape[::-1], (*shape[::-1], *(1,) * extra), strict=False)
+    if not all(size in (1, wanted) for size, wanted in pairs):
+        return None
+    source = source if source.device is x.device else copy_of(source, x.device)
+    return reshape(source, source.shape[extra:]) if extra > 0 else source
+
+
+def _assign(part: Array, values: Any) -> None:
+    if not is_array(values):
+        values = _converted_on_host(part, values)
+        if values.ndim == 0:
+            fill(part, values.tobytes())
+            return
+        if values.shape == part.shape:
+            write(part, values)
+            return
+    source = _source(part, values, part.shape)
+    if source is None:
+        raise Error(f"values of the shape {values.shape} do not broadcast to {title(part)}")
+    (copy_into if source.dtype == part.dtype else convert_into)(part, source)
+
+
+def _assign_where(x: Array, mask: Array, values: Any) -> None:
+    if mask.shape != x.shape[: mask.ndim]:
+        raise IndexError(f"a mask of the shape {mask.shape} does not fit {title(x)}")
+    values = values if is_array(values) else _converted_on_host(x, values)
+    source = _source(x, values, x.shape[mask.ndim :])
+    if source is None:
+        raise IndexError(
+            "x[mask] takes one value for all that is chosen, and not one for each: "
+            "use x[...] = gpushim.where(mask, values, x)"
+        )
+    mask = reshape(mask, mask.shape + (1,) * (x.ndim - mask.ndim))
+    where(mask, astype(source, x.dtype, copy=False), x, out=x)
+
+
+def put(x: Array, key: Any, values: Any) -> None:
+    is_mask = isinstance(key, list | np.ndarray) and np.asarray(key).dtype == bool
+    if is_mask or (is_array(key) and key.dtype == bool):
+        _assign_where(x, array_on(x.device, key), values)
+    else:
+        _assign(_view(x, _basic_keys(key)), values)

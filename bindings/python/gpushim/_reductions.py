@@ -1,0 +1,78 @@
+"""Reductions along any axes. The library reduces each row of a matrix, so arrays are laid out as that."""
+
+from __future__ import annotations
+
+import math
+import operator
+from typing import TYPE_CHECKING, Any
+
+from . import _core
+from ._errors import Error
+from ._layouts import Axis, Layout, Numbers, contiguous_strides, merged, starts
+from ._memory import allocate, layout_of, require_array, require_numbers, title, view
+from ._operands import result_type
+from ._transfers import copy_of, read
+
+if TYPE_CHECKING:
+    from ._arrays import Array
+
+Axes = int | tuple[int, ...] | None
+
+
+def axes_of(x: Array, axis: Axes) -> Numbers:
+    """From 0, and in the order given."""
+    if axis is None:
+        return tuple(range(x.ndim))
+    given = tuple(map(operator.index, axis if isinstance(axis, tuple) else [axis]))
+    if not all(-x.ndim <= one < x.ndim for one in given):
+        raise Error(f"{title(x)} has no axis {axis}")
+    axes = tuple(one % x.ndim for one in given)
+    if len(set(axes)) < len(axes):
+        raise Error(f"the axes {axis} name one twice")
+    return axes
+
+
+def count_along(x: Array, axis: Axes) -> int:
+    return math.prod(x.shape[one] for one in axes_of(x, axis))
+
+
+def _rows_of(x: Array, kept: Numbers, reduced: Numbers) -> tuple[Array, Numbers, Axis]:
+    """An array in which the reduced axes are one, the strides of the kept axes in it, and that one axis."""
+    shape, strides, _ = layout_of(x)
+    count = math.prod(shape[axis] for axis in reduced)
+    runs = merged(Axis(shape[axis], (strides[axis],)) for axis in reduced)
+    if len(runs) <= 1 or x.size == 0:
+        return x, tuple(strides[axis] for axis in kept), Axis(count, runs[0].strides if runs else (1,))
+    order = kept + reduced
+    dense = copy_of(view(x, Layout(tuple(shape[axis] for axis in order), tuple(strides[axis] for axis in order))))
+    return dense, contiguous_strides(dense.shape)[: len(kept)], Axis(count, (1,))
+
+
+def reduce_to_array(name: str, x: Array, axis: Axes = None, keepdims: bool = False) -> Array:
+    require_array(x, "x")
+    require_numbers(x)
+    operation, reduced = _core.operation_find(name), tuple(sorted(axes_of(x, axis)))
+    kept = tuple(one for one in range(x.ndim) if one not in reduced)
+    if not name.endswith("position"):  # only a position depends on the order of the elements
+        reduced = tuple(sorted(reduced, key=lambda one: -abs(layout_of(x).strides[one])))
+    kept_shape = tuple(x.shape[one] for one in kept)
+    shape = tuple(size if one in kept else 1 for one, size in enumerate(x.shape)) if keepdims else kept_shape
+    out = allocate(x.device, shape, result_type(operation, [x]))
+    if out.size == 0:
+        return out
+    source, kept_strides, along = _rows_of(x, kept, reduced)
+    axes = merged(map(Axis, kept_shape, zip(contiguous_strides(kept_shape), kept_strides, strict=True)))
+    *looped, rows = sorted(axes, key=lambda one: one.size) or [Axis(1, (1, 1))]
+    for out_first, first in starts(looped, 2):
+        matrix = (source, first, (rows.size, along.size), (rows.strides[1], *along.strides))
+        _core.array_compute(None, operation, _core.EACH_ROW, (out, out_first, (rows.size,), rows.strides[:1]), matrix)
+    return out
+
+
+def scalar_or_array(x: Array) -> Any:
+    """A result that has no axes is a NumPy scalar, and so is waited for."""
+    return read(x)[()] if x.ndim == 0 else x
+
+
+def reduce(name: str, x: Array, axis: Axes = None, keepdims: bool = False) -> Any:
+    return scalar_or_array(reduce_to_array(name, x, axis, keepdims))

@@ -1,0 +1,115 @@
+"""Copies of an array's bits: to and from NumPy, and between arrays. Any plain type works, and any view."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from . import _core, _loops
+from ._errors import Error
+from ._handles import require
+from ._layouts import Layout
+from ._memory import allocate, layout_of, require_array, title, view
+from ._queues import Queue
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+    from ._arrays import Array
+    from ._devices import Device
+
+_COPY = _core.operation_find("copy")
+
+
+def finished(device: Device, queue: Queue | None = None) -> Queue:
+    """The queue, once its work has finished. The library's own wait could not be interrupted."""
+    queue = device.queue if queue is None else queue
+    require(queue, Queue, "queue")
+    queue.wait()
+    return queue
+
+
+def _as_words(x: Array) -> Array:
+    """Each element as a row of unsigned integers, so that the library can copy a type that it does not know."""
+    word = np.dtype(f"u{math.gcd(x.dtype.alignment, x.dtype.itemsize, 8)}")
+    count = x.dtype.itemsize // word.itemsize
+    return view(x, Layout((*x.shape, count), (*(count * stride for stride in layout_of(x).strides), 1)), word)
+
+
+def copy_into(out: Array, source: Array, queue: Queue | None = None, *, is_new: bool = False) -> Array:
+    """They have one type, and the source broadcasts. `is_new` says that they cannot overlap."""
+    if out.shape == source.shape and out._strides is None and source._strides is None:
+        _core.buffer_copy(queue, out, 0, source, 0, out.nbytes)
+    elif out.device is source.device:
+        _loops.run(_COPY, _as_words(out), [_as_words(source)], queue, is_new=is_new)
+    else:
+        own_queue, their_queue = (
+            queue if queue and _core.device_of(queue) is x.device else None for x in (out, source)
+        )
+        moved = copy_into(allocate(out.device, source.shape, out.dtype), contiguous(source, their_queue), queue)
+        copy_into(out, moved, own_queue, is_new=True)
+    return out
+
+
+def copy_of(x: Array, device: Device | None = None, queue: Queue | None = None) -> Array:
+    return copy_into(allocate(device or x.device, x.shape, x.dtype), x, queue, is_new=True)
+
+
+def contiguous(x: Array, queue: Queue | None = None) -> Array:
+    return x if x._strides is None else copy_of(x, queue=queue)
+
+
+def require_like(x: Array, source: Array) -> None:
+    require_array(source, "source")
+    if (source.shape, source.dtype) != (x.shape, x.dtype):
+        raise Error(f"{title(source)} and {title(x)} differ in shape or type")
+
+
+def _address(host: NDArray[Any]) -> int:
+    return int(host.__array_interface__["data"][0])
+
+
+def write(x: Array, values: ArrayLike, queue: Queue | None = None) -> Array:
+    given = np.asarray(values)
+    are_integers = given.dtype.kind in "iu" and x.dtype.kind in "iu"
+    is_like = given.shape == x.shape and (are_integers or np.can_cast(given.dtype, x.dtype, "same_kind"))
+    host = np.ascontiguousarray(given, x.dtype) if is_like else None
+    if host is None or (are_integers and given.dtype != x.dtype and not np.array_equal(host.ravel(), given.ravel())):
+        raise Error(f"values {given.shape} of {given.dtype} do not fit {title(x)}")
+    dense = x if x._strides is None else allocate(x.device, x.shape, x.dtype)
+    _core.buffer_write(finished(x.device, queue), dense, _address(host))
+    if dense is not x:
+        copy_into(x, dense, queue, is_new=True)
+        finished(x.device, queue)  # so that work on any queue sees it, as for a contiguous array
+    return x
+
+
+def read(x: Array, out: NDArray[Any] | None = None, queue: Queue | None = None) -> NDArray[Any]:
+    host = np.empty(x.shape, x.dtype) if out is None else out
+    if (host.shape, host.dtype) != (x.shape, x.dtype) or not (host.flags.c_contiguous and host.flags.writeable):
+        raise Error(f"`out` must be writable, contiguous and like {title(x)}, and is {host.shape} of {host.dtype}")
+    dense = contiguous(x, queue)
+    _core.buffer_read(finished(x.device, queue), dense, _address(host))
+    return host
+
+
+def upload(device: Device, values: ArrayLike, dtype: DTypeLike | None = None) -> Array:
+    host = np.asarray(values, dtype)
+    if dtype is None and host.dtype == np.float64 and not hasattr(values, "dtype"):
+        host = host.astype(device.real, copy=False)
+    return write(allocate(device, host.shape, host.dtype.newbyteorder("=")), host)
+
+
+def pattern_of(x: Array, value: Any) -> bytes:
+    element = None if np.array(value).dtype.kind in "OSU" else np.array(value).astype(x.dtype)
+    if element is None or element.ndim > 0 or (x.dtype.kind in "biu" and element.item() != value):
+        raise Error(f"{value!r} is no element of {title(x)}")
+    return element.tobytes()
+
+
+def fill(x: Array, pattern: bytes, queue: Queue | None = None) -> Array:
+    dense = x if x._strides is None else allocate(x.device, (), x.dtype)
+    _core.buffer_fill(queue, dense, 0, dense.nbytes, pattern, len(pattern))
+    return x if dense is x else copy_into(x, dense, queue, is_new=True)
