@@ -58,7 +58,7 @@ TEST_CASE("operands that do not fit are refused, and both are named") {
   CHECK_REFUSED(a + b, kInvalid, "2 x 3", "4 x 5", "shape");
   CHECK_REFUSED(combine(GPUSHIM_ADD, b, a, 1), kInvalid, "`out`", "2 x 3", "4 x 5");
   CHECK_REFUSED(a + integers, kInvalid, "f32", "i32", "type");
-  CHECK_REFUSED(combine(GPUSHIM_LESS, a, a, a), kInvalid, "comparison", "i32", "`out`");
+  CHECK_REFUSED(combine(GPUSHIM_LESS, a, a, a), kInvalid, "less", "i32", "`out`");
   CHECK_REFUSED(product(a, b), kInvalid, "2 x 3", "4 x 5", "3 columns", "4 rows");
   CHECK_REFUSED(product_into(b, a, square), kInvalid, "is 2 x 3", "4 x 5");
   CHECK_REFUSED(transpose_into(b, a), kInvalid, "3 x 2", "4 x 5");
@@ -105,7 +105,7 @@ TEST_CASE("a description that its buffer cannot hold is refused") {
       CHECK_REFUSED(changed([&](gpushim_array& raw) { raw.*field = wrong; }), kInvalid, wrong, "16 elements");
   }
   CHECK_REFUSED(changed([](gpushim_array& raw) { raw.leading = 3; }), kInvalid, "leading dimension of 3");
-  CHECK_REFUSED(changed([](gpushim_array& raw) { raw.type = GPUSHIM_U8; }), kInvalid, "u8");
+  CHECK_REFUSED(changed([](gpushim_array& raw) { raw.type = 99; }), kInvalid, "type 99");
   CHECK_REFUSED(changed([](gpushim_array& raw) { raw.dimensions = 0; }), kInvalid, "0 dimensions");
   const gpushim::Buffer askew = whole.buffer().view_bytes(2, 32);
   CHECK_REFUSED(changed([&](gpushim_array& raw) { raw.buffer = askew.get(), raw.rows = 1; }), kInvalid,
