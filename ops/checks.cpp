@@ -67,6 +67,11 @@ void require_same_shape(const View& array, const View& other) {
     fail(Status::invalid_argument, "{} and {} differ in shape", array.title(), other.title());
 }
 
+void require_same_rows(const View& array, const View& other) {
+  if (array.rows != other.rows)
+    fail(Status::invalid_argument, "{} and {} differ in their rows", array.title(), other.title());
+}
+
 void require_length(const View& view, uint64_t length, const View& because_of, const char* work) {
   if (view.count() != length || (view.rows != 1 && view.columns != 1)) {
     fail(Status::invalid_argument, "{} of {} is a vector of {}, which {} is not", work, because_of.title(), length,

@@ -20,6 +20,7 @@ void require_same_device(const View& array, const View& other);
 void require_same_type(const View& array, const View& other);
 void require_type(const View& view, Type type, const View& because_of, const char* work);
 void require_same_shape(const View& array, const View& other);
+void require_same_rows(const View& array, const View& other);
 // That it is a row or a column of that length.
 void require_length(const View& view, uint64_t length, const View& because_of, const char* work);
 

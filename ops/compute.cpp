@@ -48,24 +48,37 @@ void broadcast_shapes(const Call& call, Result& result) {
   result.columns = of_columns != nullptr ? of_columns->columns : 1;
 }
 
+// A vector on the left is a row.
+void find_product_shape(const View& a, const View& b, Result& result) {
+  const uint64_t depth = a.rank == Rank::matrix ? a.columns : a.rows;
+  if (depth != b.rows) {
+    fail(Status::invalid_argument, "{} and {} cannot be multiplied: {} columns meet {} rows", a.title(), b.title(),
+         depth, b.rows);
+  }
+  const bool is_matrix = a.rank == Rank::matrix && b.rank == Rank::matrix;
+  result.rank = is_matrix ? Rank::matrix : Rank::vector;
+  result.rows = a.rank == Rank::matrix ? a.rows : b.columns;
+  result.columns = is_matrix ? b.columns : 1;
+}
+
 void find_shape(const Call& call, Result& result) {
   const View &first = call.operands.front(), &last = call.operands.back();
   if (is_elementwise(call.operation)) return broadcast_shapes(call, result);
+  if (call.operation.method == Method::product) return find_product_shape(first, last, result);
   if (is_reduction(call.operation)) {
     require_same_shape(first, last);
     result.rank = Rank::vector;
     result.rows = call.extent == Extent::whole ? 1 : call.extent == Extent::each_row ? first.rows : first.columns;
-  } else if (call.operation.method == Method::product && (first.rank != Rank::matrix || last.rank != Rank::matrix)) {
-    result.rank = Rank::vector;
-    result.rows = first.rank == Rank::matrix ? first.rows : last.columns;
-  } else {
-    result.rank = last.rank;
-    result.rows = call.operation.method == Method::product ? first.rows : last.rows;
-    result.columns = last.columns;
+    return;
   }
+  require_square(first, lower(call.operation.name).c_str());
+  require_same_rows(first, last);
+  result.rank = last.rank;
+  result.rows = last.rows;
+  result.columns = last.columns;
 }
 
-// Products and solvers check the shapes themselves.
+// Products and solvers check the output's shape themselves.
 void check_output(const Call& call, const Result& result, const View& out) {
   const Type type = result.types.result;
   if (out.type != type && !(call.promotes && converts_within_kind(type, out.type))) {
@@ -132,7 +145,8 @@ void run_elementwise(Queue& queue, const Call& call, const Result& result, const
   const View& first = call.operands[0];
   if (operation.method == Method::copy || (!is_real(type) && operation.of_integers == OfIntegers::itself)) {
     const View source = first.is_scalar() ? scalar_as(first, out.type, call.promotes) : first;
-    return deliver(queue, call, result, out, out.type, [&](const View& to) { assign(queue, to, source); });
+    if (!has_overlap(call, out)) return assign(queue, out, source);
+    return assign(queue, out, copy_of(queue, source, source.type));
   }
   if (!is_real(type) && operation.of_integers != OfIntegers::formula)
     return assign(queue, out, View::scalar(Type::i32, operation.of_integers == OfIntegers::yes));

@@ -35,7 +35,7 @@ void check_system(const View& x, const View& a, const View& b) {
   require_square(a, "solving");
   require_same_device(a, b);
   require_same_type(a, b);
-  if (a.rows != b.rows) fail(Status::invalid_argument, "{} and {} differ in their rows", a.title(), b.title());
+  require_same_rows(a, b);
   check_solver_output(x, b);
   require_apart(x, a);
 }
