@@ -73,7 +73,8 @@ double largest_column(const Inverse& inverse, uint64_t size) {
 // The search can stall on some patterns, which a vector of alternating signs and growing sizes shows up.
 double by_alternating_signs(const Inverse& inverse, uint64_t size) {
   Numbers x(size);
-  for (uint64_t at = 0; at < size; ++at) x[at] = (at % 2 == 0 ? 0.5 : -0.5) * (1 + double(at) / double(size));
+  const double last = std::max(double(size - 1), 1.0);
+  for (uint64_t at = 0; at < size; ++at) x[at] = (at % 2 == 0 ? 0.5 : -0.5) * (1 + double(at) / last);
   return sum_of_sizes(inverse.times(x, false)) / sum_of_sizes(x);
 }
 
