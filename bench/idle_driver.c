@@ -14,6 +14,7 @@ int cuMemAlloc_v2(uint64_t* address) { return *address = 4096, 0; }
 /* The first of each is the most items in a group, and the others' limits are as generous or do not matter. */
 int cuFuncGetAttribute(int* value, int attribute) { return *value = attribute == 0 ? 1024 : 0, 0; }
 int cuDeviceGetAttribute(int* value, int attribute) {
+  if (attribute == 8) return *value = 48 << 10, 0; /* shared memory */
   return *value = attribute <= 10 ? 1024 : attribute == 18 || attribute == 20 ? 0 : 8, 0;
 }
 

@@ -129,7 +129,8 @@ Type operand_type(const Call& call) {
     case Takes::reals:
       if (is_real(common)) return common;
       if (!call.promotes) refuse_type(call, "a real type", "convert first");
-      return typed_in_common(call, real_that_holds);
+      // A plain integer has made bool an i64. Otherwise each goes by itself, so that i8 and u8 give f16.
+      return common == Type::i64 ? Type::f64 : typed_in_common(call, real_that_holds);
     case Takes::factorable:
       for (const View& operand : call.operands) {
         if (operand.type == Type::f16 || (!call.promotes && !is_real(operand.type)))

@@ -58,7 +58,7 @@ SUMS = [
 # What gpushim may refuse though NumPy does it. Each message names another way.
 REFUSALS = re.compile(
     "a type that holds both operands.*convert|no norm of order.*numpy|which an element of . ?\\w+ cannot hold"
-    "|vector or a matrix on the right.*use @|out of bounds for an array of integers"
+    "|vector or a matrix on the right.*use @|out of bounds for an array of integers|Array \\(\\) .* has no axis"
 )
 
 

@@ -90,7 +90,7 @@ def power(x: Any, exponent: Any, out: Array | None = None) -> Array:
     """The library gives 0 for an integer to a negative power, where NumPy refuses."""
     if _is_of_kind(exponent, "i") and _is_of_kind(x, "biu"):
         operands = operands_of([x, exponent, *filter(is_array, [out])])[:2]
-        if result_type(_core.operation_find("power"), operands).kind != "f" and np.size(exponent) > 0:
+        if result_type(_core.operation_find("power"), operands).kind != "f" and np.size(x) * np.size(exponent) > 0:
             least = reduce("min", exponent) if is_array(exponent) else np.min(exponent)
             if least < 0:
                 raise ValueError("integers to negative integer powers are not allowed: make either of them a float")
@@ -120,6 +120,8 @@ def round_to(x: Array, decimals: int = 0, out: Array | None = None) -> Array:
     is_integer = x.dtype.kind in "iu"
     if decimals == 0 or (is_integer and decimals > 0):
         return _floor(x, out=out) if is_integer else rint(x, out)
+    if x.dtype.kind == "b":
+        raise Error("bool cannot be rounded to decimals: call astype() first")
     scale = 10.0 ** abs(decimals)
     if decimals > 0:
         return true_divide(rint(multiply(x, scale)), scale, out=out)

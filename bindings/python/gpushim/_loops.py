@@ -26,11 +26,17 @@ def _piece(arrays: Sequence[Array], which: int, first: int, axes: Sequence[Axis]
     return arrays[which], first, tuple(axis.size if axis.strides[which] != 0 else 1 for axis in axes), strides
 
 
+def as_empty(operands: Sequence[Operand]) -> list[Piece | int | float | tuple[int, bytes]]:
+    """An empty vector of its type stands for each array."""
+    return [x if isinstance(x, int | float | tuple) else (x, 0, (0,), (1,)) for x in operands]
+
+
 def run(
     operation: int, out: Array, operands: Sequence[Operand], queue: Queue | None = None, *, is_new: bool = False
 ) -> None:
     """The operands broadcast to the output. `is_new` says that it shares no memory with them."""
-    if out.size == 0:
+    if out.size == 0:  # the types are checked all the same
+        _core.array_compute(queue, operation, _core.WHOLE, (out, 0, (0,), (1,)), *as_empty(operands))
         return
     arrays = [out, *filter(is_array, operands)]
     strides = zip(*(broadcast_strides(layout_of(x), out.shape) for x in arrays), strict=True)

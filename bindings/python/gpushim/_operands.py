@@ -10,6 +10,7 @@ import numpy as np
 from . import _core
 from ._elements import type_of
 from ._errors import Error
+from ._loops import as_empty
 from ._memory import is_array, require_numbers, title
 from ._transfers import upload
 
@@ -83,7 +84,5 @@ def operands_of(values: Sequence[Any]) -> list[Operand]:
 
 
 def result_type(operation: int, operands: Sequence[Operand]) -> np.dtype[Any]:
-    """The library's own rule. Empty vectors stand for the arrays."""
-    return _core.array_result(
-        operation, *(x if isinstance(x, int | float | tuple) else (x, 0, (0,), (1,)) for x in operands)
-    )
+    """By the library's own rule."""
+    return _core.array_result(operation, *as_empty(operands))

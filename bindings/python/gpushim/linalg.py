@@ -81,7 +81,7 @@ def slogdet(a: Array) -> SlogdetResult:
 
 
 def _vector_norm(x: Array, order: float, axis: Axes) -> Array:
-    if order == 0:
+    if order == 0 or (order == math.inf and x.size == 0):
         return astype(reduce_to_array("sum", _not_equal(x, 0), axis, keepdims=True), x.dtype)
     if math.isinf(order) or order == 1:
         return reduce_to_array("sum" if order == 1 else "max" if order > 0 else "min", absolute(x), axis, keepdims=True)
@@ -91,7 +91,7 @@ def _vector_norm(x: Array, order: float, axis: Axes) -> Array:
 def _matrix_norm(x: Array, order: float, rows: int, columns: int) -> Array:
     summed, compared = (rows, columns) if abs(order) == 1 else (columns, rows)
     sums = reduce_to_array("sum", absolute(x), summed, keepdims=True)
-    return reduce_to_array("max" if order > 0 else "min", sums, compared, keepdims=True)
+    return reduce_to_array("min" if order < 0 else "max" if sums.size > 0 else "sum", sums, compared, keepdims=True)
 
 
 def norm(x: Array, ord: float | str | None = None, axis: Axes = None, keepdims: bool = False) -> Any:
