@@ -1,5 +1,6 @@
 gpu_device <- function(x = NULL) {
   if (inherits(x, "gpu_handle") || is_gpu(x)) return(.External(C_device_of, x))
+  if (inherits(x, "gpu_array")) refuse("this %s was computed by R, and is on no device", class(x))
   .External(C_device_select, one_string(x %||% "", "the selector"))
 }
 

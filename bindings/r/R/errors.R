@@ -18,6 +18,9 @@ refuse_argument <- function(holder, position) {
   if (is.null(x)) {
     refuse("the kernel's argument %d is NULL: check its spelling, or give gpu_null() for a null pointer", position)
   }
+  if (inherits(x, "gpu_array")) {
+    refuse("the kernel's argument %d was computed by R, and is on no device: give it to gpu_vector() again", position)
+  }
   refuse(
     "the kernel's argument %d is %s: give one number, or put a vector on the device with gpu_vector()",
     position, if (is.atomic(x) && identical(unname(is.na(x)), TRUE)) "NA" else paste("a", described(x))

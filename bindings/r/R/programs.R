@@ -72,7 +72,7 @@ names.gpu_program <- function(x) vapply(signatures(x), `[[`, "", "name")
 gpu_variable <- function(program, name, type) {
   buffer <- .External(C_program_global, program, one_string(name, "name"))
   count <- .External(C_buffer_size, buffer) %/% element_sizes[[checked_type(type)]]
-  new_array(gpu_device(program), type, count, buffer = buffer)
+  watched(value_of(tensor_in(buffer, type, c(count, 1))), program)
 }
 
 gpu_local <- function(bytes) structure(list(bytes), class = "gpu_local")

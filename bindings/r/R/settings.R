@@ -40,8 +40,6 @@ apply_options <- function() {
     try(.External(C_setting_set, name, session$defaults[[name]]), silent = TRUE)
     session$applied[[name]] <- session$defaults[[name]]
   }
-  session$vector <- methods::new("gpu_vector")
-  session$matrix <- methods::new("gpu_matrix")
   # A trace's end must be printed while R can still print.
   reg.finalizer(session, end_trace, onexit = TRUE)
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <R_ext/Memory.h>
+#include <R_ext/Rdynload.h>
 #include <Rinternals.h>
 #include <gpushim_ops.h>
 
@@ -35,15 +36,46 @@ SEXP to_r(const gpushim_parameter& parameter);
 SEXP to_r(const gpushim_determinant& determinant);
 SEXP to_r(const gpushim_trace_event& event);
 
-// arrays.cpp
+// tensors.cpp
+struct Element {
+  const char* name;
+  gpushim_type type;
+  uint64_t size;
+  SEXPTYPE storage;  // NILSXP for a type that is only used within an operation
+};
+const Element& element_named(SEXP name);
+const Element& element_of(gpushim_type type);
+void* data_of(SEXP values);
+gpushim_array array_of_tensor(SEXP tensor);
+SEXP tensor_of(SEXP buffer, const Element& element, uint64_t rows, uint64_t columns);
+// `values` is an ordinary vector of the array's length, in the storage for its type.
+void read_into(SEXP values, const gpushim_array& array);
+void write_from(SEXP values, const gpushim_array& array);
+SEXP read_tensor(SEXP rest);
+SEXP write_tensor(SEXP rest);
+SEXP compute(SEXP rest);
+
+// vectors.cpp
+struct Use {
+  gpushim_kernel* kernel;  // null if it is not known
+  uint32_t position;
+  bool is_unordered;  // whether it is by a graph or on a queue that was named, and so not at this point of the default
+                      // one
+};
+void register_vectors(DllInfo* library);
+// Call it whenever work may have run, or been found to have ended, that changes a value without naming it.
+void begin_epoch();
 bool is_array(SEXP x);
-gpushim_argument array_argument(SEXP x);
+gpushim_argument array_argument(SEXP x, const Use& use);
 gpushim_array unwrap(SEXP x);
-gpushim_array operand_of(SEXP x);  // a number too
 SEXP wrap(const gpushim_array* array);
-SEXP read_block(SEXP rest);
-SEXP write_block(SEXP rest);
-SEXP reduce_whole(SEXP rest);
+SEXP vector_new(SEXP rest);
+SEXP vector_type(SEXP rest);
+SEXP vector_buffer(SEXP rest);
+SEXP vector_was_written(SEXP rest);
+SEXP vector_values(SEXP rest);
+SEXP vector_tensor(SEXP rest);
+SEXP vector_watch(SEXP rest);
 
 // launches.cpp
 const gpushim_build_options* options_of(SEXP list);

@@ -65,40 +65,42 @@ gpushim_range Named::range() const {
   return range;
 }
 
-gpushim_argument argument_of(SEXP x, int position) {
-  if (TYPEOF(x) == S4SXP) return array_argument(x);
+gpushim_argument argument_of(SEXP x, const Use& use) {
+  if (is_array(x)) return array_argument(x, use);
   gpushim_argument argument = gpushim_arg_buffer(nullptr);
   const bool is_one = !Rf_isObject(x) && Rf_xlength(x) == 1;
   if (is_one && TYPEOF(x) == REALSXP && !R_IsNA(REAL_ELT(x, 0))) {
     argument.type = GPUSHIM_ANY_REAL, argument.value.f64 = REAL_ELT(x, 0);
   } else if (is_one && (TYPEOF(x) == INTSXP || TYPEOF(x) == LGLSXP) && Rf_asInteger(x) != NA_INTEGER) {
     argument.type = GPUSHIM_ANY_INTEGER, argument.value.i64 = Rf_asInteger(x);
-  } else if (TYPEOF(x) == RAWSXP) {
+  } else if (TYPEOF(x) == RAWSXP && !Rf_isObject(x)) {
     argument = gpushim_arg_bytes(RAW(x), uint64_t(Rf_xlength(x)));
   } else if (Rf_inherits(x, "gpu_local")) {
     argument = gpushim_arg_local(size_of(VECTOR_ELT(x, 0)));
   } else if (!Rf_inherits(x, "gpu_null")) {
-    call_r("refuse_argument", {PROTECT(Rf_list1(x)), PROTECT(Rf_ScalarInteger(position + 1))});
+    call_r("refuse_argument", {PROTECT(Rf_list1(x)), PROTECT(Rf_ScalarInteger(int(use.position) + 1))});
   }
   return argument;
 }
 
 template <class Launch>
-SEXP launch_with(SEXP rest, const Launch& launch) {
+SEXP launch_with(SEXP rest, bool is_recorded, const Launch& launch) {
   auto* kernel = handle<gpushim_kernel>(next(rest));
   const int most = Rf_length(rest);
   gpushim_argument few[16], *arguments = most <= 16 ? few : scratch<gpushim_argument>(most);
   Named named;
-  int count = 0;
+  for (SEXP later = rest; later != R_NilValue; later = CDR(later)) {
+    if (TAG(later) != R_NilValue) named.take(TAG(later), CAR(later));
+  }
+  Use use{kernel, 0, is_recorded || named.queue != R_NilValue};
   for (; rest != R_NilValue; rest = CDR(rest)) {
-    if (TAG(rest) != R_NilValue) {
-      named.take(TAG(rest), CAR(rest));
-    } else {
-      arguments[count] = argument_of(CAR(rest), count), ++count;
-    }
+    if (TAG(rest) != R_NilValue) continue;
+    arguments[use.position] = argument_of(CAR(rest), use);
+    ++use.position;
   }
   const gpushim_range range = named.range();
-  check(launch(handle<gpushim_queue>(named.queue), kernel, &range, arguments, uint32_t(count)));
+  begin_epoch();
+  check(launch(handle<gpushim_queue>(named.queue), kernel, &range, arguments, use.position));
   return R_NilValue;
 }
 
@@ -148,11 +150,11 @@ SEXP pack(SEXP rest) {
   return bytes;
 }
 
-SEXP launch(SEXP rest) { return launch_with(rest, gpushim_launch); }
+SEXP launch(SEXP rest) { return launch_with(rest, false, gpushim_launch); }
 
 SEXP graph_launch(SEXP rest) {
   auto* graph = handle<gpushim_graph>(next(rest));
-  return launch_with(rest, [&](gpushim_queue* queue, auto... others) {
+  return launch_with(rest, true, [&](gpushim_queue* queue, auto... others) {
     if (queue != nullptr) fail("a graph's step has no queue: give one to gpu_replay()");
     return gpushim_graph_launch(graph, GPUSHIM_GRAPH_APPEND, others...);
   });
@@ -162,7 +164,7 @@ SEXP graph_set_argument(SEXP rest) {
   auto* graph = handle<gpushim_graph>(next(rest));
   const uint64_t step = size_of(next(rest)), position = size_of(next(rest));
   if (step > UINT32_MAX || position > INT32_MAX) fail("the graph has no such step or position");
-  const gpushim_argument argument = argument_of(next(rest), int(position));
+  const gpushim_argument argument = argument_of(next(rest), {nullptr, uint32_t(position), true});
   check(gpushim_graph_set_argument(graph, uint32_t(step), uint32_t(position), &argument));
   return R_NilValue;
 }

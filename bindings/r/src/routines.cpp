@@ -37,8 +37,7 @@ SEXP result_of(const T& value) {
 
 // What a function writes through its last parameter is the routine's result, and takes no argument.
 template <class T>
-concept Written = std::is_pointer_v<T> && !Handle<T> && !std::is_const_v<std::remove_pointer_t<T>> &&
-                  !std::is_same_v<T, gpushim_array*>;
+concept Written = std::is_pointer_v<T> && !Handle<T> && !std::is_const_v<std::remove_pointer_t<T>>;
 
 template <class T>
 T parameter(SEXP& rest) {
@@ -51,6 +50,8 @@ T parameter(SEXP& rest) {
     return static_cast<T>(is_array(x) ? unwrap(x).buffer : handle_of(x));
   } else if constexpr (std::is_integral_v<T>) {
     return T(size_of(next(rest)));
+  } else if constexpr (std::is_same_v<T, double>) {
+    return Rf_asReal(next(rest));
   } else if constexpr (std::is_same_v<T, const char*>) {
     return text_of(next(rest));
   } else if constexpr (std::is_same_v<T, const void*>) {
@@ -59,7 +60,7 @@ T parameter(SEXP& rest) {
     return options_of(next(rest));
   } else {
     SEXP x = next(rest);
-    return x == R_NilValue ? nullptr : &(*scratch<gpushim_array>() = operand_of(x));
+    return x == R_NilValue ? nullptr : &(*scratch<gpushim_array>() = array_of_tensor(x));
   }
 }
 
@@ -92,6 +93,13 @@ SEXP device_list(SEXP rest) {
   for (uint32_t index = 0; index < count; ++index) SET_VECTOR_ELT(list, index, result_of(devices[index]));
   UNPROTECT(1);
   return list;
+}
+
+// After these, a value that other work changes may have changed.
+template <SEXP (*kBody)(SEXP)>
+SEXP in_new_epoch(SEXP rest) {
+  begin_epoch();
+  return kBody(rest);
 }
 
 SEXP wait(SEXP rest) {
@@ -129,6 +137,7 @@ extern "C" attribute_visible void R_init_gpushim(DllInfo* library) {
   using namespace binding;
   // clang-format off
 #define OWN(name) {#name, untyped(routine<binding::name>), -1}
+#define QUICK(name) {#name, untyped(routine<binding::name, false>), -1}
 #define STATUS(name) {#name, untyped(routine<converted<gpushim_##name>>), -1}
 #define VALUE(name) {#name, untyped(routine<converted<gpushim_##name, false>>), -1}
   static const R_ExternalMethodDef routines[]{
@@ -136,18 +145,21 @@ extern "C" attribute_visible void R_init_gpushim(DllInfo* library) {
       {"trace_end", untyped(routine<converted<gpushim_trace_end>, false>), -1},
       {"recording_start", untyped(routine<converted<recording::start, false>>), -1},
       {"recording_stop", untyped(routine<recording_stop, false>), -1},
-      OWN(device_list), OWN(wait), OWN(read_block), OWN(write_block), OWN(reduce_whole), OWN(pack), OWN(launch),
+      {"wait", untyped(routine<in_new_epoch<binding::wait>>), -1},
+      {"queue_after", untyped(routine<in_new_epoch<converted<gpushim_queue_after>>>), -1},
+      {"graph_replay", untyped(routine<in_new_epoch<converted<gpushim_graph_replay>>>), -1},
+      OWN(device_list), OWN(read_tensor), OWN(write_tensor), OWN(compute), OWN(pack), OWN(launch),
+      OWN(vector_values), OWN(vector_tensor), OWN(vector_watch),
+      QUICK(vector_new), QUICK(vector_type), QUICK(vector_buffer), QUICK(vector_was_written),
       OWN(graph_launch), OWN(graph_set_argument),
       VALUE(setting_name), VALUE(driver_name), VALUE(program_log), VALUE(buffer_size), VALUE(graph_size),
       STATUS(setting_get), STATUS(trace_begin), STATUS(driver_report), STATUS(driver_attempt), STATUS(device_of),
       STATUS(device_select), STATUS(device_trim), STATUS(property_get), STATUS(property_name), STATUS(queue_create),
-      STATUS(queue_default), STATUS(queue_after), STATUS(event_record), STATUS(event_elapsed), STATUS(buffer_create),
+      STATUS(queue_default), STATUS(event_record), STATUS(event_elapsed), STATUS(buffer_create),
       STATUS(buffer_copy), STATUS(buffer_fill), STATUS(code_create), STATUS(code_read), STATUS(program_build),
       STATUS(program_kernel), STATUS(program_global), STATUS(signature_count), STATUS(signature_get),
-      STATUS(signature_parameter), STATUS(graph_create), STATUS(graph_copy), STATUS(graph_fill), STATUS(graph_replay),
-      STATUS(array_copy), STATUS(array_transpose), STATUS(array_unary), STATUS(array_binary), STATUS(array_reduce),
-      STATUS(array_product), STATUS(array_solve), STATUS(array_inverse), STATUS(array_cholesky),
-      STATUS(array_determinant), {nullptr, nullptr, 0}};
+      STATUS(signature_parameter), STATUS(graph_create), STATUS(graph_copy), STATUS(graph_fill),
+      STATUS(array_solve_within), STATUS(array_determinant), {nullptr, nullptr, 0}};
   R_registerRoutines(library, nullptr, nullptr, nullptr, routines);
   R_useDynamicSymbols(library, FALSE);
   R_forceSymbols(library, TRUE);
@@ -159,5 +171,6 @@ extern "C" attribute_visible void R_init_gpushim(DllInfo* library) {
   R_RegisterCCallable("gpushim", "gpushim_r_unwrap", untyped(unwrap));
   R_RegisterCCallable("gpushim", "gpushim_r_wrap", untyped(wrap));
   R_RegisterCCallable("gpushim", "gpushim_r_handle", untyped(handle_of));
+  register_vectors(library);
   settle_in();
 }

@@ -43,7 +43,7 @@ void* handle_of(SEXP x) {
   if (handle == nullptr) {
     fail(
         "this gpushim object was saved and restored, or sent from another process, and what it stood for stayed "
-        "behind: save its values, as from as.vector() or as.matrix(), and make it anew");
+        "behind: make it anew");
   }
   return handle;
 }

@@ -1,0 +1,61 @@
+# c(), cbind() and rbind().
+
+c.gpu_array <- function(...) restore(do.call(c, lapply(list(...), plain), quote = TRUE), ...)
+
+# R names a vector that has no name by its variable. `expressions` are the call's arguments.
+named_parts <- function(parts, expressions, deparse_level) {
+  given <- names(parts) %||% character(length(parts))
+  for (at in seq_along(parts)) {
+    is_named <- deparse_level == 2 || (deparse_level == 1 && is.name(expressions[[at]]))
+    if (is_named && !nzchar(given[at]) && is.null(dim(parts[[at]]))) given[at] <- deparse1(expressions[[at]])
+  }
+  structure(parts, names = if (any(nzchar(given))) given)
+}
+
+# The size that all have along the axis, or NULL unless each is numbers of that size, or one number.
+common_size <- function(parts, axis) {
+  if (is.null(Find(is_gpu, parts))) return(NULL)
+  is_usual <- function(x) is_numbers(x) && length(x) > 0 && length(dim(x)) %in% c(0, 2)
+  if (!all(vapply(parts, is_usual, NA))) return(NULL)
+  sizes <- vapply(parts, function(x) if (is.matrix(x)) dim(x)[axis] else length(x), 0)
+  if (all(sizes == max(sizes) | (sizes == 1 & !vapply(parts, is.matrix, NA)))) max(sizes)
+}
+
+# Along the common axis, the first matrix that has names gives them, or else the first vector of the full length.
+joined_labels <- function(parts, axis, size) {
+  common <- c(lapply(parts, function(x) dimnames(x)[[axis]]), lapply(parts, function(x) if (length(x) == size) names(x)))
+  across <- Map(function(x, name) {
+    if (is.matrix(x)) dimnames(x)[[3 - axis]] %||% character(dim(x)[3 - axis]) else name
+  }, parts, names(parts) %||% "")
+  has_names <- !is.null(unlist(lapply(parts, function(x) dimnames(x)[[3 - axis]]))) || any(nzchar(unlist(across)))
+  list(Find(Negate(is.null), common), if (has_names) unlist(across, use.names = FALSE))[c(axis, 3 - axis)]
+}
+
+# `axis` is the one that the parts have in common. The work is turned so that it is the rows.
+bound <- function(parts, axis, in_r) {
+  size <- common_size(parts, axis)
+  if (is.null(size)) {
+    joined <- do.call(in_r, c(lapply(parts, plain), deparse.level = 0), quote = TRUE)
+    return(do.call(restore, c(list(joined), unname(parts)), quote = TRUE))
+  }
+  device <- do.call(common_device, unname(parts))
+  type <- do.call(type_for_mode, c(widest_mode(parts), unname(parts)))
+  upright <- function(x) if (axis == 1) x else transposed(x)
+  tensors <- lapply(parts, function(x) (if (is.matrix(x)) upright else identity)(tensor_of(x, type, device)))
+  widths <- vapply(tensors, function(x) x$shape[2], 0)
+  out <- new_tensor(device, type, c(size, sum(widths))[c(axis, 3 - axis)])
+  for (at in seq_along(tensors)) {
+    compute("copy", tensors[[at]], into = block_of(upright(out), c(0, sum(widths[seq_len(at - 1)])), c(size, widths[at])))
+  }
+  matrix_of(out, joined_labels(parts, axis, size))
+}
+
+# nolint start: object_name_linter. R names the argument.
+cbind.gpu_array <- function(..., deparse.level = 1) {
+  bound(named_parts(list(...), as.list(substitute(list(...)))[-1], deparse.level), 1, cbind)
+}
+
+rbind.gpu_array <- function(..., deparse.level = 1) {
+  bound(named_parts(list(...), as.list(substitute(list(...)))[-1], deparse.level), 2, rbind)
+}
+# nolint end

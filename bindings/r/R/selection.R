@@ -1,0 +1,69 @@
+# Functions that choose among values: ifelse(), pmax(), pmin() and max.col().
+
+widest_mode <- function(operands) typeof(unlist(lapply(operands, function(x) vector(typeof(x), 1))))
+
+# As in R, `yes` and `no` are evaluated only if they are needed, and only then have a say in the type.
+setMethod("ifelse", "gpu_array", function(test, yes, no) {
+  in_r <- function() restore(base::ifelse(plain(test), plain(yes), plain(no)), test)
+  if (!has_numbers_on_device(test)) return(in_r())
+  condition <- tensor_of(test)
+  needs_yes <- reduced("any", without_missing(condition, 0L)) != 0
+  needs_no <- reduced("all", condition) == 0
+  operands <- list(test, if (needs_yes) yes else FALSE, if (needs_no) no else FALSE)
+  if (!recycles_evenly(operands) || max(lengths(operands)) > length(test)) return(in_r())
+  type <- type_for_mode(widest_mode(operands[-1]), test, operands[[2]], operands[[3]])
+  given <- recycled(operands, c(gpu_type(test), type, type), do.call(common_device, operands))
+  out <- new_tensor(common_device(test), type, given[[1]]$shape)
+  # One of the two must be a tensor, so that the library does not choose another type for plain numbers.
+  compute("where", given[[1]], given[[2]], compute("copy", given[[3]], into = out), into = out)
+  value_of(with_missing(out, missing_in(given[[1]])), attributes_of(test))
+})
+
+extreme_of_pair <- function(operation, x, y, drops_missing) {
+  result <- compute(operation, x, y)
+  if (!drops_missing) return(if (is_real(result)) result else with_missing(result, either(missing_in(x), missing_in(y))))
+  if (is_tensor(x)) compute("where", missing_in(x), y, result, into = result)
+  if (is_tensor(y)) compute("where", missing_in(y), x, result, into = result)
+  result
+}
+
+parallel_extreme <- function(operation, in_r, operands, drops_missing) {
+  if (length(operands) < 2 || !recycles_evenly(operands) || !is_flag(drops_missing) || length(dim(operands[[1]])) > 2) {
+    return(do.call(restore, c(list(do.call(in_r, c(lapply(operands, plain), na.rm = drops_missing))), operands)))
+  }
+  type <- do.call(type_for_mode, c(widest_mode(c(operands, 0L)), operands))
+  given <- recycled(operands, type, do.call(common_device, operands))
+  given <- given[order(!vapply(given, is_tensor, NA))]
+  result <- Reduce(function(x, y) extreme_of_pair(operation, x, y, drops_missing), given)
+  kept <- attributes_of(operands[[1]])
+  value_of(result, if (length(operands[[1]]) == prod(result$shape)) kept else kept[!names(kept) %in% shape_names])
+}
+
+has_gpu_array <- function(...) {
+  for (x in list(...)) if (isS4(x) && inherits(x, "gpu_array")) return(TRUE)
+  FALSE
+}
+
+# R's generics for these two dispatch on `na.rm` alone, so the methods take every call.
+# nolint start: object_name_linter. The generics name their arguments.
+setMethod("pmax", "ANY", function(..., na.rm = FALSE) {
+  if (!has_gpu_array(...)) return(base::pmax(..., na.rm = na.rm))
+  parallel_extreme("maximum", base::pmax, unname(list(...)), na.rm)
+})
+
+setMethod("pmin", "ANY", function(..., na.rm = FALSE) {
+  if (!has_gpu_array(...)) return(base::pmin(..., na.rm = na.rm))
+  parallel_extreme("minimum", base::pmin, unname(list(...)), na.rm)
+})
+
+# R breaks ties at random by default, and so must do that itself.
+setMethod("max.col", "gpu_array", function(m, ties.method = c("random", "first", "last")) {
+  ties.method <- match.arg(ties.method)
+  if (!has_numbers_on_device(m) || !is.matrix(m) || ties.method != "first") {
+    return(restore(base::max.col(plain(m), ties.method), m))
+  }
+  own <- tensor_of(m)
+  columns <- compute("add", reduce("max_position", own, 1), 1L, into = "integer")
+  value_of(with_missing(columns, reduce("any", missing_in(own), 1)))
+})
+# nolint end
