@@ -1,14 +1,17 @@
-// The native half of gpushim.Native. Java lays out the structs, and calls each C function through call().
+// The native half of gpushim.Native. Java fills in the structs as header_table.cpp describes them, and calls each C
+// function through call().
 #include <gpushim_ops.h>
 #include <jni.h>
 #include <jvmti.h>
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdlib>
 #include <cstring>
 #include <map>
 #include <new>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -19,11 +22,13 @@ namespace {
 using Words = std::array<jlong, 7>;
 using Caller = jlong (*)(const Words&);
 
-// Every parameter and result is a pointer or an integer.
+// Every parameter and result is a pointer, an integer or the bits of a double.
 template <class To, class From>
 To cast(From value) {
   if constexpr (std::is_pointer_v<To> || std::is_pointer_v<From>) {
     return reinterpret_cast<To>(value);
+  } else if constexpr (std::is_same_v<To, double>) {
+    return std::bit_cast<double>(value);
   } else {
     return static_cast<To>(value);
   }
@@ -49,6 +54,9 @@ jlong caller(const Words& words) {
 void* allocate(size_t size) { return std::malloc(size); }
 void deallocate(void* memory) { std::free(memory); }
 size_t length_of(const char* text) { return std::strlen(text); }
+void normalize_booleans(uint8_t* bytes, size_t size) {
+  for (uint8_t& byte : std::span(bytes, size)) byte = byte != 0 ? 1 : 0;
+}
 auto packed_call_address() { return &gpushim_call; }
 
 #define LISTED(name) \
@@ -67,10 +75,9 @@ const std::map<std::string_view, Caller>& callers() {
       LISTED(launch), LISTED(arguments_check), LISTED(graph_create), LISTED(graph_size),
       LISTED(graph_set_argument), LISTED(graph_replay), LISTED(native_get),
       LISTED(graph_append_launch), LISTED(graph_append_copy), LISTED(graph_append_fill),
-      LISTED(array_write), LISTED(array_read), LISTED(array_copy), LISTED(array_transpose), LISTED(array_unary),
-      LISTED(array_binary), LISTED(array_axpy), LISTED(array_reduce), LISTED(array_dot), LISTED(array_product),
-      LISTED(array_lu), LISTED(array_lu_solve), LISTED(array_solve), LISTED(array_inverse), LISTED(array_cholesky),
-      LISTED(array_determinant),
+      LISTED(array_write), LISTED(array_read), LISTED(array_compute), LISTED(array_result), LISTED(operation_find),
+      LISTED(array_lu), LISTED(array_lu_solve), LISTED(array_solve_within), LISTED(array_determinant),
+      {"normalize_booleans", caller<normalize_booleans>},
       {"allocate", caller<allocate>}, {"deallocate", caller<deallocate>}, {"length_of", caller<length_of>},
       {"packed_call_address", caller<packed_call_address>}, {"recording_start", caller<recording::start>},
       {"recording_stop", caller<recording::stop>}, {"recording_event", caller<recording::event>},
@@ -81,22 +88,38 @@ const std::map<std::string_view, Caller>& callers() {
 
 // An array that is passed twice is held once, so that it has one address even where the JVM gives out copies.
 struct Array {
-  static void* acquire(void* user) {
-    auto& self = *static_cast<Array*>(user);
-    if (self.holds == 0) self.memory = self.env->GetPrimitiveArrayCritical(self.array, nullptr);
-    self.holds += self.memory != nullptr ? 1 : 0;
-    return self.memory;
+  // Null if the JVM has no memory for a copy.
+  char* hold() {
+    if (holds == 0) memory = static_cast<char*>(env->GetPrimitiveArrayCritical(array, nullptr));
+    if (memory != nullptr) ++holds;
+    return memory;
   }
 
-  static void release(void* user, void* memory, uint32_t written) {
-    auto& self = *static_cast<Array*>(user);
-    if (--self.holds == 0) self.env->ReleasePrimitiveArrayCritical(self.array, memory, written != 0 ? 0 : JNI_ABORT);
+  void let_go(bool written) {
+    --holds;
+    if (holds == 0) env->ReleasePrimitiveArrayCritical(array, memory, written ? 0 : JNI_ABORT);
   }
 
   JNIEnv* env;
   jarray array;
-  void* memory = nullptr;
+  char* memory = nullptr;
   int holds = 0;
+};
+
+// One object of a packed call.
+struct Slice {
+  static void* acquire(void* user) {
+    const auto& self = *static_cast<Slice*>(user);
+    char* memory = self.array->hold();
+    return memory != nullptr ? memory + self.offset : nullptr;
+  }
+
+  static void release(void* user, void* /*memory*/, uint32_t written) {
+    static_cast<Slice*>(user)->array->let_go(written != 0);
+  }
+
+  Array* array;
+  size_t offset;
 };
 
 JavaVM* machine = nullptr;
@@ -146,15 +169,20 @@ JNIEXPORT jint JNICALL Java_gpushim_Native_callPacked(JNIEnv* env, jclass /*type
   const auto& call = *cast<const gpushim_packed_call*>(address);
   if (env->EnsureLocalCapacity(jint(call.object_count) + 16) != JNI_OK) return GPUSHIM_OK;  // Java throws
   std::vector<Array> arrays;
+  std::vector<Slice> slices;
   arrays.reserve(call.object_count);
+  slices.reserve(call.object_count);
   for (jsize index = 0; index < jsize(call.object_count); ++index) {
     auto* array = static_cast<jarray>(env->GetObjectArrayElement(given, index));
     if (array == nullptr) continue;
     const auto same = std::find_if(arrays.begin(), arrays.end(),
                                    [&](const Array& one) { return env->IsSameObject(one.array, array); });
     auto& object = const_cast<gpushim_object&>(call.objects[index]);
-    object.acquire = Array::acquire, object.release = Array::release;
-    object.user = same != arrays.end() ? &*same : &arrays.emplace_back(Array{env, array});
+    Array* held = same != arrays.end() ? &*same : &arrays.emplace_back(Array{env, array});
+    object.user = &slices.emplace_back(Slice{held, cast<size_t>(object.memory)});
+    object.memory = nullptr;
+    object.acquire = Slice::acquire;
+    object.release = Slice::release;
   }
   return gpushim_call(&call);
 } catch (const std::bad_alloc&) {
@@ -164,10 +192,10 @@ JNIEXPORT jint JNICALL Java_gpushim_Native_callPacked(JNIEnv* env, jclass /*type
 JNIEXPORT void JNICALL Java_gpushim_Native_copy(JNIEnv* env, jclass /*type*/, jarray array, jlong offset, jlong address,
                                                 jlong size, jboolean to_array) {
   Array held{env, array};
-  if (Array::acquire(&held) == nullptr) return;  // Java throws
-  char *inside = static_cast<char*>(held.memory) + offset, *outside = cast<char*>(address);
+  if (held.hold() == nullptr) return;  // Java throws
+  char *inside = held.memory + offset, *outside = cast<char*>(address);
   std::memcpy(to_array ? inside : outside, to_array ? outside : inside, size_t(size));
-  Array::release(&held, held.memory, to_array);
+  held.let_go(to_array);
 }
 
 JNIEXPORT jobject JNICALL Java_gpushim_Native_view(JNIEnv* env, jclass /*type*/, jlong address, jint size) {

@@ -5,7 +5,8 @@ if meson.version().version_compare('>=0.62')
 else
   error('the Java package needs Meson 0.62 or later, which can find a JDK')
 endif
-shared_module('gpushim-jni-' + host_machine.system() + '-' + host_machine.cpu_family(), 'bridge.cpp',
+shared_module('gpushim-jni-' + host_machine.system() + '-' + host_machine.cpu_family(),
+  'bridge.cpp', 'header_table.cpp',
   name_prefix: '',
   name_suffix: 'jnilib',
   include_directories: root_include,

@@ -1,15 +1,23 @@
 package gpushim;
 
+import gpushim.Header.Field;
+import gpushim.Header.Struct;
+import java.util.List;
+
 /**
  * The kernel arguments that Java has no type for. The others are passed as they are: a number of the parameter's own
- * type, a {@link Buffer}, a {@link Tensor}, null, and in a call host data.
+ * type, a {@link Buffer}, a contiguous {@link Tensor}, null, and in a call host data. A byte, short, int or long passes
+ * its bits to an unsigned parameter of its size. A boolean passes 0 or 1 to a parameter of one byte.
  */
 public final class Argument {
-  static final int SIZE = 24, READ = 1, WRITE = 2;
-  private static final int ELEMENT_TRIPLES = 0x100;
+  static final int READ = Header.constant("READ"), WRITE = Header.constant("WRITE");
+  private static final int ELEMENT_TRIPLES = Header.constant("ELEMENT_TRIPLES");
+  private static final Struct ARGUMENT = Header.struct("gpushim_argument");
+  private static final Field TYPE = ARGUMENT.field("type"), ELEMENT = ARGUMENT.field("element"),
+                             VALUE = ARGUMENT.field("value"), SIZE = ARGUMENT.field("size");
 
   final Type type;
-  private final int element; // a Type's ordinal, with flags
+  private final int element; // a Type's code, with flags
   final long word; // a number's bits, the size of local memory, or the access to host data
   final Object object; // a Buffer, HostData, a struct's bytes or null
 
@@ -20,20 +28,27 @@ public final class Argument {
     this.object = object;
   }
 
-  /** A number given by its bits, as an unsigned one above Java's range or a half must be. */
+  /** A number given by its bits, as a half must be. */
   public static Argument bits(Type type, long bits) {
-    if (type == Type.UNKNOWN || type.compareTo(Type.F64) > 0)
-      throw GpushimException.invalid(type + " is no type of number");
+    if (!type.isNumber()) throw GpushimException.invalid(type + " is no type of number");
     return number(type, bits);
   }
 
   /** A struct or a vector, by value. */
   public static Argument struct(byte[] bytes) {
-    return new Argument(Type.BYTES, Type.UNKNOWN.ordinal(), 0, bytes.clone());
+    return new Argument(Type.BYTES, Type.UNKNOWN.code, 0, bytes.clone());
   }
 
   public static Argument local(long bytes) {
     return number(Type.LOCAL, bytes);
+  }
+
+  /**
+   * {@code length} elements of a primitive array, from index {@code offset}, with no copy. It serves wherever host data
+   * does. Slices that overlap are one memory to a kernel too.
+   */
+  public static Argument slice(Object array, int offset, int length) {
+    return host(HostData.slice(array, offset, length), READ | WRITE);
   }
 
   /** Host data that a call need not bring back. That of a pointer to const never is. */
@@ -47,22 +62,25 @@ public final class Argument {
   }
 
   private static Argument number(Type type, long bits) {
-    return new Argument(type, Type.UNKNOWN.ordinal(), bits, null);
+    return new Argument(type, Type.UNKNOWN.code, bits, null);
   }
 
   private static Argument host(HostData data, int access) {
     // Host data is flat, so only its length can show that it is packed in threes.
-    long count = data.size() / data.type().size();
-    boolean isTriples = count % 3 == 0 && count % 4 != 0;
+    boolean isTriples = data.count() % 3 == 0 && data.count() % 4 != 0;
     return new Argument(Type.BUFFER, element(data.type(), isTriples), access, data);
   }
 
   private static int element(Type type, boolean isTriples) {
-    return type.ordinal() | (isTriples && type != Type.UNKNOWN ? ELEMENT_TRIPLES : 0);
+    return type.code | (isTriples && type != Type.UNKNOWN ? ELEMENT_TRIPLES : 0);
+  }
+
+  boolean isSlice() {
+    return object instanceof HostData && word == (READ | WRITE);
   }
 
   static Argument of(Object value) {
-    if (value instanceof Buffer buffer) return new Argument(Type.BUFFER, buffer.type().ordinal(), 0, buffer);
+    if (value instanceof Buffer buffer) return new Argument(Type.BUFFER, buffer.type().code, 0, buffer);
     if (value instanceof Float real) return number(Type.F32, Float.floatToRawIntBits(real));
     if (value instanceof Integer integer) return number(Type.I32, integer);
     if (value instanceof Double real) return number(Type.F64, Double.doubleToRawLongBits(real));
@@ -70,6 +88,7 @@ public final class Argument {
     if (value instanceof Short integer) return number(Type.I16, integer);
     if (value instanceof Byte integer) return number(Type.I8, integer);
     if (value instanceof Character integer) return number(Type.U16, integer);
+    if (value instanceof Boolean truth) return number(Type.U8, truth ? 1 : 0);
     if (value instanceof Tensor tensor)
       return new Argument(Type.BUFFER, element(tensor.type(), tensor.columns() == 3), 0, tensor.buffer());
     if (value instanceof Argument argument) return argument;
@@ -77,8 +96,30 @@ public final class Argument {
     return host(HostData.of(value), READ | WRITE);
   }
 
+  /**
+   * The library refuses a negative number for an unsigned parameter, but Java has no other way to spell a large one.
+   */
+  static boolean isNegativeInteger(Object value) {
+    boolean isInteger =
+        value instanceof Integer || value instanceof Long || value instanceof Short || value instanceof Byte;
+    return isInteger && ((Number) value).longValue() < 0;
+  }
+
+  /** As {@link #of(Object)}, but a negative integer takes the type of an unsigned parameter of its size. */
+  static Argument of(Object value, List<Signature.Parameter> parameters, int position) {
+    Argument argument = of(value);
+    if (!isNegativeInteger(value) || position < 0 || position >= parameters.size()) return argument;
+    Type wanted = parameters.get(position).type();
+    return wanted.isUnsigned() && wanted.size() == argument.type.size() ? number(wanted, argument.word) : argument;
+  }
+
+  /** Memory for that many arguments. */
+  static Block list(Frame frame, int count) {
+    return frame.structs(ARGUMENT, count);
+  }
+
   /** Host data becomes a null buffer of its type. */
-  void lay(Frame frame, Block list) {
+  void lay(Frame frame, Block list, int index) {
     long value = object == null ? word : 0, size = word;
     if (object instanceof Buffer buffer) {
       value = frame.use(buffer);
@@ -86,23 +127,32 @@ public final class Argument {
       value = frame.bytes(bytes);
       size = bytes.length;
     }
-    list.putInt(type.ordinal()).putInt(element).putLong(value).putLong(size);
+    int at = index * ARGUMENT.size();
+    list.put(at, TYPE, type.code).put(at, ELEMENT, element).put(at, VALUE, value).put(at, SIZE, size);
   }
 
-  /** For work that is queued, and so can have no host data. */
-  static long layAll(Frame frame, Object[] values) {
-    Block list = frame.block(SIZE * values.length);
+  /** Queued work can have no host data. */
+  Argument forQueue(int position) {
+    if (object instanceof HostData)
+      throw GpushimException.invalid(
+          "argument " + position + " is host data, which only call() takes: upload it first");
+    return this;
+  }
+
+  /** The arguments of a launch. */
+  static long layAll(Frame frame, Kernel kernel, Object[] values) {
+    Block list = list(frame, values.length);
     for (int position = 0; position < values.length; ++position) {
-      // Most arguments are buffers, which are laid with no object between.
-      if (values[position] instanceof Buffer buffer) {
-        list.putInt(Type.BUFFER.ordinal()).putInt(buffer.type().ordinal()).putLong(frame.use(buffer)).putLong(0);
-        continue;
+      Object value = values[position];
+      if (value instanceof Buffer buffer) {
+        // Most arguments are buffers, which are laid with no object between.
+        int at = position * ARGUMENT.size();
+        list.put(at, TYPE, Type.BUFFER.code).put(at, ELEMENT, buffer.type().code).put(at, VALUE, frame.use(buffer));
+      } else if (isNegativeInteger(value)) {
+        of(value, kernel.signature().parameters(), position).lay(frame, list, position);
+      } else {
+        of(value).forQueue(position).lay(frame, list, position);
       }
-      Argument argument = of(values[position]);
-      if (argument.object instanceof HostData)
-        throw GpushimException.invalid(
-            "argument " + position + " is host data, which only call() takes: upload it first");
-      argument.lay(frame, list);
     }
     return list.address;
   }

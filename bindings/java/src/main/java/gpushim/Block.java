@@ -1,14 +1,17 @@
 package gpushim;
 
+import gpushim.Header.Field;
+import gpushim.Header.Struct;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 
-/** A C struct or array. Its fields are written in order, and read by their offsets. */
+/**
+ * Native memory that holds a C struct or an array. Where a method takes {@code at}, the field is that many bytes on.
+ */
 final class Block {
   final long address;
   private final ByteBuffer bytes;
   private final int start;
-  private int written;
 
   Block(ByteBuffer bytes, int start, long address) {
     this.bytes = bytes;
@@ -16,45 +19,74 @@ final class Block {
     this.address = address;
   }
 
-  static Block at(long address, int size) {
-    return new Block(Native.view(address, size).order(ByteOrder.nativeOrder()), 0, address);
+  static Block at(long address, Struct struct) {
+    return new Block(Native.view(address, struct.size()).order(ByteOrder.nativeOrder()), 0, address);
   }
 
-  Block putInt(int value) {
-    bytes.putInt(start + written, value);
-    written += 4;
+  /** One of an array of structs, with its {@code struct_size} set if it has one. */
+  Block element(Struct struct, int index) {
+    int at = index * struct.size();
+    Block element = new Block(bytes, start + at, address + at);
+    return struct.structSize() != null ? element.put(struct.structSize(), struct.size()) : element;
+  }
+
+  Block put(Field field, long value) {
+    return put(0, field, value);
+  }
+
+  Block put(int at, Field field, long value) {
+    int index = start + at + field.offset();
+    if (field.size() == Long.BYTES) {
+      bytes.putLong(index, value);
+    } else {
+      putNarrow(index, field.size(), value);
+    }
     return this;
   }
 
-  Block putLong(long value) {
-    bytes.putLong(start + written, value);
-    written += 8;
-    return this;
-  }
-
-  Block put(int offset, byte[] values) {
-    bytes.put(start + offset, values);
+  Block putBytes(int at, byte[] values) {
+    bytes.put(start + at, values);
     return this;
   }
 
   /** The low {@code size} bytes of a word. */
-  void put(int offset, long word, int size) {
-    for (int index = 0; index < size; ++index) bytes.put(start + offset + index, (byte) (word >> 8 * index));
+  void putLowBytes(int at, long word, int size) {
+    for (int index = 0; index < size; ++index) bytes.put(start + at + index, (byte) (word >> Byte.SIZE * index));
   }
 
-  int getInt(int offset) {
-    return bytes.getInt(start + offset);
+  long get(Field field) {
+    return get(0, field);
   }
 
-  long getLong(int offset) {
-    return bytes.getLong(start + offset);
+  /** A 32-bit field is read as signed. */
+  long get(int at, Field field) {
+    int index = start + at + field.offset();
+    return switch (field.size()) {
+      case Long.BYTES -> bytes.getLong(index);
+      case Integer.BYTES -> bytes.getInt(index);
+      default -> throw unknownSize(field.size());
+    };
   }
 
-  double getDouble(int offset) {
-    return bytes.getDouble(start + offset);
+  double getDouble(Field field) {
+    return Double.longBitsToDouble(get(field));
   }
 
-  String getText(int offset) {
-    return Native.text(getLong(offset));
+  String getText(Field field) {
+    return Native.text(get(field));
+  }
+
+  private void putNarrow(int index, int size, long value) {
+    if (size == Integer.BYTES) {
+      bytes.putInt(index, (int) value);
+    } else if (size == Short.BYTES) {
+      bytes.putShort(index, (short) value);
+    } else {
+      throw unknownSize(size);
+    }
+  }
+
+  private static LinkageError unknownSize(int size) {
+    return new LinkageError("a field of " + size + " bytes is not supported");
   }
 }

@@ -1,10 +1,14 @@
 package gpushim;
 
+import gpushim.Header.Field;
+import gpushim.Header.Struct;
 import java.util.Objects;
 
 /** Memory on a device. Its type is checked against a kernel's parameter, and against the host data of a copy. */
 public final class Buffer extends Handle {
   private static final long LARGEST_PART = 8 << 20;
+  private static final Struct NATIVE = Header.sizedStruct("gpushim_native");
+  private static final Field HANDLE = NATIVE.field("handle");
 
   private final Device device;
   private final Type type;
@@ -80,9 +84,9 @@ public final class Buffer extends Handle {
   /** The CUdeviceptr, the cl_mem, or on the host device the address. */
   public long nativeHandle() {
     try (Frame frame = Frame.open()) {
-      Block handles = frame.struct(32);
+      Block handles = frame.struct(NATIVE);
       Call.NATIVE_GET.run(frame.use(this), handles.address);
-      return handles.getLong(8);
+      return handles.get(HANDLE);
     }
   }
 

@@ -1,5 +1,7 @@
 package gpushim;
 
+import gpushim.Header.Field;
+import gpushim.Header.Struct;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -7,12 +9,32 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.function.Consumer;
 
 /** Where and how code is built. Each method changes this object, and returns it. */
 public final class BuildOptions {
   /** STRICT fuses nothing, so that results can match Java's. */
-  public enum Math { DEFAULT, STRICT, FAST }
+  public enum Math {
+    DEFAULT,
+    STRICT,
+    FAST;
+
+    final int code = Header.constant("MATH_" + name());
+  }
+
+  private static final Struct OPTIONS = Header.sizedStruct("gpushim_build_options");
+  private static final Field MATH = OPTIONS.field("math"), SELECTOR = OPTIONS.field("selector"),
+                             DEFINES = OPTIONS.field("defines"), DEFINE_COUNT = OPTIONS.field("define_count"),
+                             INCLUDE_FOLDERS = OPTIONS.field("include_folders"),
+                             INCLUDE_FOLDER_COUNT = OPTIONS.field("include_folder_count"),
+                             HEADERS = OPTIONS.field("headers"), HEADER_COUNT = OPTIONS.field("header_count"),
+                             CUDA_FLAGS = OPTIONS.field("cuda_flags"),
+                             CUDA_FLAG_COUNT = OPTIONS.field("cuda_flag_count"),
+                             OPENCL_FLAGS = OPTIONS.field("opencl_flags"),
+                             OPENCL_FLAG_COUNT = OPTIONS.field("opencl_flag_count"), LINK = OPTIONS.field("link"),
+                             LINK_COUNT = OPTIONS.field("link_count"), INSTANTIATE = OPTIONS.field("instantiate"),
+                             INSTANTIATE_COUNT = OPTIONS.field("instantiate_count");
+  private static final Struct HEADER = Header.struct("gpushim_header");
+  private static final Field NAME = HEADER.field("name"), DATA = HEADER.field("data"), SIZE = HEADER.field("size");
 
   private final List<String> defines = new ArrayList<>(), folders = new ArrayList<>(), cudaFlags = new ArrayList<>(),
                              openClFlags = new ArrayList<>(), templates = new ArrayList<>();
@@ -83,23 +105,25 @@ public final class BuildOptions {
   }
 
   long lay(Frame frame) {
-    Block options = frame.struct(128).putInt(math.ordinal()).putLong(frame.text(selector));
-    Block files = frame.block(24 * headers.size()), codes = frame.block(8 * linked.size());
-    headers.forEach((name, text) -> {
-      byte[] bytes = text.getBytes(StandardCharsets.UTF_8);
-      files.putLong(frame.text(name)).putLong(frame.bytes(bytes)).putLong(bytes.length);
-    });
-    for (Code code : linked) codes.putLong(frame.use(code));
-    Consumer<List<String>> putTexts = texts -> {
-      Block pointers = frame.block(8 * texts.size());
-      for (String text : texts) pointers.putLong(frame.text(text));
-      options.putLong(pointers.address).putLong(texts.size());
-    };
-    List.of(defines, folders).forEach(putTexts);
-    options.putLong(files.address).putLong(headers.size());
-    List.of(cudaFlags, openClFlags).forEach(putTexts);
-    options.putLong(codes.address).putLong(linked.size());
-    putTexts.accept(templates);
+    Block options = frame.struct(OPTIONS).put(MATH, math.code).put(SELECTOR, frame.text(selector));
+    options.put(DEFINES, frame.pointers(defines, frame::text)).put(DEFINE_COUNT, defines.size());
+    options.put(INCLUDE_FOLDERS, frame.pointers(folders, frame::text)).put(INCLUDE_FOLDER_COUNT, folders.size());
+    options.put(HEADERS, layHeaders(frame)).put(HEADER_COUNT, headers.size());
+    options.put(CUDA_FLAGS, frame.pointers(cudaFlags, frame::text)).put(CUDA_FLAG_COUNT, cudaFlags.size());
+    options.put(OPENCL_FLAGS, frame.pointers(openClFlags, frame::text)).put(OPENCL_FLAG_COUNT, openClFlags.size());
+    options.put(LINK, frame.pointers(linked, frame::use)).put(LINK_COUNT, linked.size());
+    options.put(INSTANTIATE, frame.pointers(templates, frame::text)).put(INSTANTIATE_COUNT, templates.size());
     return options.address;
+  }
+
+  private long layHeaders(Frame frame) {
+    Block list = frame.structs(HEADER, headers.size());
+    int index = 0;
+    for (Map.Entry<String, String> header : headers.entrySet()) {
+      byte[] bytes = header.getValue().getBytes(StandardCharsets.UTF_8);
+      Block file = list.element(HEADER, index++);
+      file.put(NAME, frame.text(header.getKey())).put(DATA, frame.bytes(bytes)).put(SIZE, bytes.length);
+    }
+    return list.address;
   }
 }

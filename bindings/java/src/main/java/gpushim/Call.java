@@ -15,15 +15,16 @@ enum Call {
   CODE_KIND_OF, CODE_BYTES, CODE_PACK, PROGRAM_BUILD, PROGRAM_LOG, PROGRAM_KERNEL, PROGRAM_GLOBAL, SIGNATURE_COUNT,
   SIGNATURE_GET, SIGNATURE_PARAMETER, LAUNCH, ARGUMENTS_CHECK, GRAPH_CREATE, GRAPH_SIZE, GRAPH_APPEND_LAUNCH,
   GRAPH_APPEND_COPY, GRAPH_APPEND_FILL, GRAPH_SET_ARGUMENT, GRAPH_REPLAY, NATIVE_GET,
-  ARRAY_WRITE, ARRAY_READ, ARRAY_COPY, ARRAY_TRANSPOSE,
-  ARRAY_UNARY, ARRAY_BINARY, ARRAY_AXPY, ARRAY_REDUCE, ARRAY_DOT, ARRAY_PRODUCT, ARRAY_LU, ARRAY_LU_SOLVE, ARRAY_SOLVE,
-  ARRAY_INVERSE, ARRAY_CHOLESKY, ARRAY_DETERMINANT, ALLOCATE, DEALLOCATE, LENGTH_OF, PACKED_CALL_ADDRESS,
+  ARRAY_WRITE, ARRAY_READ, ARRAY_COMPUTE, ARRAY_RESULT, OPERATION_FIND, ARRAY_LU, ARRAY_LU_SOLVE, ARRAY_SOLVE_WITHIN,
+  ARRAY_DETERMINANT, ALLOCATE, DEALLOCATE, LENGTH_OF, NORMALIZE_BOOLEANS, PACKED_CALL_ADDRESS,
   RECORDING_START, RECORDING_STOP, RECORDING_EVENT, RECORDING_CLEAR;
   // clang-format on
 
+  private static final int OK = Header.constant("OK");
+
   private final long function = Native.find(name().toLowerCase(Locale.ROOT));
 
-  /** Gives the function's result. */
+  /** Gives the function's result. A double is passed as its bits. */
   long ask(long... given) {
     long[] words = Arrays.copyOf(given, 7);
     return Native.call(function, words[0], words[1], words[2], words[3], words[4], words[5], words[6]);
@@ -47,8 +48,7 @@ enum Call {
   }
 
   static void check(long status) {
-    if (status != 0)
-      throw new GpushimException(
-          Status.values()[(int) status], Native.text(LAST_ERROR.ask()), (int) LAST_DRIVER_CODE.ask());
+    if (status != OK)
+      throw new GpushimException(Status.of(status), Native.text(LAST_ERROR.ask()), (int) LAST_DRIVER_CODE.ask());
   }
 }

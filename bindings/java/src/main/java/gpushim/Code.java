@@ -1,5 +1,7 @@
 package gpushim;
 
+import gpushim.Header.Field;
+import gpushim.Header.Struct;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.List;
@@ -7,7 +9,21 @@ import java.util.List;
 /** Source or compiled code, which belongs to no device. */
 public final class Code extends Handle {
   /** DETECT tells it from the content. */
-  public enum Kind { DETECT, PTX, CUBIN, FATBIN, OPENCL_C, CUDA_CPP, BUNDLE }
+  public enum Kind {
+    DETECT,
+    PTX,
+    CUBIN,
+    FATBIN,
+    OPENCL_C,
+    CUDA_CPP,
+    BUNDLE;
+
+    final int code = Header.constant("CODE_" + name());
+  }
+
+  private static final Struct PACK_OPTIONS = Header.sizedStruct("gpushim_pack_options");
+  private static final Field TARGETS = PACK_OPTIONS.field("targets"), VARIANTS = PACK_OPTIONS.field("variants"),
+                             VARIANT_COUNT = PACK_OPTIONS.field("variant_count");
 
   private Code(long address) {
     super(address);
@@ -20,20 +36,20 @@ public final class Code extends Handle {
   /** {@code name} stands for it in messages, and may be null. */
   public static Code of(byte[] bytes, String name, Kind kind) {
     try (Frame frame = Frame.open()) {
-      return new Code(frame.get(Call.CODE_CREATE, frame.bytes(bytes), bytes.length, frame.text(name), kind.ordinal()));
+      return new Code(frame.get(Call.CODE_CREATE, frame.bytes(bytes), bytes.length, frame.text(name), kind.code));
     }
   }
 
   /** The file's folder is searched for what it includes. */
   public static Code read(Path file) {
     try (Frame frame = Frame.open()) {
-      return new Code(frame.get(Call.CODE_READ, frame.text(file.toFile().getPath()), Kind.DETECT.ordinal()));
+      return new Code(frame.get(Call.CODE_READ, frame.text(file.toFile().getPath()), Kind.DETECT.code));
     }
   }
 
   public Kind kind() {
     try (Frame frame = Frame.open()) {
-      return Kind.values()[(int) Call.CODE_KIND_OF.ask(frame.use(this))];
+      return Header.decode(Kind.values(), kind -> kind.code, Call.CODE_KIND_OF.ask(frame.use(this)));
     }
   }
 
@@ -45,9 +61,9 @@ public final class Code extends Handle {
   /** What to save. */
   public byte[] bytes() {
     try (Frame frame = Frame.open()) {
-      Block data = frame.block(8);
+      Block data = frame.word();
       byte[] bytes = new byte[(int) frame.get(Call.CODE_BYTES, frame.use(this), data.address)];
-      Native.view(data.getLong(0), bytes.length).get(bytes);
+      Native.view(data.get(Header.POINTER), bytes.length).get(bytes);
       return bytes;
     }
   }
@@ -55,10 +71,9 @@ public final class Code extends Handle {
   /** A bundle of this OpenCL C, which runs with no compiler. {@code targets} is such as "ptx,x86-64", or "" for all. */
   public Code pack(String targets, BuildOptions... variants) {
     try (Frame frame = Frame.open()) {
-      Block listed = frame.block(8 * variants.length);
-      for (BuildOptions variant : variants) listed.putLong(variant.lay(frame));
-      Block options =
-          frame.struct(32).putInt(0).putLong(frame.text(targets)).putLong(listed.address).putLong(variants.length);
+      long listed = frame.pointers(List.of(variants), variant -> variant.lay(frame));
+      Block options = frame.struct(PACK_OPTIONS).put(TARGETS, frame.text(targets));
+      options.put(VARIANTS, listed).put(VARIANT_COUNT, variants.length);
       return new Code(frame.get(Call.CODE_PACK, frame.use(this), options.address));
     }
   }

@@ -1,5 +1,7 @@
 package gpushim;
 
+import gpushim.Header.Field;
+import gpushim.Header.Struct;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -7,18 +9,22 @@ import java.util.Map;
 
 /** Reads the properties of a device or a kernel. */
 final class Described {
-  private static final int BOOLEAN = 2, TEXT = 3, LIST = 4;
+  private static final int IS_BOOLEAN = Header.constant("VALUE_BOOLEAN"), IS_TEXT = Header.constant("VALUE_TEXT"),
+                           IS_LIST = Header.constant("VALUE_LIST");
+  private static final Struct VALUE = Header.sizedStruct("gpushim_value");
+  private static final Field KIND = VALUE.field("kind"), COUNT = VALUE.field("count"),
+                             INTEGERS = VALUE.field("integers"), TEXT = VALUE.field("text");
 
   private Described() {}
 
   static Object property(Frame frame, long object, String name) {
-    Block value = frame.struct(56);
+    Block value = frame.struct(VALUE);
     Call.PROPERTY_GET.run(object, frame.text(name), value.address);
     List<Long> integers = new ArrayList<>();
-    for (int index = 0; index < value.getLong(8); ++index) integers.add(value.getLong(16 + 8 * index));
-    int kind = value.getInt(4);
-    if (kind == BOOLEAN) return integers.get(0) != 0;
-    return kind == TEXT ? value.getText(48) : kind == LIST ? List.copyOf(integers) : integers.get(0);
+    for (int index = 0; index < value.get(COUNT); ++index) integers.add(value.get(index * INTEGERS.size(), INTEGERS));
+    long kind = value.get(KIND);
+    if (kind == IS_BOOLEAN) return integers.get(0) != 0;
+    return kind == IS_TEXT ? value.getText(TEXT) : kind == IS_LIST ? List.copyOf(integers) : integers.get(0);
   }
 
   static Map<String, Object> properties(Frame frame, long object) {

@@ -7,6 +7,7 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /** A GPU or a CPU. There is one object for each, and it needs no closing. */
 public final class Device {
+  private static final int EACH_CARD_ONCE = Header.constant("LIST_EACH_CARD_ONCE");
   private static final Map<Long, Device> KNOWN = new ConcurrentHashMap<>();
 
   final long address;
@@ -46,12 +47,13 @@ public final class Device {
   /** All that fit. A card may show under two backends, unless {@code eachCardOnce}. */
   public static List<Device> list(String selector, boolean eachCardOnce) {
     try (Frame frame = Frame.open()) {
-      long text = frame.text(selector), flags = eachCardOnce ? 1 : 0;
+      long text = frame.text(selector), flags = eachCardOnce ? EACH_CARD_ONCE : 0;
       int count = (int) frame.get(Call.DEVICE_LIST, text, flags, 0, 0);
-      Block handles = frame.block(8 * count);
+      Block handles = frame.block(count * Header.POINTER.size());
       frame.get(Call.DEVICE_LIST, text, flags, handles.address, count);
       List<Device> found = new ArrayList<>();
-      for (int index = 0; index < count; ++index) found.add(at(handles.getLong(8 * index)));
+      for (int index = 0; index < count; ++index)
+        found.add(at(handles.get(index * Header.POINTER.size(), Header.POINTER)));
       return List.copyOf(found);
     }
   }
@@ -118,7 +120,7 @@ public final class Device {
   /** A buffer with a copy of host data, and of its type. */
   public Buffer upload(Object data) {
     HostData host = HostData.of(data);
-    Buffer buffer = allocate(host.type(), host.size() / host.type().size());
+    Buffer buffer = allocate(host.type(), host.count());
     buffer.write(data);
     return buffer;
   }

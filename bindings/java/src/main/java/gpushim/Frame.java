@@ -1,5 +1,7 @@
 package gpushim;
 
+import gpushim.Header.Field;
+import gpushim.Header.Struct;
 import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -7,9 +9,13 @@ import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.ToLongFunction;
 
 /** What one native call needs: memory for its structs, and its handles kept open. Each thread uses its own again. */
 final class Frame implements AutoCloseable {
+  /** What {@link #word} holds. It is little-endian, so a narrower unsigned result reads the same. */
+  static final Field WORD = new Field(0, Long.BYTES, 1);
+
   private static final int CAPACITY = 4096;
   private static final ThreadLocal<Frame> FIRST = ThreadLocal.withInitial(Frame::new);
 
@@ -51,7 +57,7 @@ final class Frame implements AutoCloseable {
 
   /** Zeroed memory. */
   Block block(int size) {
-    int rounded = Math.addExact(size, 7) & ~7, start = 0;
+    int rounded = Math.addExact(size, Long.BYTES - 1) & -Long.BYTES, start = 0;
     ByteBuffer bytes = memory;
     long address = base + used;
     if (rounded <= CAPACITY - used) {
@@ -61,18 +67,36 @@ final class Frame implements AutoCloseable {
       address = allocate(rounded);
       bytes = Native.view(address, rounded).order(ByteOrder.nativeOrder());
     }
-    for (int at = start; at < start + rounded; at += 8) bytes.putLong(at, 0);
+    for (int at = start; at < start + rounded; at += Long.BYTES) bytes.putLong(at, 0);
     return new Block(bytes, start, address);
   }
 
-  /** A struct that begins with its size. */
-  Block struct(int size) {
-    return block(size).putInt(size);
+  /** Zeroed, but for its {@code struct_size}. */
+  Block struct(Struct struct) {
+    return block(struct.size()).element(struct, 0);
+  }
+
+  /** A zeroed array of structs. */
+  Block structs(Struct struct, int count) {
+    return block(Math.multiplyExact(struct.size(), count));
+  }
+
+  /** Room for a number or a pointer that a function writes. */
+  Block word() {
+    return block(WORD.size());
+  }
+
+  /** An array with a pointer for each item. */
+  <T> long pointers(List<T> items, ToLongFunction<T> addressOf) {
+    Block list = block(items.size() * Header.POINTER.size());
+    for (int index = 0; index < items.size(); ++index)
+      list.put(index * Header.POINTER.size(), Header.POINTER, addressOf.applyAsLong(items.get(index)));
+    return list.address;
   }
 
   /** A copy, with a zero after it. */
   long bytes(byte[] bytes) {
-    return block(bytes.length + 1).put(0, bytes).address;
+    return block(bytes.length + 1).putBytes(0, bytes).address;
   }
 
   long text(String text) {
@@ -84,11 +108,11 @@ final class Frame implements AutoCloseable {
 
   /** Calls a function whose last parameter is a word to write, and gives that. */
   long get(Call function, long... given) {
-    Block result = block(8);
+    Block result = word();
     long[] words = Arrays.copyOf(given, given.length + 1);
     words[given.length] = result.address;
     function.run(words);
-    return result.getLong(0);
+    return result.get(WORD);
   }
 
   @Override

@@ -1,5 +1,7 @@
 package gpushim;
 
+import gpushim.Header.Field;
+import gpushim.Header.Struct;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -12,6 +14,13 @@ public final class Gpushim {
 
   /** {@code reason} says why it cannot be used, and what to do about it. */
   public record Driver(String name, boolean ok, String version, String reason, List<Attempt> attempts) {}
+
+  private static final Struct REPORT = Header.sizedStruct("gpushim_report");
+  private static final Field OK = REPORT.field("ok"), ATTEMPT_COUNT = REPORT.field("attempt_count"),
+                             VERSION = REPORT.field("version"), REASON = REPORT.field("reason");
+  private static final Struct ATTEMPT = Header.sizedStruct("gpushim_attempt");
+  private static final Field ATTEMPT_OK = ATTEMPT.field("ok"), ATTEMPT_PATH = ATTEMPT.field("path"),
+                             ATTEMPT_OUTCOME = ATTEMPT.field("outcome"), ATTEMPT_ADVICE = ATTEMPT.field("advice");
 
   private Gpushim() {}
 
@@ -45,14 +54,16 @@ public final class Gpushim {
   public static Driver driver(String name) {
     try (Frame frame = Frame.open()) {
       long text = frame.text(name);
-      Block report = frame.struct(32), one = frame.struct(32);
+      Block report = frame.struct(REPORT), one = frame.struct(ATTEMPT);
       Call.DRIVER_REPORT.run(text, report.address);
       List<Attempt> attempts = new ArrayList<>();
-      for (int index = 0; index < report.getInt(12); ++index) {
+      for (int index = 0; index < report.get(ATTEMPT_COUNT); ++index) {
         Call.DRIVER_ATTEMPT.run(text, index, one.address);
-        attempts.add(new Attempt(one.getText(8), one.getInt(4) != 0, one.getText(16), one.getText(24)));
+        attempts.add(new Attempt(one.getText(ATTEMPT_PATH), one.get(ATTEMPT_OK) != 0, one.getText(ATTEMPT_OUTCOME),
+            one.getText(ATTEMPT_ADVICE)));
       }
-      return new Driver(name, report.getInt(8) != 0, report.getText(16), report.getText(24), List.copyOf(attempts));
+      return new Driver(
+          name, report.get(OK) != 0, report.getText(VERSION), report.getText(REASON), List.copyOf(attempts));
     }
   }
 }

@@ -1,7 +1,14 @@
 package gpushim;
 
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+
 /** Launches, copies and fills that are recorded once and replayed many times. Steps count from 0. */
 public final class Graph extends Handle {
+  /** Of each launch, by its step. A later argument needs its parameter's type. */
+  private final Map<Integer, List<Signature.Parameter>> parameters = new ConcurrentHashMap<>();
+
   Graph(long address) {
     super(address);
   }
@@ -32,9 +39,12 @@ public final class Graph extends Handle {
 
   /** As {@link #launch}, but gives the step's number, which {@link #size} cannot tell while other threads append. */
   public int appendLaunch(Kernel kernel, Range range, Object... arguments) {
+    List<Signature.Parameter> launched = kernel.signature().parameters();
     try (Frame frame = Frame.open()) {
-      return (int) frame.get(Call.GRAPH_APPEND_LAUNCH, frame.use(this), frame.use(kernel), range.lay(frame),
-          Argument.layAll(frame, arguments), arguments.length);
+      int step = (int) frame.get(Call.GRAPH_APPEND_LAUNCH, frame.use(this), frame.use(kernel), range.lay(frame),
+          Argument.layAll(frame, kernel, arguments), arguments.length);
+      parameters.put(step, launched);
+      return step;
     }
   }
 
@@ -51,19 +61,21 @@ public final class Graph extends Handle {
   public int appendFill(Buffer buffer, Object pattern) {
     try (Frame frame = Frame.open()) {
       long self = frame.use(this), filled = frame.use(buffer);
-      Block step = frame.block(8);
+      Block step = frame.word();
       buffer.checked(HostData.of(pattern))
           .transfer(frame, Long.MAX_VALUE, false,
               (address, at, bytes)
                   -> Call.GRAPH_APPEND_FILL.run(self, filled, 0, buffer.byteSize(), address, bytes, step.address));
-      return step.getInt(0);
+      return (int) step.get(Frame.WORD);
     }
   }
 
   /** Changes one argument of a launch, for later replays. */
   public void setArgument(int step, int position, Object argument) {
     try (Frame frame = Frame.open()) {
-      Call.GRAPH_SET_ARGUMENT.run(frame.use(this), step, position, Argument.layAll(frame, new Object[] {argument}));
+      Block laid = Argument.list(frame, 1);
+      Argument.of(argument, parameters.getOrDefault(step, List.of()), position).forQueue(position).lay(frame, laid, 0);
+      Call.GRAPH_SET_ARGUMENT.run(frame.use(this), step, position, laid.address);
     }
   }
 

@@ -13,25 +13,30 @@ import java.nio.ShortBuffer;
 import java.util.Map;
 import java.util.Objects;
 
-/** A primitive array, or the remaining elements of a direct buffer. */
-record HostData(Object owner, Type type, long size, long address, boolean readOnly) {
+/**
+ * Elements of a primitive array or of a direct buffer, which is the {@code owner}. {@code start} is their offset in the
+ * array, or else their address. It and {@code size} count bytes.
+ */
+record HostData(Object owner, Type type, long start, long size, boolean readOnly) {
+  /** Bytes have no type, and so may stand for any. */
   private static final Map<Class<?>, Type> ELEMENTS =
       Map.of(byte[].class, Type.UNKNOWN, short[].class, Type.I16, char[].class, Type.U16, int[].class, Type.I32,
-          long[].class, Type.I64, float[].class, Type.F32, double[].class, Type.F64);
+          long[].class, Type.I64, float[].class, Type.F32, double[].class, Type.F64, boolean[].class, Type.BOOL);
 
-  /** Bytes have no type, and so may stand for any. */
+  /** A primitive array, a slice of one, or the remaining elements of a buffer. */
   static HostData of(Object data) {
     Type type = ELEMENTS.get(Objects.requireNonNull(data, "the host data").getClass());
-    if (type != null) return new HostData(data, type, (long) Array.getLength(data) * type.size(), 0, false);
-    if (data instanceof ByteBuffer buffer) return direct(buffer, Type.UNKNOWN, buffer.order());
-    if (data instanceof ShortBuffer buffer) return direct(buffer, Type.I16, buffer.order());
-    if (data instanceof CharBuffer buffer) return direct(buffer, Type.U16, buffer.order());
-    if (data instanceof IntBuffer buffer) return direct(buffer, Type.I32, buffer.order());
-    if (data instanceof LongBuffer buffer) return direct(buffer, Type.I64, buffer.order());
-    if (data instanceof FloatBuffer buffer) return direct(buffer, Type.F32, buffer.order());
-    if (data instanceof DoubleBuffer buffer) return direct(buffer, Type.F64, buffer.order());
-    throw GpushimException.invalid(
-        "a " + data.getClass().getSimpleName() + " is no flat array of numbers, and no direct buffer");
+    if (type != null) return inArray(data, type, 0, Array.getLength(data));
+    if (data instanceof Argument argument && argument.isSlice()) return (HostData) argument.object;
+    if (data instanceof ByteBuffer buffer) return remaining(buffer, Type.UNKNOWN, buffer.order());
+    if (data instanceof ShortBuffer buffer) return remaining(buffer, Type.I16, buffer.order());
+    if (data instanceof CharBuffer buffer) return remaining(buffer, Type.U16, buffer.order());
+    if (data instanceof IntBuffer buffer) return remaining(buffer, Type.I32, buffer.order());
+    if (data instanceof LongBuffer buffer) return remaining(buffer, Type.I64, buffer.order());
+    if (data instanceof FloatBuffer buffer) return remaining(buffer, Type.F32, buffer.order());
+    if (data instanceof DoubleBuffer buffer) return remaining(buffer, Type.F64, buffer.order());
+    throw GpushimException.invalid("expected a primitive array, an Argument.slice() or a java.nio buffer, and got "
+        + data.getClass().getSimpleName());
   }
 
   /** The same, for data that will be written. */
@@ -41,17 +46,54 @@ record HostData(Object owner, Type type, long size, long address, boolean readOn
     return host;
   }
 
-  private static HostData direct(java.nio.Buffer buffer, Type type, ByteOrder order) {
-    if (!buffer.isDirect())
-      throw GpushimException.invalid("the buffer is not direct: pass its array, or use allocateDirect()");
+  static HostData slice(Object array, int offset, int length) {
+    Type type = ELEMENTS.get(Objects.requireNonNull(array, "the array").getClass());
+    if (type == null)
+      throw GpushimException.invalid("a slice needs a primitive array, and got " + array.getClass().getSimpleName());
+    int whole = Array.getLength(array);
+    if (offset < 0 || length < 0 || length > whole - offset)
+      throw GpushimException.invalid(
+          "a slice of " + length + " elements at offset " + offset + " does not fit in an array of " + whole);
+    return inArray(array, type, offset, length);
+  }
+
+  private static HostData inArray(Object array, Type type, long offset, long length) {
+    return new HostData(array, type, offset * type.size(), length * type.size(), false);
+  }
+
+  private static HostData remaining(java.nio.Buffer buffer, Type type, ByteOrder order) {
+    if (!buffer.isDirect() && !buffer.hasArray())
+      throw GpushimException.invalid("the buffer is not direct, and hides its array because it is read-only or a view:"
+          + " pass the buffer that it was made from");
     if (order != ByteOrder.nativeOrder())
       throw GpushimException.invalid("the buffer is " + order + ": make it with order(ByteOrder.nativeOrder())");
+    if (!buffer.isDirect())
+      return inArray(buffer.array(), type, buffer.arrayOffset() + buffer.position(), buffer.remaining());
     long address = Native.addressOf(buffer) + (long) buffer.position() * type.size();
-    return new HostData(buffer, type, (long) buffer.remaining() * type.size(), address, buffer.isReadOnly());
+    return new HostData(buffer, type, address, (long) buffer.remaining() * type.size(), buffer.isReadOnly());
   }
 
   boolean isArray() {
     return !(owner instanceof java.nio.Buffer);
+  }
+
+  long count() {
+    return size / type.size();
+  }
+
+  long end() {
+    return start + size;
+  }
+
+  /** Copies some of an array's bytes to native memory. */
+  void copyTo(long address, long offset, long bytes) {
+    Native.copy(owner, start + offset, address, bytes, false);
+  }
+
+  /** The reverse. The JVM takes it for granted that a boolean is 0 or 1, so any other byte becomes 1. */
+  void copyFrom(long address, long offset, long bytes) {
+    if (type == Type.BOOL) Call.NORMALIZE_BOOLEANS.ask(address, bytes);
+    Native.copy(owner, start + offset, address, bytes, true);
   }
 
   interface Transfer {
@@ -63,16 +105,16 @@ record HostData(Object owner, Type type, long size, long address, boolean readOn
    */
   void transfer(Frame frame, long largestPart, boolean toHost, Transfer transfer) {
     if (!isArray() || size == 0) {
-      transfer.run(address, 0, size);
+      transfer.run(isArray() ? 0 : start, 0, size);
       Reference.reachabilityFence(owner);
       return;
     }
     long aside = frame.allocate(Math.min(size, largestPart));
     for (long offset = 0, part; offset < size; offset += part) {
       part = Math.min(largestPart, size - offset);
-      if (!toHost) Native.copy(owner, offset, aside, part, false);
+      if (!toHost) copyTo(aside, offset, part);
       transfer.run(aside, offset, part);
-      if (toHost) Native.copy(owner, offset, aside, part, true);
+      if (toHost) copyFrom(aside, offset, part);
     }
   }
 }

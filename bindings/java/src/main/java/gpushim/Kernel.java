@@ -46,8 +46,8 @@ public final class Kernel extends Handle {
 
   public void launch(Queue queue, Range range, Object... arguments) {
     try (Frame frame = Frame.open()) {
-      Call.LAUNCH.run(
-          frame.use(queue), frame.use(this), range.lay(frame), Argument.layAll(frame, arguments), arguments.length);
+      Call.LAUNCH.run(frame.use(queue), frame.use(this), range.lay(frame), Argument.layAll(frame, this, arguments),
+          arguments.length);
     }
   }
 

@@ -55,9 +55,15 @@ final class Native {
 
   static native long find(String name);
 
+  /** An entry of header_table.cpp, or -1. */
+  static native int headerValue(String name);
+
   static native long call(long function, long a, long b, long c, long d, long e, long f, long g);
 
-  /** {@code arrays} has an entry for each of the call's objects, which is null unless that is an array. */
+  /**
+   * {@code arrays} has an entry for each of the call's objects, which is null unless that is in an array. The object's
+   * {@code memory} is then its offset in bytes.
+   */
   static native int callPacked(long call, Object[] arrays);
 
   static native void copy(Object array, long offset, long address, long size, boolean toArray);

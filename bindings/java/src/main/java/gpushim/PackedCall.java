@@ -1,5 +1,7 @@
 package gpushim;
 
+import gpushim.Header.Field;
+import gpushim.Header.Struct;
 import java.lang.ref.Reference;
 import java.lang.reflect.Array;
 import java.util.ArrayList;
@@ -7,112 +9,156 @@ import java.util.List;
 
 /** Packs the arguments of one call of {@code gpushim_call}, and makes it. */
 final class PackedCall {
-  private static final int OBJECT_SIZE = 64, RETURNS_POINTER = 1;
+  private static final int RETURNS_POINTER = Header.constant("CALL_RETURNS_POINTER");
+  private static final Struct CALL = Header.sizedStruct("gpushim_packed_call");
+  private static final Field FLAGS = CALL.field("flags"), KERNEL = CALL.field("kernel"), RANGE = CALL.field("range"),
+                             PARAMETERS = CALL.field("parameters"), PARAMETERS_SIZE = CALL.field("parameters_size"),
+                             OBJECTS = CALL.field("objects"), OBJECT_COUNT = CALL.field("object_count"),
+                             RESULT = CALL.field("result"), RESULT_SIZE = CALL.field("result_size");
+  private static final Struct OBJECT = Header.sizedStruct("gpushim_object");
+  private static final Field ACCESS = OBJECT.field("access"), OFFSET = OBJECT.field("offset"),
+                             BUFFER = OBJECT.field("buffer"), MEMORY = OBJECT.field("memory"),
+                             SIZE = OBJECT.field("size");
+  private static final Struct REFERENCE = Header.struct("gpushim_reference");
+  private static final Field POINTED_OBJECT = REFERENCE.field("object"), POINTED_OFFSET = REFERENCE.field("offset");
 
   private final Kernel kernel;
+  private final Object[] values;
   private final List<Signature.Parameter> parameters;
   private final List<Argument> arguments = new ArrayList<>();
-  private final List<Object> objects = new ArrayList<>();
+  private final List<Object> objects = new ArrayList<>(); // each is a Buffer or HostData
   private int resultPosition = -1;
 
   PackedCall(Kernel kernel, Object[] values) {
     this.kernel = kernel;
+    this.values = values;
     parameters = kernel.signature().parameters();
-    for (Object value : values) arguments.add(Argument.of(value));
   }
 
   /** Fills {@code result}, an array, with what the kernel stores through its last pointer. */
   <T> T into(T result, Range range) {
     HostData host = HostData.of(result);
-    leaveResultsPlace(Argument.out(result));
+    listArguments(Argument.out(result));
     try (Frame frame = Frame.open()) {
       host.transfer(frame, Long.MAX_VALUE, true, (address, at, size) -> run(frame, range, 0, address, size));
     }
     return result;
   }
 
-  /** The array that the pointer which the kernel stores points to, or a copy of its end if it points inside. */
+  /** The array that the kernel stores a pointer to. For a part of one, a copy from there to the argument's end. */
   Object arrayPointedTo(Class<?> type, Range range) {
-    leaveResultsPlace(Argument.of(null));
+    listArguments(Argument.of(null));
     try (Frame frame = Frame.open()) {
-      Block reference = frame.block(16);
-      run(frame, range, RETURNS_POINTER, reference.address, 16);
-      if (reference.getLong(0) < 0) return null;
-      Object array = objects.get((int) reference.getLong(0));
-      long offset = reference.getLong(8);
-      if (!type.isInstance(array) || offset % HostData.of(array).type().size() != 0)
-        throw GpushimException.invalid(
-            kernel.signature().name() + " returned a pointer to no element of a " + type.getSimpleName());
-      if (offset == 0) return array;
-      int first = (int) (offset / HostData.of(array).type().size()), length = Array.getLength(array) - first;
-      Object rest = Array.newInstance(type.getComponentType(), length);
-      System.arraycopy(array, first, rest, 0, length);
-      return rest;
+      Block reference = frame.struct(REFERENCE);
+      run(frame, range, RETURNS_POINTER, reference.address, REFERENCE.size());
+      int index = (int) reference.get(POINTED_OBJECT);
+      if (index < 0) return null;
+      long offset = reference.get(POINTED_OFFSET);
+      if (objects.get(index) instanceof HostData host && type.isInstance(host.owner())
+          && offset % host.type().size() == 0)
+        return elementsFrom(host, offset);
+      throw GpushimException.invalid(
+          kernel.signature().name() + " returned a pointer to no element of a " + type.getSimpleName());
     }
   }
 
   void run(Range range) {
+    listArguments(null);
     try (Frame frame = Frame.open()) {
       run(frame, range, 0, 0, 0);
     }
   }
 
-  private void leaveResultsPlace(Argument result) {
-    // Compiled code does not tell a pointer from another 64-bit word.
-    for (int position = 0; position < parameters.size(); ++position) {
-      Signature.Parameter one = parameters.get(position);
-      boolean isWord = !kernel.isOpenClC() && one.size() == 8 && (one.type() == Type.U64 || one.type() == Type.UNKNOWN);
-      if (one.type() == Type.BUFFER || isWord) resultPosition = position;
+  private static Object elementsFrom(HostData host, long offset) {
+    int first = (int) ((host.start() + offset) / host.type().size());
+    int length = (int) ((host.size() - offset) / host.type().size());
+    if (length == Array.getLength(host.owner())) return host.owner();
+    Object rest = Array.newInstance(host.owner().getClass().getComponentType(), length);
+    System.arraycopy(host.owner(), first, rest, 0, length);
+    return rest;
+  }
+
+  /** {@code result}, unless it is null, takes the place of the last pointer. */
+  private void listArguments(Argument result) {
+    if (result != null) resultPosition = lastPointer();
+    for (int index = 0; index < values.length; ++index) {
+      int position = result != null && index >= resultPosition ? index + 1 : index;
+      arguments.add(Argument.of(values[index], parameters, position));
     }
-    if (resultPosition < 0)
-      throw GpushimException.invalid(kernel.signature().name() + " has no pointer to return a result through");
-    arguments.add(Math.min(resultPosition, arguments.size()), result);
+    if (result != null) arguments.add(Math.min(resultPosition, arguments.size()), result);
+  }
+
+  private int lastPointer() {
+    for (int position = parameters.size() - 1; position >= 0; --position) {
+      Signature.Parameter one = parameters.get(position);
+      // Compiled code does not tell a pointer from another 64-bit word.
+      boolean isWord =
+          !kernel.isOpenClC() && one.size() == Long.BYTES && (one.type() == Type.U64 || one.type() == Type.UNKNOWN);
+      if (one.type() == Type.BUFFER || isWord) return position;
+    }
+    throw GpushimException.invalid(kernel.signature().name() + " has no pointer to return a result through");
   }
 
   private void run(Frame frame, Range range, int flags, long result, long resultSize) {
     long handle = frame.use(kernel);
-    Block typed = frame.block(Argument.SIZE * arguments.size());
-    for (Argument argument : arguments) argument.lay(frame, typed);
+    Block typed = Argument.list(frame, arguments.size());
+    for (int position = 0; position < arguments.size(); ++position) arguments.get(position).lay(frame, typed, position);
     Call.ARGUMENTS_CHECK.run(handle, typed.address, arguments.size());
 
     int size = parameters.stream().mapToInt(one -> (int) (one.offset() + one.size())).max().orElse(0);
-    Block packed = frame.block(size), listed = frame.block(OBJECT_SIZE * parameters.size());
+    Block packed = frame.block(size), listed = frame.structs(OBJECT, parameters.size());
+    StagedArrays staged = new StagedArrays(frame, arraySlices());
     Object[] arrays = new Object[parameters.size()];
     for (int position = 0; position < parameters.size(); ++position) {
       Signature.Parameter parameter = parameters.get(position);
       Argument argument = arguments.get(position);
       if (position == resultPosition) continue;
       if (argument.object instanceof Buffer buffer) {
-        add(listed, buffer, 0, parameter, buffer.address(), 0, 0);
+        addObject(listed, buffer, parameter).put(BUFFER, buffer.address());
       } else if (argument.object instanceof HostData host) {
-        arrays[objects.size()] = host.isArray() ? host.owner() : null;
-        int access = parameter.readOnly() ? Argument.READ : (int) argument.word;
-        if (host.readOnly() && access != Argument.READ)
-          throw GpushimException.invalid(kernel.signature().name() + ": argument " + position
-              + " is a read-only buffer, and the kernel may write to `" + parameter.name()
-              + "`: if it only reads, pass Argument.in(buffer)");
-        add(listed, host.owner(), access, parameter, 0, host.address(), host.size());
+        int access = accessTo(host, position);
+        boolean isStaged = staged.has(host);
+        if (isStaged && (access & Argument.WRITE) != 0) staged.markWritten(host);
+        if (!isStaged && host.isArray()) arrays[objects.size()] = host.owner();
+        long memory = isStaged ? staged.addressOf(host) : host.start();
+        addObject(listed, host, parameter).put(ACCESS, access).put(MEMORY, memory).put(SIZE, host.size());
       } else if (argument.object instanceof byte[] bytes) {
-        packed.put((int) parameter.offset(), bytes);
+        packed.putBytes((int) parameter.offset(), bytes);
       } else {
-        packed.put((int) parameter.offset(), argument.word, (int) parameter.size());
+        packed.putLowBytes((int) parameter.offset(), argument.word, (int) parameter.size());
       }
     }
-    Block call = frame.struct(80).putInt(flags).putLong(handle).putLong(0).putLong(range.lay(frame));
-    call.putLong(packed.address)
-        .putLong(size)
-        .putLong(listed.address)
-        .putLong(objects.size())
-        .putLong(result)
-        .putLong(resultSize);
+    Block call = frame.struct(CALL).put(FLAGS, flags).put(KERNEL, handle).put(RANGE, range.lay(frame));
+    call.put(PARAMETERS, packed.address).put(PARAMETERS_SIZE, size);
+    call.put(OBJECTS, listed.address).put(OBJECT_COUNT, objects.size());
+    call.put(RESULT, result).put(RESULT_SIZE, resultSize);
     Call.check(Native.callPacked(call.address, arrays));
+    staged.copyBack();
     Reference.reachabilityFence(objects);
   }
 
-  private void add(
-      Block listed, Object owner, int access, Signature.Parameter parameter, long buffer, long data, long size) {
-    objects.add(owner);
-    listed.putInt(OBJECT_SIZE).putInt(access).putLong(parameter.offset()).putLong(buffer).putLong(data).putLong(size);
-    listed.putLong(0).putLong(0).putLong(0); // an array's callbacks, which bridge.cpp sets
+  private List<HostData> arraySlices() {
+    List<HostData> slices = new ArrayList<>();
+    for (int position = 0; position < arguments.size(); ++position) {
+      if (position != resultPosition && arguments.get(position).object instanceof HostData host && host.isArray())
+        slices.add(host);
+    }
+    return slices;
+  }
+
+  private int accessTo(HostData host, int position) {
+    Signature.Parameter parameter = parameters.get(position);
+    int access = parameter.readOnly() ? Argument.READ : (int) arguments.get(position).word;
+    if (host.readOnly() && access != Argument.READ)
+      throw GpushimException.invalid(kernel.signature().name() + ": argument " + position
+          + " is a read-only buffer, and the kernel may write to `" + parameter.name()
+          + "`: if it only reads, pass Argument.in(buffer)");
+    return access;
+  }
+
+  private Block addObject(Block listed, Object object, Signature.Parameter parameter) {
+    Block added = listed.element(OBJECT, objects.size()).put(OFFSET, parameter.offset());
+    objects.add(object);
+    return added;
   }
 }

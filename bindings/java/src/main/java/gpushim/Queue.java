@@ -25,7 +25,7 @@ public final class Queue extends Handle {
       long address = frame.use(handle);
       for (long left = Math.max(nanoseconds, 0);; left -= slice) {
         long status = function.ask(address, Math.min(left, slice));
-        if (status != Status.TIMEOUT.ordinal()) {
+        if (status != Status.TIMEOUT.code) {
           Call.check(status);
           return true;
         }

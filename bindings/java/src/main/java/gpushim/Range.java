@@ -1,11 +1,18 @@
 package gpushim;
 
+import gpushim.Header.Field;
+import gpushim.Header.Struct;
+
 /**
  * How many items a launch runs. It is immutable. An axis that a size leaves out is 1, and one that an offset leaves
  * out is 0.
  */
 public final class Range {
-  private static final int ROUND_UP = 1, GRID = 2;
+  private static final int ROUND_UP = Header.constant("RANGE_ROUND_UP"), GRID = Header.constant("RANGE_GRID");
+  private static final Struct RANGE = Header.sizedStruct("gpushim_range");
+  private static final Field DIMENSIONS = RANGE.field("dimensions"), FLAGS = RANGE.field("flags"),
+                             GLOBAL = RANGE.field("global"), LOCAL = RANGE.field("local"),
+                             OFFSET = RANGE.field("offset"), SHARED_BYTES = RANGE.field("shared_bytes");
   private static final long[] NOT_GIVEN = {};
 
   private final int flags;
@@ -55,8 +62,8 @@ public final class Range {
   }
 
   private static long[] checked(long[] sizes) {
-    if (sizes.length < 1 || sizes.length > 3)
-      throw GpushimException.invalid("a range has 1 to 3 axes, not " + sizes.length);
+    if (sizes.length < 1 || sizes.length > GLOBAL.count())
+      throw GpushimException.invalid("a range has 1 to " + GLOBAL.count() + " axes, not " + sizes.length);
     for (long size : sizes) {
       if (size < 0) throw GpushimException.invalid("a range cannot have the negative size " + size);
     }
@@ -65,14 +72,12 @@ public final class Range {
 
   long lay(Frame frame) {
     int axes = Math.max(global.length, Math.max(local.length, offset.length));
-    Block range = frame.struct(88).putInt(axes | flags << 16);
-    putAxes(range, global, 1);
-    putAxes(range, local, local.length == 0 ? 0 : 1);
-    putAxes(range, offset, 0);
-    return range.putLong(sharedBytes).address;
-  }
-
-  private static void putAxes(Block range, long[] sizes, long leftOut) {
-    for (int axis = 0; axis < 3; ++axis) range.putLong(axis < sizes.length ? sizes[axis] : leftOut);
+    Block range = frame.struct(RANGE).put(DIMENSIONS, axes).put(FLAGS, flags).put(SHARED_BYTES, sharedBytes);
+    for (int axis = 0; axis < axes; ++axis) {
+      range.put(axis * GLOBAL.size(), GLOBAL, axis < global.length ? global[axis] : 1);
+      if (local.length > 0) range.put(axis * LOCAL.size(), LOCAL, axis < local.length ? local[axis] : 1);
+      if (axis < offset.length) range.put(axis * OFFSET.size(), OFFSET, offset[axis]);
+    }
+    return range.address;
   }
 }

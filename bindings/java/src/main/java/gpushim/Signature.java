@@ -1,5 +1,7 @@
 package gpushim;
 
+import gpushim.Header.Field;
+import gpushim.Header.Struct;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -9,20 +11,29 @@ public record Signature(String name, String symbol, List<Parameter> parameters) 
   public record Parameter(
       String name, Type type, Type element, String typeName, long size, long offset, boolean readOnly) {}
 
+  private static final Struct SIGNATURE = Header.sizedStruct("gpushim_signature");
+  private static final Field PARAMETER_COUNT = SIGNATURE.field("parameter_count"), NAME = SIGNATURE.field("name"),
+                             SYMBOL = SIGNATURE.field("symbol");
+  private static final Struct PARAMETER = Header.sizedStruct("gpushim_parameter");
+  private static final Field PARAMETER_NAME = PARAMETER.field("name"), TYPE = PARAMETER.field("type"),
+                             ELEMENT = PARAMETER.field("element"), TYPE_NAME = PARAMETER.field("type_name"),
+                             SIZE = PARAMETER.field("size"), OFFSET = PARAMETER.field("offset"),
+                             READ_ONLY = PARAMETER.field("read_only");
+
   static List<Signature> listOf(Handle owner) {
     List<Signature> found = new ArrayList<>();
     try (Frame frame = Frame.open()) {
       long object = frame.use(owner);
-      Block signature = frame.struct(48), one = frame.struct(48);
+      Block signature = frame.struct(SIGNATURE), one = frame.struct(PARAMETER);
       for (long index = 0, count = frame.get(Call.SIGNATURE_COUNT, object); index < count; ++index) {
         Call.SIGNATURE_GET.run(object, index, signature.address);
         List<Parameter> parameters = new ArrayList<>();
-        for (int position = 0; position < signature.getInt(4); ++position) {
+        for (int position = 0; position < signature.get(PARAMETER_COUNT); ++position) {
           Call.SIGNATURE_PARAMETER.run(object, index, position, one.address);
-          parameters.add(new Parameter(one.getText(32), Type.values()[one.getInt(4)], Type.values()[one.getInt(8)],
-              one.getText(40), one.getLong(16), one.getLong(24), one.getInt(12) != 0));
+          parameters.add(new Parameter(one.getText(PARAMETER_NAME), Type.of(one.get(TYPE)), Type.of(one.get(ELEMENT)),
+              one.getText(TYPE_NAME), one.get(SIZE), one.get(OFFSET), one.get(READ_ONLY) != 0));
         }
-        found.add(new Signature(signature.getText(8), signature.getText(16), List.copyOf(parameters)));
+        found.add(new Signature(signature.getText(NAME), signature.getText(SYMBOL), List.copyOf(parameters)));
       }
     }
     return List.copyOf(found);

@@ -1,6 +1,6 @@
 package gpushim;
 
-/** Why a call failed. These are the statuses of gpushim.h, which explains them, in its order. */
+/** Why a call failed. These are the statuses of gpushim.h, which explains them. */
 public enum Status {
   OK,
   INVALID_ARGUMENT,
@@ -20,5 +20,11 @@ public enum Status {
   INTERNAL_ERROR,
   SINGULAR,
   /** The thread was interrupted as it waited. Its flag stays set, and the work goes on. */
-  INTERRUPTED
+  INTERRUPTED;
+
+  final int code = Header.constant(name());
+
+  static Status of(long code) {
+    return Header.decode(values(), status -> status.code, code);
+  }
 }

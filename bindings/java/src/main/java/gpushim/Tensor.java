@@ -1,48 +1,46 @@
 package gpushim;
 
+import gpushim.Header.Field;
+import gpushim.Header.Struct;
+
 /**
- * A vector or a row-major matrix of F32, F64, I32 or I64. Operations follow gpushim_ops.h, run on the default queue,
- * and give a new tensor. Nothing is converted or broadcast unasked.
+ * A matrix, a vector or a single element on a device, of any type of number or of BOOL. Operations follow
+ * gpushim_ops.h, run on the default queue, and give a new row-major tensor.
+ *
+ * <p>Elementwise operations broadcast: an operand of one row or one column is repeated, and a vector is a column.
+ * Tensors must be of one type, and a number must fit it. {@link Promoting} mixes types.
+ *
+ * <p>A view shares its tensor's memory, which lives until both are closed.
  */
 public final class Tensor implements AutoCloseable {
+  /** IS_NAN, IS_INFINITE, IS_FINITE and NOT give BOOL. ROUND takes a tie to the even number. */
   public enum Unary {
-    NEGATE,
-    ABS,
-    SQRT,
-    EXP,
-    LOG,
-    SIN,
-    COS,
-    TAN,
-    ASIN,
-    ACOS,
-    ATAN,
-    SINH,
-    COSH,
-    TANH,
-    ASINH,
-    ACOSH,
-    ATANH
+    // clang-format off
+    NEGATE, ABS, SQRT, EXP, LOG, SIN, COS, TAN, ASIN, ACOS, ATAN, SINH, COSH, TANH, ASINH, ACOSH, ATANH, LOG2, LOG10,
+    LOG1P, EXPM1, FLOOR, CEIL, ROUND, TRUNCATE, SIGN, IS_NAN, IS_INFINITE, IS_FINITE, NOT, BITWISE_NOT;
+    // clang-format on
+
+    final Operation operation = Operation.named(name());
   }
 
-  /** Comparisons give 1 or 0, as I32. */
+  /** Comparisons give 1 or 0 as I32, or BOOL through {@link Promoting}. AND, OR and XOR give BOOL. */
   public enum Binary {
-    ADD,
-    SUBTRACT,
-    MULTIPLY,
-    DIVIDE,
-    POWER,
-    MINIMUM,
-    MAXIMUM,
-    EQUAL,
-    NOT_EQUAL,
-    LESS,
-    LESS_EQUAL,
-    GREATER,
-    GREATER_EQUAL
+    // clang-format off
+    ADD, SUBTRACT, MULTIPLY, DIVIDE, POWER, MINIMUM, MAXIMUM, EQUAL, NOT_EQUAL, LESS, LESS_EQUAL, GREATER,
+    GREATER_EQUAL, TRUE_DIVIDE, FLOOR_DIVIDE, REMAINDER, ATAN2, AND, OR, XOR, BITWISE_AND, BITWISE_OR, BITWISE_XOR;
+    // clang-format on
+
+    final Operation operation = Operation.named(name());
   }
 
-  public enum Reduction { SUM, MEAN, MIN, MAX, MIN_POSITION, MAX_POSITION, NORM }
+  /** VARIANCE divides by the count, and SAMPLE_VARIANCE by one less. */
+  public enum Reduction {
+    // clang-format off
+    SUM, MEAN, MIN, MAX, MIN_POSITION, MAX_POSITION, NORM, VARIANCE, SAMPLE_VARIANCE, ANY, ALL;
+    // clang-format on
+
+    final Operation operation = Operation.named(name());
+  }
 
   /** The value may overflow, as the sign and the natural logarithm do not. */
   public record Determinant(double value, double sign, double logMagnitude, boolean isSingular) {}
@@ -50,8 +48,9 @@ public final class Tensor implements AutoCloseable {
   /** The factors of P a = L U. In turn, row i was swapped with row pivots[i]. */
   public record Lu(Tensor factors, Tensor pivots) implements AutoCloseable {
     public Tensor solve(Tensor b) {
-      return b.like(b.type()).made(
-          (frame, out) -> Call.ARRAY_LU_SOLVE.run(0, out, factors.lay(frame), pivots.lay(frame), b.lay(frame)));
+      return Operation.SOLVE.allocateResult(factors, b)
+          .filledBy(
+              (frame, out) -> Call.ARRAY_LU_SOLVE.run(0, out, factors.lay(frame), pivots.lay(frame), b.lay(frame)));
     }
 
     @Override
@@ -61,231 +60,302 @@ public final class Tensor implements AutoCloseable {
     }
   }
 
-  private interface Operation {
+  private interface Filler {
     void run(Frame frame, long out);
   }
 
-  private static final int FIRST_UNARY = 1, FIRST_BINARY = 101, FIRST_REDUCTION = 201, WHOLE = 0, EACH_ROW = 1,
-                           EACH_COLUMN = 2;
+  private static final Struct DETERMINANT = Header.sizedStruct("gpushim_determinant");
+  private static final Field VALUE = DETERMINANT.field("value"), SIGN = DETERMINANT.field("sign"),
+                             LOG_MAGNITUDE = DETERMINANT.field("log_magnitude"),
+                             IS_SINGULAR = DETERMINANT.field("is_singular");
 
-  private final Buffer buffer;
-  private final boolean isMatrix;
-  private final long rows, columns;
+  final Buffer memory; // from the first element to the last
+  final Shape shape;
 
-  private Tensor(Device device, Type type, boolean isMatrix, long rows, long columns) {
-    if (rows < 0 || columns < 0 || (columns > 0 && rows > Long.MAX_VALUE / columns))
-      throw GpushimException.invalid("there is no tensor of " + rows + " by " + columns);
-    buffer = device.allocate(type, rows * columns);
-    this.isMatrix = isMatrix;
-    this.rows = rows;
-    this.columns = columns;
+  Tensor(Buffer memory, Shape shape) {
+    this.memory = memory;
+    this.shape = shape;
+  }
+
+  static Tensor allocate(Device device, Type type, Shape shape) {
+    return new Tensor(device.allocate(type, shape.count()), shape);
+  }
+
+  /** A 0-d tensor, which broadcasts to any shape. Its contents are undefined. */
+  public static Tensor scalar(Device device, Type type) {
+    return allocate(device, type, Shape.contiguous(0, 1, 1));
   }
 
   /** Its contents are undefined. {@link Device#defaultReal} gives a type that the device has. */
   public static Tensor vector(Device device, Type type, long length) {
-    return new Tensor(device, type, false, length, 1);
+    return allocate(device, type, Shape.contiguous(1, length, 1));
   }
 
   public static Tensor matrix(Device device, Type type, long rows, long columns) {
-    return new Tensor(device, type, true, rows, columns);
+    return allocate(device, type, Shape.contiguous(2, rows, columns));
   }
 
+  public Device device() {
+    return memory.device();
+  }
+
+  /** Its elements, which must be contiguous. */
   public Buffer buffer() {
-    return buffer;
+    if (!isContiguous())
+      throw GpushimException.invalid("this view of " + rows() + " x " + columns()
+          + " is not contiguous, so it cannot be a kernel argument or a buffer: use its copy()");
+    return memory;
   }
 
   public Type type() {
-    return buffer.type();
+    return memory.type();
+  }
+
+  /** 2 for a matrix, 1 for a vector, or 0. */
+  public int dimensions() {
+    return shape.dimensions();
   }
 
   /** Or a vector's length. */
   public long rows() {
-    return rows;
+    return shape.rows();
   }
 
   public long columns() {
-    return columns;
+    return shape.columns();
   }
 
-  /** Sets all the elements from host data, converting them as a cast would, and returns this. */
+  /** Whether it is row-major with no gaps. Only a view may not be. */
+  public boolean isContiguous() {
+    return shape.isContiguous();
+  }
+
+  /** A view of one row. That of a matrix is a matrix, so it broadcasts as a row. */
+  public Tensor row(long index) {
+    return block(index, 0, 1, columns());
+  }
+
+  /** A view of one column, as a vector. */
+  public Tensor column(long index) {
+    return view(0, index, shape.block(1, 0, index, rows(), 1));
+  }
+
+  /** A view of a part. That of a vector is a vector, if it has the one column. */
+  public Tensor block(long firstRow, long firstColumn, long rows, long columns) {
+    int dimensions = dimensions() < 2 && columns == 1 ? 1 : 2;
+    return view(firstRow, firstColumn, shape.block(dimensions, firstRow, firstColumn, rows, columns));
+  }
+
+  /** The transpose, as a view. That of a vector is a matrix of one row. */
+  public Tensor transposedView() {
+    return view(0, 0, shape.transposed());
+  }
+
+  /** Sets all the elements from row-major host data, converting them as a cast would, and returns this. */
   public Tensor write(Object data) {
     transfer(Call.ARRAY_WRITE, HostData.of(data));
     return this;
   }
 
   public <T> T read(T into) {
-    buffer.device().await(null);
+    device().await(null);
     transfer(Call.ARRAY_READ, HostData.toFill(into));
     return into;
   }
 
   /** Sets every element, and returns this. */
   public Tensor fill(Number value) {
-    return changed((frame, self) -> Call.ARRAY_COPY.run(0, self, scalar(frame, value)));
+    Operation.COPY.computeInto(0, this, value);
+    return this;
+  }
+
+  public Tensor fill(Boolean value) {
+    Operation.COPY.computeInto(0, this, value);
+    return this;
+  }
+
+  /** Sets the elements from a tensor, which is converted and broadcast, and may overlap this. Returns this. */
+  public Tensor copyFrom(Tensor from) {
+    Operation.COPY.computeInto(Operation.PROMOTE, this, from);
+    return this;
   }
 
   /** Adds {@code a} times {@code x} to this, and returns this. */
   public Tensor axpy(Number a, Tensor x) {
-    return changed((frame, self) -> Call.ARRAY_AXPY.run(0, self, scalar(frame, a), x.lay(frame)));
+    Operation.AXPY.computeInto(0, this, a, x, this);
+    return this;
+  }
+
+  /** A contiguous copy. */
+  public Tensor copy() {
+    return as(type());
   }
 
   public Tensor as(Type type) {
-    return like(type).made((frame, out) -> Call.ARRAY_COPY.run(0, out, lay(frame)));
+    if (type == Type.UNKNOWN) throw GpushimException.invalid("a tensor cannot be converted to UNKNOWN");
+    return Operation.COPY.computeAs(type, 0, this);
   }
 
   public Tensor apply(Unary operation) {
-    return like(type()).made(
-        (frame, out) -> Call.ARRAY_UNARY.run(0, FIRST_UNARY + operation.ordinal(), out, lay(frame)));
+    return operation.operation.compute(0, this);
   }
 
+  /** A vector stays a vector beside a matrix of one column. */
   public Tensor combine(Binary operation, Tensor other) {
-    return resultOf(operation).made(
-        (frame,
-            out) -> Call.ARRAY_BINARY.run(0, FIRST_BINARY + operation.ordinal(), out, lay(frame), other.lay(frame)));
+    if (dimensions() != 1 || other.dimensions() != 2 || other.columns() != 1)
+      return operation.operation.compute(0, this, other);
+    try (Tensor column = other.column(0)) {
+      return combine(operation, column);
+    }
   }
 
   public Tensor combine(Binary operation, Number other) {
-    return resultOf(operation).made(
-        (frame, out)
-            -> Call.ARRAY_BINARY.run(0, FIRST_BINARY + operation.ordinal(), out, lay(frame), scalar(frame, other)));
+    return operation.operation.compute(0, this, other);
   }
 
-  /** Waits, and gives a Double or a Long. */
+  /** With the number on the left: {@code Tensor.combine(SUBTRACT, 1, x)} is 1 - x. */
+  public static Tensor combine(Binary operation, Number left, Tensor right) {
+    return operation.operation.compute(0, left, right);
+  }
+
+  /** {@code x} where the condition is not 0, and else {@code y}. Each is a Tensor, a Number or a Boolean. */
+  public static Tensor where(Tensor condition, Object x, Object y) {
+    return Operation.WHERE.compute(0, condition, x, y);
+  }
+
+  /** Each bound is a Tensor or a Number. */
+  public Tensor clip(Object low, Object high) {
+    return Operation.CLIP.compute(0, this, low, high);
+  }
+
+  /** Waits, and gives a Double or a Long. A BOOL is 1 or 0, and a U64 that no Long holds is a BigInteger. */
   public Number reduce(Reduction operation) {
-    return number(
-        (frame, out) -> Call.ARRAY_REDUCE.run(0, FIRST_REDUCTION + operation.ordinal(), WHOLE, out, lay(frame)));
+    return operation.operation.computeNumber(0, this);
+  }
+
+  /** The same with no wait: a vector of one element, which broadcasts to any shape. */
+  public Tensor reduceToTensor(Reduction operation) {
+    return operation.operation.compute(Operation.WHOLE, this);
   }
 
   /** A vector with a result for each row. */
   public Tensor reduceRows(Reduction operation) {
-    return reduce(operation, EACH_ROW, rows);
+    return operation.operation.compute(Operation.EACH_ROW, this);
   }
 
   public Tensor reduceColumns(Reduction operation) {
-    return reduce(operation, EACH_COLUMN, columns);
+    return operation.operation.compute(Operation.EACH_COLUMN, this);
+  }
+
+  /** Waits, and says whether any element is not 0. */
+  public boolean any() {
+    return reduce(Reduction.ANY).longValue() != 0;
+  }
+
+  /** Waits, and says whether no element is 0. */
+  public boolean all() {
+    return reduce(Reduction.ALL).longValue() != 0;
   }
 
   public Number dot(Tensor other) {
-    return number((frame, out) -> Call.ARRAY_DOT.run(0, WHOLE, out, lay(frame), other.lay(frame)));
+    return Operation.DOT.computeNumber(0, this, other);
   }
 
+  /** The transpose, as a copy. */
   public Tensor transpose() {
-    return matrix(buffer.device(), type(), columns, rows)
-        .made((frame, out) -> Call.ARRAY_TRANSPOSE.run(0, out, lay(frame)));
+    try (Tensor view = transposedView()) {
+      return view.copy();
+    }
   }
 
   /** The matrix product. A vector is a row on the left, and a column on the right. */
   public Tensor product(Tensor other) {
-    Tensor result = isMatrix && other.isMatrix ? matrix(buffer.device(), type(), rows, other.columns)
-                                               : vector(buffer.device(), type(), isMatrix ? rows : other.columns);
-    return result.made((frame, out) -> Call.ARRAY_PRODUCT.run(0, out, lay(frame), other.lay(frame), 0, 0, 0));
+    return Operation.PRODUCT.compute(0, this, other);
   }
 
-  /** The x of {@code this x = b}. It and the next three may fail with the status SINGULAR. */
+  /** The x of {@code this x = b}. It, the inverse and the factors may fail with the status SINGULAR. */
   public Tensor solve(Tensor b) {
-    return b.like(b.type()).made((frame, out) -> Call.ARRAY_SOLVE.run(0, out, lay(frame), b.lay(frame)));
+    return Operation.SOLVE.compute(0, this, b);
+  }
+
+  /** The same, but SINGULAR means a zero pivot or a reciprocal condition number (1-norm) below {@code tolerance}. */
+  public Tensor solve(Tensor b, double tolerance) {
+    return Operation.SOLVE.allocateResult(this, b).filledBy(
+        (frame, out)
+            -> Call.ARRAY_SOLVE_WITHIN.run(0, out, lay(frame), b.lay(frame), Double.doubleToRawLongBits(tolerance)));
   }
 
   public Tensor inverse() {
-    return like(type()).made((frame, out) -> Call.ARRAY_INVERSE.run(0, out, lay(frame)));
+    return Operation.INVERSE.compute(0, this);
+  }
+
+  /** As {@link #solve(Tensor, double)}. */
+  public Tensor inverse(double tolerance) {
+    return Operation.INVERSE.allocateResult(this).filledBy(
+        (frame, out) -> Call.ARRAY_SOLVE_WITHIN.run(0, out, lay(frame), 0, Double.doubleToRawLongBits(tolerance)));
   }
 
   /** The lower factor. */
   public Tensor cholesky() {
-    return like(type()).made((frame, out) -> Call.ARRAY_CHOLESKY.run(0, out, lay(frame)));
+    return Operation.CHOLESKY.compute(0, this);
   }
 
   public Lu lu() {
-    Tensor pivots = vector(buffer.device(), Type.I64, Math.min(rows, columns));
-    return new Lu(like(type()).made((frame, out) -> Call.ARRAY_LU.run(0, out, pivots.lay(frame), lay(frame))), pivots);
+    Tensor pivots = vector(device(), Type.I64, Math.min(rows(), columns()));
+    try {
+      Tensor factors = Operation.COPY.allocateResult(this);
+      return new Lu(factors.filledBy((frame, out) -> Call.ARRAY_LU.run(0, out, pivots.lay(frame), lay(frame))), pivots);
+    } catch (RuntimeException failure) {
+      pivots.close();
+      throw failure;
+    }
   }
 
   public Determinant determinant() {
     try (Frame frame = Frame.open()) {
-      Block found = frame.struct(32);
+      Block found = frame.struct(DETERMINANT);
       Call.ARRAY_DETERMINANT.run(0, lay(frame), found.address);
-      return new Determinant(found.getDouble(8), found.getDouble(16), found.getDouble(24), found.getInt(4) != 0);
+      return new Determinant(
+          found.getDouble(VALUE), found.getDouble(SIGN), found.getDouble(LOG_MAGNITUDE), found.get(IS_SINGULAR) != 0);
     }
   }
 
   @Override
   public void close() {
-    buffer.close();
+    memory.close();
   }
 
   private long lay(Frame frame) {
-    return frame.struct(64)
-        .putInt(isMatrix ? 2 : 1)
-        .putInt(type().ordinal())
-        .putInt(0)
-        .putLong(frame.use(buffer))
-        .putLong(0)
-        .putLong(rows)
-        .putLong(columns)
-        .address;
+    return ArrayStruct.lay(frame, this);
   }
 
-  private static long scalar(Frame frame, Number value) {
-    boolean isWhole = value instanceof Long || value instanceof Integer || value instanceof Short
-        || value instanceof Byte || (value instanceof java.math.BigInteger big && big.bitLength() < 64);
-    Block scalar = frame.struct(64).putInt(0).putInt(isWhole ? Type.ANY_INTEGER : Type.ANY_REAL);
-    scalar.put(56, isWhole ? value.longValue() : Double.doubleToRawLongBits(value.doubleValue()), 8);
-    return scalar.address;
+  private Tensor view(long firstRow, long firstColumn, Shape part) {
+    long offset = part.count() == 0 ? 0 : shape.offsetOf(firstRow, firstColumn);
+    return new Tensor(memory.view(offset * type().size(), part.span() * type().size(), type()), part);
   }
 
-  private Tensor like(Type type) {
-    return new Tensor(buffer.device(), type, isMatrix, rows, columns);
-  }
-
-  private Tensor resultOf(Binary operation) {
-    return like(operation.compareTo(Binary.EQUAL) >= 0 ? Type.I32 : type());
-  }
-
-  private Tensor changed(Operation operation) {
+  /** Closes this if the filler fails. */
+  private Tensor filledBy(Filler filler) {
     try (Frame frame = Frame.open()) {
-      operation.run(frame, lay(frame));
+      filler.run(frame, lay(frame));
       return this;
-    }
-  }
-
-  private Tensor made(Operation operation) {
-    try {
-      return changed(operation);
     } catch (RuntimeException failure) {
       close();
       throw failure;
     }
   }
 
-  private Number number(Operation operation) {
-    buffer.device().await(null);
-    try (Frame frame = Frame.open()) {
-      Block found = frame.struct(64);
-      operation.run(frame, found.address);
-      Type type = Type.values()[found.getInt(8)];
-      if (type.isReal()) return type == Type.F32 ? Float.intBitsToFloat(found.getInt(56)) : found.getDouble(56);
-      return type == Type.I32 ? found.getInt(56) : found.getLong(56);
-    }
-  }
-
-  private Tensor reduce(Reduction operation, int extent, long count) {
-    Type type = type();
-    if (operation == Reduction.MIN_POSITION || operation == Reduction.MAX_POSITION) {
-      type = Type.I64;
-    } else if (!type.isReal() && operation != Reduction.MIN && operation != Reduction.MAX) {
-      type = operation == Reduction.SUM ? Type.I64 : buffer.device().defaultReal();
-    }
-    return vector(buffer.device(), type, count)
-        .made((frame, out) -> Call.ARRAY_REDUCE.run(0, FIRST_REDUCTION + operation.ordinal(), extent, out, lay(frame)));
-  }
-
   private void transfer(Call function, HostData host) {
-    Type type = host.type() == Type.UNKNOWN ? type() : host.type();
-    if (host.size() != rows * columns * type.size())
+    // Bytes are the elements' own. For BOOL they are converted, so that each element is 0 or 1.
+    Type ofBytes = type() == Type.BOOL ? Type.U8 : type();
+    Type type = host.type() == Type.UNKNOWN ? ofBytes : host.type();
+    if (host.size() != shape.count() * type.size())
       throw GpushimException.invalid(
-          "the tensor has " + rows * columns + " elements, and the host data " + host.size() + " bytes of " + type);
-    changed((frame, self)
-                -> host.transfer(frame, Long.MAX_VALUE, function == Call.ARRAY_READ,
-                    (address, at, size) -> function.run(0, self, address, type.ordinal(), 0)));
+          "the tensor has " + shape.count() + " elements, and the host data " + host.size() + " bytes of " + type);
+    try (Frame frame = Frame.open()) {
+      long self = lay(frame);
+      host.transfer(frame, Long.MAX_VALUE, function == Call.ARRAY_READ,
+          (address, at, size) -> function.run(0, self, address, type.code, ArrayStruct.ROW_MAJOR));
+    }
   }
 }

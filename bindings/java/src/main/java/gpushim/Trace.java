@@ -1,16 +1,31 @@
 package gpushim;
 
+import gpushim.Header.Field;
+import gpushim.Header.Struct;
 import java.util.ArrayList;
 import java.util.List;
 
 /** Named ranges, and the trace as objects. The setting "trace" writes it as text or JSON. */
 public final class Trace {
   /** A call of a driver or of gpushim, a remark, a named range, or work as its device timed it. */
-  public enum Kind { CALL, NOTE, RANGE, WORK }
+  public enum Kind {
+    CALL,
+    NOTE,
+    RANGE,
+    WORK;
+
+    final int code = Header.constant("TRACE_" + name());
+  }
 
   /** {@code track} is the thread's number, or for work the queue's. Times are in nanoseconds. */
   public record Entry(Kind kind, String source, String name, String kernel, String line, long track, long start,
       long duration, long bytes) {}
+
+  private static final Struct EVENT = Header.struct("gpushim_trace_event");
+  private static final Field KIND = EVENT.field("kind"), SOURCE = EVENT.field("source"), NAME = EVENT.field("name"),
+                             KERNEL = EVENT.field("kernel"), LINE = EVENT.field("line"), TRACK = EVENT.field("track"),
+                             START = EVENT.field("start"), DURATION = EVENT.field("duration"),
+                             BYTES = EVENT.field("bytes");
 
   private Trace() {}
 
@@ -34,13 +49,16 @@ public final class Trace {
       work.run();
     } finally {
       for (long index = 0, count = Call.RECORDING_STOP.ask(); index < count; ++index) {
-        Block event = Block.at(Call.RECORDING_EVENT.ask(index), 72);
-        entries.add(
-            new Entry(Kind.values()[event.getInt(4) - 1], event.getText(8), event.getText(16), event.getText(24),
-                event.getText(32), event.getLong(40), event.getLong(48), event.getLong(56), event.getLong(64)));
+        entries.add(entryOf(Block.at(Call.RECORDING_EVENT.ask(index), EVENT)));
       }
       Call.RECORDING_CLEAR.ask();
     }
     return entries;
+  }
+
+  private static Entry entryOf(Block event) {
+    return new Entry(Header.decode(Kind.values(), kind -> kind.code, event.get(KIND)), event.getText(SOURCE),
+        event.getText(NAME), event.getText(KERNEL), event.getText(LINE), event.get(TRACK), event.get(START),
+        event.get(DURATION), event.get(BYTES));
   }
 }

@@ -1,30 +1,35 @@
 package gpushim;
 
-/** The type of a parameter, or of what a buffer holds. The order is that of gpushim.h. */
+/** The type of a parameter, or of what a buffer or a tensor holds. gpushim.h explains each. */
 public enum Type {
-  UNKNOWN(1),
-  I8(1),
-  I16(2),
-  I32(4),
-  I64(8),
-  U8(1),
-  U16(2),
-  U32(4),
-  U64(8),
-  F16(2),
-  F32(4),
-  F64(8),
-  BYTES(1),
-  BUFFER(8),
-  LOCAL(8),
-  NATIVE(8);
+  UNKNOWN(Byte.BYTES),
+  I8(Byte.BYTES),
+  I16(Short.BYTES),
+  I32(Integer.BYTES),
+  I64(Long.BYTES),
+  U8(Byte.BYTES),
+  U16(Short.BYTES),
+  U32(Integer.BYTES),
+  U64(Long.BYTES),
+  F16(Short.BYTES),
+  F32(Float.BYTES),
+  F64(Double.BYTES),
+  BYTES(Byte.BYTES),
+  BUFFER(Long.BYTES),
+  LOCAL(Long.BYTES),
+  NATIVE(Long.BYTES),
+  /** For elements only: a byte that is 0 or 1. A kernel takes a pointer to uchar, char or bool. */
+  BOOL(Byte.BYTES);
 
-  static final int ANY_INTEGER = 16, ANY_REAL = 17;
-
+  final int code = Header.constant(name());
   private final int size;
 
   Type(int size) {
     this.size = size;
+  }
+
+  static Type of(long code) {
+    return Header.decode(values(), type -> type.code, code);
   }
 
   /** The bytes of one element. */
@@ -34,5 +39,13 @@ public enum Type {
 
   boolean isReal() {
     return this == F16 || this == F32 || this == F64;
+  }
+
+  boolean isUnsigned() {
+    return this == U8 || this == U16 || this == U32 || this == U64;
+  }
+
+  boolean isNumber() {
+    return isReal() || isUnsigned() || this == I8 || this == I16 || this == I32 || this == I64;
   }
 }

@@ -33,7 +33,7 @@ class BufferTest {
     assertRefused("read-only", () -> buffer.read(floats.asReadOnlyBuffer()));
     assertRefused("BIG_ENDIAN", () -> device.upload(ByteBuffer.allocateDirect(4).asFloatBuffer()));
     assertRefused("BIG_ENDIAN", () -> device.upload(ByteBuffer.allocateDirect(4)));
-    assertRefused("not direct", () -> device.upload(FloatBuffer.allocate(1)));
+    assertRefused("not direct", () -> device.upload(FloatBuffer.allocate(1).asReadOnlyBuffer()));
   }
 
   @Test

@@ -1,5 +1,6 @@
 package gpushim;
 
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -14,6 +15,11 @@ final class Samples {
       Path.of(System.getProperty("kernels", "../../tests/bindings/kernels.cl")), new BuildOptions().device(DEVICE));
 
   private Samples() {}
+
+  static void assertHolds(Type type, Tensor tensor, double... expected) {
+    assertEquals(type, tensor.type());
+    assertArrayEquals(expected, tensor.read(new double[expected.length]), 1e-12);
+  }
 
   static void assertRefused(Status status, String words, Executable work) {
     GpushimException failure = assertThrows(GpushimException.class, work);
