@@ -26,8 +26,11 @@ final class Block {
   /** One of an array of structs, with its {@code struct_size} set if it has one. */
   Block element(Struct struct, int index) {
     int at = index * struct.size();
-    Block element = new Block(bytes, start + at, address + at);
-    return struct.structSize() != null ? element.put(struct.structSize(), struct.size()) : element;
+    return new Block(bytes, start + at, address + at).putSizeOf(struct);
+  }
+
+  Block putSizeOf(Struct struct) {
+    return struct.structSize() != null ? put(struct.structSize(), struct.size()) : this;
   }
 
   Block put(Field field, long value) {

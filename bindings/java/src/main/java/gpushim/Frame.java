@@ -73,7 +73,7 @@ final class Frame implements AutoCloseable {
 
   /** Zeroed, but for its {@code struct_size}. */
   Block struct(Struct struct) {
-    return block(struct.size()).element(struct, 0);
+    return block(struct.size()).putSizeOf(struct);
   }
 
   /** A zeroed array of structs. */

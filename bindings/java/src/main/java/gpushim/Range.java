@@ -72,7 +72,8 @@ public final class Range {
 
   long lay(Frame frame) {
     int axes = Math.max(global.length, Math.max(local.length, offset.length));
-    Block range = frame.struct(RANGE).put(DIMENSIONS, axes).put(FLAGS, flags).put(SHARED_BYTES, sharedBytes);
+    Block range = frame.struct(RANGE).put(DIMENSIONS, axes).put(FLAGS, flags);
+    if (sharedBytes != 0) range.put(SHARED_BYTES, sharedBytes);
     for (int axis = 0; axis < axes; ++axis) {
       range.put(axis * GLOBAL.size(), GLOBAL, axis < global.length ? global[axis] : 1);
       if (local.length > 0) range.put(axis * LOCAL.size(), LOCAL, axis < local.length ? local[axis] : 1);
