@@ -8,7 +8,7 @@ import statistics
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import gpushim
 import numpy as np
@@ -47,6 +47,20 @@ def import_time(module: str) -> float:
     return 1e6 * float(subprocess.check_output([sys.executable, "-c", script]))
 
 
+def chain(module: Any, x: Any) -> Any:
+    return module.exp(-x * x / 2) * 0.4 + module.sqrt(x + 1) * x
+
+
+def chain_row(device: gpushim.Device, peer: CuPy, count: int, times: int, target: float) -> Row:
+    """Nine elementwise operations, none of which is fused."""
+    values = np.linspace(0, 3, count, dtype=np.float32)
+    x, their_x = device.array(values), peer.cupy.array(values)
+    if not np.allclose(chain(gpushim, x).numpy(), chain(peer.cupy, their_x).get(), rtol=1e-5):
+        sys.exit("binding.py: the chains differ")
+    ours = timer(lambda: chain(gpushim, x), times, device.queue.wait)
+    return Row(f"chain of {count}", ours, timer(lambda: chain(peer.cupy, their_x), times, peer.wait), target)
+
+
 def array_rows(device: gpushim.Device, peer: CuPy) -> Iterator[Row]:
     small = np.arange(1000, dtype=np.float32)
     x, their_x = device.array(small), peer.cupy.array(small)
@@ -56,6 +70,9 @@ def array_rows(device: gpushim.Device, peer: CuPy) -> Iterator[Row]:
         timer(lambda: their_x * their_x, 2000, peer.wait),
         1.5,
     )
+
+    yield chain_row(device, peer, 1024, 500, 2)
+    yield chain_row(device, peer, 1 << 26, 20, 1.35)
 
     sent = np.arange(64 << 20, dtype=np.uint32)
     large, their_large, back, their_back = device.array(sent), peer.allocate(sent.nbytes), sent * 0, sent * 0

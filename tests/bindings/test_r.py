@@ -94,6 +94,26 @@ def test_the_first_program(r, env):
     assert r("source('../saxpy.R')", env) == ["[1]", "12", "24", "36"]
 
 
+def test_the_example_gives_the_results_of_base_r_and_fetches_no_matrix(r, env):
+    script = """
+        invisible(capture.output(source("../algorithms.R")))
+        given <- list(gpu_matrix(points), gpu_vector(labels))
+        trace <- gpu_trace({
+          found <- do.call(run_all, given)
+          gpu_wait()
+        })
+        cat(max(trace$bytes[trace$kind == "work" & trace$name == "read"]), unique(vapply(found, gpu_type, "")), "")
+        cat(unlist(Map(all.equal, run_all(points, labels), found)))"""
+    assert r(script, env) == ["32", "double"] + ["TRUE"] * 5
+
+
+def test_a_saved_value_opens_in_a_session_that_has_not_loaded_the_package(r, env, tmp_path):
+    r("saveRDS(gpu_matrix(1:4, 2, type = 'float') * 2, 'x.rds')", env, cwd=tmp_path)
+    script = "x <- readRDS('x.rds'); cat(x %*% x, gpushim::gpu_type(x %*% x))"
+    printed = rigs.succeed("Rscript", "--vanilla", "-e", script, env=env | {"R_LIBS": str(LIBRARY)}, cwd=tmp_path)
+    assert printed == "28 40 60 88 float"
+
+
 def test_a_device_without_fp64_gives_float_and_one_message(r, pocl):
     script = """
         options(gpushim.real = "f32")

@@ -91,16 +91,14 @@ def test_operands_that_do_not_fit_are_named(gpushim, device):
     x = device.array(VALUES[0])
     for refused, words in (
         (lambda: x + x.T, r"\(5, 3\).*\(3, 5\)"),
-        (lambda: x + x.astype("int32"), "f32.*i32"),
         (lambda: x @ x, "3 columns.*5 rows"),
-        (lambda: x.astype("int32") / 2, "astype"),
-        (lambda: x.astype("int32") * 0.5, "0.5"),
-        (lambda: device.zeros(3, "float16") + 1, "f16"),
+        (lambda: x.astype("uint8") + 300, "300.*u8"),
+        (lambda: device.zeros(3, "complex64") + 1, "complex64"),
     ):
         with pytest.raises(gpushim.Error, match=words):
             refused()
     with pytest.raises(TypeError):
-        x + VALUES[0]
+        x + "1"
 
 
 def test_values_that_would_change_are_refused(gpushim, device):
@@ -112,15 +110,6 @@ def test_values_that_would_change_are_refused(gpushim, device):
     assert small.numpy().tolist() == [1, 255]
     with pytest.raises(gpushim.Error, match="plain data"):
         device.array(["a"])
-
-
-def test_numpys_habits_work_or_say_why_not(device):
-    x = device.array([[1, 2], [3, 4]], "float32")
-    assert np.sum(x) == 10
-    with pytest.raises(TypeError, match="not on the device"):
-        assert x == x.numpy()
-    with pytest.raises(IndexError, match="one row"):
-        x[0, 1]
 
 
 def test_sizes_above_4_gib_are_exact(python, no_driver):

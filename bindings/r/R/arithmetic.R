@@ -78,7 +78,10 @@ binary_in_r <- function(operator, x, y) {
   rounds <- operator %in% names(comparisons) && (is_float(x) || is_float(y)) && real_type(x, y) == "float"
   ordinary <- function(z) if (rounds && is.double(z) && is_ordinary(z)) plain(restore(plain(z), x, y)) else plain(z)
   if (is_gpu(x) && is_gpu(y)) common_device(x, y)
-  restore(get(operator, baseenv())(ordinary(x), ordinary(y)), x, y)
+  # R treats the attributes of a temporary otherwise than those of a variable.
+  left <- ordinary(x)
+  right <- ordinary(y)
+  restore(get(operator, baseenv())(left, right), x, y)
 }
 
 binary <- function(operator, x, y) {

@@ -21,14 +21,23 @@ common_size <- function(parts, axis) {
   if (all(sizes == max(sizes) | (sizes == 1 & !vapply(parts, is.matrix, NA)))) max(sizes)
 }
 
-# Along the common axis, the first matrix that has names gives them, or else the first vector of the full length.
-joined_labels <- function(parts, axis, size) {
-  common <- c(lapply(parts, function(x) dimnames(x)[[axis]]), lapply(parts, function(x) if (length(x) == size) names(x)))
+# R chooses the names along the common axis, given stand-ins that are one row or column each.
+common_labels <- function(parts, axis, size, in_r) {
+  if (is.null(unlist(lapply(parts, function(x) if (is.matrix(x)) dimnames(x)[[axis]] else names(x))))) return(NULL)
+  stand_in <- function(x) {
+    if (!is.matrix(x)) return(structure(logical(length(x)), names = names(x)))
+    turn <- c(axis, 3 - axis)
+    array(FALSE, c(size, 1)[turn], if (!is.null(dimnames(x))) list(dimnames(x)[[axis]], NULL)[turn])
+  }
+  dimnames(do.call(in_r, lapply(unname(parts), stand_in)))[[axis]]
+}
+
+joined_labels <- function(parts, axis, size, in_r) {
   across <- Map(function(x, name) {
     if (is.matrix(x)) dimnames(x)[[3 - axis]] %||% character(dim(x)[3 - axis]) else name
   }, parts, names(parts) %||% "")
   has_names <- !is.null(unlist(lapply(parts, function(x) dimnames(x)[[3 - axis]]))) || any(nzchar(unlist(across)))
-  list(Find(Negate(is.null), common), if (has_names) unlist(across, use.names = FALSE))[c(axis, 3 - axis)]
+  list(common_labels(parts, axis, size, in_r), if (has_names) unlist(across, use.names = FALSE))[c(axis, 3 - axis)]
 }
 
 # `axis` is the one that the parts have in common. The work is turned so that it is the rows.
@@ -47,7 +56,7 @@ bound <- function(parts, axis, in_r) {
   for (at in seq_along(tensors)) {
     compute("copy", tensors[[at]], into = block_of(upright(out), c(0, sum(widths[seq_len(at - 1)])), c(size, widths[at])))
   }
-  matrix_of(out, joined_labels(parts, axis, size))
+  matrix_of(out, joined_labels(parts, axis, size, in_r))
 }
 
 # nolint start: object_name_linter. R names the argument.

@@ -28,6 +28,8 @@ xtfrm.gpu_array <- function(x) xtfrm(plain(x))
 
 rep.gpu_array <- function(x, ...) restore(do.call(rep, lapply(list(x, ...), plain)), x)
 
+rep_len.gpu_array <- function(x, length.out) restore(rep_len(plain(x), length.out), x) # nolint: object_name_linter.
+
 sort.gpu_array <- function(x, decreasing = FALSE, ...) restore(sort(plain(x), decreasing, ...), x)
 
 diff.gpu_array <- function(x, ...) restore(diff(plain(x), ...), x)

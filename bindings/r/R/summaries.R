@@ -2,13 +2,12 @@
 
 counts_present <- function(x, margin) reduce("sum", compute("not", missing_in(x)), margin)
 
-# Of reals. As in R, a second pass corrects them, so that the mean of equal values is that value.
+# Of reals. The mean of equal values is that value, as in R. Where some are left out, that takes a second pass.
 means_of <- function(x, margin, drops_missing = FALSE) {
-  counts <- if (drops_missing) copied(counts_present(x, margin), x$type)
-  average <- function(y) {
-    if (!drops_missing) return(reduce("mean", y, margin))
-    compute("divide", reduce("sum", compute("where", missing_in(x), 0, y), margin), counts)
-  }
+  if (!drops_missing) return(reduce("mean", x, margin))
+  missing <- missing_in(x)
+  counts <- copied(reduce("sum", compute("not", missing), margin), x$type)
+  average <- function(y) compute("divide", reduce("sum", compute("where", missing, 0, y), margin), counts)
   rough <- average(x)
   correction <- average(compute("subtract", x, if (margin == 2) transposed(rough) else rough))
   compute("where", compute("is_finite", correction), compute("add", rough, correction), rough)

@@ -1,30 +1,66 @@
 # The tests run on the default device, which GPUSHIM_DEVICE chooses.
 values <- function(x) {
-  if (!inherits(x, "gpu_array")) return(x)
-  if (is.null(dim(x))) structure(as.vector(x), names = names(x)) else as.matrix(x)
+  if (is.list(x)) return(`attributes<-`(lapply(x, values), attributes(x)))
+  if (!inherits(x, c("gpu_vector", "gpu_matrix"))) return(x)
+  all <- attributes(x)
+  `attributes<-`(as.vector(x), all[names(all) != "class"])
 }
 
-# The expression must give the same, or fail alike, with those of `data` that are named in `moved` on the device.
-expect_as_in_r <- function(expression, data, moved = names(data), real = "double") {
+on_device <- function(x, real = "double") {
+  make <- if (is.matrix(x)) gpushim::gpu_matrix else gpushim::gpu_vector
+  make(x, type = if (is.double(x)) real else typeof(x))
+}
+
+# Where NA and NaN meet, R says that either may come out. So they are told apart only where they cannot have met.
+are_alike <- function(found, expected, data, tolerance) {
+  if (typeof(found) != typeof(expected) || !identical(lengths(list(found)), lengths(list(expected)))) return(FALSE)
+  sorted <- function(x) lapply(attributes(x)[order(as.character(names(attributes(x))))], values)
+  if (!isTRUE(all.equal(sorted(expected), sorted(found), tolerance = tolerance))) return(FALSE)
+  if (is.list(expected)) return(all(unlist(Map(are_alike, found, expected, list(data), tolerance))))
+  found <- as.vector(unclass(found))
+  expected <- as.vector(unclass(expected))
+  if (!is.double(expected)) return(identical(found, expected))
+  given <- as.double(unlist(Filter(function(x) is.numeric(x) || is.logical(x), data)))
+  has_na <- any(is.na(c(given, found)) & !is.nan(c(given, found)))
+  may_mix <- has_na && anyNA(given) && (any(is.nan(c(given, expected))) || any(is.infinite(given)))
+  is_near <- found == expected | abs(found - expected) <= tolerance * pmax(1, abs(expected)) & is.finite(expected)
+  identical(is.na(found), is.na(expected)) && all(is_near, na.rm = TRUE) &&
+    (may_mix || identical(is.nan(found), is.nan(expected)))
+}
+
+# NULL if the expression gives the same, or fails alike, with those of `data` that are named in `moved` on the device.
+difference_from_r <- function(expression, data, moved = names(data), real = "double") {
   there <- data
-  for (name in moved) {
-    make <- if (is.matrix(data[[name]])) gpushim::gpu_matrix else gpushim::gpu_vector
-    there[[name]] <- make(data[[name]], type = if (is.double(data[[name]])) real else typeof(data[[name]]))
-  }
-  outcome <- function(data) {
-    result <- tryCatch(suppressWarnings(values(eval(expression, data))), error = identity)
-    if (is.double(result)) result[is.na(result)] <- NA
-    result
-  }
+  there[moved] <- lapply(data[moved], on_device, real)
+  outcome <- function(data) tryCatch(suppressWarnings(values(eval(expression, data))), error = identity)
   found <- outcome(there)
   expected <- outcome(data)
-  agree <- if (inherits(expected, "error")) inherits(found, "error") else typeof(found) == typeof(expected) &&
-    isTRUE(all.equal(expected, found, tolerance = if (real == "float") 1e-4 else 1e-10))
+  agree <- if (inherits(found, "error")) {
+    inherits(expected, "error")
+  } else {
+    are_alike(found, expected, data, if (real == "float") 1e-4 else 1e-10)
+  }
   shown <- function(x) if (inherits(x, "error")) conditionMessage(x) else deparse1(x, control = "all")
-  testthat::expect(agree, if (agree) "" else paste(
-    deparse1(expression), "gave", shown(found), "and not", shown(expected), "for", deparse1(data), "with",
-    toString(moved), "moved as", real
-  ))
+  if (!agree) {
+    paste(
+      deparse1(expression), "gave", shown(found), "and not", shown(expected), "for", deparse1(data), "with",
+      toString(moved), "moved as", real
+    )
+  }
+}
+
+expect_as_in_r <- function(...) {
+  difference <- difference_from_r(...)
+  testthat::expect(is.null(difference), toString(difference))
+}
+
+# The most bytes that one copy from a device to R has, while the expression is evaluated.
+largest_fetch <- function(expression) {
+  trace <- gpushim::gpu_trace({
+    expression
+    gpushim::gpu_wait()
+  })
+  max(0, trace$bytes[trace$kind == "work" & trace$name == "read"])
 }
 
 load_kernels <- function(...) {

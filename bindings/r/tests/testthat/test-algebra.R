@@ -30,3 +30,22 @@ test_that("a large system is solved", {
 test_that("a singular matrix has its status", {
   expect_error(solve(gpu_matrix(1, 3, 3)), class = "gpushim_singular")
 })
+
+test_that("solve refuses what base R's refuses, by the same tolerance", {
+  hilbert <- function(size) 1 / outer(1:size, 0:(size - 1), "+")
+  calls <- expression(solve(x) > 0, solve(x, tol = 1e-6) > 0, solve(x, rep(1, nrow(x)), tol = 1e-3) > 0)
+  for (x in list(hilbert(3), hilbert(4), hilbert(8), hilbert(13), diag(c(1, 1e-20)), diag(c(1, 1e-10)), matrix(0, 2, 2))) {
+    for (call in calls) expect_as_in_r(call, list(x = x))
+  }
+  expect_identical(as.vector(solve(gpu_matrix(diag(c(1, 2^-70))), c(1, 1), tol = 0)), c(1, 2^70))
+  expect_error(solve(gpu_matrix(hilbert(13))), "computationally singular", class = "gpushim_singular")
+})
+
+test_that("a regression on Celsius and Fahrenheit is refused", {
+  set.seed(1)
+  for (real in c("double", "float")) for (round in 1:10) {
+    celsius <- rnorm(2000, 20, 5)
+    x <- gpu_matrix(cbind(1, celsius, celsius * 1.8 + 32), type = real)
+    expect_error(solve(crossprod(x), crossprod(x, 2 * celsius)), class = "gpushim_singular")
+  }
+})

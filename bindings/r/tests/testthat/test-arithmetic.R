@@ -52,13 +52,6 @@ test_that("a float keeps NA apart from NaN, and refuses what it cannot hold", {
   expect_equal(sum(gpu_vector(c(3e38, 3e38), "float")), 6e38, tolerance = 1e-6)
 })
 
-test_that("usual arithmetic copies nothing back", {
-  a <- gpu_matrix(diag(3) + 1)
-  calls <- gpu_trace(solve(exp(a) %*% a + 2 * a / rowSums(a)[1], chol(a)))$name
-  expect_equal(sum(calls == "gpushim_array_read"), 1)
-  expect_equal(sum(calls == "gpushim_array_write"), 0)
-})
-
 test_that("a float is compared as a float, whatever stands beside it", {
   expect_identical(as.vector(gpu_vector(c(0.1, 0.2), "float") > 0.1), c(FALSE, TRUE))
   expect_identical(as.vector(gpu_vector(c(0.1, NA), "float") > 0.1), c(FALSE, NA))

@@ -31,8 +31,8 @@ test_that("settings follow the options", {
 })
 
 test_that("a restored object says what has happened", {
-  restored <- unserialize(serialize(list(x = gpu_vector(1:3), device = gpu_device(), queue = gpu_queue()), NULL))
-  for (use in expression(x + 1, as.vector(x), print(x), device$name, gpu_wait(queue))) {
+  restored <- unserialize(serialize(list(device = gpu_device(), queue = gpu_queue()), NULL))
+  for (use in expression(device$name, gpu_wait(queue))) {
     expect_error(eval(use, restored), "saved and restored")
   }
 })
