@@ -24,7 +24,10 @@ class Tensor {
   Tensor(T value)
       : raw_(std::is_integral_v<T> && (std::is_signed_v<T> || uint64_t(value) <= INT64_MAX)
                  ? gpushim_scalar_integer(int64_t(value))
-                 : gpushim_scalar_real(double(value))) {}
+                 : gpushim_scalar_real(double(value))) {
+    // The library ignores a scalar's offset, so it can keep the digits that a double loses.
+    if constexpr (std::is_unsigned_v<T>) raw_.offset = uint64_t(value);
+  }
   // It takes a reference of its own to the buffer.
   explicit Tensor(const gpushim_array& raw) : raw_(raw), buffer_(raw.buffer) { gpushim_retain(raw.buffer); }
   Tensor(const Tensor&) = default;
@@ -50,6 +53,13 @@ class Tensor {
   Tensor like() const { return like(type()); }
 
   const gpushim_array* get() const noexcept { return &raw_; }
+  // The same, as an operand beside arrays of that type. An integer above INT64_MAX is a real unless they are of U64.
+  gpushim_array beside(gpushim_type type) const noexcept {
+    if (type != GPUSHIM_U64 || raw_.type != GPUSHIM_ANY_REAL || raw_.offset <= INT64_MAX) return raw_;
+    gpushim_array exact = gpushim_scalar_integer(int64_t(raw_.offset));
+    exact.type = GPUSHIM_U64;
+    return exact;
+  }
   const Buffer& buffer() const noexcept { return buffer_; }
   Device device() const {
     if (!buffer_) throw Error(GPUSHIM_INVALID_ARGUMENT, "a scalar was given where a vector or a matrix must be");
@@ -114,13 +124,16 @@ class Tensor {
   template <class T = double>
   T value() const {
     if (raw_.dimensions != 0) throw Error(GPUSHIM_INVALID_ARGUMENT, "only a scalar has a value: download an array");
-    using Read = std::conditional_t<std::is_integral_v<T> && !std::is_same_v<T, bool>, T, double>;
-    return T(download<Read>()[0]);
+    if (type() == GPUSHIM_I64 || type() == GPUSHIM_ANY_INTEGER) return T(download<int64_t>()[0]);
+    if (type() == GPUSHIM_U64) return T(download<uint64_t>()[0]);
+    constexpr bool kIsInteger = type_of<T>() != GPUSHIM_UNKNOWN && std::is_integral_v<T> && !std::is_same_v<T, bool>;
+    return T(download<std::conditional_t<kIsInteger, T, double>>()[0]);
   }
 
   // Copies and converts, or fills with a scalar.
   Tensor assign(const Tensor& x, const Queue& queue = {}) const {
-    check(gpushim_array_copy(queue.get(), get(), x.get()));
+    const gpushim_array source = x.beside(type());
+    check(gpushim_array_copy(queue.get(), get(), &source));
     return *this;
   }
   Tensor as(gpushim_type type) const { return like(type).assign(*this); }
@@ -150,10 +163,14 @@ inline Tensor apply(gpushim_unary operation, const Tensor& out, const Tensor& x,
 }
 inline Tensor combine(gpushim_binary operation, const Tensor& out, const Tensor& x, const Tensor& y,
                       const Queue& queue = {}) {
-  return check(gpushim_array_binary(queue.get(), operation, out.get(), x.get(), y.get())), out;
+  const gpushim_array left = x.beside(y.type()), right = y.beside(x.type());
+  check(gpushim_array_binary(queue.get(), operation, out.get(), &left, &right));
+  return out;
 }
 inline Tensor axpy(const Tensor& y, const Tensor& a, const Tensor& x, const Queue& queue = {}) {
-  return check(gpushim_array_axpy(queue.get(), y.get(), a.get(), x.get())), y;
+  const gpushim_array factor = a.beside(y.type()), added = x.beside(y.type());
+  check(gpushim_array_axpy(queue.get(), y.get(), &factor, &added));
+  return y;
 }
 inline Tensor reduce_into(gpushim_reduction operation, Extent extent, const Tensor& out, const Tensor& x,
                           const Queue& queue = {}) {
@@ -169,7 +186,9 @@ inline Tensor transpose_into(const Tensor& out, const Tensor& x, const Queue& qu
 }
 inline Tensor product_into(const Tensor& c, const Tensor& a, const Tensor& b, const Tensor& alpha = 1,
                            const Tensor& beta = 0, const Queue& queue = {}) {
-  return check(gpushim_array_product(queue.get(), c.get(), a.get(), b.get(), 0, alpha.get(), beta.get())), c;
+  const gpushim_array of_product = alpha.beside(c.type()), of_c = beta.beside(c.type());
+  check(gpushim_array_product(queue.get(), c.get(), a.get(), b.get(), 0, &of_product, &of_c));
+  return c;
 }
 inline Tensor solve_into(const Tensor& x, const Tensor& a, const Tensor& b, const Queue& queue = {}) {
   return check(gpushim_array_solve(queue.get(), x.get(), a.get(), b.get())), x;
@@ -185,7 +204,9 @@ inline Tensor cholesky_into(const Tensor& out, const Tensor& a, const Queue& que
 inline Tensor compute_into(gpushim_operation operation, const Tensor& out, std::initializer_list<Tensor> operands,
                            uint32_t flags = GPUSHIM_PROMOTE, const Queue& queue = {}) {
   std::vector<gpushim_array> listed;
-  for (const Tensor& operand : operands) listed.push_back(*operand.get());
+  const auto is_u64 = [](const Tensor& x) { return x.type() == GPUSHIM_U64; };
+  const gpushim_type type = std::any_of(operands.begin(), operands.end(), is_u64) ? GPUSHIM_U64 : out.type();
+  for (const Tensor& operand : operands) listed.push_back(operand.beside(type));
   gpushim_array raw = *out.get();
   check(gpushim_array_compute(queue.get(), operation, flags, &raw, listed.data(), uint32_t(listed.size())));
   return out.buffer() ? out : Tensor::adopt(raw);
