@@ -16,6 +16,10 @@ enum { KEPT_BITS, SIGNED_BITS, UNSIGNED_BITS, BOOLEAN_BITS, REAL_BITS };
 #define DEFINE_FROM(name, type) SHARED number name(type x) { return x != 0; }
 #elif REAL
 #define DEFINE_FROM(name, type) SHARED number name(type x) { return x; }
+#elif SIZE < 4
+// It is clamped as an int, since Mesa's llvmpipe crashes on the form below for a char.
+#define DEFINE_FROM(name, type) \
+  SHARED number name(type x) { return (number)(x != x ? 0 : (int)clamp(x, (type)LOWEST, (type)HIGHEST)); }
 #else
 #define DEFINE_FROM(name, type) \
   SHARED number name(type x) { return x != x ? 0 : x >= (type)HIGHEST ? HIGHEST : x <= (type)LOWEST ? LOWEST : (number)x; }
@@ -49,10 +53,10 @@ SHARED number converted(ulong bits, uint size, uint kind) {
   return FROM_INTEGER(kind == BOOLEAN_BITS ? (ulong)(bits != 0) : bits);
 }
 
-// Past the last row it reads that row again, which spares a test.
+// Past the last row an item reads its own first element again. In place, another item may be writing any other.
 #define LOAD_BATCH(type)                              \
   _Pragma("unroll") for (uint turn = 0; turn < BATCH; ++turn) \
-    bits[turn] = ((global const type*)xs)[start + min(turn * LANES, left - 1) * xs_down]
+    bits[turn] = ((global const type*)xs)[start + (turn * LANES < left ? turn * LANES : 0) * xs_down]
 
 GROUP_KERNEL(GROUP)(ulong rows, ulong columns, uint shift, uint size, uint kind, MATRIX(number, out),
                     MATRIX(const uchar, xs), ulong value) {

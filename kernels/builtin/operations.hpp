@@ -94,7 +94,7 @@
 
 // For a variance, y is the mean.
 #define GPUSHIM_REAL_REDUCTIONS(X) \
-  X(mean, Sum, number, sum_of(0), sum_of(x), add_sums(a, b), value_of(a) / (number)count) \
-  X(variance, Sum, number, sum_of(0), sum_of((x - y) * (x - y)), add_sums(a, b), value_of(a) / (number)count) \
+  X(mean, Sum, number, sum_of(0), sum_of(x), add_sums(a, b), mean_of(a, (number)count)) \
+  X(variance, Sum, number, sum_of(0), sum_of((x - y) * (x - y)), add_sums(a, b), mean_of(a, (number)count)) \
   X(norm, Squares, number, square_of(0), square_of(x), add_squares(a, b), root_of(a))
 // clang-format on

@@ -77,8 +77,9 @@ GROUP_KERNEL(ITEMS)(ulong rows, ulong columns, ulong depth, ulong slice, MATRIX(
 #pragma unroll
     for (int at = 0; at < EACH * EACH; ++at) sums[at] = 0;
     const long after_block = REAL ? max(unread - BLOCK, 0L) : 0;
+    // Mesa's compiler aborts on a `do` loop that has this pragma.
 #pragma unroll 1
-    do {
+    while (unread > after_block) {
       deposit(a_feed, a_held, a_blocks[side]);
       deposit(b_feed, b_held, b_blocks[side]);
       barrier(CLK_LOCAL_MEM_FENCE);
@@ -95,7 +96,7 @@ GROUP_KERNEL(ITEMS)(ulong rows, ulong columns, ulong depth, ulong slice, MATRIX(
         for (int at = 0; at < EACH * EACH; ++at) sums[at] += of_a[at % EACH] * of_b[at / EACH];
       }
       side ^= 1;
-    } while (unread > after_block);
+    }
 
 #pragma unroll
     for (int column = 0; column < EACH; ++column) {

@@ -79,6 +79,13 @@ SHARED number real_floor_quotient(number x, number y) {
   return unless_nan(x, unless_nan(y, nearly == 0 ? copysign(nearly, x / y) : nearly - below > 0.5f ? below + 1 : below));
 }
 
+// The quotient is corrected by its remainder. Then equal numbers have that very mean, and so a variance of 0.
+SHARED number mean_of(Sum sum, number count) {
+  const number rough = value_of(sum) / count;
+  const number correction = (fma(-rough, count, sum.value) + sum.rest) / count;
+  return fabs(correction) < HIGHEST ? rough + correction : rough;
+}
+
 // A sum of squares that neither overflows nor underflows: numbers are scaled into one window before they are squared.
 // The level is 0, 1 or 2 as they were below, in or above it, and a sum has that of its largest.
 typedef struct { Sum sum; number level; } Squares;
