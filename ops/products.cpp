@@ -40,13 +40,23 @@ void multiply_by_vector(Queue& queue, const Product& product) {
   finish_by_sums(queue, product, Reduction::dot, product.a.transposed(), repeated);
 }
 
-// A small c of a great depth, such as a covariance, would leave most of the device idle.
+// Into how many slices to cut the depth. Each is multiplied by itself, and a compensated sum adds them up.
+uint64_t slices_for(const View& c, uint64_t depth) {
+  constexpr uint64_t kTile = 64, kFewest = 4, kDeep = 32 * builtin::kProductBlock;
+  // A small c of a great depth, such as a covariance, would leave most of the device idle.
+  const uint64_t tiles = divide_up(c.rows, kTile) * divide_up(c.columns, kTile), thinnest = tiles == 1 ? 128 : 512;
+  const uint64_t to_fill = std::min(4 * c.device->info.compute_units / tiles, depth / thinnest);
+  if (to_fill >= kFewest) return to_fill;
+  // From this depth on, most of the rounding error comes from adding up the blocks. The slices' results may take half
+  // as much memory as the larger factor.
+  const bool is_deep = is_real(c.type) && depth >= kDeep && 2 * kFewest * std::min(c.rows, c.columns) <= depth;
+  return is_deep ? kFewest : 1;
+}
+
 bool multiply_in_slices(Queue& queue, const Product& product) {
-  constexpr uint64_t kTile = 64, kThinnestSlice = 512;
   const View& c = product.c;
-  const uint64_t depth = product.a.columns, tiles = divide_up(c.rows, kTile) * divide_up(c.columns, kTile);
-  const uint64_t wanted = std::min(4 * c.device->info.compute_units / tiles, depth / kThinnestSlice);
-  if (wanted < 4) return false;
+  const uint64_t depth = product.a.columns, wanted = slices_for(c, depth);
+  if (wanted == 1) return false;
   const uint64_t slice = round_up(divide_up(depth, wanted), 16);
   const View parts = View::create(*c.device, c.type, c.count(), divide_up(depth, slice));
   View first = parts;
