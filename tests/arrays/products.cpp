@@ -56,9 +56,62 @@ TEST_CASE("a product of matrices with any transposes agrees with BLAS") {
 TEST_CASE("a product that is very deep, or that fills a GPU, agrees with BLAS") {
   each_type([]<class T>(T) {
     for (int round = 0; round < 3; ++round) check_product<T>(2 + below(20), 20'001, 2 + below(5));
+    check_product<T>(130, 8200, 3);
     for (int round = 0; round < (device().property<std::string>("type") == "gpu" ? 4 : 0); ++round)
       check_product<T>(1500 + below(300), 9 + below(20), 1500 + below(300));
   });
+}
+
+// The root mean square of the relative errors in a corner of each product, in epsilons.
+template <class T>
+std::array<double, 2> errors_of(const std::array<Matrix<T>, 2>& products, const Matrix<T>& a, const Matrix<T>& b) {
+  constexpr uint64_t kRun = 1000;  // short sums keep long double's own error far below double's
+  const uint64_t edge = std::min<uint64_t>(a.rows, 24);
+  std::array<double, 2> errors{};
+  for (uint64_t at = 0; at < edge * edge; ++at) {
+    const T *row = &a.values[at % edge], *column = &b.values[at / edge * b.rows];
+    long double exact = 0;
+    for (uint64_t start = 0; start < b.rows; start += kRun) {
+      long double run = 0;
+      for (uint64_t layer = start; layer < start + kRun; ++layer)
+        run += static_cast<long double>(row[layer * a.rows]) * column[layer];
+      exact += run;
+    }
+    for (const int which : {0, 1})
+      errors[which] = std::hypot(errors[which], double(products[which](at % edge, at / edge) / exact - 1));
+  }
+  for (double& error : errors) error /= double(edge) * kEpsilon<T>;
+  return errors;
+}
+
+// Terms of one sign make a sum grow, and its rounding errors with it.
+template <class T>
+void check_against_openblas(uint64_t size, uint64_t depth) {
+  Matrix<T> a(size, depth), b(depth, size), own(size, size);
+  for (Matrix<T>* factor : {&a, &b}) {
+    for (T& value : factor->values) value = T(double(generator()()) * 0x1p-64);
+  }
+  const auto uploaded = [](const Matrix<T>& x) {
+    const Tensor empty = Tensor::matrix(device(), x.rows, x.columns, type_of<T>(), Order::column_major);
+    return empty.upload(x.values, Order::column_major);
+  };
+  own.values = product(uploaded(a), uploaded(b)).template download<T>(Order::column_major);
+  const std::array<double, 2> errors = errors_of<T>({own, reference::openblas_product(a, b)}, a, b);
+  INFO("f", 8 * sizeof(T), ", size ", size, ", depth ", depth);
+  constexpr double kNoise = 1.25;
+  CHECK(errors[0] <= kNoise * errors[1]);
+}
+
+TEST_CASE("deep products sum in blocks, so that their error is no worse than a BLAS's") {
+  if (!reference::has_openblas()) return harness::skip("it needs OpenBLAS with its kernels for Haswell");
+  gpushim::set("vendor_libraries", "off");
+  each_real([]<class T>(T) {
+    for (const uint64_t depth : {1000, 2000, 20'000}) {
+      for (const uint64_t size : {32, 130}) check_against_openblas<T>(size, depth);
+    }
+    check_against_openblas<T>(3, 1'000'000);
+  });
+  gpushim::check(gpushim_setting_set("vendor_libraries", nullptr));
 }
 
 TEST_CASE("a product with a vector on either side agrees with BLAS") {

@@ -24,7 +24,42 @@ Result call(const char* name, Arguments... arguments) {
 constexpr int kOne = 1;
 constexpr size_t kLetter = 1;
 
+void* open_openblas() {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) setenv("OPENBLAS_CORETYPE", "Haswell", 1);
+#endif
+  return dlopen("libopenblas.so.0", RTLD_NOW);
+}
+
+void* find_in_openblas(const char* name) {
+  static void* const library = open_openblas();
+  return library != nullptr ? dlsym(library, name) : nullptr;
+}
+
+template <class T>
+Matrix<T> multiply_by_openblas(const char* name, const Matrix<T>& a, const Matrix<T>& b) {
+  using Gemm = void (*)(const char*, const char*, const int*, const int*, const int*, const T*, const T*, const int*,
+                        const T*, const int*, const T*, T*, const int*);
+  const int rows = int(a.rows), columns = int(b.columns), depth = int(a.columns);
+  const T one = 1, zero = 0;
+  Matrix<T> c(a.rows, b.columns);
+  reinterpret_cast<Gemm>(find_in_openblas(name))("N", "N", &rows, &columns, &depth, &one, a.values.data(), &rows,
+                                                 b.values.data(), &depth, &zero, c.values.data(), &rows);
+  return c;
+}
+
 }  // namespace
+
+bool has_openblas() {
+  const auto core = reinterpret_cast<const char* (*)()>(find_in_openblas("openblas_get_corename"));
+  return core != nullptr && std::string(core()) == "Haswell";
+}
+
+Matrix<float> openblas_product(const Matrix<float>& a, const Matrix<float>& b) {
+  return multiply_by_openblas("sgemm_", a, b);
+}
+
+Doubles openblas_product(const Doubles& a, const Doubles& b) { return multiply_by_openblas("dgemm_", a, b); }
 
 Doubles gemm(double alpha, const Doubles& a, const Doubles& b, double beta, Doubles c) {
   const int rows = int(c.rows), columns = int(c.columns), depth = int(a.columns);
@@ -58,6 +93,19 @@ Doubles gesv(Doubles a, Doubles b) {
   call("dgesv_", &size, &count, a.values.data(), &size, pivots.data(), b.values.data(), &size, &status);
   REQUIRE(status == 0);
   return b;
+}
+
+double gecon(Doubles a) {
+  int size = int(a.rows), status = 0;
+  std::vector<double> work(4 * a.rows);
+  std::vector<int> indices(a.rows);
+  const auto norm = call<double>("dlange_", "1", &size, &size, a.values.data(), &size, work.data(), kLetter);
+  getrf(a);
+  double reciprocal = 0;
+  call("dgecon_", "1", &size, a.values.data(), &size, &norm, &reciprocal, work.data(), indices.data(), &status,
+       kLetter);
+  REQUIRE(status == 0);
+  return reciprocal;
 }
 
 Doubles potrf(Doubles a) {

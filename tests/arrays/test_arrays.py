@@ -30,7 +30,7 @@ REFERENCE = {
 RUSTICL = library("libRusticlOpenCL.so.1", rigs.ROOT / "build-rusticl")
 
 EVERY_CASE = ""
-ALGEBRA = "product|LU|LAPACK|singular|Cholesky|system|vendor|empty"
+ALGEBRA = "product(?!s sum in blocks)|LU|LAPACK|singular|Cholesky|system|vendor|empty"
 CLBLAST = {"GPUSHIM_VENDOR_LIBRARIES": "always", "ARRAYS_VENDOR_CALLS": "CLBlastSgemm"}
 BLAS = {"GPUSHIM_VENDOR_LIBRARIES": "always", "GPUSHIM_BLAS_LIBRARY": REFERENCE["ARRAYS_BLAS"]}
 OPENBLAS = {"GPUSHIM_BLAS_LIBRARY": "libopenblas.so.0", "ARRAYS_VENDOR_CALLS": "sgemm_,sgetrf_,sgetrs_,spotrf_"}
@@ -45,7 +45,7 @@ SETUPS = {
     "pocl": ("pocl", EVERY_CASE, {}),
     "pocl-64-items": ("pocl", "transpose|BLAS, however|solutions|Cholesky agrees", {"POCL_MAX_WORK_GROUP_SIZE": 64}),
     "pocl-clblast": ("clblast", "any transposes|reach their own|solutions|vendor", CLBLAST),
-    "oclgrind": ("oclgrind", "blocks, rows|reach their own|refuses what|badly scaled", {}),
+    "oclgrind": ("oclgrind", "blocks, rows|reach their own|refuses what|badly scaled|one size work|0-d array", {}),
     "intel-cpu": ("intel-cpu", EVERY_CASE, {}),
     "no-fp64": ("rusticl", EVERY_CASE, {}),
     "no-fp64-clblast": ("rusticl", "any transposes|solutions|vendor", CLBLAST),
@@ -56,9 +56,20 @@ SETUPS = {
 }
 
 # The cases of a setup that take longest, since the driver compiles many kernels for them.
-SLOW = {"pocl": "any transposes", "pocl-64-items": EVERY_CASE, "intel-cpu": EVERY_CASE}
+SLOW = {
+    "pocl": "any transposes|conversions|deep products|floor division|any byte|any, all|variance|promoted|INT64_MAX",
+    "pocl-64-items": EVERY_CASE,
+    "intel-cpu": EVERY_CASE,
+}
+# What host and PoCL show well enough for each change.
+SELDOM_BY_DRIVER = (
+    "the formulas|every type|floor division|any byte|any, all|variance|deep products|tolerance|INT64_MAX|promot"
+    "|conversions (to f16|of a plain|between types)|0-d array|a strided|empty arrays broadcast|result's shape|comput"
+)
 EXHAUSTIVE = {
-    "pocl": "reductions|NaN and infinities|functions of one argument|binary operations",
+    "pocl": "reductions|NaN and infinities|functions of one argument|binary operations|the formulas|extremes and means",
+    "intel-cpu": f"{SELDOM_BY_DRIVER}|conversions",
+    "no-fp64": SELDOM_BY_DRIVER,
     "pocl-64-items": "any transposes|BLAS, however|solutions",
     "pocl-clblast": EVERY_CASE,
 }
