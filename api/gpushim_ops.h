@@ -80,7 +80,7 @@ GPUSHIM_API gpushim_status gpushim_array_transpose(gpushim_queue* queue, const g
 /* These broadcast, with no copy: an operand of one row, or of one column, is repeated to the shape of the output. So a
  * vector goes down each column. */
 
-/* SQRT to ATANH and LOG2 to EXPM1 need a real type, and give a NaN back with the same bits. */
+/* SQRT to EXPM1 need a real type. In F32 and F64, SQRT to SIGN give a NaN back with the same bits. */
 typedef int32_t gpushim_unary;
 enum {
   GPUSHIM_NEGATE = 1,
@@ -254,7 +254,7 @@ enum {
 
 /* A flag, to which a reduction's extent may be added. With it:
  *   - Operands may differ in type, and are promoted as in NumPy 2. An ANY_INTEGER or ANY_REAL counts as Python's
- * numbers do there. Where that gives F64 and no array is of F64, the device's default real type stands in.
+ *     numbers do there. Where that gives F64 and no array is of F64, the device's default real type stands in.
  *   - Comparisons give BOOL.
  *   - The result is converted to the output's type, unless that is of a lower kind: BOOL, unsigned, signed, real.
  *   - The output may overlap the operands in any way. */
