@@ -34,7 +34,7 @@ struct Pass {
 };
 
 // c = alpha a b + beta c, where c is not read if beta is 0. Each `slice` of the depth has a c of its own, `apart`
-// further on.
+// further on. A slice is no more than the depth.
 struct Product {
   View c, a, b, alpha, beta;
   uint64_t slice = a.columns;
@@ -72,6 +72,10 @@ class Engine {
 
 std::unique_ptr<Engine> new_kernel_engine(Device& device);
 std::unique_ptr<Engine> new_host_engine();
+
+// A product of reals adds up this many terms at a time, since a long sum's rounding errors grow with it. OpenBLAS takes
+// about as many.
+inline constexpr uint64_t kProductBlock = 256;
 
 // A compensated sum of more terms than this begins to lose what it has put aside.
 inline constexpr uint64_t kLongestChain = 4096;

@@ -96,8 +96,15 @@ class KernelEngine final : public Engine {
                           kernels_[{Family::large_product, c.type}].kernel.get() != nullptr;
     const Family family = is_large ? Family::large_product : Family::product;
     const Built& built = kernels_[{family, c.type}];
-    built.launch(queue, {tiles(built.sizes.tile(family)), slices}, c.rows, c.columns, product.a.columns, product.slice,
-                 c, product.apart, product.a, product.b.transposed(), product.alpha, product.beta);
+    // Each block of the depth is a launch. A loop over them in the kernel doubles its registers on NVIDIA's GPUs.
+    const uint64_t block = is_real(c.type) ? kProductBlock : product.slice;
+    for (uint64_t first = 0; first < product.slice; first += block) {
+      const uint64_t depth = product.a.columns - first, length = std::min(block, product.slice - first);
+      const View a = product.a.block(0, first, c.rows, depth), b = product.b.block(first, 0, depth, c.columns);
+      const Grid grid{tiles(built.sizes.tile(family)), divide_up(depth, product.slice)};
+      built.launch(queue, grid, c.rows, c.columns, depth, product.slice, length, c, product.apart, a, b.transposed(),
+                   product.alpha, first == 0 ? product.beta : View::scalar(c.type, 1));
+    }
   }
 
   uint64_t widest(Family step, Type type) const override {

@@ -42,7 +42,7 @@ void multiply_by_vector(Queue& queue, const Product& product) {
 
 // Into how many slices to cut the depth. Each is multiplied by itself, and a compensated sum adds them up.
 uint64_t slices_for(const View& c, uint64_t depth) {
-  constexpr uint64_t kTile = 64, kFewest = 4, kDeep = 32 * builtin::kProductBlock;
+  constexpr uint64_t kTile = 64, kFewest = 4, kDeep = 32 * kProductBlock;
   // A small c of a great depth, such as a covariance, would leave most of the device idle.
   const uint64_t tiles = divide_up(c.rows, kTile) * divide_up(c.columns, kTile), thinnest = tiles == 1 ? 128 : 512;
   const uint64_t to_fill = std::min(4 * c.device->info.compute_units / tiles, depth / thinnest);

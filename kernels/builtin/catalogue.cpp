@@ -211,7 +211,6 @@ Recipe recipe_of(const Builtin& builtin, const Sizes& sizes) {
   if (file == Family::product) {
     define("SIDE", sizes.side), define("EACH", sizes.tile(builtin.family) / sizes.side);
     define("DEPTH", sizes.side < 16 ? 4 : builtin.family == Family::product && size == 4 ? 16 : 8);
-    define("BLOCK", kProductBlock);
   }
   recipe.source = section(kSources, "types.cl");
   if (const Definition* definition = definition_of(builtin)) {

@@ -28,9 +28,6 @@ enum class Family {
 // What convert.cl takes the bits of its source for. It has the same list.
 enum class Bits : uint32_t { kept, signed_integer, unsigned_integer, boolean, real };
 
-// A product adds up this many terms at a time, as OpenBLAS does about as many. It is a multiple of any kernel's DEPTH.
-inline constexpr uint64_t kProductBlock = 256;
-
 // No reduction's state is larger.
 inline constexpr uint64_t kStateSize = 24;
 

@@ -12,7 +12,7 @@
 namespace shim::ops::host {
 namespace {
 
-constexpr uint64_t kTile = 192, kDepth = builtin::kProductBlock, kPatchColumns = 6;
+constexpr uint64_t kTile = 192, kDepth = kProductBlock, kPatchColumns = 6;
 
 // Adds the product of a strip of each, whose layers are contiguous, into a patch two vectors high.
 template <class T, size_t kBytes>
