@@ -61,7 +61,8 @@ SHARED Placed first_of(Placed a, Placed b, bool b_is_better) {
 // A function of a NaN is that very NaN, whatever a driver's own would give. R tells its NA from other NaNs by the bits.
 SHARED number unless_nan(number x, number value) { return x != x ? x : value; }
 
-SHARED number real_power(number x, number y) { return x != x && y != 0 ? x : y != y && x != 1 ? y : pow(x, y); }
+// R's NA is a signalling NaN, of which pow() need not give 1 in these two cases.
+SHARED number real_power(number x, number y) { return x == 1 || y == 0 ? 1 : unless_nan(x, unless_nan(y, pow(x, y))); }
 
 // It has the sign of y. fmod() is exact, and has the sign of x.
 SHARED number real_remainder(number x, number y) {

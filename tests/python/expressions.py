@@ -16,11 +16,17 @@ import numpy as np
 TYPES = ["?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8"]
 
 BINARY = ["+", "-", "*", "/", "//", "%", "**", "&", "|", "^", "==", "!=", "<", "<=", ">", ">="]
-UFUNCS = """abs negative positive sign floor ceil trunc rint fabs square sqrt exp expm1 log log2 log10 log1p sin cos tan
-    arcsin arccos arctan sinh cosh tanh arcsinh arccosh arctanh isnan isinf isfinite logical_not invert""".split()
-BINARY_UFUNCS = """add subtract multiply divide floor_divide remainder power minimum maximum arctan2 logical_and
-    logical_or logical_xor equal less bitwise_and""".split()
-REDUCTIONS = "sum mean var std min max argmin argmax any all".split()
+UFUNCS = [
+    *("abs", "negative", "positive", "sign", "floor", "ceil", "trunc", "rint", "fabs", "square"),
+    *("sqrt", "exp", "expm1", "log", "log2", "log10", "log1p", "sin", "cos", "tan"),
+    *("arcsin", "arccos", "arctan", "sinh", "cosh", "tanh", "arcsinh", "arccosh", "arctanh", "isnan"),
+    *("isinf", "isfinite", "logical_not", "invert"),
+]
+BINARY_UFUNCS = [
+    *("add", "subtract", "multiply", "divide", "floor_divide", "remainder", "power", "minimum"),
+    *("maximum", "arctan2", "logical_and", "logical_or", "logical_xor", "equal", "less", "bitwise_and"),
+]
+REDUCTIONS = ["sum", "mean", "var", "std", "min", "max", "argmin", "argmax", "any", "all"]
 
 # In these, x is an array, y and z are anything that broadcasts with it, and mask is of bool and has its shape.
 ELEMENTWISE = [
@@ -42,8 +48,23 @@ VIEWS = [
 # These change x, and all of the array that it is a view of is compared.
 STATEMENTS = [
     *(f"x {operator}= y" for operator in BINARY[:10]),
-    *("x[{index}] = 1", "x[{index}] = 0.5", "x[...] = y", "x[mask] = 1", "x[mask] = False", "x[x > 1] = 0", "x.fill(1)"),
-    *("x.T[{index}] *= 2", "x[1:] += x[:-1]", "x[:] = x[::-1]", "x[0], x[-1] = x[-1], x[0]", "x += x.T", "x[0] = x[-1]"),
+    *(
+        "x[{index}] = 1",
+        "x[{index}] = 0.5",
+        "x[...] = y",
+        "x[mask] = 1",
+        "x[mask] = False",
+        "x[x > 1] = 0",
+        "x.fill(1)",
+    ),
+    *(
+        "x.T[{index}] *= 2",
+        "x[1:] += x[:-1]",
+        "x[:] = x[::-1]",
+        "x[0], x[-1] = x[-1], x[0]",
+        "x += x.T",
+        "x[0] = x[-1]",
+    ),
     *("np.add(x, y, out=x)", "x[mask[..., 0]] = 1", "x[{index}] += 1", "x[:, None][...] = 1", "x -= x[0]"),
 ]
 # These add up many terms, whose order is free.
@@ -51,7 +72,11 @@ SUMS = [
     *(f"x.{name}({arguments})" for name in REDUCTIONS for arguments in ("", "{axis}", "{axis}, keepdims=True")),
     *(f"np.{name}(x, axis={{axes}})" for name in ("sum", "mean", "std", "max", "any")),
     *("x.var({axis}, ddof=1)", "x.std(ddof=2)", "x.sum({axis}, {dtype})", "np.linalg.norm(x)", "np.outer(x, x)"),
-    *("np.linalg.norm(x, {order})", "np.linalg.norm(x, {order}, {axis})", "np.linalg.norm(x, axis={axes}, keepdims=True)"),
+    *(
+        "np.linalg.norm(x, {order})",
+        "np.linalg.norm(x, {order}, {axis})",
+        "np.linalg.norm(x, axis={axes}, keepdims=True)",
+    ),
     *("x @ w", "x @ w", "w.T @ x.T", "x @ x.T", "x.dot(w)", "x.ravel() @ x.ravel()"),
 ]
 
@@ -100,7 +125,9 @@ class Maker:
     def shape(self):
         if self.random.random() < 0.03:
             return self.pick([(1500,), (40, 33), (3, 700), (700, 3)])
-        return tuple(self.pick([1, 2, 2, 3, 3, 4, 4, 5, 9] * 3 + [0]) for _ in range(self.pick([0, 1, 1, 2, 2, 2, 3, 4])))
+        return tuple(
+            self.pick([1, 2, 2, 3, 3, 4, 4, 5, 9] * 3 + [0]) for _ in range(self.pick([0, 1, 1, 2, 2, 2, 3, 4]))
+        )
 
     def operand(self, shape):
         """For each side. It nearly always broadcasts."""

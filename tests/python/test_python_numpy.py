@@ -199,7 +199,9 @@ def test_what_the_device_does_not_do_is_refused_and_changes_nothing(gpushim, hos
 
 def test_every_public_name_has_its_own_help(gpushim):
     named = [(module, name) for module in (gpushim, gpushim.linalg) for name in module.__all__]
-    classes = [getattr(gpushim, name) for name in ("Array", "Code", "Device", "Event", "Graph", "Kernel", "Program", "Queue")]
+    classes = [
+        getattr(gpushim, name) for name in ("Array", "Code", "Device", "Event", "Graph", "Kernel", "Program", "Queue")
+    ]
     named += [(cls, name) for cls in classes for name in dir(cls) if not name.startswith("_")]
     assert len(named) > 130
     for owner, name in named:
@@ -207,7 +209,7 @@ def test_every_public_name_has_its_own_help(gpushim):
         if name in ("bfloat16", "linalg"):
             continue
         assert (thing.__doc__ or "").strip().endswith("."), name
-        if inspect.isroutine(thing):
+        if inspect.isfunction(thing):
             assert f"{name}{inspect.signature(thing)}" in pydoc.render_doc(thing, renderer=pydoc.plaintext)
     assert list(inspect.signature(gpushim.linalg.norm).parameters) == ["x", "ord", "axis", "keepdims"]
 

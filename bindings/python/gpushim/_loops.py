@@ -27,8 +27,8 @@ def _piece(arrays: Sequence[Array], which: int, first: int, axes: Sequence[Axis]
 
 
 def as_empty(operands: Sequence[Operand]) -> list[Piece | int | float | tuple[int, bytes]]:
-    """An empty vector of its type stands for each array."""
-    return [x if isinstance(x, int | float | tuple) else (x, 0, (0,), (1,)) for x in operands]
+    """An empty matrix of its type stands for each array."""
+    return [x if isinstance(x, int | float | tuple) else (x, 0, (0, 0), (1, 1)) for x in operands]
 
 
 def run(
@@ -36,7 +36,7 @@ def run(
 ) -> None:
     """The operands broadcast to the output. `is_new` says that it shares no memory with them."""
     if out.size == 0:  # the types are checked all the same
-        _core.array_compute(queue, operation, _core.WHOLE, (out, 0, (0,), (1,)), *as_empty(operands))
+        _core.array_compute(queue, operation, _core.WHOLE, (out, 0, (0, 0), (1, 1)), *as_empty(operands))
         return
     arrays = [out, *filter(is_array, operands)]
     strides = zip(*(broadcast_strides(layout_of(x), out.shape) for x in arrays), strict=True)

@@ -6,7 +6,6 @@
 \alias{gpu_array-class}
 \alias{gpu_vector-class}
 \alias{gpu_matrix-class}
-\alias{show,gpu_array-method}
 \alias{\%*\%,gpu_array,gpu_array-method}
 \alias{\%*\%,gpu_array,ANY-method}
 \alias{\%*\%,ANY,gpu_array-method}
@@ -16,10 +15,46 @@
 \alias{tcrossprod,gpu_array,gpu_array-method}
 \alias{tcrossprod,gpu_array,ANY-method}
 \alias{tcrossprod,ANY,gpu_array-method}
-\alias{rowSums,gpu_matrix-method}
-\alias{colSums,gpu_matrix-method}
-\alias{rowMeans,gpu_matrix-method}
-\alias{colMeans,gpu_matrix-method}
+\alias{cov,gpu_array,gpu_array-method}
+\alias{cov,gpu_array,ANY-method}
+\alias{cov,ANY,gpu_array-method}
+\alias{cor,gpu_array,gpu_array-method}
+\alias{cor,gpu_array,ANY-method}
+\alias{cor,ANY,gpu_array-method}
+\alias{var,gpu_array,gpu_array-method}
+\alias{var,gpu_array,ANY-method}
+\alias{var,ANY,gpu_array-method}
+\alias{outer,gpu_array,gpu_array-method}
+\alias{outer,gpu_array,ANY-method}
+\alias{outer,ANY,gpu_array-method}
+\alias{Ops,gpu_array,gpu_array-method}
+\alias{Ops,gpu_array,ANY-method}
+\alias{Ops,ANY,gpu_array-method}
+\alias{Ops,gpu_array,vector-method}
+\alias{Ops,vector,gpu_array-method}
+\alias{Ops,gpu_array,structure-method}
+\alias{Ops,structure,gpu_array-method}
+\alias{Ops,gpu_array,array-method}
+\alias{Ops,array,gpu_array-method}
+\alias{Ops,gpu_array,missing-method}
+\alias{solve,matrix,gpu_array-method}
+\alias{all.equal,ANY,gpu_array-method}
+\alias{pmax,ANY-method}
+\alias{pmin,ANY-method}
+\alias{show,gpu_array-method}
+\alias{Math,gpu_array-method}
+\alias{Math2,gpu_array-method}
+\alias{log,gpu_array-method}
+\alias{trunc,gpu_array-method}
+\alias{rowSums,gpu_array-method}
+\alias{colSums,gpu_array-method}
+\alias{rowMeans,gpu_array-method}
+\alias{colMeans,gpu_array-method}
+\alias{drop,gpu_array-method}
+\alias{ifelse,gpu_array-method}
+\alias{max.col,gpu_array-method}
+\alias{sd,gpu_array-method}
+\alias{sweep,gpu_array-method}
 \title{Vectors and Matrices on a Device}
 \description{
 Values that live on a device, and behave as R's do.
@@ -31,7 +66,7 @@ gpu_copy(x, type = gpu_type(x), device = NULL)
 gpu_type(x)
 }
 \arguments{
-  \item{data}{numbers, logicals, or for a vector raw bytes.}
+  \item{data}{numbers, logicals or raw bytes.}
   \item{type}{\code{"float"}, \code{"double"}, \code{"integer"}, \code{"logical"} or \code{"raw"}. By default numbers are double where the device
     has that, and else float, with one message.}
   \item{device}{as for \link{gpu_device}.}
@@ -39,18 +74,31 @@ gpu_type(x)
   \item{x}{a \code{gpu_vector} or a \code{gpu_matrix}.}
 }
 \details{
-They take the groups \code{Ops}, \code{Math} and \code{Summary}, \code{mean}, \code{is.na}, \code{\%*\%}, \code{t}, \code{crossprod}, \code{tcrossprod}, \code{solve},
-\code{chol}, \code{det}, row and column sums and means, \code{dim}, names and subscripts. Results are base R's, to the precision and
-range of the type, and missing values stay missing. Summaries and subscripts give ordinary values, and the rest stays on
-the device. \code{as.vector} and \code{as.matrix} bring values back.
+They are real vectors whose elements lie on a device, and work wherever the ordinary value does. Results are base R's, to
+the precision and range of the type, with names, dimensions and missing values kept. \code{as.vector} and \code{as.matrix} bring
+values back.
 
-The device does \code{+ - * / ^}, comparisons, \code{abs}, \code{sqrt}, \code{exp}, \code{log}, \code{sin} to \code{atanh}, \code{sum}, \code{mean}, \code{min}, \code{max},
-\code{range} and the linear algebra. R does the rest on a copy, which is slower: other functions, recycling, and comparisons,
-integers, summaries and solvers that meet a missing value. The device gives no warning of a \code{NaN}, and has its own test
-of whether a matrix is singular.
+These run on the device:
+\itemize{
+  \item the operators, with recycling wherever one length is a multiple of the other;
+  \item \code{abs}, \code{sign}, \code{sqrt}, \code{floor}, \code{ceiling}, \code{trunc}, \code{round} to whole numbers, the exponentials and
+    logarithms, and \code{sin} to \code{atanh};
+  \item \code{is.na}, \code{is.nan}, \code{is.finite}, \code{is.infinite}, \code{anyNA}, \code{ifelse}, \code{pmax} and \code{pmin};
+  \item \code{sum}, \code{mean}, \code{min}, \code{max}, \code{range}, \code{any}, \code{all}, row and column sums and means, and \code{max.col}
+    with \code{ties.method = "first"};
+  \item \code{sweep}, \code{scale} and \code{outer}; \code{sd}, \code{var}, \code{cov} and \code{cor} of finite values;
+  \item \code{\%*\%}, \code{t}, \code{crossprod}, \code{tcrossprod}, \code{solve}, \code{chol} and \code{det};
+  \item subscripts that make up to 256 blocks, \code{x[mask] <- value}, \code{cbind}, \code{rbind} and \code{drop}.
+}
+A summary and one element are ordinary values, and the rest stay on the device. Any other function fetches the values,
+which is slower. So does a package that calls \code{ifelse}, \code{sweep} or another function that base R does not dispatch.
 
-A function that R does not dispatch, such as \code{diag}, \code{drop} or \code{isTRUE}, needs the values themselves, and
-so does \code{solve}, \code{c} or \code{max} whose first argument is an ordinary one.
+\code{solve} refuses a matrix whose reciprocal condition number is below \code{tol}, as R's does. A float matrix, and any that
+is given to \code{chol}, is also refused if a pivot is lost in rounding errors. The device gives no warning of a \code{NaN}. On
+NVIDIA's GPUs, a float that arithmetic makes \code{NaN} reads as \code{NA}.
+
+The class is an attribute, so \code{is.vector} is false, and \code{identical} tells the value from an ordinary one. A function
+that copies attributes, such as \code{dnorm}, leaves the class on a result that is on no device. It counts as an ordinary value.
 
 A kernel changes its arguments in place, so after \code{b <- a} it changes both. Give it \code{gpu_copy(a)} to keep \code{a}. A raw
 vector can be given to a pointer of any type.

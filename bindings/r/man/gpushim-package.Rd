@@ -10,7 +10,9 @@ there is.
 A failure is an error of class \code{gpushim_error}, whose \code{status} is such as \code{"out_of_memory"}. Waits can be interrupted;
 the work itself goes on. The garbage collector runs as device memory piles up, and when a device runs short of it.
 
-An object stands for something in this process. After \code{readRDS} it gives an error, so save its values instead. In a
+\code{saveRDS} and \code{save} store the values and the type of a \code{gpu_vector} or a \code{gpu_matrix}. Reading them needs this
+package, of the same or a later version. Such a value goes to the device of what it first meets, or to the default one.
+Any other object stands for something in this process, and after \code{readRDS} gives an error. In a
 child of \code{mclapply}, objects of the parent give an error with the status \code{"forked"}, and the default device is \code{host}.
 Workers of \code{makePSOCKcluster} can use the GPU.
 
