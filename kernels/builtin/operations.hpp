@@ -48,7 +48,7 @@
 
 // The formulas of the next two lists take many instructions, so a work-item does one element at a time.
 #define GPUSHIM_LONG_INTEGER_FORMULAS(X) \
-  X(divide, 2, number, number, y == 0 ? 0 : y < 0 && y == (number)-1 ? (number)(0 - (wrapping)x) : x / y) \
+  X(divide, 2, number, number, y == 0 ? 0 : LOWEST < 0 && y == (number)-1 ? (number)(0 - (wrapping)x) : x / y) \
   X(floor_divide, 2, number, number, (number)whole_floor_quotient(x, y)) \
   X(remainder, 2, number, number, (number)whole_remainder(x, y)) \
   X(power, 2, number, number, y < 0 && x != 1 && x != (number)-1 ? 0 : (number)whole_power((wrapping)x, (wrapping)y))

@@ -9,7 +9,7 @@ SHARED u64 whole_power(u64 base, u64 exponent) {
 // These two round the quotient down. A divisor of 0 gives 0, and the least integer over -1 wraps around.
 SHARED wrapping whole_floor_quotient(number x, number y) {
   if (y == 0) return 0;
-  if (y < 0 && y == (number)-1) return 0 - (wrapping)x;
+  if (LOWEST < 0 && y == (number)-1) return 0 - (wrapping)x;
   const number quotient = x / y;
   return (wrapping)quotient - (quotient * y != x && (x < 0) != (y < 0) ? 1 : 0);
 }
