@@ -57,7 +57,7 @@ SETUPS = {
 
 # The cases of a setup that take longest, since the driver compiles many kernels for them.
 SLOW = {
-    "pocl": "any transposes|conversions|deep products|floor division|any byte|any, all|variance|promoted|INT64_MAX",
+    "pocl": "any transposes|conversions|any byte|any, all|variance|promoted|INT64_MAX",
     "pocl-64-items": EVERY_CASE,
     "intel-cpu": EVERY_CASE,
 }
@@ -67,7 +67,8 @@ SELDOM_BY_DRIVER = (
     "|conversions (to f16|of a plain|between types)|0-d array|a strided|empty arrays broadcast|result's shape|comput"
 )
 EXHAUSTIVE = {
-    "pocl": "reductions|NaN and infinities|functions of one argument|binary operations|the formulas|extremes and means",
+    "pocl": "reductions|NaN and infinities|functions of one argument|binary operations"
+    "|the formulas|extremes and means|floor division|deep products",
     "intel-cpu": f"{SELDOM_BY_DRIVER}|conversions",
     "no-fp64": SELDOM_BY_DRIVER,
     "pocl-64-items": "any transposes|BLAS, however|solutions",
