@@ -340,8 +340,9 @@ gpushim_status gpushim_operation_find(const char* name, gpushim_operation* opera
   static constexpr std::array kCodes{GPUSHIM_OPERATIONS(GPUSHIM_CODE)};
 #undef GPUSHIM_CODE
   return guarded([&] {
-    const std::string wanted = lower(required(name, "name"));
-    const auto is_wanted = [&](gpushim_operation code) { return lower(find_operation(code)->name) == wanted; };
+    std::string wanted = required(name, "name");
+    for (char& letter : wanted) letter = letter >= 'a' && letter <= 'z' ? char(letter - 'a' + 'A') : letter;
+    const auto is_wanted = [&](gpushim_operation code) { return find_operation(code)->name == wanted; };
     const auto* found = std::find_if(kCodes.begin(), kCodes.end(), is_wanted);
     if (found == kCodes.end()) fail(Status::not_found, "there is no operation \"{}\"", name);
     *required(operation, "operation") = *found;

@@ -258,7 +258,7 @@ enum {
  *   - Comparisons give BOOL.
  *   - The result is converted to the output's type, unless that is of a lower kind: BOOL, unsigned, signed, real.
  *   - The output may overlap the operands in any way. */
-enum { GPUSHIM_PROMOTE = 4 };
+#define GPUSHIM_PROMOTE 4U
 
 /* `out` may be gpushim_new_array(). The call then allocates the result, and fills in `out`, whose buffer is the
  * caller's to release. A failed call leaves `out` as it was. For a reduction of the WHOLE, `out` may be a scalar too.

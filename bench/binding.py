@@ -72,7 +72,7 @@ def array_rows(device: gpushim.Device, peer: CuPy) -> Iterator[Row]:
     )
 
     yield chain_row(device, peer, 1024, 500, 2)
-    yield chain_row(device, peer, 1 << 26, 20, 1.35)
+    yield chain_row(device, peer, 1 << 26, 20, 1.3)
 
     sent = np.arange(64 << 20, dtype=np.uint32)
     large, their_large, back, their_back = device.array(sent), peer.allocate(sent.nbytes), sent * 0, sent * 0

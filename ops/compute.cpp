@@ -46,6 +46,8 @@ void broadcast_shapes(const Call& call, Result& result) {
   }
   result.rows = of_rows != nullptr ? of_rows->rows : 1;
   result.columns = of_columns != nullptr ? of_columns->columns : 1;
+  // Without promotion, a vector that comes first stays one beside a matrix of one column.
+  if (!call.promotes && call.operands[0].rank == Rank::vector && result.columns == 1) result.rank = Rank::vector;
 }
 
 // A vector on the left is a row.

@@ -77,16 +77,19 @@ Type typed_in_common(const Call& call, Type (*widen)(Type)) {
 
 Type in_common(const Call& call) {
   const View* first = nullptr;
-  bool has_plain_integer = false, has_plain_real = false;
+  bool has_plain_integer = false, has_plain_real = false, has_real_type = false;
   each_value(call, [&](const View& operand) {
     has_plain_integer |= operand.type == Type::any_integer;
     has_plain_real |= operand.type == Type::any_real;
+    has_real_type |= is_real(operand.type);
     if (is_plain(operand.type)) return;
     if (first == nullptr) first = &operand;
     if (!call.promotes) require_same_type(*first, operand);
   });
   if (!call.promotes && first != nullptr) return first->type;
-  const Type typed = typed_in_common(call, [](Type type) { return type; });
+  Type typed = typed_in_common(call, [](Type type) { return type; });
+  // Of three operands, two integers must not first make a wider one that the real then has to hold.
+  if (has_real_type && call.operands.size() > 2) typed = typed_in_common(call, real_that_holds);
   if (has_plain_real && !is_real(typed)) return Type::f64;
   return has_plain_integer && (typed == Type::unknown || typed == Type::boolean) ? Type::i64 : typed;
 }

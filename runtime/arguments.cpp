@@ -85,10 +85,11 @@ ArgumentChecker::ArgumentChecker(const Device& device, const backend::Kernel& ke
     Usual& usual = usual_.emplace_back();
     for (int type = int(Type::unknown); type <= int(Type::native); ++type) {
       if (Type(type) != Type::unknown && Type(type) != Type::bytes && takes_as_it_is(parameter, Type(type)))
-        usual.types |= bit(Type(type));
+        usual.types |= uint16_t(bit(Type(type)));
       if (may_hold(parameter, Type(type))) usual.elements |= uint16_t(bit(Type(type)));
     }
     usual.size = uint8_t(parameter.size);
+    usual.is_struct = parameter.type == Type::bytes && parameter.size <= UINT8_MAX;
     usual.misalignment = uint8_t(std::max(parameter.pointee_alignment, size_of(Type::f64)) - 1);
     usual.largest_buffer = parameter.constant ? device.info.constant_memory : UINT64_MAX;
   }

@@ -41,20 +41,27 @@ class ArgumentChecker {
  private:
   // What a parameter takes with no more thought.
   struct Usual {
-    uint32_t types = 0;     // a bit for each
+    uint16_t types = 0;     // a bit for each
     uint16_t elements = 0;  // the same for what a buffer holds
     uint8_t size = 0;
     uint8_t misalignment = 0;  // the bits that must be zero in a buffer's origin
+    bool is_struct = false;    // whose size `size` can hold
     uint64_t largest_buffer = 0;
   };
+
+  static bool is_plain_struct(const Argument& argument, const Usual& usual) {
+    return argument.type == Type::bytes && usual.is_struct && argument.size == usual.size &&
+           argument.element == Type::unknown && argument.bytes != nullptr;
+  }
 
   // The driver's own launch pushes ours out of the processor's caches, so this is as short as it can be.
   bool are_usual(std::span<const Argument> given, backend::Argument* checked) const {
     if (given.size() != usual_count_) return false;
     for (const Usual* usual = usual_.data(); const Argument& argument : given) {
-      if (uint32_t(argument.type) > uint32_t(Type::buffer) || (usual->types >> int(argument.type) & 1) == 0)
-        return false;
-      if (argument.type != Type::buffer) {
+      if (uint32_t(argument.type) > uint32_t(Type::buffer) || (usual->types >> int(argument.type) & 1) == 0) {
+        if (!is_plain_struct(argument, *usual)) return false;
+        *checked = {Type::bytes, usual->size, 0, {argument.bytes}};
+      } else if (argument.type != Type::buffer) {
         *checked = {Type::bytes, usual->size, 0, {&argument.bits}};
       } else if (const Buffer* buffer = argument.buffer;
                  buffer != nullptr && buffer->kind == Kind::buffer && &buffer->device() == &device_ &&

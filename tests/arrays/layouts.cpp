@@ -66,6 +66,7 @@ TEST_CASE("a 0-d array, a row and a column broadcast") {
   const Tensor single = row.element(0, 2) + column.element(0);
   CHECK((single.dimensions() == 0 && single.value() == 130));
   CHECK((column + row.element(0, 0)).dimensions() == 1);
+  CHECK((column + column.transposed().transposed()).dimensions() == 1);
   CHECK_REFUSED(matrix + row.row(0), kRefused, "2 x 3", "3-element vector", "shape");
   CHECK_REFUSED(row += matrix, kRefused, "1 x 3", "2 x 3", "shape");
 }

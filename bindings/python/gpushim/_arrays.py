@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import numpy as np
 
 from . import _core, _dispatch, _elementwise, _exchange, _indexing, _printing, _products, _statistics, _transfers
-from ._elementwise import function_of, operator_of, operators_of
+from ._elementwise import function_of, operator_of
 from ._errors import Error
-from ._functions import UFUNCS
 from ._handles import Handle, bound
 from ._memory import layout_of, title
 from ._operands import is_operand
@@ -24,8 +23,6 @@ if TYPE_CHECKING:
 
     from ._devices import Device
     from ._queues import Queue
-
-_NEGATE = _core.operation_find("negate")
 
 
 def _equality(name: str) -> Callable[[Array, Any], Array]:
@@ -157,19 +154,21 @@ class Array(_core.Storage, Handle):
     def __contains__(self, value: Any) -> bool:
         return bool((self == value).any())
 
-    # ---- Arithmetic
+    # ---- Arithmetic. The commonest operators are those of _core.Storage.
 
-    __add__, __radd__, __iadd__ = operators_of("add")
-    __sub__, __rsub__, __isub__ = operators_of("subtract")
-    __mul__, __rmul__, __imul__ = operators_of("multiply")
-    __truediv__, __rtruediv__, __itruediv__ = operators_of("true_divide")
-    __floordiv__, __rfloordiv__, __ifloordiv__ = operators_of("floor_divide")
-    __mod__, __rmod__, __imod__ = operators_of("remainder")
-    __and__, __rand__, __iand__ = operators_of("bitwise_and")
-    __or__, __ror__, __ior__ = operators_of("bitwise_or")
-    __xor__, __rxor__, __ixor__ = operators_of("bitwise_xor")
-    __lt__, __le__ = operators_of("less")[0], operators_of("less_equal")[0]
-    __gt__, __ge__ = operators_of("greater")[0], operators_of("greater_equal")[0]
+    __iadd__ = operator_of(function_of("add"), in_place=True)
+    __isub__ = operator_of(function_of("subtract"), in_place=True)
+    __imul__ = operator_of(function_of("multiply"), in_place=True)
+    __itruediv__ = operator_of(function_of("true_divide"), in_place=True)
+    __ifloordiv__ = operator_of(function_of("floor_divide"), in_place=True)
+    __imod__ = operator_of(function_of("remainder"), in_place=True)
+    __iand__ = operator_of(function_of("bitwise_and"), in_place=True)
+    __ior__ = operator_of(function_of("bitwise_or"), in_place=True)
+    __ixor__ = operator_of(function_of("bitwise_xor"), in_place=True)
+    __lt__ = operator_of(function_of("less"))
+    __le__ = operator_of(function_of("less_equal"))
+    __gt__ = operator_of(function_of("greater"))
+    __ge__ = operator_of(function_of("greater_equal"))
     __eq__, __ne__ = _equality("equal"), _equality("not_equal")  # type: ignore[assignment]
     __rpow__ = operator_of(_elementwise.power, swapped=True)
     __ipow__ = operator_of(_elementwise.power, in_place=True)
@@ -179,18 +178,8 @@ class Array(_core.Storage, Handle):
             return _elementwise.square(self)
         return _elementwise.power(self, exponent) if is_operand(exponent) else NotImplemented
 
-    def __neg__(self) -> Array:
-        result = _core.compute_alike(_NEGATE, self)
-        return UFUNCS["negative"](self) if result is None else result
-
     def __pos__(self) -> Array:
         return _elementwise.positive(self)
-
-    def __abs__(self) -> Array:
-        return _elementwise.absolute(self)
-
-    def __invert__(self) -> Array:
-        return UFUNCS["invert"](self)
 
     def __divmod__(self, other: Any) -> tuple[Array, Array]:
         return self // other, self % other

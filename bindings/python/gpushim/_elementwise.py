@@ -152,17 +152,8 @@ def operator_of(function: Function, *, swapped: bool = False, in_place: bool = F
     return method
 
 
-def operators_of(name: str) -> tuple[Callable[[Array, Any], Array], ...]:
-    """x + y, y + x and x += y. The first two are the usual way in, so they try the quickest route at once."""
-    function, operation, alike = function_of(name), _core.operation_find(name), _core.compute_alike
-    general, general_swapped = operator_of(function), operator_of(function, swapped=True)
+def _operate(operation: int, *values: Any) -> Any:
+    return _compute(operation, values, None) if all(map(is_operand, values)) else NotImplemented
 
-    def method(self: Array, other: Any) -> Array:
-        result = alike(operation, self, other)
-        return general(self, other) if result is None else result
 
-    def swapped(self: Array, other: Any) -> Array:
-        result = alike(operation, other, self)
-        return general_swapped(self, other) if result is None else result
-
-    return method, swapped, operator_of(function, in_place=True)
+_core.bind("operate", _operate)

@@ -6,12 +6,14 @@ import math
 import operator
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from . import _core
 from ._errors import Error
 from ._layouts import Axis, Layout, Numbers, contiguous_strides, merged, starts
 from ._memory import allocate, layout_of, require_array, require_numbers, title, view
 from ._operands import result_type
-from ._transfers import copy_of, read
+from ._transfers import copy_of, finished, read
 
 if TYPE_CHECKING:
     from ._arrays import Array
@@ -75,4 +77,9 @@ def scalar_or_array(x: Array) -> Any:
 
 
 def reduce(name: str, x: Array, axis: Axes = None, keepdims: bool = False) -> Any:
-    return scalar_or_array(reduce_to_array(name, x, axis, keepdims))
+    if axis is not None or keepdims or x._strides is not None:
+        return scalar_or_array(reduce_to_array(name, x, axis, keepdims))
+    require_numbers(x)
+    finished(x.device)
+    raw, dtype = _core.reduce_whole(_core.operation_find(name), (x, 0, (x.size,), (1,)))
+    return np.frombuffer(raw, dtype, 1)[0]

@@ -8,7 +8,7 @@ import numpy as np
 
 from ._elementwise import astype, function_of, multiply, true_divide
 from ._errors import Error
-from ._reductions import Axes, count_along, reduce_to_array, scalar_or_array
+from ._reductions import Axes, count_along, reduce, reduce_to_array, scalar_or_array
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -25,7 +25,7 @@ def refuse_out(out: object) -> None:
 
 def total(x: Array, axis: Axes, dtype: DTypeLike | None, keepdims: bool) -> Any:
     if dtype is None:
-        return scalar_or_array(reduce_to_array("sum", x, axis, keepdims))
+        return reduce("sum", x, axis, keepdims)
     sums = reduce_to_array("sum", astype(x, dtype, copy=False), axis, keepdims)
     return scalar_or_array(astype(sums, dtype, copy=False))
 
@@ -37,7 +37,7 @@ def _as_reals(x: Array, dtype: DTypeLike | None) -> Array:
 
 
 def mean(x: Array, axis: Axes, dtype: DTypeLike | None, keepdims: bool) -> Any:
-    return scalar_or_array(reduce_to_array("mean", _as_reals(x, dtype), axis, keepdims))
+    return reduce("mean", _as_reals(x, dtype), axis, keepdims)
 
 
 def variance(x: Array, axis: Axes, dtype: DTypeLike | None, ddof: float, keepdims: bool) -> Array:

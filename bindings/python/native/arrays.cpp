@@ -88,6 +88,57 @@ PyObject* dtype_of(gpushim_type type) {
   return dtype;
 }
 
+// Contiguous arrays of one shape are all just vectors, however many axes they have. It gives null for any others.
+PyObject* computed_alike(gpushim_operation operation, Given given) {
+  Operands operands;
+  if (given.size() > operands.size()) refuse_type("no operation takes that many operands");
+  const Storage* model = nullptr;
+  for (size_t at = 0; at < given.size(); ++at) {
+    gpushim_array& operand = operands[at];
+    if (read_plain_number(given[at], operand)) continue;
+    const Storage* storage = as_storage(given[at]);
+    if (storage == nullptr || storage->strides != Py_None || storage->type == GPUSHIM_UNKNOWN) return nullptr;
+    if (model != nullptr && !have_one_shape(*model, *storage)) return nullptr;
+    model = storage;
+    operand = gpushim_new_array(storage->type, GPUSHIM_ROW_MAJOR);
+    operand.buffer = static_cast<gpushim_buffer*>(storage->object.handle);
+    operand.rows = storage->size;
+  }
+  if (model == nullptr) return nullptr;
+
+  gpushim_array out = gpushim_new_array(GPUSHIM_UNKNOWN, GPUSHIM_ROW_MAJOR);
+  call([&] {
+    return gpushim_array_compute(nullptr, operation, GPUSHIM_PROMOTE, &out, operands.data(), uint32_t(given.size()));
+  });
+  Storage fields = *model;
+  if (out.type != model->type) {
+    fields.type = out.type;
+    fields.element = out.type | (model->element & GPUSHIM_ELEMENT_TRIPLES);
+    fields.dtype = dtype_of(out.type);
+    if (fields.dtype == nullptr) {
+      without_gil([&] { gpushim_release(out.buffer); });
+      throw Raised();
+    }
+  }
+  return adopt_array(out.buffer, fields);
+}
+
+template <gpushim_operation kOperation>
+PyObject* unary_operator(PyObject* x) {
+  return entry([&](Scope& /*scope*/) {
+    PyObject* result = computed_alike(kOperation, {&x, 1});
+    return result != nullptr ? result : PyObject_CallFunction(bound.operate, "iO", kOperation, x);
+  });
+}
+
+template <gpushim_operation kOperation>
+PyObject* binary_operator(PyObject* x, PyObject* y) {
+  return entry([&](Scope& /*scope*/) {
+    PyObject* result = computed_alike(kOperation, std::array{x, y});
+    return result != nullptr ? result : PyObject_CallFunction(bound.operate, "iOO", kOperation, x, y);
+  });
+}
+
 }  // namespace
 
 gpushim_array operand_of(PyObject* object) {
@@ -113,41 +164,35 @@ PyObject* new_array(Scope& scope, Given given) {
   return adopt_array(buffer, fields);
 }
 
-// Contiguous arrays of one shape are all just vectors, however many axes they have.
 PyObject* compute_alike(Scope& /*scope*/, Given given) {
-  Operands operands;
-  if (given.size() < 2 || given.size() > 1 + operands.size()) refuse_type("this takes an operation and its operands");
-  const Storage* model = nullptr;
-  for (size_t at = 1; at < given.size(); ++at) {
-    gpushim_array& operand = operands[at - 1];
-    if (read_plain_number(given[at], operand)) continue;
-    const Storage* storage = as_storage(given[at]);
-    if (storage == nullptr || storage->strides != Py_None || storage->type == GPUSHIM_UNKNOWN) Py_RETURN_NONE;
-    if (model != nullptr && !have_one_shape(*model, *storage)) Py_RETURN_NONE;
-    model = storage;
-    operand = gpushim_new_array(storage->type, GPUSHIM_ROW_MAJOR);
-    operand.buffer = static_cast<gpushim_buffer*>(storage->object.handle);
-    operand.rows = storage->size;
-  }
-  if (model == nullptr) Py_RETURN_NONE;
+  if (given.empty()) refuse_type("this takes an operation and its operands");
+  PyObject* result = computed_alike(gpushim_operation(integer_of(given[0])), given.subspan(1));
+  return result != nullptr ? result : Py_NewRef(Py_None);
+}
 
-  const auto operation = gpushim_operation(integer_of(given[0]));
-  gpushim_array out = gpushim_new_array(GPUSHIM_UNKNOWN, GPUSHIM_ROW_MAJOR);
-  call([&] {
-    return gpushim_array_compute(nullptr, operation, GPUSHIM_PROMOTE, &out, operands.data(),
-                                 uint32_t(given.size() - 1));
-  });
-  Storage fields = *model;
-  if (out.type != model->type) {
-    fields.type = out.type;
-    fields.element = out.type | (model->element & GPUSHIM_ELEMENT_TRIPLES);
-    fields.dtype = dtype_of(out.type);
-    if (fields.dtype == nullptr) {
-      without_gil([&] { gpushim_release(out.buffer); });
-      throw Raised();
-    }
-  }
-  return adopt_array(out.buffer, fields);
+std::vector<PyType_Slot> operator_slots() {
+  const auto slot = [](int number, auto* function) { return PyType_Slot{number, reinterpret_cast<void*>(function)}; };
+  return {slot(Py_nb_negative, unary_operator<GPUSHIM_NEGATE>),
+          slot(Py_nb_invert, unary_operator<GPUSHIM_BITWISE_NOT>),
+          slot(Py_nb_absolute, unary_operator<GPUSHIM_ABS>),
+          slot(Py_nb_add, binary_operator<GPUSHIM_ADD>),
+          slot(Py_nb_subtract, binary_operator<GPUSHIM_SUBTRACT>),
+          slot(Py_nb_multiply, binary_operator<GPUSHIM_MULTIPLY>),
+          slot(Py_nb_true_divide, binary_operator<GPUSHIM_TRUE_DIVIDE>),
+          slot(Py_nb_floor_divide, binary_operator<GPUSHIM_FLOOR_DIVIDE>),
+          slot(Py_nb_remainder, binary_operator<GPUSHIM_REMAINDER>),
+          slot(Py_nb_and, binary_operator<GPUSHIM_BITWISE_AND>),
+          slot(Py_nb_or, binary_operator<GPUSHIM_BITWISE_OR>),
+          slot(Py_nb_xor, binary_operator<GPUSHIM_BITWISE_XOR>)};
+}
+
+PyObject* reduce_whole(Scope& /*scope*/, Given given) {
+  require_count(given, 2);
+  const auto operation = gpushim_reduction(integer_of(given[0]));
+  const gpushim_array x = operand_of(given[1]);
+  gpushim_array out = gpushim_scalar_integer(0);
+  call([&] { return gpushim_array_compute(nullptr, operation, GPUSHIM_WHOLE | GPUSHIM_PROMOTE, &out, &x, 1); });
+  return Py_BuildValue("y#O", &out.value, Py_ssize_t{sizeof out.value}, dtype_of(out.type));
 }
 
 PyObject* array_compute(Scope& /*scope*/, Given given) {

@@ -33,11 +33,12 @@ struct Storage {
 
 extern PyTypeObject *object_type, *storage_type;
 
-// What the Python half has given to bind(): the class of each kind of handle, and two more things.
+// What the Python half has given to bind(): the class of each kind of handle, and three more things.
 struct Bound {
   PyObject *device, *queue, *event, *code, *program, *kernel, *graph, *array;
-  PyObject* dtypes;  // a dict from each gpushim_type of element to its dtype
-  PyObject* error;   // makes the exception for a message, a status's name and a driver's code
+  PyObject* dtypes;   // a dict from each gpushim_type of element to its dtype
+  PyObject* operate;  // does an operator that compute_alike() cannot, given the operation and the operands
+  PyObject* error;    // makes the exception for a message, a status's name and a driver's code
 };
 extern Bound bound;
 
@@ -151,8 +152,10 @@ PyObject* to_python(const gpushim_trace_event& event);
 
 // ---- arrays.cpp
 gpushim_array operand_of(PyObject* object);
+std::vector<PyType_Slot> operator_slots();
 PyObject* new_array(Scope& scope, Given given);
 PyObject* compute_alike(Scope& scope, Given given);
+PyObject* reduce_whole(Scope& scope, Given given);
 PyObject* array_compute(Scope& scope, Given given);
 PyObject* array_result(Scope& scope, Given given);
 

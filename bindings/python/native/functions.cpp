@@ -177,7 +177,8 @@ PyMethodDef* functions() {
   static auto& all = *new std::vector<PyMethodDef>{
       OWN(bind), OWN(open_callbacks), OWN(close_callbacks), OWN(trace_listen), OWN(device_list), OWN(code_bytes),
       OWN(code_pack), OWN(graph_launch), OWN(graph_set_argument), OWN(new_array), OWN(compute_alike), OWN(array_compute),
-      OWN(array_result), OWN(take_tensor), OWN(give_tensor), OWN(buffer_wrap), OWN(drop_owners),
+      OWN(array_result), OWN(reduce_whole),
+      OWN(take_tensor), OWN(give_tensor), OWN(buffer_wrap), OWN(drop_owners),
       definition_of<converted<part_of_array, Returns::status>>("array_part"),
       definition_of<converted<write_from_address, Returns::status>>("buffer_write"),
       definition_of<converted<read_to_address, Returns::status>>("buffer_read"),

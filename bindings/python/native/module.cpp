@@ -27,9 +27,10 @@ void destroy_storage(PyObject* self) {
   destroy_object(self);
 }
 
-PyTypeObject* add_type(PyObject* module, const char* name, int size, PyTypeObject* base, PyType_Slot own,
+PyTypeObject* add_type(PyObject* module, const char* name, int size, PyTypeObject* base, std::vector<PyType_Slot> slots,
                        destructor destroy) {
-  std::array<PyType_Slot, 3> slots{{{Py_tp_dealloc, reinterpret_cast<void*>(destroy)}, own, {}}};
+  slots.push_back({Py_tp_dealloc, reinterpret_cast<void*>(destroy)});
+  slots.push_back({});
   PyType_Spec spec{name, size, 0, Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION,
                    slots.data()};
   auto* type = reinterpret_cast<PyTypeObject*>(PyType_FromSpecWithBases(&spec, reinterpret_cast<PyObject*>(base)));
@@ -48,10 +49,11 @@ void add_types(PyObject* module) {
        {"_type", T_INT, offsetof(Storage, type), READONLY, nullptr},
        {}}};
   object_type = add_type(module, "gpushim._core.Object", sizeof(Object), nullptr, {}, destroy_object);
-  storage_type = add_type(module, "gpushim._core.Storage", sizeof(Storage), object_type,
-                          {Py_tp_members, members.data()}, destroy_storage);
-  add_type(module, "gpushim._core.Launcher", sizeof(Object), object_type, {Py_tp_call, reinterpret_cast<void*>(launch)},
-           destroy_object);
+  std::vector<PyType_Slot> of_storage = operator_slots();
+  of_storage.push_back({Py_tp_members, members.data()});
+  storage_type = add_type(module, "gpushim._core.Storage", sizeof(Storage), object_type, of_storage, destroy_storage);
+  add_type(module, "gpushim._core.Launcher", sizeof(Object), object_type,
+           {{Py_tp_call, reinterpret_cast<void*>(launch)}}, destroy_object);
 }
 
 // Each group is a dict from a name in lower case to its value.
@@ -88,9 +90,9 @@ void add_constants(PyObject* module) {
 PyObject* bind(Scope& scope, Given given) {
   require_count(given, 2);
   const std::map<std::string, PyObject**> places{
-      {"Device", &bound.device},   {"Queue", &bound.queue},   {"Event", &bound.event}, {"Code", &bound.code},
-      {"Program", &bound.program}, {"Kernel", &bound.kernel}, {"Graph", &bound.graph}, {"Array", &bound.array},
-      {"dtypes", &bound.dtypes},   {"error", &bound.error}};
+      {"Device", &bound.device},   {"Queue", &bound.queue},     {"Event", &bound.event}, {"Code", &bound.code},
+      {"Program", &bound.program}, {"Kernel", &bound.kernel},   {"Graph", &bound.graph}, {"Array", &bound.array},
+      {"dtypes", &bound.dtypes},   {"operate", &bound.operate}, {"error", &bound.error}};
   const auto found = places.find(text_of(scope, given[0]));
   if (found == places.end()) refuse_type("nothing can be bound to " + repr_of(scope, given[0]));
   *found->second = Py_NewRef(given[1]);

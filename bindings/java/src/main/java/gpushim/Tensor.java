@@ -202,11 +202,7 @@ public final class Tensor implements AutoCloseable {
 
   /** A vector stays a vector beside a matrix of one column. */
   public Tensor combine(Binary operation, Tensor other) {
-    if (dimensions() != 1 || other.dimensions() != 2 || other.columns() != 1)
-      return operation.operation.compute(0, this, other);
-    try (Tensor column = other.column(0)) {
-      return combine(operation, column);
-    }
+    return operation.operation.compute(0, this, other);
   }
 
   public Tensor combine(Binary operation, Number other) {
