@@ -61,8 +61,10 @@ def test_the_check_for_cran_is_clean(check_log):
     assert re.search(r"FAIL 0 . WARN 0 . SKIP 0 . PASS \d{4}", (LIBRARY / "tests" / "testthat.Rout").read_text())
 
 
-def test_testthat_passes_on_pocl(r, pocl):
-    printed = r("testthat::test_check('gpushim')", pocl, cwd=rigs.ROOT / "bindings/r/tests", errors=".*")
+@pytest.mark.parametrize("expressions", ["300 2", rigs.exhaustive("20000 3")])
+def test_testthat_passes_on_pocl(r, pocl, expressions):
+    env = pocl | {"GPUSHIM_TEST_EXPRESSIONS": expressions}
+    printed = r("testthat::test_check('gpushim')", env, cwd=rigs.ROOT / "bindings/r/tests", errors=".*")
     assert re.search(r"FAIL 0 . WARN 0 . SKIP 0 . PASS \d{4}", " ".join(printed))
 
 

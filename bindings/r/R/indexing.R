@@ -127,7 +127,8 @@ assigned_on_device <- function(x, subscripts, value) {
 }
 
 `[<-.gpu_array` <- function(x, i, j, ..., value) {
-  if (...length() > 0) return(`[<-`(plain(x), i, j, ..., value = value))
+  if (nargs() > 4) return(if (missing(value)) `[<-`(plain(x), i, j, ...) else `[<-`(plain(x), i, j, ..., value = value))
+  if (missing(value)) value <- switch(nargs() - 1, i, j, ..1) # a direct call need not name it
   subscripts <- subscripts_of(nargs() - 2, i, j)
   out <- assigned_on_device(x, subscripts, value)
   if (!is.null(out)) return(value_of(out, attributes_of(x)))
@@ -147,6 +148,7 @@ is_one_element <- function(x, indices) {
 
 `[[<-.gpu_array` <- function(x, ..., value) {
   indices <- lapply(list(...), plain)
+  if (missing(value)) return(do.call(`[[<-`, c(list(x), indices[-...length()], list(value = ...elt(...length())))))
   if (!is_one_element(x, indices) || length(value) != 1 || !is.atomic(value)) {
     return(restore(do.call(`[[<-`, c(list(plain(x)), indices, list(value = plain(value))), quote = TRUE), x))
   }
