@@ -18,7 +18,7 @@ pairwise_distances <- function(x, y) sqrt(pmax(outer(rowSums(x^2), rowSums(y^2),
 k_means <- function(x, k, steps = 10) {
   centres <- x[1:k, ]
   for (step in seq_len(steps)) {
-    nearest <- max.col(-pairwise_distances(x, centres), ties.method = "first")
+    nearest <- apply(pairwise_distances(x, centres), 1, which.min)
     members <- outer(nearest, 1:k, "==")
     centres <- crossprod(members, x) / pmax(colSums(members), 1)
   }

@@ -14,11 +14,10 @@ namespace {
 
 using namespace shim;
 
-// Comments, spacing and the names of parameters are a third of the text.
+// Comments, spacing, long names and jumps to the next line are half of the text, which the R package has no room for.
 std::string tightened(const cross::Compiled& compiled) {
-  const std::string ptx = std::regex_replace(compiled.code, std::regex(compiled.kernels.at(0).entry + "_param_"), "in");
   std::string text;
-  for (std::string_view line : split(ptx, '\n')) {
+  for (std::string_view line : split(compiled.code, '\n')) {
     line = trim(line.substr(0, line.find("//")));
     if (line.empty()) continue;
     for (const char letter : line) {
@@ -27,6 +26,16 @@ std::string tightened(const cross::Compiled& compiled) {
     }
     text += '\n';
   }
+  // A register's name needs no %.
+  const std::array<std::pair<std::string, const char*>, 6> replacements{
+      {{compiled.kernels.at(0).entry + "_param_", "in"},
+       {R"(%rd(?=[0-9<]))", "d"},
+       {R"(%fd(?=[0-9<]))", "g"},
+       {R"(%([fpr])(?=[0-9<]))", "$1"},
+       {R"(LBB0_)", "L"},
+       {R"(\nbra\.uni (L[0-9]+);\n\1:)", "\n$1:"}}};
+  for (const auto& [pattern, replacement] : replacements)
+    text = std::regex_replace(text, std::regex(pattern), replacement);
   return text;
 }
 

@@ -36,13 +36,30 @@ ELEMENTWISE = [
     *(f"np.{name}({pair})" for name in BINARY_UFUNCS for pair in ("x, y", "y, x")),
     *("-x", "+x", "~x", "abs(x)", "x ** 2", "x ** 0.5", "x ** -1", "x * (x > 0)", "np.where(mask, y, z)"),
     *("np.where(x, y, z)", "np.clip(x, y, z)", "x.clip(y)", "x.clip(None, z)", "np.round(x)", "x.round({decimals})"),
-    *("x.astype({dtype})", "x.astype({dtype})", "divmod(x, y)[1]", "np.full_like(x, 1)", "np.zeros_like(x, {dtype})"),
+    *(
+        "x.astype({dtype})",
+        "x.astype({dtype})",
+        "divmod(x, y)[1]",
+        "np.maximum.outer(x, x.ravel()[:3])",
+        "np.full_like(x, 1)",
+        "np.zeros_like(x, {dtype})",
+    ),
 ]
 VIEWS = [
     *("x[{index}]", "x[{index}]", "x[{index}][{index}]", "x.T", "x.T[{index}]", "x.ravel()", "x.flatten()", "x.copy()"),
     *("x.reshape(-1, 1)", "x.reshape(2, -1)", "x.reshape(x.shape[::-1])", "x.squeeze()", "x.swapaxes(0, -1)"),
     *("np.expand_dims(x, {axis})", "np.flip(x, {axis})", "np.moveaxis(x, 0, -1)", "x.tolist()", "x.item(-1)", "len(x)"),
-    *("list(x)[-1]", "str(x)", "bool(x)", "np.concatenate([x, mask], {axis})", "np.hstack([x, x])", "np.sort(x)"),
+    *(
+        "list(x)[-1]",
+        "str(x)",
+        "bool(x)",
+        "np.concatenate([x, mask], {axis})",
+        "np.hstack([x, x])",
+        "np.sort(x)",
+        "np.array_split(x, 2)[-1]",
+        "np.broadcast_to(x, (2, *x.shape)).sum(0) > 0",
+        "np.atleast_2d(x)",
+    ),
     *("np.vstack([x, x])", "np.column_stack([x, x])", "np.stack([x, x], -1)", "np.count_nonzero(x, {axis})"),
 ]
 # These change x, and all of the array that it is a view of is compared.
@@ -65,7 +82,16 @@ STATEMENTS = [
         "x += x.T",
         "x[0] = x[-1]",
     ),
-    *("np.add(x, y, out=x)", "x[mask[..., 0]] = 1", "x[{index}] += 1", "x[:, None][...] = 1", "x -= x[0]"),
+    *(
+        "np.add(x, y, out=x)",
+        "np.copyto(x, x[::-1])",
+        "np.array_split(x, 2)[0][...] = 1",
+        "np.rot90(x)[0] = 1",
+        "x[mask[..., 0]] = 1",
+        "x[{index}] += 1",
+        "x[:, None][...] = 1",
+        "x -= x[0]",
+    ),
 ]
 # These add up many terms, whose order is free.
 SUMS = [
@@ -183,7 +209,7 @@ def has_undefined_cast(code, variables):
     target = re.search(r"astype\('(..)'|sum\(.*'(..)'", code)
     dtype = np.dtype(target[1] or target[2]) if target else variables["x"].dtype
     source = variables["x"] if target else variables["y"] if code == "x[...] = y" else None
-    if code == "x.round(-1)":
+    if code == "x.round(-1)":  # NumPy goes by way of floats
         source = np.round(variables["x"].astype(float), -1)
     if dtype.kind not in "iu" or np.asarray(source).dtype.kind != "f":
         return False

@@ -87,8 +87,9 @@ def test_the_example_gives_numpys_results_and_fetches_only_numbers(gpushim, devi
 def test_float32_stands_in_where_float64_is_not_the_default(python, no_driver):
     script = """
         x = gpushim.device().array([1, 2])
-        print((x / 2).dtype, (x * 0.5).dtype, x.mean().dtype, np.sqrt(x).dtype, (x * np.float64(2)).dtype)"""
-    assert python(script, no_driver | {"GPUSHIM_REAL": "f32"}) == ["float32"] * 5
+        print((x / 2).dtype, (x * 0.5).dtype, x.mean().dtype, np.sqrt(x).dtype, (x * np.float64(2)).dtype)
+        print(np.round(x * 0 + 123456789, -1)[0], (x.astype("f8") * 0 + 0.1 == [0.1, 0.1]).all())"""
+    assert python(script, no_driver | {"GPUSHIM_REAL": "f32"}) == ["float32"] * 5 + ["123456790", "True"]
 
 
 def test_an_array_is_printed_as_numpy_prints_it_from_its_corners_alone(gpushim, host):
@@ -159,6 +160,7 @@ def test_linear_algebra_takes_integers_views_and_stacks(host):
         lambda a, b: np.linalg.inv(a),
         lambda a, b: np.linalg.cholesky(a[1] @ a[1].T),
         lambda a, b: np.linalg.det(a[0, ::-1]),
+        lambda a, b: np.linalg.det(a),
         lambda a, b: np.linalg.slogdet(b.T @ b)[1],
     ):
         found, expected = np.asarray(call(host.array(a), host.array(b))), call(a, b)
@@ -174,11 +176,16 @@ def test_linear_algebra_takes_integers_views_and_stacks(host):
         ("x[x > 1]", r"where\(\)"),
         ("x[[0, 1]]", r"numpy\(\)\[index\]"),
         ("x[x > 1] = [5, 6]", "where"),
-        ("x.cumsum()", r"x.numpy\(\).cumsum"),
+        ("x.cumsum()", r"x.numpy\(\)"),
         ("np.hypot(x, x)", r"numpy\(\)"),
         ("np.add.accumulate(x)", r"numpy\(\)"),
-        ("values += x", r"numpy\(\)"),
-        ("np.fill_diagonal(x[None], 0)", "read-only"),
+        ("np.asarray(x)[0] = 9", "read-only"),
+        ("x += np.ma.array(values)", "not a MaskedArray"),
+        ("x[0] = 2**63", "out of bounds"),
+        ("x.ravel('K')", "x.T"),
+        ("np.shares_memory(x, x)", "subscript is a view"),
+        ("x.device.ones(2, gpushim.bfloat16)", "bits"),
+        ("x.device.zeros(2, 'f4, i4')[0]['f0'] = 1", "read-only"),
         ("x == None", "not a NoneType"),
         ("x * 1j", r"numpy\(\)"),
         ("x << 1", r"use \*"),
@@ -192,9 +199,18 @@ def test_linear_algebra_takes_integers_views_and_stacks(host):
 def test_what_the_device_does_not_do_is_refused_and_changes_nothing(gpushim, host, code, way):
     values = np.array([1, 2, 3])
     x = host.array(values)
-    with pytest.raises((TypeError, ValueError, IndexError, AttributeError, gpushim.Error), match=way):
-        exec(code, {"np": np, "x": x, "values": values})
+    with pytest.raises((TypeError, ValueError, IndexError, AttributeError, OverflowError), match=way):
+        exec(code, {"np": np, "gpushim": gpushim, "x": x, "values": values})
     assert x.tolist() == values.tolist() == [1, 2, 3]
+
+
+def test_what_numpy_changes_on_the_host_is_not_lost(host):
+    m, values = host.zeros((2, 2)), np.ones((2, 2))
+    np.fill_diagonal(m, 5)
+    assert np.cumsum(m, axis=1, out=m) is m
+    values -= m
+    assert (m.tolist(), values.tolist()) == ([[5, 5], [0, 5]], [[-4, -4], [1, -4]])
+    assert np.array(m).flags.writeable
 
 
 def test_every_public_name_has_its_own_help(gpushim):

@@ -4,8 +4,9 @@ from . import _core, _guest, linalg
 from ._arrays import Array
 from ._arrays import _restore_array as _restore_array
 from ._devices import Attempt, Device, Driver, device, devices, driver, drivers
-from ._errors import Error, SingularError
-from ._exchange import bfloat16, from_dlpack
+from ._elements import bfloat16
+from ._errors import Error, InvalidArgumentError, SingularError
+from ._exchange import from_dlpack
 from ._functions import (
     absolute,
     arccos,
@@ -37,7 +38,6 @@ from ._functions import (
     maximum,
     minimum,
     remainder,
-    round,
     sign,
     sin,
     sinh,
@@ -47,6 +47,7 @@ from ._functions import (
     trunc,
     where,
 )
+from ._functions import round as round  # not in __all__, where it would hide the built-in
 from ._graphs import Graph
 from ._launches import Local
 from ._programs import Code, Kernel, Parameter, Program, Signature, load, load_file
@@ -62,6 +63,7 @@ __all__ = [
     "Error",
     "Event",
     "Graph",
+    "InvalidArgumentError",
     "Kernel",
     "Local",
     "Parameter",
@@ -111,7 +113,6 @@ __all__ = [
     "minimum",
     "record_trace",
     "remainder",
-    "round",
     "settings",
     "sign",
     "sin",

@@ -31,6 +31,11 @@ def _equality(name: str) -> Callable[[Array, Any], Array]:
     return lambda self, other: function(self, other)
 
 
+def _require_row_major(order: str) -> None:
+    if order != "C":
+        raise Error(f"the order must be 'C', and not {order!r}: for 'F' use x.T, or call numpy()")
+
+
 @bound
 class Array(_core.Storage, Handle):
     """Elements on a device, which behave as NumPy's array does. device.array(), empty() and zeros() make one.
@@ -129,16 +134,19 @@ class Array(_core.Storage, Handle):
         """A view without the axes of size 1."""
         return rearranged(self, lambda model: model.squeeze(axis))
 
-    def reshape(self, *shape: Any) -> Array:
+    def reshape(self, *shape: Any, order: str = "C") -> Array:
         """The same elements in another shape, one of whose sizes may be -1. It is a view where it can be."""
+        _require_row_major(order)
         return reshape(self, *shape)
 
-    def ravel(self) -> Array:
+    def ravel(self, order: str = "C") -> Array:
         """A contiguous vector of the elements. It is a view if they are contiguous already."""
+        _require_row_major(order)
         return reshape(_transfers.contiguous(self), -1)
 
-    def flatten(self) -> Array:
+    def flatten(self, order: str = "C") -> Array:
         """A vector that is a copy of the elements."""
+        _require_row_major(order)
         return reshape(self.copy(), -1)
 
     __getitem__, __setitem__ = _indexing.get, _indexing.put
@@ -300,14 +308,23 @@ class Array(_core.Storage, Handle):
     def __int__(self) -> int:
         return int(self.item())
 
+    def __index__(self) -> int:
+        if self.ndim > 0 or self.dtype.kind not in "iu":
+            raise TypeError(f"{title(self)} is not one integer")
+        return int(self)
+
+    def __bytes__(self) -> bytes:
+        return self.numpy().tobytes()
+
     def __getattr__(self, name: str) -> NoReturn:
-        advice = f": use x.numpy().{name}" if hasattr(np.ndarray, name) and not name.startswith("_") else ""
+        advice = ": x.numpy() gives a copy that has it, and x.set() takes that back"
+        advice = advice if hasattr(np.ndarray, name) and not name.startswith("_") else ""
         raise AttributeError(f"{title(self)} has no attribute {name!r}{advice}")
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:
             raise ValueError(f"NumPy can only have a copy of {title(self)}")
-        return np.asarray(self.numpy(), dtype)
+        return np.asarray(self.numpy() if copy else _transfers.read_only_copy(self), dtype)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, **options: Any) -> Any:
         return _dispatch.run_ufunc(ufunc, method, operands, options)

@@ -59,7 +59,7 @@ class Device(Described):
 
     def ones(self, shape: Shape, dtype: DTypeLike | None = None) -> Array:
         """An array of ones, of the default real type unless `dtype` is given."""
-        return self.empty(shape, dtype).fill(1)
+        return self.empty(shape, dtype).fill(1.0)
 
     def array(self, values: ArrayLike, dtype: DTypeLike | None = None) -> Array:
         """A copy. Arrays keep their type, and Python's floats take the default real one."""

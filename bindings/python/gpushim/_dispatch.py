@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import inspect
+from collections import deque
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from ._functions import UFUNCS
 from ._indexing import put
 from ._memory import allocate, is_array
 from ._operands import array_on, device_of, is_operand
-from ._transfers import copy_of, read
+from ._transfers import copy_of, read, read_only_copy, write
 
 if TYPE_CHECKING:
     from ._arrays import Array
@@ -23,16 +24,18 @@ def run_ufunc(ufunc: np.ufunc, method: str, operands: tuple[Any, ...], options: 
     name, (out, *_) = ufunc.__name__, options.pop("out", (None,))
     if not all(map(is_operand, operands)):
         return NotImplemented
-    if method == "__call__" and not options and (out is None or is_array(out)):
-        if name in UFUNCS:
-            return UFUNCS[name](*operands, out=out)
-        if name == "matmul" and out is None:
-            return _products.matmul(*operands)
+    if isinstance(out, np.ndarray):  # as in `host_array += x`, whose result belongs on the host
+        return getattr(ufunc, method)(*_on_host(operands), out=out, **options)
+    if method == "outer" and len(operands) == 2:
+        x, y = (array_on(device_of(operands), one) for one in operands)
+        method, operands = "__call__", (x.reshape(x.shape + (1,) * y.ndim), y)
+    if method == "__call__" and not options and name in UFUNCS:
+        return UFUNCS[name](*operands, out=out)
+    if method == "__call__" and not options and name == "matmul" and out is None:
+        return _products.matmul(*operands)
     form = f"numpy.{name}" + ("" if method == "__call__" else f".{method}")
-    given = [*options, *(["`out` on the host"] if out is not None and not is_array(out) else [])]
-    raise TypeError(
-        f"{form}(){' with ' + ', '.join(given) if given else ''} does not run on the device: give it x.numpy()"
-    )
+    given = f" with {', '.join(options)}" if options else ""
+    raise TypeError(f"{form}(){given} does not run on the device: give it x.numpy()")
 
 
 def _method(name: str) -> Callable[..., Any]:
@@ -48,8 +51,10 @@ def _method(name: str) -> Callable[..., Any]:
 def _view(function: Callable[..., Any]) -> Callable[..., Any]:
     """For a function that only takes a view."""
 
-    def call(a: Array, /, *arguments: Any, **options: Any) -> Array:
-        return _shapes.rearranged(a, lambda model: function(model, *arguments, **options))
+    def call(a: Any, /, *arguments: Any, **options: Any) -> Any:
+        if not is_array(a) or any(map(is_array, [*arguments, *options.values()])):
+            return NotImplemented
+        return _shapes.views_of(a, lambda model: function(model, *arguments, **options))
 
     return call
 
@@ -69,6 +74,10 @@ def _clip(a: Any, a_min: Any = None, a_max: Any = None, out: Any = None, *, min:
     return _elementwise.clip(first, min if a_min is None else a_min, max if a_max is None else a_max, out)
 
 
+def _refuse_sharing(a: Any, b: Any, max_work: Any = None) -> NoReturn:
+    raise TypeError("NumPy cannot tell what a device's arrays share: a subscript is a view, and copy() shares nothing")
+
+
 def _hstack(tup: Any) -> Array:
     return _shapes.joined(tup, np.atleast_1d, 0 if np.ndim(tup[0]) <= 1 else 1)
 
@@ -78,7 +87,12 @@ def _as_column(model: Any) -> Any:
 
 
 _METHODS = ("sum", "mean", "var", "std", "min", "max", "argmin", "argmax", "any", "all", "round")
-_VIEWS = (np.transpose, np.swapaxes, np.moveaxis, np.flip, np.fliplr, np.flipud, np.diagonal)
+_VIEWS = (
+    *(np.transpose, np.swapaxes, np.moveaxis, np.rollaxis, np.flip, np.fliplr, np.flipud, np.rot90, np.diagonal),
+    *(np.split, np.array_split, np.hsplit, np.vsplit, np.broadcast_to),
+)
+# These change their first argument.
+_IN_PLACE = (np.copyto, np.put, np.putmask, np.place, np.fill_diagonal, np.put_along_axis)
 
 _ON_DEVICE: dict[Callable[..., Any], Callable[..., Any]] = {
     **{getattr(np, name): _method(name) for name in _METHODS},
@@ -90,8 +104,14 @@ _ON_DEVICE: dict[Callable[..., Any], Callable[..., Any]] = {
     np.around: _method("round"),
     np.squeeze: _method("squeeze"),
     np.expand_dims: lambda a, axis: a.reshape(np.expand_dims(np.broadcast_to(0, a.shape), axis).shape),
-    np.reshape: lambda a, shape: a.reshape(shape),
-    np.ravel: lambda a: a.ravel(),
+    np.reshape: lambda a, shape, order="C": a.reshape(shape, order=order),
+    np.ravel: lambda a, order="C": a.ravel(order),
+    np.atleast_1d: lambda a: _shapes.rearranged(a, np.atleast_1d),
+    np.atleast_2d: lambda a: _shapes.rearranged(a, np.atleast_2d),
+    np.real: lambda val: NotImplemented if val.dtype.kind == "c" else val,
+    np.diag: lambda v, k=0: np.diagonal(v, k) if v.ndim == 2 else NotImplemented,
+    np.shares_memory: _refuse_sharing,
+    np.may_share_memory: _refuse_sharing,
     np.copy: lambda a: copy_of(a),
     np.shape: lambda a: a.shape,
     np.ndim: lambda a: a.ndim,
@@ -114,14 +134,25 @@ _ON_DEVICE: dict[Callable[..., Any], Callable[..., Any]] = {
 
 
 def _on_host(value: Any) -> Any:
-    """A copy is read-only, so that a function which would change its argument fails, and does not lose the change."""
-    if type(value) in (list, tuple):
-        return type(value)(map(_on_host, value))
-    if not is_array(value):
-        return value
-    host = read(value)
-    host.flags.writeable = False
-    return host
+    if isinstance(value, list | tuple | deque):
+        return (tuple if isinstance(value, tuple) else list)(map(_on_host, value))
+    return read_only_copy(value) if is_array(value) else value
+
+
+def _run_on_host(function: Callable[..., Any], arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
+    """An array that the function changes is copied back."""
+    out = options.get("out")
+    changed = arguments[0] if function in _IN_PLACE and arguments else out
+    arguments, options = _on_host(arguments), {name: _on_host(value) for name, value in options.items()}
+    if not is_array(changed):
+        return function(*arguments, **options)
+    host = read(changed)
+    if changed is out:
+        function(*arguments, **options | {"out": host})
+    else:
+        function(host, *arguments[1:], **options)
+    write(changed, host)
+    return out
 
 
 def _takes(function: Callable[..., Any], arguments: tuple[Any, ...], options: dict[str, Any]) -> bool:
@@ -139,4 +170,4 @@ def run_function(function: Callable[..., Any], arguments: tuple[Any, ...], optio
         result = own(*arguments, **options)
         if result is not NotImplemented:
             return result
-    return function(*_on_host(arguments), **{name: _on_host(value) for name, value in options.items()})
+    return _run_on_host(function, arguments, options)

@@ -7,6 +7,9 @@ import numpy as np
 
 from . import _core
 
+# NumPy has no such type, so its bits stand for it.
+bfloat16 = np.dtype([("bfloat16", np.uint16)])
+
 _DTYPES = {
     _core.TYPES[f"{dtype.kind}{8 * dtype.itemsize}"]: dtype
     for dtype in map(np.dtype, ("?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8"))

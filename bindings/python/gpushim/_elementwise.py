@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -115,19 +116,27 @@ def fabs(x: Any, out: Array | None = None) -> Array:
     return absolute(_as_smallest_real(x), out=out)
 
 
+def _rounded_integers(x: Array, unit: int) -> Array:
+    """To a multiple of the unit. Floats might not hold their digits."""
+    wide = x if x.dtype == np.uint64 else astype(x, np.int64, copy=False)
+    units, rest = divmod(wide, unit)
+    goes_up = (2 * rest > unit) | ((2 * rest == unit) & (units % 2 == 1))
+    return astype((units + goes_up) * unit, x.dtype, copy=False)
+
+
 def round_to(x: Array, decimals: int = 0, out: Array | None = None) -> Array:
-    """By NumPy's steps, so that it errs where NumPy does."""
-    is_integer = x.dtype.kind in "iu"
-    if decimals == 0 or (is_integer and decimals > 0):
-        return _floor(x, out=out) if is_integer else rint(x, out)
+    """Floats go by NumPy's steps, so that they err where NumPy's do."""
+    decimals = operator.index(decimals)
+    if x.dtype.kind in "iu":
+        return _floor(x if decimals >= 0 else _rounded_integers(x, 10**-decimals), out=out)
+    if decimals == 0:
+        return rint(x, out)
     if x.dtype.kind == "b":
         raise Error("bool cannot be rounded to decimals: call astype() first")
     scale = 10.0 ** abs(decimals)
     if decimals > 0:
         return true_divide(rint(multiply(x, scale)), scale, out=out)
-    if not is_integer:
-        return multiply(rint(true_divide(x, scale)), scale, out=out)
-    return _floor(astype(multiply(rint(true_divide(x, scale)), scale), x.dtype), out=out)
+    return multiply(rint(true_divide(x, scale)), scale, out=out)
 
 
 def clip(x: Any, least: Any, most: Any, out: Array | None = None) -> Array:
@@ -143,10 +152,10 @@ def clip(x: Any, least: Any, most: Any, out: Array | None = None) -> Array:
 
 def operator_of(function: Function, *, swapped: bool = False, in_place: bool = False) -> Callable[[Array, Any], Array]:
     def method(self: Array, other: Any) -> Any:
+        if in_place:  # after NotImplemented, Python would bind the name to a new array
+            return function(self, other, out=self)
         if not is_operand(other):
             return NotImplemented
-        if in_place:
-            return function(self, other, out=self)
         return function(other, self) if swapped else function(self, other)
 
     return method

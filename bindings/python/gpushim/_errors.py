@@ -10,19 +10,26 @@ class Error(RuntimeError):
 
     __module__ = "gpushim"
 
+    def __new__(cls, message: str = "", status: str = "invalid_argument", driver_code: int = 0) -> "Error":
+        """As for OSError, the status chooses a subclass, so that code which was written for NumPy catches it."""
+        return super().__new__(_CLASSES.get(status, cls) if cls is Error else cls, message)
+
     def __init__(self, message: str, status: str = "invalid_argument", driver_code: int = 0) -> None:
         super().__init__(message)
         self.status, self.driver_code = status, driver_code
 
 
 class SingularError(Error, np.linalg.LinAlgError):
-    """The Error whose status is "singular". Code that was written for NumPy catches it too."""
+    """The Error whose status is "singular"."""
 
     __module__ = "gpushim"
 
 
-def _error_for(message: str, status: str, driver_code: int) -> Error:
-    return (SingularError if status == "singular" else Error)(message, status, driver_code)
+class InvalidArgumentError(Error, ValueError):
+    """The Error whose status is "invalid_argument"."""
+
+    __module__ = "gpushim"
 
 
-_core.bind("error", _error_for)
+_CLASSES: dict[str, type[Error]] = {"singular": SingularError, "invalid_argument": InvalidArgumentError}
+_core.bind("error", Error)

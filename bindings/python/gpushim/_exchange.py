@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from . import _core
+from ._elements import bfloat16
 from ._errors import Error
 from ._memory import bytes_of, contiguous_array_of, layout_of
 from ._memory import title as title_of
@@ -16,9 +17,6 @@ if TYPE_CHECKING:
     from ._arrays import Array
     from ._devices import Device
     from ._queues import Queue
-
-# NumPy has no such type, so its bits stand for it.
-bfloat16 = np.dtype([("bfloat16", np.uint16)])
 
 _CPU, _CUDA, _CUDA_HOST, _CUDA_MANAGED = 1, 2, 3, 13  # DLDeviceType
 _CODES = {"i": 0, "u": 1, "f": 2, "c": 5, "b": 6}  # DLDataTypeCode

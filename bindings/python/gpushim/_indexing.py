@@ -12,14 +12,15 @@ from ._layouts import Numbers
 from ._memory import is_array, title
 from ._operands import array_on
 from ._shapes import rearranged, reshape
-from ._transfers import copy_into, copy_of, fill, read, upload, write
+from ._transfers import copy_into, copy_of, fill, read_only_copy, refuse_numbers_as_bits, upload, write
 
 if TYPE_CHECKING:
     from ._arrays import Array
 
 
 def _is_integer(key: object) -> bool:
-    return isinstance(key, int | np.integer) and not isinstance(key, bool)
+    is_one_element = isinstance(key, np.ndarray) and key.ndim == 0 and key.dtype.kind in "iu"
+    return is_one_element or (isinstance(key, int | np.integer) and not isinstance(key, bool))
 
 
 def _basic_keys(key: object) -> tuple[Any, ...]:
@@ -29,7 +30,7 @@ def _basic_keys(key: object) -> tuple[Any, ...]:
             "an array takes integers, slices, None and ..., and a mask only in x[mask] = value. "
             "Use gpushim.where(), a kernel, or x.numpy()[index]"
         )
-    return keys
+    return tuple(int(one) if _is_integer(one) else one for one in keys)
 
 
 def _view(x: Array, keys: tuple[Any, ...]) -> Array:
@@ -40,11 +41,14 @@ def _view(x: Array, keys: tuple[Any, ...]) -> Array:
 def get(x: Array, key: object) -> Any:
     keys = _basic_keys(key)
     part = _view(x, keys)
-    return read(part)[()] if part.ndim == 0 and ... not in keys else part
+    return read_only_copy(part)[()] if part.ndim == 0 and ... not in keys else part
 
 
 def _converted_on_host(x: Array, values: Any) -> Any:
-    """As NumPy's own assignment converts them, and refuses what that does."""
+    """As NumPy's own assignment converts them, and refuses what that of NumPy 2 does."""
+    refuse_numbers_as_bits(x.dtype, values)
+    if type(values) is int and x.dtype.kind in "iu" and not np.iinfo(x.dtype).min <= values <= np.iinfo(x.dtype).max:
+        raise OverflowError(f"{values} is out of bounds for {x.dtype}")
     host = np.empty(np.shape(values) if x.dtype.names is None else np.array(values, x.dtype).shape, x.dtype)
     host[...] = values
     return host

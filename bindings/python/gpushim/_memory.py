@@ -57,7 +57,7 @@ def contiguous_array_of(buffer: _core.Object, device: Device, shape: Numbers, dt
 
 
 def allocate(device: Device, shape: Shape, dtype: np.dtype[Any]) -> Array:
-    sizes = sizes_of(shape)
+    sizes, dtype = sizes_of(shape) + dtype.shape, dtype.base  # a type such as "(4,)f4" adds axes
     return contiguous_array_of(_core.buffer_create(device, bytes_of(sizes, dtype), 0), device, sizes, dtype)
 
 

@@ -69,6 +69,12 @@ def _large_integer(value: int, values: Sequence[Any]) -> Operand:
     raise Error(f"{value} is out of bounds for an array of integers: convert with astype(float)")
 
 
+def _in_full(value: Any, values: Sequence[Any]) -> Any:
+    """A list's floats take the default real type, but keep their digits beside an array of float64."""
+    has_float64 = any(is_array(other) and other.dtype == np.float64 for other in values)
+    return np.asarray(value) if has_float64 and isinstance(value, list | tuple) else value
+
+
 def operands_of(values: Sequence[Any]) -> list[Operand]:
     """Python's numbers take the type of the arrays if they are of their kind. NumPy's keep their own."""
     device = device_of(values)
@@ -79,7 +85,7 @@ def operands_of(values: Sequence[Any]) -> list[Operand]:
         elif isinstance(value, int):
             operands.append(int(value) if -(2**63) <= value < 2**63 else _large_integer(value, values))
         else:
-            operands.append(float(value) if isinstance(value, float) else array_on(device, value))
+            operands.append(float(value) if isinstance(value, float) else array_on(device, _in_full(value, values)))
     return operands
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -41,6 +42,11 @@ def matmul(x: Any, y: Any) -> Any:
     a, b = array_on(device, x), array_on(device, y)
     if a.ndim == 0 or b.ndim == 0:
         raise Error(f"@ takes vectors and matrices, and not {title(a)} and {title(b)}: use *")
+    if a.ndim > 2 and b.ndim <= 2:  # the rows of a whole stack are one matrix
+        return reshape(matmul(reshape(a, math.prod(a.shape[:-1]), a.shape[-1]), b), a.shape[:-1] + b.shape[1:])
+    columns, rows = a.shape[-1], b.shape[-2:][0]
+    if columns != rows:  # an empty stack would never reach the library's own check
+        raise Error(f"{title(a)} and {title(b)} cannot be multiplied: {columns} columns meet {rows} rows")
     return scalar_or_array(for_each_matrix("product", [a, b], a.shape[-2:-1] + (b.shape[-1:] if b.ndim > 1 else ())))
 
 

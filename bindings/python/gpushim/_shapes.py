@@ -24,6 +24,14 @@ def rearranged(x: Array, take_view: Callable[[Any], Any]) -> Array:
     return view(x, layout_of_model(take_view(model_of(layout_of(x)))))
 
 
+def views_of(x: Array, take_views: Callable[[Any], Any]) -> Any:
+    """The same for a function that may give a list of views."""
+    taken = take_views(model_of(layout_of(x)))
+    if isinstance(taken, list):
+        return [view(x, layout_of_model(one)) for one in taken]
+    return view(x, layout_of_model(taken))
+
+
 def reshape(x: Array, *shape: Any) -> Array:
     """A view if one can have that shape, and else a copy."""
     sizes = np.broadcast_to(0, x.shape).reshape(*shape).shape

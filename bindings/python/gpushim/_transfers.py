@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from . import _core, _loops
+from ._elements import bfloat16
 from ._errors import Error
 from ._handles import require
 from ._layouts import Layout
@@ -67,6 +68,12 @@ def require_like(x: Array, source: Array) -> None:
         raise Error(f"{title(source)} and {title(x)} differ in shape or type")
 
 
+def refuse_numbers_as_bits(dtype: DTypeLike | None, values: Any) -> None:
+    """NumPy would put a number in the field that holds a bfloat16's bits."""
+    if dtype is not None and np.dtype(dtype) == bfloat16 and np.asarray(values).dtype.kind == "f":
+        raise Error("NumPy cannot make a bfloat16 of a float: give its bits as an integer, or use PyTorch's tensor")
+
+
 def _address(host: NDArray[Any]) -> int:
     return int(host.__array_interface__["data"][0])
 
@@ -95,7 +102,15 @@ def read(x: Array, out: NDArray[Any] | None = None, queue: Queue | None = None) 
     return host
 
 
+def read_only_copy(x: Array) -> NDArray[Any]:
+    """For where NumPy would have given the elements themselves. A write to it fails, and is not lost."""
+    host = read(x)
+    host.flags.writeable = False
+    return host
+
+
 def upload(device: Device, values: ArrayLike, dtype: DTypeLike | None = None) -> Array:
+    refuse_numbers_as_bits(dtype, values)
     host = np.asarray(values, dtype)
     if dtype is None and host.dtype == np.float64 and not hasattr(values, "dtype"):
         host = host.astype(device.real, copy=False)
@@ -103,7 +118,12 @@ def upload(device: Device, values: ArrayLike, dtype: DTypeLike | None = None) ->
 
 
 def pattern_of(x: Array, value: Any) -> bytes:
-    element = None if np.array(value).dtype.kind in "OSU" else np.array(value).astype(x.dtype)
+    refuse_numbers_as_bits(x.dtype, value)
+    element = (
+        None
+        if np.array(value).dtype.kind in ("OSU" if x.dtype.kind == "c" else "OSUc")
+        else np.array(value).astype(x.dtype)
+    )
     if element is None or element.ndim > 0 or (x.dtype.kind in "biu" and element.item() != value):
         raise Error(f"{value!r} is no element of {title(x)}")
     return element.tobytes()

@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+
 from . import _core
 from ._elementwise import absolute, astype, function_of, power
 from ._errors import Error
@@ -60,11 +62,12 @@ def _determinant(a: Array) -> list[Any]:
     """The value, its sign and the logarithm of its size."""
     _require_matrices(a)
     reals = _as_type_for("inverse", a)
-    return [reals.dtype.type(number) for number in _core.array_determinant(None, piece_of(reals))]
+    each = [_core.array_determinant(None, piece_of(reals[index])) for index in np.ndindex(a.shape[:-2])]
+    return list(np.array(each, reals.dtype).reshape(-1, 3).T.reshape(3, *a.shape[:-2]))
 
 
 def det(a: Array) -> Any:
-    """The determinant, as a NumPy scalar."""
+    """The determinant, as a NumPy scalar. Those of a stack are a NumPy array."""
     return _determinant(a)[0]
 
 

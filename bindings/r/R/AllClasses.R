@@ -7,11 +7,11 @@ setClass("gpu_matrix", contains = c("gpu_array", "matrix"))
 
 # R does not dispatch these, and would do them on the host. For ordinary values they stay R's own.
 setGeneric("all.equal")
+setGeneric("apply")
 setGeneric("cor")
 setGeneric("cov")
 setGeneric("drop")
 setGeneric("ifelse")
-setGeneric("max.col")
 setGeneric("outer")
 setGeneric("pmax")
 setGeneric("pmin")

@@ -5,9 +5,10 @@ axis_labels <- function(x, axis) (dimnames(x) %||% list(NULL, NULL))[axis]
 t.gpu_array <- function(x) {
   if (!is_gpu(x)) return(t(plain(x)))
   others <- attributes_of(x)
+  others <- others[!names(others) %in% shape_names]
   labels <- if (is.matrix(x)) rev(dimnames(x)) else if (!is.null(names(x))) list(NULL, names(x))
   turned <- if (is.matrix(x)) copied(transposed(tensor_of(x))) else cloned(x)
-  value_of(turned, c(list(dim = as.integer(rev(shape_of(x))), dimnames = labels), others[!names(others) %in% shape_names]))
+  value_of(turned, c(list(dim = as.integer(rev(shape_of(x))), dimnames = labels), others))
 }
 
 # Whether both are vectors or matrices of numbers, and one is on a device.

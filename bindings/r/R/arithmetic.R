@@ -52,18 +52,22 @@ logic <- function(operator, x, y) {
   logical_of(is_true, compute("and", compute("not", is_true), missing))
 }
 
+logic_on_device <- function(operator, x, y) {
+  operands <- lapply(list(x, y), function(z) if (is_gpu(z)) z else as.logical(plain(z)))
+  types <- vapply(operands, function(z) if (is_gpu(z)) gpu_type(z) else "logical", "")
+  do.call(logic, c(operator, recycled(operands, types, common_device(x, y), keeps_numbers = FALSE)))
+}
+
+has_integers_on_device <- function(...) any(vapply(list(...), function(x) is.integer(x) && is_gpu(x), NA))
+
 # A tensor, or NULL where R must do it.
 binary_on_device <- function(operator, x, y) {
+  if (operator %in% c("&", "|")) return(logic_on_device(operator, x, y))
   device <- common_device(x, y)
-  if (operator %in% c("&", "|")) {
-    operands <- lapply(list(x, y), function(z) if (is_gpu(z)) z else as.logical(plain(z)))
-    types <- vapply(operands, function(z) if (is_gpu(z)) gpu_type(z) else "logical", "")
-    return(do.call(logic, c(operator, recycled(operands, types, device, keeps_numbers = FALSE))))
-  }
   is_whole <- !is.double(x) && !is.double(y) && !operator %in% c("/", "^")
   type <- if (is_whole) "integer" else real_type(x, y)
   compares <- operator %in% names(comparisons)
-  if (compares && type == "float" && (is.integer(x) && is_gpu(x) || is.integer(y) && is_gpu(y))) return(NULL)
+  if (compares && type == "float" && has_integers_on_device(x, y)) return(NULL) # a float does not hold them all
   pair <- recycled(list(x, y), type, device, keeps_numbers = !is_whole || !operator %in% c("%/%", "%%"))
   x <- pair[[1]]
   y <- pair[[2]]
@@ -74,9 +78,10 @@ binary_on_device <- function(operator, x, y) {
 
 binary_in_r <- function(operator, x, y) {
   # On the device a float is compared with a number as a float, so here too.
-  is_float <- function(z) is_gpu(z) && gpu_type(z) == "float"
   rounds <- operator %in% names(comparisons) && (is_float(x) || is_float(y)) && real_type(x, y) == "float"
-  ordinary <- function(z) if (rounds && is.double(z) && is_ordinary(z)) plain(restore(plain(z), x, y)) else plain(z)
+  ordinary <- function(z) {
+    if (rounds && is.double(z) && is_ordinary(z) && !is_beyond_float(z)) plain(restore(plain(z), x, y)) else plain(z)
+  }
   if (is_gpu(x) && is_gpu(y)) common_device(x, y)
   # R treats the attributes of a temporary otherwise than those of a variable.
   left <- ordinary(x)
@@ -104,5 +109,6 @@ setMethod("Ops", c("gpu_array", "missing"), function(e1, e2) {
 `!.gpu_array` <- function(x) {
   if (!is_gpu(x) || is.raw(x)) return(restore(!plain(x), x))
   own <- tensor_of(x)
-  value_of(logical_of(compute("not", own), missing_in(own)), if (is.logical(x)) attributes_of(x) else shape_attributes(x))
+  kept <- if (is.logical(x)) attributes_of(x) else shape_attributes(x)
+  value_of(logical_of(compute("not", own), missing_in(own)), kept)
 }

@@ -105,8 +105,7 @@ tensor_of <- function(x, type = gpu_type(x), device = NULL) {
 # The same, but one number stays a number.
 operand_of <- function(x, type, device) {
   is_number <- length(x) == 1 && !is_gpu(x) && type != "raw" && !is.na(x)
-  if (is_number && (type != "float" || abs(x) < 3.4e38)) return(as.vector(plain(x), storage_modes[[type]]))
-  tensor_of(x, type, device)
+  if (is_number) as.vector(plain(x), storage_modes[[type]]) else tensor_of(x, type, device)
 }
 
 # Puts what R has computed from some operands on their device, if it can be there.

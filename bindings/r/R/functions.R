@@ -26,6 +26,8 @@ setMethod("Math2", "gpu_array", function(x, digits) {
 
 setMethod("log", "gpu_array", function(x, ...) {
   if (...length() == 0) return(math("log", x))
+  # R dispatches on the first argument, whatever its name.
+  if (identical(names(sys.call())[2], "base")) return(restore(log(plain(..1), base = plain(x)), x, ..1))
   base <- plain(..1)
   if (!is.numeric(base) || length(base) != 1 || !is.null(attributes(base)) || !isTRUE(base > 1 && base < Inf)) {
     return(math("log", x, base))

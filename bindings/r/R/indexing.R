@@ -36,9 +36,8 @@ runs_of <- function(positions, is_whole_axis) {
 # What the subscripts choose, or NULL if R must do it. One subscript takes a matrix as a vector.
 selection_of <- function(x, subscripts) {
   is_linear <- length(subscripts) == 1
-  if (!is_gpu(x) || length(subscripts) == 0 || (is_linear && length(subscripts[[1]]) == 0 || !is_linear && !is.matrix(x))) {
-    return(NULL)
-  }
+  fits <- if (is_linear) length(subscripts[[1]]) == 1 else length(subscripts) == 2 && is.matrix(x)
+  if (!is_gpu(x) || !fits) return(NULL)
   shape <- if (is_linear) c(length(x), 1) else dim(x)
   labels <- if (is_linear) list(names(x), NULL) else dimnames(x) %||% list(NULL, NULL)
   if (is_linear) subscripts <- c(subscripts, list(list()))
@@ -68,7 +67,8 @@ chosen_attributes <- function(x, selection, drop) {
 }
 
 # One element is an ordinary value, and more stay on the device.
-`[.gpu_array` <- function(x, i, j, ..., drop = TRUE) {
+# It is an S4 method, since on the way from S4 to S3 R evaluates a subscript that a caller has left out and passed on.
+setMethod("[", "gpu_array", function(x, i, j, ..., drop = TRUE) {
   if (...length() > 0) return(plain(x)[i, j, ..., drop = drop])
   subscripts <- subscripts_of(nargs() - 1 - !missing(drop), i, j)
   selection <- if (is_flag(drop)) selection_of(x, subscripts)
@@ -85,7 +85,7 @@ chosen_attributes <- function(x, selection, drop) {
   out <- new_tensor(common_device(x), whole$type, selection$count)
   each_block(selection, whole, out, function(from, to) compute("copy", from, into = to))
   value_of(out, chosen_attributes(x, selection, drop))
-}
+})
 
 # A copy of `x` in a type that holds the value too.
 assignable <- function(x, value) {
@@ -115,14 +115,18 @@ assigned_by_blocks <- function(x, selection, value) {
   out
 }
 
+# The subscript, if there is just one and it is a logical on a device with an element for each of `x`.
+mask_among <- function(subscripts, x) {
+  mask <- if (identical(lengths(subscripts), 1L)) subscripts[[1]][[1]]
+  if (is_gpu(mask) && is.logical(mask) && length(mask) == length(x)) mask
+}
+
 assigned_on_device <- function(x, subscripts, value) {
   is_like <- if (is.raw(x)) is.raw(value) && is_ordinary(value) else is_numbers(value)
   if (!is_gpu(x) || !is_like || length(x) == 0) return(NULL)
-  mask <- if (length(subscripts) == 1 && length(subscripts[[1]]) == 1) subscripts[[1]][[1]]
-  if (is_gpu(mask) && is.logical(mask) && length(mask) == length(x) && length(value) == 1) {
-    return(assigned_by_mask(x, mask, value))
-  }
-  if (length(unlist(subscripts, recursive = FALSE)) == 0 && length(subscripts) < 2) subscripts <- list(list(TRUE))
+  mask <- mask_among(subscripts, x)
+  if (!is.null(mask) && length(value) == 1) return(assigned_by_mask(x, mask, value))
+  if (identical(lengths(subscripts), 0L)) subscripts <- list(list(TRUE))
   assigned_by_blocks(x, selection_of(x, subscripts), value)
 }
 

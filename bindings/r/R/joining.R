@@ -5,11 +5,19 @@ c.gpu_array <- function(...) restore(do.call(c, lapply(list(...), plain), quote 
 # R names a vector that has no name by its variable. `expressions` are the call's arguments.
 named_parts <- function(parts, expressions, deparse_level) {
   given <- names(parts) %||% character(length(parts))
+  # Beside a data frame or a time series, any expression gives a name.
+  if (!all(vapply(parts, is_ordinary, NA))) deparse_level <- 2
   for (at in seq_along(parts)) {
     is_named <- deparse_level == 2 || (deparse_level == 1 && is.name(expressions[[at]]))
     if (is_named && !nzchar(given[at]) && is.null(dim(parts[[at]]))) given[at] <- deparse1(expressions[[at]])
   }
   structure(parts, names = if (any(nzchar(given))) given)
+}
+
+# R 4.2 does not hand it to a method, so it is read from the generic's frame.
+given_deparse_level <- function(generic, otherwise) {
+  caller <- sys.parent() - 1
+  if (caller > 0 && identical(sys.function(caller), generic)) sys.frame(caller)$deparse.level else otherwise
 }
 
 # The size that all have along the axis, or NULL unless each is numbers of that size, or one number.
@@ -44,7 +52,7 @@ joined_labels <- function(parts, axis, size, in_r) {
 bound <- function(parts, axis, in_r) {
   size <- common_size(parts, axis)
   if (is.null(size)) {
-    joined <- do.call(in_r, c(lapply(parts, plain), deparse.level = 0), quote = TRUE)
+    joined <- do.call(in_r, c(lapply(parts, plain), deparse.level = 0))
     return(do.call(restore, c(list(joined), unname(parts)), quote = TRUE))
   }
   device <- do.call(common_device, unname(parts))
@@ -54,17 +62,20 @@ bound <- function(parts, axis, in_r) {
   widths <- vapply(tensors, function(x) x$shape[2], 0)
   out <- new_tensor(device, type, c(size, sum(widths))[c(axis, 3 - axis)])
   for (at in seq_along(tensors)) {
-    compute("copy", tensors[[at]], into = block_of(upright(out), c(0, sum(widths[seq_len(at - 1)])), c(size, widths[at])))
+    place <- block_of(upright(out), c(0, sum(widths[seq_len(at - 1)])), c(size, widths[at]))
+    compute("copy", tensors[[at]], into = place)
   }
   matrix_of(out, joined_labels(parts, axis, size, in_r))
 }
 
 # nolint start: object_name_linter. R names the argument.
 cbind.gpu_array <- function(..., deparse.level = 1) {
-  bound(named_parts(list(...), as.list(substitute(list(...)))[-1], deparse.level), 1, cbind)
+  level <- given_deparse_level(base::cbind, deparse.level)
+  bound(named_parts(list(...), as.list(substitute(list(...)))[-1], level), 1, cbind)
 }
 
 rbind.gpu_array <- function(..., deparse.level = 1) {
-  bound(named_parts(list(...), as.list(substitute(list(...)))[-1], deparse.level), 2, rbind)
+  level <- given_deparse_level(base::rbind, deparse.level)
+  bound(named_parts(list(...), as.list(substitute(list(...)))[-1], level), 2, rbind)
 }
 # nolint end

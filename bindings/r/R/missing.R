@@ -54,7 +54,8 @@ tested <- function(x, test, in_r) {
 is.na.gpu_array <- function(x) tested(x, missing_in, is.na)
 
 is.nan.gpu_array <- function(x) {
-  tested(x, function(y) if (is_real(y)) compute("xor", missing_in(y), proper_na_in(y)) else compute("is_nan", y), is.nan)
+  test <- function(y) if (is_real(y)) compute("xor", missing_in(y), proper_na_in(y)) else compute("is_nan", y)
+  tested(x, test, is.nan)
 }
 
 is.finite.gpu_array <- function(x) {

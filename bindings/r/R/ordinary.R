@@ -28,6 +28,8 @@ xtfrm.gpu_array <- function(x) xtfrm(plain(x))
 
 rep.gpu_array <- function(x, ...) restore(do.call(rep, lapply(list(x, ...), plain)), x)
 
+rep.int.gpu_array <- function(x, times) restore(rep.int(plain(x), plain(times)), x)
+
 rep_len.gpu_array <- function(x, length.out) restore(rep_len(plain(x), length.out), x) # nolint: object_name_linter.
 
 sort.gpu_array <- function(x, decreasing = FALSE, ...) restore(sort(plain(x), decreasing, ...), x)
@@ -56,7 +58,8 @@ setMethod("all.equal", c("ANY", "gpu_array"), all.equal.gpu_array)
 
 heading <- function(x) {
   sizes <- paste(sprintf("%.0f", dim(x) %||% length(x)), collapse = " x ")
-  sprintf("%s of %s %s on %s", if (is.matrix(x)) "gpu_matrix" else "gpu_vector", sizes, gpu_type(x), common_device(x)$id)
+  kind <- if (is.matrix(x)) "gpu_matrix" else "gpu_vector"
+  sprintf("%s of %s %s on %s", kind, sizes, gpu_type(x), common_device(x)$id)
 }
 
 # Only the corner that is shown is fetched.
@@ -69,7 +72,8 @@ corner_of <- function(x, count) {
 
 print.gpu_array <- function(x, ...) {
   if (!is_gpu(x)) {
-    print(asS4(unclass(x), FALSE, FALSE), ...)
+    others <- setdiff(oldClass(x), c("gpu_vector", "gpu_matrix"))
+    print(`oldClass<-`(asS4(unclass(x), FALSE, FALSE), others), ...)
     return(invisible(x))
   }
   shown <- pmin(shape_of(x), if (is.matrix(x)) c(20, 10) else 100)
@@ -84,5 +88,6 @@ setMethod("show", "gpu_array", function(object) print.gpu_array(object))
 str.gpu_array <- function(object, ...) {
   if (!is_gpu(object)) return(utils::str(plain(object), ...))
   first <- read_tensor(block_of(reshaped(tensor_of(object), length(object), 1), c(0, 0), c(min(length(object), 5), 1)))
-  cat("", paste0(heading(object), ":"), format(first, digits = 3, trim = TRUE), if (length(object) > 5) "...", fill = TRUE)
+  shown <- c(format(first, digits = 3, trim = TRUE), if (length(object) > 5) "...")
+  writeLines(paste("", paste0(heading(object), ":"), paste(shown, collapse = " ")))
 }

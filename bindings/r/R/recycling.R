@@ -1,8 +1,13 @@
 # R's rules for the operands of an elementwise function: how they are recycled, and whose attributes the result has.
 
+is_float <- function(x) is_gpu(x) && gpu_type(x) == "float"
+
+is_beyond_float <- function(x) !is_gpu(x) && is.double(x) && any(abs(x) > 3.4e38 & abs(x) < Inf, na.rm = TRUE)
+
 # Whether the device can recycle them. If not, R has a warning or an error to give, or there is next to nothing to do.
 recycles_evenly <- function(operands) {
   if (is.null(Find(is_gpu, operands)) || !all(vapply(operands, is_numbers, NA))) return(FALSE)
+  if (any(vapply(operands, is_float, NA)) && any(vapply(operands, is_beyond_float, NA))) return(FALSE)
   sizes <- vapply(operands, length, 0)
   shorter <- unique(sizes[sizes > 1 & sizes < max(sizes)])
   max(sizes) > 1 && all(sizes > 0) && length(shorter) <= 1 && all(max(sizes) %% shorter == 0)

@@ -1,4 +1,4 @@
-# Functions that choose among values: ifelse(), pmax(), pmin() and max.col().
+# Functions that choose among values: ifelse(), pmax() and pmin().
 
 widest_mode <- function(operands) typeof(unlist(lapply(operands, function(x) vector(typeof(x), 1))))
 
@@ -21,7 +21,8 @@ setMethod("ifelse", "gpu_array", function(test, yes, no) {
 
 extreme_of_pair <- function(operation, x, y, drops_missing) {
   result <- compute(operation, x, y)
-  if (!drops_missing) return(if (is_real(result)) result else with_missing(result, either(missing_in(x), missing_in(y))))
+  if (!drops_missing && is_real(result)) return(result)
+  if (!drops_missing) return(with_missing(result, either(missing_in(x), missing_in(y))))
   if (is_tensor(x)) compute("where", missing_in(x), y, result, into = result)
   if (is_tensor(y)) compute("where", missing_in(y), x, result, into = result)
   result
@@ -54,16 +55,5 @@ setMethod("pmax", "ANY", function(..., na.rm = FALSE) {
 setMethod("pmin", "ANY", function(..., na.rm = FALSE) {
   if (!has_gpu_array(...)) return(base::pmin(..., na.rm = na.rm))
   parallel_extreme("minimum", base::pmin, unname(list(...)), na.rm)
-})
-
-# R breaks ties at random by default, and so must do that itself.
-setMethod("max.col", "gpu_array", function(m, ties.method = c("random", "first", "last")) {
-  ties.method <- match.arg(ties.method)
-  if (!has_numbers_on_device(m) || !is.matrix(m) || ties.method != "first") {
-    return(restore(base::max.col(plain(m), ties.method), m))
-  }
-  own <- tensor_of(m)
-  columns <- compute("add", reduce("max_position", own, 1), 1L, into = "integer")
-  value_of(with_missing(columns, reduce("any", missing_in(own), 1)))
 })
 # nolint end

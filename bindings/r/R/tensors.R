@@ -1,5 +1,5 @@
-# A tensor is what the package computes with: a matrix in a buffer, with no attributes and none of R's rules. It is a list
-# of `buffer`, `type`, `shape`, `strides` and `offset`, in that order. A vector is one column.
+# A tensor is what the package computes with: a matrix in a buffer, with no attributes and none of R's rules. It is
+# a list of `buffer`, `type`, `shape`, `strides` and `offset`, in that order. A vector is one column.
 #
 # Besides the types of a gpu_vector there are "wide", a 64-bit integer, and "mask", which is the library's bool.
 element_sizes <- c(float = 4, double = 8, integer = 4, logical = 4, raw = 1, wide = 8, mask = 1)
@@ -16,8 +16,8 @@ new_tensor <- function(device, type, shape) {
   tensor_in(.External(C_buffer_create, device, prod(shape) * element_sizes[[type]], 0), type, shape)
 }
 
-# An operation of gpushim_ops.h, by its name. An operand is a tensor or a number, and is repeated along an axis of size 1.
-# `into` is the output, or the type of a new one.
+# An operation of gpushim_ops.h, by its name. An operand is a tensor or a number, and is repeated along an axis of
+# size 1. `into` is the output, or the type of a new one.
 compute <- function(operation, ..., into = NULL) .External(C_compute, operation, 0, into, ...)
 
 # A column with a result for each row or column, as `margin` is 1 or 2. With 0 it has one, for the whole.

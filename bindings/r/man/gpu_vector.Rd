@@ -41,6 +41,7 @@
 \alias{all.equal,ANY,gpu_array-method}
 \alias{pmax,ANY-method}
 \alias{pmin,ANY-method}
+\alias{[,gpu_array-method}
 \alias{show,gpu_array-method}
 \alias{Math,gpu_array-method}
 \alias{Math2,gpu_array-method}
@@ -52,7 +53,7 @@
 \alias{colMeans,gpu_array-method}
 \alias{drop,gpu_array-method}
 \alias{ifelse,gpu_array-method}
-\alias{max.col,gpu_array-method}
+\alias{apply,gpu_array-method}
 \alias{sd,gpu_array-method}
 \alias{sweep,gpu_array-method}
 \title{Vectors and Matrices on a Device}
@@ -84,8 +85,8 @@ These run on the device:
   \item \code{abs}, \code{sign}, \code{sqrt}, \code{floor}, \code{ceiling}, \code{trunc}, \code{round} to whole numbers, the exponentials and
     logarithms, and \code{sin} to \code{atanh};
   \item \code{is.na}, \code{is.nan}, \code{is.finite}, \code{is.infinite}, \code{anyNA}, \code{ifelse}, \code{pmax} and \code{pmin};
-  \item \code{sum}, \code{mean}, \code{min}, \code{max}, \code{range}, \code{any}, \code{all}, row and column sums and means, and \code{max.col}
-    with \code{ties.method = "first"};
+  \item \code{sum}, \code{mean}, \code{min}, \code{max}, \code{range}, \code{any}, \code{all}, and row and column sums and means;
+  \item \code{apply} of \code{sum}, \code{mean}, \code{min}, \code{max}, \code{sd}, \code{var}, \code{which.min} or \code{which.max} to finite reals;
   \item \code{sweep}, \code{scale} and \code{outer}; \code{sd}, \code{var}, \code{cov} and \code{cor} of finite values;
   \item \code{\%*\%}, \code{t}, \code{crossprod}, \code{tcrossprod}, \code{solve}, \code{chol} and \code{det};
   \item subscripts that make up to 256 blocks, \code{x[mask] <- value}, \code{cbind}, \code{rbind} and \code{drop}.
@@ -97,10 +98,17 @@ which is slower. So does a package that calls \code{ifelse}, \code{sweep} or ano
 is given to \code{chol}, is also refused if a pivot is lost in rounding errors. The device gives no warning of a \code{NaN}. On
 NVIDIA's GPUs, a float that arithmetic makes \code{NaN} reads as \code{NA}.
 
-The class is an attribute, so \code{is.vector} is false, and \code{identical} tells the value from an ordinary one. A function
-that copies attributes, such as \code{dnorm}, leaves the class on a result that is on no device. It counts as an ordinary value.
+The class is an S4 one, and some code can tell. Give such code \code{as.vector(x)} or \code{as.matrix(x)}:
+\itemize{
+  \item \code{identical}, and functions that ask \code{is.vector}, such as \code{rle} and \code{barplot}, which give an error;
+  \item methods for \code{integer} or \code{logical}, since every \code{gpu_vector} extends \code{numeric};
+  \item the package Matrix, which takes any S4 matrix but its own for a vector.
+}
+A function that copies attributes, such as \code{dnorm}, leaves the class on a result that is on no device. Its next
+operation gives an ordinary value.
 
-A kernel changes its arguments in place, so after \code{b <- a} it changes both. Give it \code{gpu_copy(a)} to keep \code{a}. A raw
+A kernel changes its arguments in place, so after \code{b <- a} it changes both. It may also change what differs from \code{a} only
+in its attributes, as \code{unclass(a)} does, but never \code{as.vector(a)}. Give it \code{gpu_copy(a)} to keep \code{a}. A raw
 vector can be given to a pointer of any type.
 }
 \value{

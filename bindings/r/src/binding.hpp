@@ -59,8 +59,8 @@ SEXP compute(SEXP rest);
 struct Use {
   gpushim_kernel* kernel;  // null if it is not known
   uint32_t position;
-  bool is_unordered;  // whether it is by a graph or on a queue that was named, and so not at this point of the default
-                      // one
+  bool is_recorded;  // in a graph
+  bool has_queue;    // whether the launch names one
 };
 void register_vectors(DllInfo* library);
 // Call it whenever work may have run, or been found to have ended, that changes a value without naming it.

@@ -92,7 +92,7 @@ SEXP launch_with(SEXP rest, bool is_recorded, const Launch& launch) {
   for (SEXP later = rest; later != R_NilValue; later = CDR(later)) {
     if (TAG(later) != R_NilValue) named.take(TAG(later), CAR(later));
   }
-  Use use{kernel, 0, is_recorded || named.queue != R_NilValue};
+  Use use{kernel, 0, is_recorded, named.queue != R_NilValue};
   for (; rest != R_NilValue; rest = CDR(rest)) {
     if (TAG(rest) != R_NilValue) continue;
     arguments[use.position] = argument_of(CAR(rest), use);
@@ -164,7 +164,7 @@ SEXP graph_set_argument(SEXP rest) {
   auto* graph = handle<gpushim_graph>(next(rest));
   const uint64_t step = size_of(next(rest)), position = size_of(next(rest));
   if (step > UINT32_MAX || position > INT32_MAX) fail("the graph has no such step or position");
-  const gpushim_argument argument = argument_of(next(rest), {nullptr, uint32_t(position), true});
+  const gpushim_argument argument = argument_of(next(rest), {nullptr, uint32_t(position), true, false});
   check(gpushim_graph_set_argument(graph, uint32_t(step), uint32_t(position), &argument));
   return R_NilValue;
 }

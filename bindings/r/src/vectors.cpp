@@ -164,6 +164,23 @@ SEXP duplicate_of(SEXP x, Rboolean /*is_deep*/) {
   return copy;
 }
 
+// Before a kernel changes a wrapped vector. It gets elements of its own, as a short one does when its attributes
+// change, and the wrapper forgets that they are sorted or have no NA.
+void take_over(SEXP wrapper) {
+  SEXP inner = R_altrep_data1(wrapper);
+  if (!is_ours(inner) || MAYBE_SHARED(inner)) R_set_altrep_data1(wrapper, duplicate_of(vector_within(inner), FALSE));
+  SEXP facts = Rf_allocVector(INTSXP, 2);
+  INTEGER(facts)[0] = UNKNOWN_SORTEDNESS;
+  INTEGER(facts)[1] = 0;
+  R_set_altrep_data2(wrapper, facts);
+}
+
+// A wrapper swaps its vector for a copy whenever it likes, and a graph would go on with the old one.
+void require_unwrapped(SEXP x) {
+  if (!is_ours(x))
+    fail("a graph cannot follow a value whose attributes were set by attr() or structure(): give it gpu_copy(x)");
+}
+
 SEXP saved_form(SEXP x) {
   SEXP saved = PROTECT(Rf_allocVector(VECSXP, 3));
   SET_VECTOR_ELT(saved, 0, Rf_ScalarInteger(kSavedFormat));
@@ -191,7 +208,6 @@ void watch_vector(SEXP x, void* neighbour) {
   state_of(x).is_watched = true;
   state_of(x).was_written = true;
   state_of(x).copy_is_current = false;
-  MARK_NOT_MUTABLE(x);
 }
 
 }  // namespace
@@ -223,10 +239,15 @@ void begin_epoch() { ++epoch; }
 bool is_array(SEXP x) { return Rf_isObject(x) && vector_within(x) != nullptr; }
 
 gpushim_argument array_argument(SEXP x, const Use& use) {
+  if (use.is_recorded) require_unwrapped(x);
+  if (!is_ours(x)) take_over(x);
   SEXP vector = vector_within(x);
   State& state = state_of(vector);
   send(vector, use.kernel);
-  if (use.is_unordered) watch_vector(vector, use.kernel);
+  if (use.is_recorded || use.has_queue) {
+    watch_vector(vector, use.kernel);
+    MARK_NOT_MUTABLE(x);
+  }
   const bool is_logical = state.element->storage == LGLSXP;
   if (state.copy_is_current || (is_logical && !state.was_written)) {
     gpushim_parameter parameter{};
@@ -308,7 +329,10 @@ SEXP vector_tensor(SEXP rest) {
 // Takes the value, and an object whose device it takes if it has none yet.
 SEXP vector_watch(SEXP rest) {
   SEXP x = next(rest);
-  watch_vector(required_vector(x), handle_of(next(rest)));
+  SEXP vector = required_vector(x);
+  require_unwrapped(x);
+  watch_vector(vector, handle_of(next(rest)));
+  MARK_NOT_MUTABLE(x);
   return x;
 }
 

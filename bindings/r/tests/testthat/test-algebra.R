@@ -34,7 +34,7 @@ test_that("a singular matrix has its status", {
 test_that("solve refuses what base R's refuses, by the same tolerance", {
   hilbert <- function(size) 1 / outer(1:size, 0:(size - 1), "+")
   calls <- expression(solve(x) > 0, solve(x, tol = 1e-6) > 0, solve(x, rep(1, nrow(x)), tol = 1e-3) > 0)
-  for (x in list(hilbert(3), hilbert(4), hilbert(8), hilbert(13), diag(c(1, 1e-20)), diag(c(1, 1e-10)), matrix(0, 2, 2))) {
+  for (x in c(lapply(c(3, 4, 8, 13), hilbert), list(diag(c(1, 1e-20)), diag(c(1, 1e-10)), matrix(0, 2, 2)))) {
     for (call in calls) expect_as_in_r(call, list(x = x))
   }
   expect_identical(as.vector(solve(gpu_matrix(diag(c(1, 2^-70))), c(1, 1), tol = 0)), c(1, 2^70))

@@ -27,25 +27,29 @@ functions <- c(
     scale(x, FALSE), scale(x, TRUE, FALSE), scale(x, along_columns, along_columns), scale(x) * 2, cov(x, y), cor(x, y),
     var(x, na.rm = TRUE), sd(x, TRUE), cov(x, use = "complete.obs"), x %*% y, x %*% along_columns, along_rows %*% x,
     crossprod(x, y), tcrossprod(x, y), t(x) %*% x, solve(x, along_rows), outer(x, y), outer(along_rows, y, "-"),
-    outer(y, along_columns, "=="), max.col(x, "first"), cbind(x, y), cbind(1, x), rbind(x, a = y), cbind(along_rows, x),
-    rbind(along_columns, x), c(x, y), c(0, x), drop(x %*% along_columns), all.equal(values(x), x)
+    outer(y, along_columns, "=="), cbind(x, y), cbind(1, x), rbind(x, a = y), cbind(along_rows, x),
+    rbind(along_columns, x), c(x, y), c(0, x), drop(x %*% along_columns), all.equal(values(x), x),
+    apply(x, 1, which.min), apply(x, 2, which.max), apply(x, 2, sd), apply(x, 1, var), apply(x, 2, "max"),
+    apply(x, 1, mean), apply(x, 2, range), cbind(x, y, deparse.level = 0), rbind(-x, y, deparse.level = 2),
+    log(base = c(abs(x), 3), 2), x < 1e300, rep.int(x, 2)
   )
 )
 subscripts <- expression(
   x[i], x[i, ], x[, j], x[i, j], x[i, j, drop = FALSE], x[[1]], x[[2, 1]], x[x > 0], x[i] <- y, x[i] <- 1L, x[] <- y,
-  x[i, ] <- 0.5, x[, j] <- along_rows, x[i, j] <- NA, x[x > 0] <- 0L, x[is.na(x)] <- 0.5, x[[2]] <- 7, x[i, j] <- x[i, j],
-  dim(x) <- NULL, dim(x) <- rev(dim(x)), dim(x) <- c(1, 1, length(x)), names(x) <- seq_along(x), diag(x) <- 1L,
-  colnames(x) <- seq_len(NCOL(x)), length(x) <- 3, attr(x, "unit") <- "m", storage.mode(x) <- "double"
+  x[i, ] <- 0.5, x[, j] <- along_rows, x[i, j] <- NA, x[x > 0] <- 0L, x[is.na(x)] <- 0.5, x[[2]] <- 7,
+  x[i, j] <- x[i, j], dim(x) <- NULL, dim(x) <- rev(dim(x)), dim(x) <- c(1, 1, length(x)), names(x) <- seq_along(x),
+  diag(x) <- 1L, colnames(x) <- seq_len(NCOL(x)), length(x) <- 3, attr(x, "unit") <- "m", storage.mode(x) <- "double"
 )
 # None of these knows of gpushim.
 others <- expression(
   sprintf("%.1f", as.double(x)), sprintf("%s", x), paste(x), nchar(x), as.character(x), sort(x), order(x), rank(x),
   median(x), quantile(x, na.rm = TRUE), cumsum(x), cummax(x), diff(x), unique(x), duplicated(x), table(x), factor(x),
-  which(x > 0), which.max(x), which(x > 0, arr.ind = TRUE), match(x, y), x %in% y, rep(x, 2), rep_len(x, 5), append(x, y),
-  matrix(x, 1), array(x, c(1, 1, 2)), apply(x, 1, sum), sapply(x, abs), lapply(x, sqrt), vapply(x, is.na, NA), unlist(x),
-  Reduce(`+`, x), Map(`*`, x, y), data.frame(a = x), as.data.frame(x), summary(x), format(x), formatC(x), toString(x),
-  is.numeric(x), is.matrix(x), is.logical(x), is.atomic(x), mode(x), NROW(x), isTRUE(x[1] > 0), identical(x, x + 0L),
-  dnorm(x), (p <- plogis(x)) * y, atan2(x, y), choose(x, 2), round(x, 1), signif(x, 2), gamma(x), weighted.mean(x, y), mad(x),
+  which(x > 0), which.max(x), which(x > 0, arr.ind = TRUE), match(x, y), x %in% y, rep(x, 2), rep_len(x, 5),
+  append(x, y), matrix(x, 1), array(x, c(1, 1, 2)), apply(x, 1, sum), max.col(x, "first"),
+  cbind(x * 2, data.frame(k = 1)), sapply(x, abs), lapply(x, sqrt), vapply(x, is.na, NA), unlist(x), Reduce(`+`, x),
+  Map(`*`, x, y), data.frame(a = x), as.data.frame(x), summary(x), format(x), formatC(x), toString(x), is.numeric(x),
+  is.matrix(x), is.logical(x), is.atomic(x), mode(x), NROW(x), isTRUE(x[1] > 0), identical(x, x + 0L), dnorm(x),
+  (p <- plogis(x)) * y, atan2(x, y), choose(x, 2), round(x, 1), signif(x, 2), gamma(x), weighted.mean(x, y), mad(x),
   cut(x, c(-9, 0, 9)), tapply(x, y, sum), split(x, 1:2), lower.tri(x), kronecker(x, y), norm(x), qr(x)$rank, svd(x)$d,
   as.vector(dist(x)), coef(lm(as.vector(y) ~ x)), isSymmetric(x), aperm(x), rowsum(x, along_rows), prop.table(x),
   setdiff(x, y), rle(as.vector(x)), max(0, x), sum(x, y), if (x[1] > 0) 1 else 2, nlevels(x), na.omit(x), seq_along(x),

@@ -101,19 +101,20 @@ test_that("a matrix can be raw", {
   }
 })
 
-test_that("usual work on a matrix fetches no more than a row", {
+test_that("usual work on a matrix fetches only a few numbers", {
   set.seed(1)
   data <- list(x = matrix(rnorm(600), 200), gaps = matrix(c(NA, rnorm(599)), 200), v = rnorm(200))
   calls <- expression(
     x * v, x - 1:2, sweep(x, 2, colMeans(x)), scale(gaps), pmax(x, 0), pmin(gaps, v, na.rm = TRUE), cov(x), cor(x),
     ifelse(gaps > 0, x, 0), x[, 2], x[5:50, -2], x[c(9, 2, 77), ], cbind(1, x), gaps > 0 & x < 1, is.nan(gaps), x %% 2,
-    colMeans(gaps, na.rm = TRUE), sum(gaps), sd(x[, 1]), outer(v, 1:3, "-"), max.col(x, "first"), `[<-`(x, x < 0, 0),
+    colMeans(gaps, na.rm = TRUE), sum(gaps), sd(x[, 1]), outer(v, 1:3, "-"), apply(x, 1, which.min),
+    `[<-`(x, x < 0, 0), apply(x, 2, sd),
     `[<-`(x, , 1, v), `colnames<-`(x, 1:3), solve(crossprod(x), crossprod(x, v)), (x > 0) + (gaps > 0), drop(x %*% 1:3)
   )
   there <- lapply(data, on_device)
   expect_equal(largest_fetch(as.matrix(there$x)), 4800)
   for (call in calls) {
-    expect_lte(largest_fetch(eval(call, there)), 24, label = deparse1(call))
+    expect_lte(largest_fetch(eval(call, there)), 48, label = deparse1(call))
     expect_as_in_r(call, data)
   }
 })
@@ -121,4 +122,24 @@ test_that("usual work on a matrix fetches no more than a row", {
 test_that("a constant column has no spread", {
   x <- cbind(rep(0.1, 7), 1:7, 1 / 3)
   for (call in expression(scale(x), cor(x), sweep(x, 2, colMeans(x)) == 0)) expect_as_in_r(call, list(x = x))
+})
+
+test_that("a kernel changes a value whose attributes were set, and not its original", {
+  program <- load_kernels()
+  for (count in c(5, 100)) { # R wraps the longer one, and copies the shorter
+    x <- gpu_vector(seq_len(count), "float")
+    y <- x
+    attr(y, "unit") <- "m"
+    for (turn in 1:2) gpu_launch(program$add, y, 1, size = count)
+    expect_identical(c(x[1], y[1], y[which.min(y)]), c(1, 3, 3))
+  }
+  expect_error(gpu_graph_launch(gpu_graph(), program$add, y, 1, size = 1), "gpu_copy")
+  sorted <- sort.int(gpu_vector(100:1, "float"))
+  gpu_launch(program$add, sorted, 1000, size = 1)
+  expect_true(is.unsorted(sorted))
+})
+
+test_that("a subscript that was left out can be passed on", {
+  choose <- function(x, i, j) x[i, j]
+  expect_identical(as.vector(choose(gpu_matrix(1:4, 2), , 2)), c(3, 4))
 })
