@@ -66,12 +66,12 @@ struct Scalars {
 
   template <class Visit>
   static void with_reduction(builtin::Reduction wanted, const Visit& visit) {
-#define GPUSHIM_VISIT(name, State, result, start, lift, join, end)                                                   \
-  if (wanted == builtin::Reduction::name) {                                                                          \
-    return visit(                                                                                                    \
-        State(start), [](number x, [[maybe_unused]] number y, [[maybe_unused]] i64 place) -> State { return lift; }, \
-        [](State a, State b) -> State { return join; },                                                              \
-        [](State a, [[maybe_unused]] u64 count) -> result { return end; });                                          \
+#define GPUSHIM_VISIT(name, State, result, start, lift, join, end)                                              \
+  if (wanted == builtin::Reduction::name) {                                                                     \
+    return visit([]() -> State { return start; },                                                               \
+                 [](number x, [[maybe_unused]] number y, [[maybe_unused]] i64 place) -> State { return lift; }, \
+                 [](State a, State b) -> State { return join; },                                                \
+                 [](State a, [[maybe_unused]] u64 count) -> result { return end; });                            \
   }
     if constexpr (kIsBoolean) {
       GPUSHIM_BOOLEAN_REDUCTIONS(GPUSHIM_VISIT)

@@ -146,12 +146,12 @@ def _run_on_host(function: Callable[..., Any], arguments: tuple[Any, ...], optio
     arguments, options = _on_host(arguments), {name: _on_host(value) for name, value in options.items()}
     if not is_array(changed):
         return function(*arguments, **options)
-    host = read(changed)
+    target, host = changed, read(changed)
     if changed is out:
         function(*arguments, **options | {"out": host})
     else:
         function(host, *arguments[1:], **options)
-    write(changed, host)
+    write(target, host)
     return out
 
 
