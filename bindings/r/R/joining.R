@@ -5,11 +5,12 @@ c.gpu_array <- function(...) restore(do.call(c, lapply(list(...), plain), quote 
 # R names a vector that has no name by its variable. `expressions` are the call's arguments.
 named_parts <- function(parts, expressions, deparse_level) {
   given <- names(parts) %||% character(length(parts))
-  # Beside a data frame or a time series, any expression gives a name.
-  if (!all(vapply(parts, is_ordinary, NA))) deparse_level <- 2
+  # Beside a data frame or a time series any expression gives a name, to a matrix of one unnamed column too.
+  has_objects <- !all(vapply(parts, is_ordinary, NA))
+  takes_name <- function(x) is.null(dim(x)) || (has_objects && is.matrix(x) && ncol(x) == 1 && is.null(colnames(x)))
   for (at in seq_along(parts)) {
-    is_named <- deparse_level == 2 || (deparse_level == 1 && is.name(expressions[[at]]))
-    if (is_named && !nzchar(given[at]) && is.null(dim(parts[[at]]))) given[at] <- deparse1(expressions[[at]])
+    is_named <- has_objects || deparse_level == 2 || (deparse_level == 1 && is.name(expressions[[at]]))
+    if (is_named && !nzchar(given[at]) && takes_name(parts[[at]])) given[at] <- deparse1(expressions[[at]])
   }
   structure(parts, names = if (any(nzchar(given))) given)
 }
