@@ -12,6 +12,10 @@ SAMPLES = [
 ]
 
 
+def samples(page, language):
+    return [text for *place, text in SAMPLES if place == [page, language]]
+
+
 def sample(page, language):
-    (text,) = (text for *place, text in SAMPLES if place == [page, language])
+    (text,) = samples(page, language)
     return text

@@ -68,7 +68,7 @@ SELDOM_BY_DRIVER = (
 )
 EXHAUSTIVE = {
     "pocl": "reductions|NaN and infinities|functions of one argument|binary operations"
-    "|the formulas|extremes and means|floor division|deep products",
+    "|the formulas|extremes and means|floor division|deep products|tolerance",
     "intel-cpu": f"{SELDOM_BY_DRIVER}|conversions",
     "no-fp64": SELDOM_BY_DRIVER,
     "pocl-64-items": "any transposes|BLAS, however|solutions",

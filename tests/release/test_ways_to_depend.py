@@ -6,7 +6,7 @@ import sys
 
 import pytest
 import rigs
-from manual import sample
+from manual import sample, samples
 from rigs import succeed
 
 SAXPY = ["12", "24", "36"]
@@ -74,6 +74,9 @@ def test_pip(pocl, folder, tmp_path, way):
 
 
 def test_the_jar_on_a_class_path(pocl, folder):
-    head = "import java.nio.file.Path; import java.util.Arrays; class First { public static void main(String[] words) {"
-    (folder / "First.java").write_text(head + sample("java", "java") + "}}")
-    assert succeed("java", "-cp", rigs.released("*.jar"), "First.java", env=pocl, cwd=folder) == "[12.0, 24.0, 36.0]\n"
+    imports = "import gpushim.*; import gpushim.Tensor.*; import java.nio.file.Path; import java.util.Arrays;"
+    head = "class First { public static void main(String[] words) { Device device = Device.best();"
+    tail = "System.out.println(Arrays.toString(kept)); }}"
+    (folder / "First.java").write_text(imports + head + "".join(samples("java", "java")) + tail)
+    printed = succeed("java", "-cp", rigs.released("*.jar"), "First.java", env=pocl, cwd=folder)
+    assert printed == "[12.0, 24.0, 36.0]\n[0.0, 0.0, 0.0, 2.0, 3.0, 5.0]\n"
