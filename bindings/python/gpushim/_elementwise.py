@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     # It takes the operands, and `out=`.
     Function = Callable[..., Array]
 
-_COPY, _SQRT = map(_core.operation_find, ("copy", "sqrt"))
+_SQRT, _POWER = map(_core.operation_find, ("sqrt", "power"))
 
 
 def _compute(operation: int, values: tuple[Any, ...], out: Array | None) -> Array:
@@ -59,7 +59,7 @@ def convert_into(out: Array, x: Array, *, is_new: bool = False) -> Array:
     """As an assignment does. `x` broadcasts."""
     require_numbers(out)
     require_numbers(x)
-    _loops.run(_COPY, out, [x], is_new=is_new)
+    _loops.run(_loops.COPY, out, [x], is_new=is_new)
     return out
 
 
@@ -91,7 +91,7 @@ def power(x: Any, exponent: Any, out: Array | None = None) -> Array:
     """The library gives 0 for an integer to a negative power, where NumPy refuses."""
     if _is_of_kind(exponent, "i") and _is_of_kind(x, "biu"):
         operands = operands_of([x, exponent, *filter(is_array, [out])])[:2]
-        if result_type(_core.operation_find("power"), operands).kind != "f" and np.size(x) * np.size(exponent) > 0:
+        if result_type(_POWER, operands).kind != "f" and np.size(x) * np.size(exponent) > 0:
             least = reduce("min", exponent) if is_array(exponent) else np.min(exponent)
             if least < 0:
                 raise ValueError("integers to negative integer powers are not allowed: make either of them a float")

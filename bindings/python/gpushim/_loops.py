@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     # The pair is a gpushim_type and its bytes.
     Operand = Array | int | float | tuple[int, bytes]
 
-_COPY = _core.operation_find("copy")
+COPY = _core.operation_find("copy")
 
 
 def _piece(arrays: Sequence[Array], which: int, first: int, axes: Sequence[Axis]) -> Piece:
@@ -46,7 +46,7 @@ def run(
     if looped and not is_new:  # one turn of the loop might write what a later one reads
         staged = allocate(out.device, out.shape, out.dtype)
         run(operation, staged, operands, queue, is_new=True)
-        run(_COPY, out, [staged], queue, is_new=True)
+        run(COPY, out, [staged], queue, is_new=True)
         return
     for firsts in starts(looped, len(arrays)):
         pieces = (_piece(arrays, which, first, inner) for which, first in enumerate(firsts))

@@ -21,8 +21,6 @@ if TYPE_CHECKING:
     from ._arrays import Array
     from ._devices import Device
 
-_COPY = _core.operation_find("copy")
-
 
 def finished(device: Device, queue: Queue | None = None) -> Queue:
     """The queue, once its work has finished. The library's own wait could not be interrupted."""
@@ -44,7 +42,7 @@ def copy_into(out: Array, source: Array, queue: Queue | None = None, *, is_new: 
     if out.shape == source.shape and out._strides is None and source._strides is None:
         _core.buffer_copy(queue, out, 0, source, 0, out.nbytes)
     elif out.device is source.device:
-        _loops.run(_COPY, _as_words(out), [_as_words(source)], queue, is_new=is_new)
+        _loops.run(_loops.COPY, _as_words(out), [_as_words(source)], queue, is_new=is_new)
     else:
         own_queue, their_queue = (
             queue if queue and _core.device_of(queue) is x.device else None for x in (out, source)

@@ -12,10 +12,7 @@ t.gpu_array <- function(x) {
 }
 
 # Whether both are vectors or matrices of numbers, and one is on a device.
-are_factors <- function(x, y) {
-  is_usual <- function(z) is_numbers(z) && length(dim(z)) %in% c(0, 2) && length(z) > 0
-  (is_gpu(x) || is_gpu(y)) && is_usual(x) && is_usual(y)
-}
+are_factors <- function(x, y) (is_gpu(x) || is_gpu(y)) && is_operand(x) && is_operand(y)
 
 # `inner` has the axis of each operand that is summed over. A vector is a row or a column, whichever fits, and R's own
 # function settles the doubtful cases.

@@ -6,9 +6,16 @@ storage_modes <- c(float = "double", double = "double", integer = "integer", log
 # a device, and counts as an ordinary one.
 is_gpu <- function(x) isS4(x) && !is.null(.External(C_vector_type, x))
 
-is_ordinary <- function(x) !is.object(x) || (isS4(x) && inherits(x, "gpu_array"))
+has_gpu_class <- function(x) isS4(x) && inherits(x, "gpu_array")
+
+is_ordinary <- function(x) !is.object(x) || has_gpu_class(x)
 
 is_numbers <- function(x) typeof(x) %in% c("double", "integer", "logical") && is_ordinary(x)
+
+is_vector_or_matrix <- function(x) length(dim(x)) %in% c(0, 2)
+
+# Whether it is a vector or a matrix of numbers that is not empty, wherever it lies.
+is_operand <- function(x) is_numbers(x) && is_vector_or_matrix(x) && length(x) > 0
 
 gpu_type <- function(x) {
   if (!is_gpu(x)) refuse("a %s is not on a device: give it to gpu_vector() or gpu_matrix()", described(x))
@@ -29,7 +36,7 @@ attributes_of <- function(x) {
 
 # R's own value of a gpu_array, and anything else as it is.
 plain <- function(x) {
-  if (!isS4(x) || !inherits(x, "gpu_array")) return(x)
+  if (!has_gpu_class(x)) return(x)
   if (!is_gpu(x)) return(asS4(unclass(x), FALSE, FALSE))
   values <- .External(C_vector_values, x)
   attributes(values) <- attributes_of(x)
@@ -110,7 +117,7 @@ operand_of <- function(x, type, device) {
 
 # Puts what R has computed from some operands on their device, if it can be there.
 restore <- function(values, ...) {
-  can_be_there <- typeof(values) %in% storage_modes && !is.object(values) && length(dim(values)) %in% c(0, 2)
+  can_be_there <- typeof(values) %in% storage_modes && !is.object(values) && is_vector_or_matrix(values)
   if (!can_be_there || is.null(Find(is_gpu, list(...)))) return(values)
   value_of(upload(values, common_device(...), type_for_mode(typeof(values), ...)), attributes_of(values))
 }

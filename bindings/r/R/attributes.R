@@ -6,7 +6,7 @@ changed_attributes <- function(x, change) {
   model <- seq_along(x)
   attributes(model) <- attributes_of(x)
   model <- change(model)
-  if (length(dim(model)) %in% c(0, 2)) value_of(cloned(x), attributes_of(model)) else change(plain(x))
+  if (is_vector_or_matrix(model)) value_of(cloned(x), attributes_of(model)) else change(plain(x))
 }
 
 `dim<-.gpu_array` <- function(x, value) changed_attributes(x, function(model) `dim<-`(model, plain(value)))

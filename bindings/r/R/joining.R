@@ -24,8 +24,7 @@ given_deparse_level <- function(generic, otherwise) {
 # The size that all have along the axis, or NULL unless each is numbers of that size, or one number.
 common_size <- function(parts, axis) {
   if (is.null(Find(is_gpu, parts))) return(NULL)
-  is_usual <- function(x) is_numbers(x) && length(x) > 0 && length(dim(x)) %in% c(0, 2)
-  if (!all(vapply(parts, is_usual, NA))) return(NULL)
+  if (!all(vapply(parts, is_operand, NA))) return(NULL)
   sizes <- vapply(parts, function(x) if (is.matrix(x)) dim(x)[axis] else length(x), 0)
   if (all(sizes == max(sizes) | (sizes == 1 & !vapply(parts, is.matrix, NA)))) max(sizes)
 }

@@ -7,7 +7,7 @@ spread <- function(x, margin, shape, ...) {
   copied(stretched(if (margin == 1) column else transposed(column), shape))
 }
 
-is_plain_vector <- function(x) is_numbers(x) && is.null(dim(x)) && length(x) > 0
+is_plain_vector <- function(x) is_operand(x) && is.null(dim(x))
 
 has_margin <- function(x, margin) {
   has_numbers_on_device(x) && is.matrix(x) && is.numeric(margin) && isTRUE(margin %in% 1:2)

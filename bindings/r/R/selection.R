@@ -41,7 +41,7 @@ parallel_extreme <- function(operation, in_r, operands, drops_missing) {
 }
 
 has_gpu_array <- function(...) {
-  for (x in list(...)) if (isS4(x) && inherits(x, "gpu_array")) return(TRUE)
+  for (x in list(...)) if (has_gpu_class(x)) return(TRUE)
   FALSE
 }
 

@@ -5,7 +5,7 @@ centred <- function(x) compute("subtract", x, transposed(means_of(x, 2)))
 # The columns of both as centred tensors. NULL unless all the values are finite, and the method is the usual one.
 centred_pair <- function(x, y, method = "pearson") {
   both <- if (is.null(y)) list(x) else list(x, y)
-  is_usual <- function(z) is_numbers(z) && length(dim(z)) %in% c(0, 2) && length(z) > 1 && NROW(z) == NROW(x)
+  is_usual <- function(z) is_operand(z) && length(z) > 1 && NROW(z) == NROW(x)
   if (is.null(Find(is_gpu, both)) || !all(vapply(both, is_usual, NA)) || NROW(x) < 2) return(NULL)
   if (method[1] != "pearson") return(NULL)
   tensors <- lapply(both, tensor_of, real_type(x, y), common_device(x, y))
