@@ -71,8 +71,10 @@ std::optional<uint64_t> memory_property(Device& device, std::string_view name) {
 }  // namespace
 
 Type default_real(const Device& device) {
-  check_real_setting(settings::get(Setting::real));
-  const std::string chosen = lower(settings::freeze(Setting::real));
+  const std::string chosen = settings::freeze(Setting::real, [](std::string_view value) {
+    check_real_setting(value);
+    return lower(value);
+  });
   const bool is_f64 = chosen.empty() ? device.info.fp64 : chosen == "f64";
   return is_f64 ? Type::f64 : Type::f32;
 }

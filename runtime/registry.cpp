@@ -20,19 +20,15 @@ constexpr std::array kDescriptors{
 #undef GPUSHIM_BACKEND
 };
 
-// Whether GPUSHIM_BACKENDS lets it be opened. A wrong value is refused before it is frozen, so it can be corrected.
+// Whether GPUSHIM_BACKENDS lets it be opened.
 bool is_allowed(const Descriptor& descriptor) {
-  const std::string list = lower(settings::get(Setting::backends));
-  check_backend_list(list);
-  settings::freeze(Setting::backends);
+  const std::string list = settings::freeze(Setting::backends, [](std::string_view value) {
+    check_backend_list(value);
+    return lower(value);
+  });
   if (list.empty() || settings::is_on(list)) return true;
   const auto names = split(list, ',');
   return std::any_of(names.begin(), names.end(), [&](std::string_view name) { return trim(name) == descriptor.name; });
-}
-
-TransferThresholds transfer_thresholds() {
-  thresholds_for_setting(settings::get(Setting::transfer));  // a wrong value is refused before it is frozen
-  return thresholds_for_setting(settings::freeze(Setting::transfer));
 }
 
 // For a driver that reports no UUID. Identical devices are told apart by how many of them came before.
@@ -58,7 +54,7 @@ const OpenBackend* open_now(const Descriptor& descriptor) {
     return unusable_backend(
         format("GPUSHIM_BACKENDS is {}, which leaves it out", string_literal(settings::get(Setting::backends))));
   }
-  const TransferThresholds thresholds = transfer_thresholds();
+  const TransferThresholds thresholds = settings::freeze(Setting::transfer, thresholds_for_setting);
   auto result = std::make_unique<OpenBackend>();
   backend::OpenResult opened = descriptor.open();
   result->report = std::move(opened.report);

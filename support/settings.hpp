@@ -60,6 +60,14 @@ const std::string& get(Setting setting);
 // Like get(), for a caller that acts on the value irreversibly, as by loading a library. It can then no longer change.
 const std::string& freeze(Setting setting);
 
+// Freezes a setting, and returns what `parse` makes of it. A value that `parse` refuses is not frozen, so it can still
+// be corrected.
+template <class Parse>
+auto freeze(Setting setting, Parse parse) {
+  parse(get(setting));
+  return parse(freeze(setting));
+}
+
 // With no value, the environment variable applies again. Fails with too_late if it would change a frozen setting.
 void set(Setting setting, std::optional<std::string_view> value);
 

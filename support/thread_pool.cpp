@@ -43,9 +43,7 @@ uint64_t ThreadPool::parse_thread_limit(std::string_view setting) {
 ThreadPool& ThreadPool::of_process() {
   static constinit PerProcess<ThreadPool> pool;
   return pool.get([](const ThreadPool* /*inherited*/) {
-    // A wrong value is refused before it is frozen, so that it can still be corrected.
-    parse_thread_limit(settings::get(Setting::threads));
-    return ThreadPool(std::min(machine::usable_cores(), parse_thread_limit(settings::freeze(Setting::threads))));
+    return ThreadPool(std::min(machine::usable_cores(), settings::freeze(Setting::threads, parse_thread_limit)));
   });
 }
 

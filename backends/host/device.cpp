@@ -137,12 +137,10 @@ class Device final : public backend::Device {
 };
 
 backend::OpenResult open_backend() {
-  // Check the setting before freezing it, so that the caller can still correct a wrong value.
-  check_target_setting(settings::get(Setting::host_target));
+  std::vector<Target> targets = settings::freeze(Setting::host_target, allowed_targets);
   backend::OpenResult opened;
   opened.report.version = GPUSHIM_VERSION;
-  ThreadPool& workers = ThreadPool::of_process();
-  opened.devices.push_back(std::make_unique<Device>(allowed_targets(settings::freeze(Setting::host_target)), workers));
+  opened.devices.push_back(std::make_unique<Device>(std::move(targets), ThreadPool::of_process()));
   return opened;
 }
 

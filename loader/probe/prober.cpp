@@ -111,9 +111,7 @@ std::string Prober::cache_key_for(const Path& file, uint64_t timeout_seconds) co
 }
 
 std::string Prober::fault_of(const Path& file, Report& report) {
-  // A wrong value is refused before it is frozen, so that it can still be corrected.
-  parse_timeout(settings::get(Setting::probe));
-  const uint64_t timeout_seconds = parse_timeout(settings::freeze(Setting::probe));
+  const uint64_t timeout_seconds = settings::freeze(Setting::probe, parse_timeout);
   if (timeout_seconds == 0 || !can_start_child_) return "";
 
   const std::string key = cache_key_for(file, timeout_seconds);

@@ -83,10 +83,10 @@ std::string find_overrun(Queue& queue, const Buffer& buffer, int64_t element_siz
 }  // namespace
 
 bool is_checking() {
-  static const bool checking = [] {
-    settings::check_switch(Setting::check, settings::get(Setting::check));
-    return settings::is_on(settings::freeze(Setting::check));
-  }();
+  static const bool checking = settings::freeze(Setting::check, [](std::string_view value) {
+    settings::check_switch(Setting::check, value);
+    return settings::is_on(value);
+  });
   return checking;
 }
 

@@ -16,10 +16,8 @@ constexpr size_t kMaxBlocks = 4096;
 
 uint64_t Pool::limit() const {
   if (!is_enabled_) return 0;
-  static const std::optional<uint64_t> chosen = [] {
-    settings::parse_size(Setting::pool_limit, settings::get(Setting::pool_limit));  // refused while it can be corrected
-    return settings::parse_size(Setting::pool_limit, settings::freeze(Setting::pool_limit));
-  }();
+  static const std::optional<uint64_t> chosen = settings::freeze(
+      Setting::pool_limit, [](std::string_view value) { return settings::parse_size(Setting::pool_limit, value); });
   return chosen.value_or(std::min(device_memory_ / 16, kMaxDefaultLimit));
 }
 
