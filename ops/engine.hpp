@@ -76,7 +76,7 @@ class Engine {
   // Replaces the lower triangle by its Cholesky factor.
   virtual void factor_cholesky(Queue& queue, const View& a) const = 0;
   // Writes a row for each pivot: its value, and the sum of the magnitudes of the products that were subtracted from it.
-  virtual void weigh_pivots(Queue& queue, const View& out, const View& lower, const View& upper) const = 0;
+  virtual void sum_pivot_magnitudes(Queue& queue, const View& out, const View& lower, const View& upper) const = 0;
 
   // The most columns that a `panel`, `substitute` or `cholesky` step takes.
   virtual uint64_t max_block_size(catalogue::Family step, Type type) const = 0;

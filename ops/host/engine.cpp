@@ -63,7 +63,7 @@ class HostEngine final : public Engine {
   void multiply(Queue& queue, const Product& product) const override { host::multiply(queue, product); }
 
   uint64_t max_block_size(catalogue::Family step, Type /*type*/) const override {
-    return step == catalogue::Family::panel ? 16 : 32;
+    return step == catalogue::Family::lu_panel ? 16 : 32;
   }
 
   void factor_panel(Queue& queue, const View& panel, const View& pivots, uint64_t first) const override {
@@ -124,9 +124,9 @@ class HostEngine final : public Engine {
     });
   }
 
-  void weigh_pivots(Queue& queue, const View& out, const View& lower, const View& upper) const override {
+  void sum_pivot_magnitudes(Queue& queue, const View& out, const View& lower, const View& upper) const override {
     dispatch_real_type(out.type, [&]<class T>(T) {
-      submit_columns(queue, "weigh_pivots", {&out, &lower, &upper}, out.rows, out.rows,
+      submit_columns(queue, "pivot_magnitudes", {&out, &lower, &upper}, out.rows, out.rows,
                      [found = Elements<T>(out), l = Elements<T>(lower), u = Elements<T>(upper)](uint64_t pivot) {
                        T sum = 0;
                        for (uint64_t earlier = 0; earlier < pivot; ++earlier)

@@ -76,13 +76,13 @@ const char* family_name(Family family) {
     case Family::reduce_states: return "reduce_states";
     case Family::product: return "product";
     case Family::large_product: return "large_product";
-    case Family::panel: return "panel";
+    case Family::lu_panel: return "lu_panel";
     case Family::swap_rows: return "swap_rows";
     case Family::gather_rows: return "gather_rows";
     case Family::clear_upper: return "clear_upper";
     case Family::substitute: return "substitute";
     case Family::cholesky: return "cholesky";
-    case Family::weigh_pivots: return "weigh_pivots";
+    case Family::pivot_magnitudes: return "pivot_magnitudes";
   }
   return "";
 }
@@ -194,7 +194,7 @@ uint64_t Tuning::work_group_size(Family family) const {
     case Family::product:
     case Family::large_product: return product_side * product_side;
     case Family::cholesky: return triangle_rows;
-    case Family::panel: return large_group;
+    case Family::lu_panel: return large_group;
     case Family::swap_rows: return small_group;
     default: return group;
   }
@@ -243,7 +243,7 @@ std::vector<KernelId> all_kernels() {
   for (const Type type : {Type::i32, Type::i64}) ids.push_back({Family::transpose, type});
   for (const Type type : {Type::f32, Type::f64}) {
     using enum Family;
-    for (const Family step : {panel, swap_rows, gather_rows, clear_upper, substitute, cholesky, weigh_pivots})
+    for (const Family step : {lu_panel, swap_rows, gather_rows, clear_upper, substitute, cholesky, pivot_magnitudes})
       ids.push_back({step, type});
   }
   std::erase_if(ids, [](const KernelId& id) { return canonical(id) != id; });

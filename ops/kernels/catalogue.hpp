@@ -14,8 +14,8 @@ namespace shim::ops::catalogue {
 // from product.cl.
 // clang-format off
 enum class Family {
-  map, convert, transpose, reduce, reduce_states, product, large_product, panel, swap_rows, gather_rows, clear_upper,
-  substitute, cholesky, weigh_pivots
+  map, convert, transpose, reduce, reduce_states, product, large_product, lu_panel, swap_rows, gather_rows, clear_upper,
+  substitute, cholesky, pivot_magnitudes
 };
 // clang-format on
 

@@ -124,11 +124,11 @@ class KernelEngine final : public Engine {
 
   uint64_t max_block_size(Family step, Type type) const override {
     const catalogue::Tuning& tuning = kernels_.get({step, type}).tuning;
-    return step == Family::panel ? tuning.panel_columns : tuning.triangle_rows;
+    return step == Family::lu_panel ? tuning.panel_columns : tuning.triangle_rows;
   }
 
   void factor_panel(Queue& queue, const View& panel, const View& pivots, uint64_t first) const override {
-    const CompiledKernel& kernel = kernels_.get({Family::panel, panel.type});
+    const CompiledKernel& kernel = kernels_.get({Family::lu_panel, panel.type});
     kernel.launch(queue, {1}, uint32_t(panel.rows), uint32_t(panel.columns), panel, pivots, uint32_t(first));
   }
 
@@ -158,8 +158,8 @@ class KernelEngine final : public Engine {
     kernels_.get({Family::cholesky, a.type}).launch(queue, {1}, uint32_t(a.rows), a);
   }
 
-  void weigh_pivots(Queue& queue, const View& out, const View& lower, const View& upper) const override {
-    kernels_.get({Family::weigh_pivots, out.type}).launch(queue, {out.rows}, out, lower, upper);
+  void sum_pivot_magnitudes(Queue& queue, const View& out, const View& lower, const View& upper) const override {
+    kernels_.get({Family::pivot_magnitudes, out.type}).launch(queue, {out.rows}, out, lower, upper);
   }
 
  private:

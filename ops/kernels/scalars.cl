@@ -106,7 +106,8 @@ INLINE number real_floor_quotient(number x, number y) {
   const number rest = fmod(x, y);
   const number nearly = (x - rest) / y - (rest != 0 && (rest < 0) != (y < 0) ? 1 : 0);
   const number below = floor(nearly);
-  const number quotient = nearly == 0 ? copysign(nearly, x / y) : nearly - below > 0.5f ? below + 1 : below;
+  const number rounded = nearly - below > 0.5f ? below + 1 : below;
+  const number quotient = nearly == 0 ? copysign(nearly, x / y) : rounded;
   return unless_nan(x, unless_nan(y, quotient));
 }
 
@@ -125,16 +126,27 @@ typedef struct { Sum sum; number level; } ScaledSquares;
 #define GPUSHIM_SCALE_UP BY_SIZE(0x1p93f, 0x1p600)
 #define GPUSHIM_SCALE_DOWN BY_SIZE(0x1p-93f, 0x1p-600)
 
+INLINE number level_of(number x) {
+  if (fabs(x) >= BY_SIZE(0x1p42f, 0x1p300)) return 2;
+  return fabs(x) >= BY_SIZE(0x1p-51f, 0x1p-300) ? 1 : 0;
+}
+
+INLINE number scale_of_level(number level) {
+  if (level == 0) return GPUSHIM_SCALE_UP;
+  return level == 1 ? 1 : GPUSHIM_SCALE_DOWN;
+}
+
 INLINE ScaledSquares square_of(number x) {
-  const number level = fabs(x) >= BY_SIZE(0x1p42f, 0x1p300) ? 2 : fabs(x) >= BY_SIZE(0x1p-51f, 0x1p-300) ? 1 : 0;
-  const number scaled = x * (level == 0 ? GPUSHIM_SCALE_UP : level == 1 ? 1 : GPUSHIM_SCALE_DOWN);
+  const number level = level_of(x);
+  const number scaled = x * scale_of_level(level);
   const ScaledSquares squares = {sum_of(scaled * scaled), level};
   return squares;
 }
 
 // The sum at its own level or a higher one. Two levels up, it is too small to matter.
 INLINE Sum rescaled(ScaledSquares squares, number level) {
-  const number scale = level == squares.level ? 1 : level == squares.level + 1 ? GPUSHIM_SCALE_DOWN : 0;
+  const number scale_to_higher = level == squares.level + 1 ? GPUSHIM_SCALE_DOWN : 0;
+  const number scale = level == squares.level ? 1 : scale_to_higher;
   const Sum sum = {squares.sum.value * scale * scale, squares.sum.error * scale * scale};
   return sum;
 }
@@ -145,8 +157,8 @@ INLINE ScaledSquares add_squares(ScaledSquares a, ScaledSquares b) {
   return squares;
 }
 
+// The scale of the opposite level undoes that of the sum's own.
 INLINE number norm_of(ScaledSquares squares) {
-  return sqrt(sum_value(squares.sum)) *
-         (squares.level == 0 ? GPUSHIM_SCALE_DOWN : squares.level == 1 ? 1 : GPUSHIM_SCALE_UP);
+  return sqrt(sum_value(squares.sum)) * scale_of_level(2 - squares.level);
 }
 #endif

@@ -20,7 +20,7 @@ using catalogue::Family;
 // at once.
 void factor_lu_blocked(Queue& queue, const View& a, const View& pivots, uint64_t first, uint64_t width) {
   const Engine& engine = Engine::of(*a.device);
-  const uint64_t block_size = engine.max_block_size(Family::panel, a.type);
+  const uint64_t block_size = engine.max_block_size(Family::lu_panel, a.type);
   if (width <= block_size) {
     engine.factor_panel(queue, a.block(first, first, a.rows - first, width), pivots.block(first, 0, width, 1), first);
     if (width < a.columns) engine.swap_rows(queue, a, pivots, first, width);

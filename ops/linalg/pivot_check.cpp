@@ -43,7 +43,7 @@ PivotCheck::PivotCheck(Queue& queue, const View& factors, Factorization kind, co
       epsilon_(factors.type == Type::f32 ? double{std::numeric_limits<float>::epsilon()}
                                          : std::numeric_limits<double>::epsilon()),
       on_device_(View::create(*factors.device, factors.type, 2 * count_ + (matrix != nullptr ? 1 : 0))) {
-  Engine::of(*factors.device).weigh_pivots(queue, on_device_.reshaped(count_, 2), lower_, upper_);
+  Engine::of(*factors.device).sum_pivot_magnitudes(queue, on_device_.reshaped(count_, 2), lower_, upper_);
   if (matrix != nullptr) reduce_whole(queue, Reduction::sum, on_device_.block(2 * count_, 0, 1, 1), *matrix, *matrix);
   ready_ = queue.record();
 }

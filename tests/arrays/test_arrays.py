@@ -156,7 +156,7 @@ def generated_ptx(*kernels):
 @pytest.mark.slow
 def test_the_ptx_is_small_and_its_digest_and_a_sample_are_current():
     assert PTX.stat().st_size < 2_000_000
-    sample = ["sin_f32", "product_f32", "power_f64", "reduce_sum_f64", "panel_f64", "divide_i32", "transpose_i64"]
+    sample = ["sin_f32", "product_f32", "power_f64", "reduce_sum_f64", "lu_panel_f64", "divide_i32", "transpose_i64"]
     made, stored = (text.split("//// ") for text in (generated_ptx(*sample), PTX.read_text()))
     assert len(made) == 1 + len(sample)
     is_current = set(made) <= set(stored)

@@ -31,19 +31,21 @@ EACH_REAL(EACH_WIDTH, SATURATE, ulong, ulong)
 
 // This rounds to the nearest T, and moves to its neighbour if that is on the wrong side of x. The bits of neighbours
 // differ by one.
-#define DIRECTED(T, Bits, From, is_above, is_below, n)                                             \
-  BUILTIN T##n convert_##T##n##_rtp(From##n x) {                                                   \
-    T##n near = CAST(T, n, x);                                                                     \
-    Bits##n bits = as_##Bits##n(near);                                                             \
-    return CAST(Bits, n, is_below(T, From, n)) ? as_##T##n(bits < 0 ? bits - 1 : bits + 1) : near; \
-  }                                                                                                \
-  BUILTIN T##n convert_##T##n##_rtn(From##n x) {                                                   \
-    T##n near = CAST(T, n, x);                                                                     \
-    Bits##n bits = as_##Bits##n(near);                                                             \
-    return CAST(Bits, n, is_above(T, From, n)) ? as_##T##n(bits < 0 ? bits + 1 : bits - 1) : near; \
-  }                                                                                                \
-  BUILTIN T##n convert_##T##n##_rtz(From##n x) {                                                   \
-    return CAST(Bits, n, x < (From)0) ? convert_##T##n##_rtp(x) : convert_##T##n##_rtn(x);         \
+#define DIRECTED(T, Bits, From, is_above, is_below, n)                                     \
+  BUILTIN T##n convert_##T##n##_rtp(From##n x) {                                           \
+    T##n near = CAST(T, n, x);                                                             \
+    Bits##n bits = as_##Bits##n(near);                                                     \
+    T##n next_up = as_##T##n(bits < 0 ? bits - 1 : bits + 1);                              \
+    return CAST(Bits, n, is_below(T, From, n)) ? next_up : near;                           \
+  }                                                                                        \
+  BUILTIN T##n convert_##T##n##_rtn(From##n x) {                                           \
+    T##n near = CAST(T, n, x);                                                             \
+    Bits##n bits = as_##Bits##n(near);                                                     \
+    T##n next_down = as_##T##n(bits < 0 ? bits + 1 : bits - 1);                            \
+    return CAST(Bits, n, is_above(T, From, n)) ? next_down : near;                         \
+  }                                                                                        \
+  BUILTIN T##n convert_##T##n##_rtz(From##n x) {                                           \
+    return CAST(Bits, n, x < (From)0) ? convert_##T##n##_rtp(x) : convert_##T##n##_rtn(x); \
   }
 #define ABOVE_REAL(T, From, n) CAST(From, n, near) > x
 #define BELOW_REAL(T, From, n) CAST(From, n, near) < x

@@ -4,16 +4,18 @@
 typedef ushort __attribute__((may_alias)) any_ushort;
 
 // This rounds to the nearest half, and moves to its neighbour if that is on the wrong side of x.
-#define HALF_ROUNDINGS(T)                                                   \
-  INTERNAL ushort half_beside(T x, bool upwards) {                          \
-    any_ushort bits;                                                        \
-    vstore_half_rte(x, 0, (half*)&bits);                                    \
-    T near = vload_half(0, (half*)&bits);                                   \
-    if (upwards ? near < x : near > x) bits += upwards == (x > 0) ? 1 : -1; \
-    return bits;                                                            \
-  }                                                                         \
-  INTERNAL ushort half_rtp(T x) { return half_beside(x, true); }            \
-  INTERNAL ushort half_rtn(T x) { return half_beside(x, false); }           \
+#define HALF_ROUNDINGS(T)                                         \
+  INTERNAL ushort half_beside(T x, bool upwards) {                \
+    any_ushort bits;                                              \
+    vstore_half_rte(x, 0, (half*)&bits);                          \
+    T near = vload_half(0, (half*)&bits);                         \
+    bool is_on_wrong_side = upwards ? near < x : near > x;        \
+    bool away_from_zero = upwards == (x > 0);                     \
+    if (is_on_wrong_side) bits += away_from_zero ? 1 : -1;        \
+    return bits;                                                  \
+  }                                                               \
+  INTERNAL ushort half_rtp(T x) { return half_beside(x, true); }  \
+  INTERNAL ushort half_rtn(T x) { return half_beside(x, false); } \
   INTERNAL ushort half_rtz(T x) { return half_beside(x, x < 0); }
 HALF_ROUNDINGS(float)
 HALF_ROUNDINGS(double)

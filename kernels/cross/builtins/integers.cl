@@ -43,7 +43,8 @@ EACH_WIDTH(SUBTRACT_SATURATING, long, LONG_MAX)
 
 BUILTIN long mad_sat(long a, long b, long c) {
   __int128 exact = (__int128)a * b + c;
-  return exact > LONG_MAX ? LONG_MAX : exact < LONG_MIN ? LONG_MIN : (long)exact;
+  if (exact > LONG_MAX) return LONG_MAX;
+  return exact < LONG_MIN ? LONG_MIN : (long)exact;
 }
 #define MAD_SAT_LANES(T, n)                                                         \
   BUILTIN T##n mad_sat(T##n a, T##n b, T##n c) {                                    \

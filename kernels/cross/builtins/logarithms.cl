@@ -11,7 +11,10 @@
   }                                                                                          \
   /* Returns `ordinary` if x is positive and finite, and otherwise the special value. */     \
   INTERNAL T log_or_limit(T x, T ordinary) {                                                 \
-    if (UNLIKELY(!(x > 0 && x < INFINITY))) return x == 0 ? -INFINITY : x < 0 ? NAN : x;     \
+    if (UNLIKELY(!(x > 0 && x < INFINITY))) {                                                \
+      if (x == 0) return -INFINITY;                                                          \
+      return x < 0 ? NAN : x;                                                                \
+    }                                                                                        \
     return ordinary;                                                                         \
   }
 LOGARITHM_PRIMITIVES(float)

@@ -58,7 +58,8 @@ INTERNAL double_pair atanh_excess(double s) {
   /* If T cannot hold n exactly, the result is so near 1 that the error does not show. */              \
   BUILTIN T rootn(T x, int n) {                                                                        \
     T y = reciprocal((T)n), size = power(absolute(x), y, cancel(-y, (T)n, (T)1) * y);                  \
-    return n & 1 ? with_sign(size, x) : n == 0 || x < 0 ? NAN : size;                                  \
+    if (n & 1) return with_sign(size, x);                                                              \
+    return n == 0 || x < 0 ? NAN : size;                                                               \
   }
 POWERS(float)
 POWERS(double)

@@ -31,7 +31,9 @@ BUILTIN double cbrt(double x) {
   double exponent, f = log_fraction(absolute(x), &exponent);
   double eights = multiply_add(exponent, 1.0 / 3, ROUNDER(double));
   double twos = multiply_add(rounded_part(eights), -3.0, exponent);
-  double rest = (1 + f) * (twos > 0 ? 2 : twos < 0 ? 0.5 : 1);
+  double factor = twos < 0 ? 0.5 : 1;
+  if (twos > 0) factor = 2;
+  double rest = (1 + f) * factor;
   double root = native_exp2(native_log2((float)rest) * (1.0f / 3)), cube = root * root * root;
   root = multiply_add(root, (rest - cube) * reciprocal(2 * cube + rest), root);
   root *= power_of_2(bits_of(eights) - bits_of(ROUNDER(double)));
@@ -42,8 +44,10 @@ BUILTIN double cbrt(double x) {
 #define ROOTS(T)                                                                                                   \
   BUILTIN T hypot(T x, T y) {                                                                                      \
     T size = absolute(x) + absolute(y), large = BY_TYPE(T, 0x1p50f, 0x1p500), step = BY_TYPE(T, 0x1p90f, 0x1p600); \
-    T scale = size > large ? 1 / step : size < 1 / large ? step : 1;                                               \
-    T back = size > large ? step : size < 1 / large ? 1 / step : 1;                                                \
+    T scale = size < 1 / large ? step : 1;                                                                         \
+    if (size > large) scale = 1 / step;                                                                            \
+    T back = size < 1 / large ? 1 / step : 1;                                                                      \
+    if (size > large) back = step;                                                                                 \
     T length = rough_sqrt(multiply_add(x * scale, x * scale, y * scale * (y * scale))) * back;                     \
     if (x == 0 || y == 0) length = size;                                                                           \
     return absolute(x) == INFINITY || absolute(y) == INFINITY ? INFINITY : length;                                 \

@@ -26,7 +26,9 @@ typedef struct {
 // selects the digits of 1 / (2 pi) that matter: earlier ones only add whole turns. The float form selects them without
 // indexing a table, which would stop a loop from being vectorised.
 INTERNAL uint word_at(uint place, uint first, uint second, uint third, uint fourth) {
-  return place & 64 ? (place & 32 ? fourth : third) : (place & 32 ? second : first);
+  uint of_first_two = place & 32 ? second : first;
+  uint of_last_two = place & 32 ? fourth : third;
+  return place & 64 ? of_last_two : of_first_two;
 }
 #define TURN_WORD(n) \
   word_at(place, turns_of_float[n], turns_of_float[n + 1], turns_of_float[n + 2], turns_of_float[n + 3])
