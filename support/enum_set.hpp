@@ -11,7 +11,8 @@ template <class Enum>
 class EnumSet {
  public:
   constexpr EnumSet() = default;
-  constexpr EnumSet(std::initializer_list<Enum> members) {
+  // With constexpr, GCC runs this loop on every call of a predicate such as size_of().
+  consteval EnumSet(std::initializer_list<Enum> members) {
     for (const Enum member : members) insert(member);
   }
 
