@@ -27,7 +27,7 @@ void check_setting(Setting setting, std::string_view value) {
     case Setting::host_target: host::check_target_setting(value); break;
     case Setting::vendor_libraries: blas::parse_use(value); break;
     case Setting::probe: loader::Prober::parse_timeout(value); break;
-    case Setting::real: check_real_setting(value); break;
+    case Setting::real: parse_real_setting(value); break;
     case Setting::transfer: thresholds_for_setting(value); break;
     case Setting::cache_limit:
     case Setting::pool_limit: settings::parse_size(setting, value); break;

@@ -71,12 +71,8 @@ std::optional<uint64_t> memory_property(Device& device, std::string_view name) {
 }  // namespace
 
 Type default_real(const Device& device) {
-  const std::string chosen = settings::freeze(Setting::real, [](std::string_view value) {
-    check_real_setting(value);
-    return lower(value);
-  });
-  const bool is_f64 = chosen.empty() ? device.info.fp64 : chosen == "f64";
-  return is_f64 ? Type::f64 : Type::f32;
+  static const std::optional<Type> chosen = settings::freeze(Setting::real, parse_real_setting);
+  return chosen.value_or(device.info.fp64 ? Type::f64 : Type::f32);
 }
 
 Properties properties_of(const backend::Kernel& kernel, const backend::DeviceInfo& device) {
@@ -116,11 +112,12 @@ const Value& property(Object& object, std::string_view name, Value& changing) {
        closest_names(name, names, 4));
 }
 
-void check_real_setting(std::string_view value) {
+std::optional<Type> parse_real_setting(std::string_view value) {
   const std::string type = lower(trim(value));
-  if (!type.empty() && type != "f32" && type != "f64") {
-    fail(Status::invalid_argument, "GPUSHIM_REAL is {}, and must be f32 or f64", string_literal(value));
-  }
+  if (type.empty()) return std::nullopt;
+  if (type == "f32") return Type::f32;
+  if (type == "f64") return Type::f64;
+  fail(Status::invalid_argument, "GPUSHIM_REAL is {}, and must be f32 or f64", string_literal(value));
 }
 
 }  // namespace shim::runtime

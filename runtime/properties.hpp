@@ -1,6 +1,8 @@
 // Properties of devices and kernels, by name. docs/reference/properties.md lists them.
 #pragma once
 
+#include <optional>
+
 #include "runtime/device.hpp"
 
 namespace shim::runtime {
@@ -17,7 +19,7 @@ const backend::Value& property(Object& object, std::string_view name, backend::V
 // As GPUSHIM_REAL says, or else f64 where the device has it.
 Type default_real(const Device& device);
 
-// Fails with invalid_argument unless this is a value for GPUSHIM_REAL.
-void check_real_setting(std::string_view value);
+// The type that a value of GPUSHIM_REAL names. An empty value gives nothing. Fails with invalid_argument.
+std::optional<Type> parse_real_setting(std::string_view value);
 
 }  // namespace shim::runtime
