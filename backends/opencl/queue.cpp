@@ -213,7 +213,7 @@ class Queue final : public PredictingQueue {
   // On NVIDIA's driver a copy takes 10 us longer on a queue with profiling, so blocking copies get one without.
   backend::Queue& for_blocking_copies() override {
     if (driver_sleeps(context_)) return *this;
-    const std::lock_guard lock(untimed_mutex_);
+    const std::lock_guard lock(copy_queue_mutex_);
     if (!copy_queue_) {
       copy_queue_ = new_queue(context_, false);
       trace::kept("queue", copy_queue_->handle);
@@ -227,7 +227,7 @@ class Queue final : public PredictingQueue {
   Owned<cl_command_queue> owner_;
   cl_command_queue queue_;
   const bool timed_;
-  std::mutex untimed_mutex_;
+  std::mutex copy_queue_mutex_;
   std::unique_ptr<backend::Queue> copy_queue_;
 };
 
