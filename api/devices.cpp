@@ -44,7 +44,7 @@ gpushim_status gpushim_setting_set(const char* name, const char* value) {
     const Setting setting = settings::named(required(name, "name"));
     check_setting(setting, text_or_empty(value));
     if (setting == Setting::trace) {
-      collect_last_times();
+      trace::collect_work();
       trace::configure(value != nullptr ? value : environment_variable(name_of(setting)));
     }
     settings::set(setting, value != nullptr ? std::optional<std::string_view>(value) : std::nullopt);

@@ -19,6 +19,8 @@
  * Signals    The process's signal handlers keep working, but gpushim chains its own in front of some and never removes
  *            them: SIGFPE once PoCL is loaded, and SIGSEGV, SIGBUS, SIGILL and SIGABRT once GPUSHIM_TRACE has been on.
  *            Each signal goes on to the earlier handler, but a division by zero in a PoCL kernel goes to PoCL's.
+ *            A summary or a JSON trace also handles SIGINT, SIGTERM and SIGHUP, each only if it has no handler. The
+ *            trace is then finished, and the process dies of the signal as it would have.
  */
 #ifndef GPUSHIM_H
 #define GPUSHIM_H

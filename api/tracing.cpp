@@ -1,6 +1,5 @@
 // The trace of gpushim's own calls, the application's callback, and named ranges.
 #include "api/boundary.hpp"
-#include "runtime/device_timer.hpp"
 
 using namespace shim;
 using namespace shim::api;
@@ -23,13 +22,30 @@ struct OpenRange {
 // destructor may end a range, and that runs after those of the thread's variables.
 thread_local OpenRange* innermost = nullptr;
 
+// gpushim polls while it waits, and compiles some code itself, so the driver's calls do not show all of that time.
+trace::Activity activity_of_call(std::string_view function) {
+  if (function.ends_with("_wait") || function == "gpushim_buffer_read") return trace::Activity::waiting;
+  const bool builds = function == "gpushim_program_build" || function == "gpushim_program_load_file";
+  return builds ? trace::Activity::compiling : trace::Activity::other;
+}
+
 }  // namespace
 
 void shim::api::trace_call(const char* function, uint64_t start, gpushim_status status) noexcept try {
   const uint64_t duration = trace::now() - start;
   if (!trace::enabled()) return;
   const std::string arguments = status != GPUSHIM_OK ? "error=" + string_literal(gpushim_last_error()) : "";
-  trace::emit({trace::Kind::call, "gpushim", function, start, duration, arguments, name_of(Status(status))});
+  const char* result = name_of(Status(status));
+  const bool has_failed = status != GPUSHIM_OK && Status(status) != Status::timeout;
+  trace::emit({.kind = trace::Kind::call,
+               .source = "gpushim",
+               .name = function,
+               .start = start,
+               .duration = duration,
+               .arguments = arguments,
+               .result = result,
+               .failure = has_failed ? result : "",
+               .activity = activity_of_call(function)});
 } catch (const std::exception&) {
   // The caller must get the status even if there is no memory for the event.
 }
@@ -38,7 +54,7 @@ void shim::api::trace_call(const char* function, uint64_t start, gpushim_status 
 
 gpushim_status gpushim_trace_listen(gpushim_trace_listener listener, void* user) {
   return untraced([&] {
-    runtime::collect_last_times();
+    trace::collect_work();
     if (listener == nullptr) return trace::set_listener(nullptr);
     trace::set_listener([listener, user](const trace::Event& event) {
       const std::string name(event.name), kernel(event.kernel), line = trace::text_of(event);

@@ -9,6 +9,10 @@ folder_args = ['-DGPUSHIM_COMMAND_FOLDER="@0@"'.format(get_option('prefix') / co
   '-DGPUSHIM_COMPANION_FOLDER="@0@"'.format(get_option('prefix') / companion_folder)]
 process_system = windows ? 'windows' : 'posix'
 linux_or_unsupported = host_machine.system() == 'linux' ? 'linux' : 'unsupported'
+trace_sources = [f'subcommands/trace_@linux_or_unsupported@.cpp']
+if host_machine.system() == 'linux'
+  trace_sources += 'os/preloading_linux.cpp'
+endif
 
 # gpushim-bench links these two libraries too, so that it reads its options and reports errors as the command does.
 command_base = static_library('command_base',
@@ -34,7 +38,7 @@ endforeach
 command = executable('gpushim',
   'atomic_file.cpp', 'main.cpp', 'npy.cpp', 'subcommands/bench.cpp', 'subcommands/device_check.cpp',
   'subcommands/info.cpp', 'subcommands/kernels.cpp', 'subcommands/pack.cpp', 'subcommands/run.cpp',
-  'subcommands/run_argument.cpp', 'subcommands/run_output.cpp', f'subcommands/trace_@linux_or_unsupported@.cpp',
+  'subcommands/run_argument.cpp', 'subcommands/run_output.cpp', trace_sources,
   cpp_args: '-DGPUSHIM_SYSTEM="@0@ @1@"'.format(host_machine.system(), host_machine.cpu_family()),
   dependencies: [command_line_dep, gpushim_static_dep],
   override_options: ['optimization=1'],

@@ -41,10 +41,6 @@ struct Signature {
   Size3 required_local{};  // the work-group size that the kernel requires, or zeros
 };
 
-// The C++ name of a mangled function or variable, with no parameter list, such as "blas::scale<float>". Any other
-// symbol is returned as it is.
-std::string demangled_name(const std::string& symbol);
-
 // For comparing C++ names, which may be spelt "pair<int, int>" or "pair<int,int>".
 std::string without_spaces(std::string name);
 

@@ -9,7 +9,7 @@ namespace shim::loader {
 void Resolver::resolve(Entry& entry, const char* name, Names names, Need need, const char* parameters) {
   entry.api_ = &api_;
   entry.call_mutex_ = call_mutex_;
-  entry.description_ = std::make_shared<CallDescription>(name, parameters);
+  entry.description_ = std::make_shared<CallDescription>(api_, name, parameters);
   entry.symbol_ = std::string(name) + (names == Names::bare ? "" : "_v2");
   entry.address_ = lookup_(entry.symbol_.c_str());
   if (!entry && names == Names::v2_or_bare) {

@@ -15,6 +15,7 @@
 #include <utility>
 #include <vector>
 
+#include "loader/constant_names.hpp"
 #include "support/trace/trace.hpp"
 
 namespace shim::loader {
@@ -32,6 +33,9 @@ using In = const T*;
 struct Api {
   const char* source;                        // the label of its trace lines
   std::string (*status_name)(int32_t code);  // in every API, 0 is success
+  int32_t not_ready_status = 0;              // what a query of unfinished work returns, which is no failure
+  // If it is set, it is asked before constant_namer_for().
+  ConstantNamer (*namer_for)(std::string_view type, std::string_view parameter) = nullptr;
 };
 
 // An argument or a result, with as much of its type as the trace needs.
@@ -51,10 +55,15 @@ struct TracedValue {
 
   explicit TracedValue(double value) : bits(std::bit_cast<uint32_t>(float(value))), kind(Kind::real) {}
   explicit TracedValue(float value) : TracedValue(double(value)) {}
-  // The result of a void function. Its bits are not 0, so that it counts as a success.
+  // A struct, or the result of a void function. Its bits are not 0, so that it counts as a success.
   TracedValue() : bits(1), kind(Kind::opaque) {}
 
   template <class T>
+  requires std::is_class_v<T>
+  explicit TracedValue(const T& /*value*/) : TracedValue() {}
+
+  template <class T>
+  requires std::is_scalar_v<T>
   explicit TracedValue(T value) : bits((uint64_t)value), kind(kind_of<T>()) {
     using Pointee = std::remove_pointer_t<T>;
     if constexpr (std::is_pointer_v<T> && std::is_scalar_v<Pointee>) {
@@ -62,6 +71,9 @@ struct TracedValue {
       pointee_size = sizeof(Pointee);  // NOLINT(bugprone-sizeof-expression): a handle is a pointer to a struct
     }
   }
+
+  // Of the results that a driver's function can have, only a status is signed.
+  bool is_status() const { return kind == Kind::signed_number; }
 
   uint64_t bits;
   Kind kind;
@@ -135,27 +147,6 @@ class Function<Result(Parameters...)> : public Entry {
     return pointer()(arguments...);
   }
 };
-
-void trace_unlisted_call(const Api& api, const char* name, TracedValue result, uint64_t start) noexcept;
-
-// Runs `call()`, which calls a driver function that is in none of the lists. The trace shows it without arguments.
-template <class Result, class Call>
-Result call_traced(const Api& api, const char* name, const Call& call) {
-  if (!trace::enabled()) return call();
-  const auto call_driver = [&] {
-    const trace::ScopedDriverCall scope(api.source, name);
-    return call();
-  };
-  const uint64_t start = trace::now();
-  if constexpr (std::is_void_v<Result>) {
-    call_driver();
-    trace_unlisted_call(api, name, TracedValue(), start);
-  } else {
-    const Result result = call_driver();
-    trace_unlisted_call(api, name, TracedValue(result), start);
-    return result;
-  }
-}
 
 // The exported names that a function may be found under: without a suffix, with _v2, or either. The bare name is a
 // fallback only where it has the same ABI and meaning. The bare cuMemAlloc, for example, takes 32-bit sizes.

@@ -29,6 +29,14 @@ class Library {
   // Whether the file ends before its segments do. The dynamic linker would map it anyway, and die of SIGBUS.
   static bool is_truncated(const Path& file);
 
+  // The next two are not on Windows.
+
+  // The library that dlopen() has returned to someone else. Do not close it.
+  static Library borrow(void* handle);
+
+  // True while this thread is in symbol(). A relinked program wraps the look-ups of others, but not these.
+  static thread_local bool is_looking_up;
+
   explicit operator bool() const { return handle_ != nullptr; }
   void* symbol(const char* name) const;
   // The file that was opened.

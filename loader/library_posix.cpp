@@ -10,6 +10,7 @@
 #include "loader/library.hpp"
 #include "support/os/process.hpp"
 #include "support/text.hpp"
+#include "support/trace/interposer.hpp"
 
 namespace shim::loader {
 namespace {
@@ -37,6 +38,8 @@ std::vector<Elf64_Phdr> read_program_headers(std::FILE* stream) {
 #endif
 
 }  // namespace
+
+thread_local bool Library::is_looking_up = false;
 
 Library Library::open(const Path& name, std::string& error, Binding binding) {
   Library library;
@@ -98,7 +101,19 @@ bool Library::is_truncated([[maybe_unused]] const Path& file) {
   return false;
 }
 
-void* Library::symbol(const char* name) const { return dlsym(handle_, name); }
+Library Library::borrow(void* handle) {
+  Library library;
+  library.handle_ = handle;
+  return library;
+}
+
+void* Library::symbol(const char* name) const {
+  if (const trace::Interposer* interposer = trace::find_interposer()) return interposer->find_symbol(handle_, name);
+  is_looking_up = true;
+  void* address = dlsym(handle_, name);
+  is_looking_up = false;
+  return address;
+}
 
 void Library::close() {
   dlclose(handle_);

@@ -1,12 +1,10 @@
-// Formats a finished driver call as an event of the trace. This runs for every traced call, so the usual arguments are
-// written with no allocation and no function call.
+// This runs for every traced call, so the usual arguments are written with no allocation and no function call.
+#include "loader/traced_call.hpp"
+
 #include <array>
 #include <bit>
 #include <cstring>
 
-#include "loader/call_description.hpp"
-#include "loader/function.hpp"
-#include "support/once.hpp"
 #include "support/text.hpp"
 #include "support/trace/buffer_writer.hpp"
 
@@ -24,8 +22,9 @@ BufferWriter put_text(BufferWriter writer, std::string_view text) {
   return writer;
 }
 
-// Few arguments are floats or strings, so these stay out of line.
-[[gnu::noinline]] BufferWriter put_float_or_string(BufferWriter writer, Kind kind, uint64_t bits) {
+// Few arguments are floats, strings or structs, so these stay out of line.
+[[gnu::noinline]] BufferWriter put_unusual_value(BufferWriter writer, Kind kind, uint64_t bits) {
+  if (kind == Kind::opaque) return put_text(writer, "{...}");
   if (kind == Kind::real) return put_text(writer, format("{}", std::bit_cast<float>(uint32_t(bits))));
   if (bits == 0) return put_text(writer, "NULL");
   return put_text(writer, string_literal(reinterpret_cast<const char*>(bits)));
@@ -36,8 +35,8 @@ BufferWriter put_text(BufferWriter writer, std::string_view text) {
     writer.put_decimal(bits);
   } else if (kind == Kind::signed_number) {
     writer.put_decimal(int64_t(bits));
-  } else if (kind == Kind::real || kind == Kind::text) {
-    return put_float_or_string(writer, kind, bits);
+  } else if (kind != Kind::address) {
+    return put_unusual_value(writer, kind, bits);
   } else if (bits == 0) {
     writer.put("NULL");
   } else {
@@ -56,153 +55,153 @@ uint64_t pointee_of(const TracedValue& pointer) {
   return needs_sign_extension ? uint64_t(int32_t(bits)) : bits;
 }
 
-// A driver's function returns a status, an object or nothing. Only a status is signed.
-bool is_status(TracedValue result) { return result.kind == Kind::signed_number; }
-
+// A driver's function returns a status, an object or nothing.
 std::string text_of_result(const Api& api, TracedValue result) {
   if (result.kind == Kind::opaque) return "void";
-  if (is_status(result)) return api.status_name(int32_t(result.bits));
+  if (result.is_status()) return api.status_name(int32_t(result.bits));
   std::array<char, kMaxArgumentSize> text;
   return {text.data(), put_value({text.data()}, result.kind, result.bits).cursor};
 }
 
-struct FinishedCall {
-  // For an Out or In parameter, this is the value that it points to.
-  uint64_t value_at(size_t position) const {
-    if (position == CallDescription::kResult) return result.bits;
-    return function.parameters[position].shows_pointee ? pointee_of(arguments[position]) : arguments[position].bits;
-  }
+// The status of a call that has failed, or "". A function that returns an object has its status in errcode_ret.
+std::string failure_of(const FinishedCall& call) {
+  const size_t position = call.result.is_status() ? CallDescription::kResult : call.function.status_position;
+  const auto status = int32_t(position != CallDescription::kNone ? call.value_at(position) : 0);
+  if (status == 0 || status == call.api.not_ready_status) return "";
+  return call.api.status_name(status);
+}
 
-  // Writes an argument that is not shown as a plain number or address.
-  [[gnu::noinline]] BufferWriter put_special_argument(BufferWriter writer, size_t position) const {
-    const CallDescription::Parameter& parameter = function.parameters[position];
-    const TracedValue& argument = arguments[position];
-    if (argument.bits != 0) {
-      if (parameter.is_status) return put_text(writer, api.status_name(int32_t(value_at(position))));
-      // A call that failed may have left its outputs uninitialised.
-      if (parameter.shows_pointee && succeeded) return put_value(writer, argument.pointee_kind, value_at(position));
-      if (parameter.is_work_sizes && has_valid_work_dim()) return put_work_sizes(writer, argument);
+// Such as "[640 480]".
+BufferWriter put_sizes(BufferWriter writer, const TracedValue& sizes, uint64_t count) {
+  for (size_t axis = 0; axis < count; ++axis) {
+    writer.put_char(axis == 0 ? '[' : ' ');
+    writer.put_decimal(reinterpret_cast<const size_t*>(sizes.bits)[axis]);
+  }
+  writer.put_char(']');
+  return writer;
+}
+
+// Writes an argument that is not shown as a plain number or address.
+[[gnu::noinline]] BufferWriter put_special_argument(BufferWriter writer, const FinishedCall& call, size_t position) {
+  const CallDescription::Parameter& parameter = call.function.parameters[position];
+  const TracedValue& argument = call.arguments[position];
+  if (argument.bits != 0 && position == call.function.status_position)
+    return put_text(writer, call.api.status_name(int32_t(call.value_at(position))));
+  if (argument.bits != 0 && parameter.is_sizes) {
+    const size_t work_dim_position = call.function.work_dim_position;
+    const uint64_t count = work_dim_position != CallDescription::kNone ? call.value_at(work_dim_position) : 3;
+    if (count >= 1 && count <= 3) return put_sizes(writer, argument, count);
+  }
+  // A call that failed may have left its outputs uninitialised.
+  const bool shows_pointee =
+      parameter.shows_pointee && argument.pointee_size != 0 && argument.bits != 0 && call.succeeded();
+  const uint64_t value = shows_pointee ? call.value_at(position) : argument.bits;
+  if (parameter.namer != nullptr && shows_pointee == parameter.shows_pointee) {
+    const std::string name = parameter.namer(value);
+    if (!name.empty()) return put_text(writer, name);
+  }
+  return put_value(writer, shows_pointee ? argument.pointee_kind : argument.kind, value);
+}
+
+// The arguments as text, such as "dptr=0x7f3a00000000, bytesize=4096".
+class ArgumentText {
+ public:
+  void write(const FinishedCall& call, trace::Event& event) {
+    BufferWriter writer{text_.data()};
+    bool has_string = call.result.kind == Kind::text || !call.more_arguments.empty();
+    const CallDescription::Parameter* parameter = call.function.parameters.data();
+    size_t position = 0;
+    for (const TracedValue& argument : call.arguments) {
+      if (room_after(writer) < kMaxArgumentSize) break;  // long strings have filled the buffer
+      // This copies the label's padding too, and the argument then overwrites it.
+      std::memcpy(writer.cursor, &parameter->label.letters, sizeof parameter->label.letters);
+      writer.cursor += parameter->label.size;
+      writer = parameter->is_plain ? put_value(writer, argument.kind, argument.bits)
+                                   : put_special_argument(writer, call, position);
+      has_string |= argument.kind == Kind::text || argument.pointee_kind == Kind::text;
+      if (position == call.function.launched_kernel_position)
+        event.kernel_name_offset = size_t(writer.cursor - text_.data());
+      ++position;
+      ++parameter;
     }
-    if (parameter.namer != nullptr) {
-      const std::string name = parameter.namer(argument.bits);
-      if (!name.empty()) return put_text(writer, name);
-    }
-    return put_value(writer, argument.kind, argument.bits);
+    writer.put(call.more_arguments.substr(0, room_after(writer)));
+    event.arguments = {text_.data(), writer.cursor};
+    event.needs_no_escaping = !has_string;
   }
 
-  bool has_valid_work_dim() const {
-    const uint64_t work_dim = value_at(function.work_dim_position);
-    return work_dim >= 1 && work_dim <= 3;
-  }
+ private:
+  size_t room_after(BufferWriter writer) const { return size_t(text_.data() + text_.size() - writer.cursor); }
 
-  // Such as "[640 480]".
-  BufferWriter put_work_sizes(BufferWriter writer, const TracedValue& sizes) const {
-    const uint64_t work_dim = value_at(function.work_dim_position);
-    for (size_t axis = 0; axis < work_dim; ++axis) {
-      writer.put_char(axis == 0 ? '[' : ' ');
-      writer.put_decimal(reinterpret_cast<const size_t*>(sizes.bits)[axis]);
-    }
-    writer.put_char(']');
-    return writer;
-  }
-
-  // Empty unless the call is a launch.
-  std::string launched_kernel_name() const {
-    if (function.launched_kernel_position == CallDescription::kNone) return {};
-    return trace::kernel_name(value_at(function.launched_kernel_position));
-  }
-
-  // How much the call has allocated, copied or filled.
-  uint64_t byte_count() const {
-    if (!succeeded || function.element_count_position == CallDescription::kNone) return 0;
-    return value_at(function.element_count_position) * function.bytes_per_element;
-  }
-
-  // Tells the trace which objects the call has named, created, retained or released.
-  void record_effects(uint64_t bytes) const {
-    if (function.created_kernel_position != CallDescription::kNone) {
-      const auto* name = reinterpret_cast<const char*>(value_at(function.kernel_name_position));
-      trace::name_kernel(value_at(function.created_kernel_position), name);
-    }
-    for (const CallDescription::Effect& effect : function.effects) {
-      const uint64_t handle = value_at(effect.handle_position);
-      switch (effect.action) {
-        case CallDescription::Action::create:
-          // The handle is null if the caller did not ask for an event.
-          if (handle != 0) trace::acquired(api.source, effect.what, handle, effect.allocates_device_memory ? bytes : 0);
-          break;
-        case CallDescription::Action::retain: trace::retained(effect.what, handle); break;
-        case CallDescription::Action::release: trace::released(effect.what, handle); break;
-      }
-    }
-  }
-
-  const Api& api;
-  const CallDescription& function;
-  const TracedValue* arguments;
-  TracedValue result;
-  // Success is a status of 0, or an object that is not null.
-  bool succeeded = is_status(result) ? result.bits == 0 : result.bits != 0;
+  std::array<char, 4 * kMaxArgumentSize> text_;
 };
 
-const CallDescription& parsed(CallDescription& description) {
-  if (description.is_parsed) return description;
-  const std::lock_guard lock(process_mutex<CallDescription>());
-  if (!description.is_parsed) {
-    description.parse();
-    description.is_parsed = true;
+// Tells the trace which objects a call of gpushim's own has named, created, retained or released.
+void record_effects(const FinishedCall& call) {
+  const CallDescription& function = call.function;
+  if (function.created_kernel_position != CallDescription::kNone) {
+    const auto* name = reinterpret_cast<const char*>(call.value_at(function.kernel_name_position));
+    trace::name_kernel(call.value_at(function.created_kernel_position), name);
   }
-  return description;
+  for (const CallDescription::Effect& effect : function.effects) {
+    const uint64_t handle = call.value_at(effect.handle_position);
+    switch (effect.action) {
+      case CallDescription::Action::create:
+        // The handle is null if the caller did not ask for an event.
+        if (handle != 0)
+          trace::acquired(call.api.source, effect.what, handle, effect.has_size ? call.bytes : 0, call.symbol);
+        break;
+      case CallDescription::Action::retain: trace::retained(effect.what, handle); break;
+      case CallDescription::Action::release: trace::released(effect.what, handle); break;
+    }
+  }
 }
 
 }  // namespace
 
+uint64_t FinishedCall::value_at(size_t position) const {
+  if (position == CallDescription::kResult) return result.bits;
+  return function.parameters[position].shows_pointee ? pointee_of(arguments[position]) : arguments[position].bits;
+}
+
+void FinishedCall::emit() const {
+  const std::string failure = failure_of(*this);
+  const bool is_blocking =
+      function.blocking_position != CallDescription::kNone && value_at(function.blocking_position) != 0;
+  trace::Event event{.kind = trace::Kind::call,
+                     .source = api.source,
+                     .name = symbol,
+                     .start = start,
+                     .duration = duration,
+                     .kernel = kernel,
+                     .bytes = bytes,
+                     .failure = failure,
+                     .activity = is_blocking ? trace::Activity::waiting : function.activity,
+                     .is_captured = is_captured};
+  if (!trace::wants_arguments()) return trace::emit(event);
+
+  ArgumentText text;
+  text.write(*this, event);
+  const std::string result_text = text_of_result(api, result);
+  event.result = result_text;
+  trace::emit(event);
+}
+
 void Entry::trace_call(std::initializer_list<TracedValue> arguments, TracedValue result, uint64_t start) const noexcept
     try {
   const uint64_t duration = trace::now() - start;
-  const CallDescription& function = parsed(*description_);
-  const FinishedCall call{*api_, function, arguments.begin(), result};
-  const std::string kernel = call.launched_kernel_name();
+  const CallDescription& function = description_->parsed();
+  FinishedCall call{*api_, function, symbol_.c_str(), arguments, result, start, duration};
 
-  std::array<char, 4 * kMaxArgumentSize> text;
-  BufferWriter writer{text.data()};
-  size_t kernel_name_offset = 0;
-  bool has_string = result.kind == Kind::text;
-  const CallDescription::Parameter* parameter = function.parameters.data();
-  size_t position = 0;
-  for (const TracedValue& argument : arguments) {
-    if (size_t(text.end() - writer.cursor) < kMaxArgumentSize) break;  // long strings have filled the buffer
-    // This copies the label's padding too, and the argument then overwrites it.
-    std::memcpy(writer.cursor, &parameter->label.letters, sizeof parameter->label.letters);
-    writer.cursor += parameter->label.size;
-    writer = parameter->is_plain ? put_value(writer, argument.kind, argument.bits)
-                                 : call.put_special_argument(writer, position);
-    has_string |= argument.kind == Kind::text || argument.pointee_kind == Kind::text;
-    if (position == function.launched_kernel_position) kernel_name_offset = size_t(writer.cursor - text.data());
-    ++position;
-    ++parameter;
+  std::string kernel;
+  if (function.launched_kernel_position != CallDescription::kNone)
+    kernel = trace::kernel_name(call.value_at(function.launched_kernel_position));
+  call.kernel = kernel;
+  if (call.succeeded()) {
+    if (function.element_count_position != CallDescription::kNone)
+      call.bytes = call.value_at(function.element_count_position) * function.bytes_per_element;
+    record_effects(call);
   }
-
-  const uint64_t bytes = call.byte_count();
-  if (call.succeeded) call.record_effects(bytes);
-  trace::emit({.kind = trace::Kind::call,
-               .source = api_->source,
-               .name = symbol_,
-               .start = start,
-               .duration = duration,
-               .arguments = {text.data(), writer.cursor},
-               .result = text_of_result(*api_, result),
-               .kernel = kernel,
-               .bytes = bytes,
-               .kernel_name_offset = kernel_name_offset,
-               .needs_no_escaping = !has_string});
-} catch (const std::exception&) {
-  // The call has been made, and its caller must get the result even if there is no memory for the event.
-}
-
-void trace_unlisted_call(const Api& api, const char* name, TracedValue result, uint64_t start) noexcept try {
-  const uint64_t duration = trace::now() - start;
-  trace::emit({trace::Kind::call, api.source, name, start, duration, "...", text_of_result(api, result)});
+  call.emit();
 } catch (const std::exception&) {
   // The call has been made, and its caller must get the result even if there is no memory for the event.
 }

@@ -1,7 +1,6 @@
 #include "runtime/device_timer.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <deque>
 #include <map>
 
@@ -15,6 +14,7 @@ constexpr size_t kMaxPending = 4096;
 // few seconds.
 constexpr uint64_t kOriginLifetime = 1'000'000'000;
 constexpr uint64_t kMaxEventWait = 100'000'000;
+constexpr uint64_t kMaxFinalWait = 1'000'000'000;
 
 // An event whose time is known on the host's clock too. Drivers give only the time between two events, so all device
 // times are measured from one of these.
@@ -101,7 +101,9 @@ class DeviceTimer {
                    .kernel = work.label.is_kernel ? work.name : std::string_view(),
                    .bytes = work.label.bytes,
                    .track = work.queue,
-                   .device = device_.id});
+                   .device = device_.id,
+                   .host_memory = work.label.host_memory,
+                   .is_timed_by_events = true});
     } catch (const Error&) {
       // The work failed, which its queue will say, or the driver has no true times for it.
     }
@@ -128,7 +130,7 @@ DeviceTimer& timer_of(Device& device) {
   auto* made = new DeviceTimer(device);
   made->next = newest_timer;
   newest_timer = made;
-  std::atexit(collect_last_times);  // runs before the trace's and the driver's handlers, which came earlier
+  trace::add_work_collector([] { collect_times(kMaxFinalWait); });
   return *made;
 }
 
@@ -136,7 +138,8 @@ DeviceTimer& timer_of(Device& device) {
 
 void time_work(Device& device, Timeline& timeline, const WorkLabel& label, const std::function<void()>& enqueue) {
   DeviceTimer& timer = timer_of(device);
-  auto origin = timer.origin();
+  // CUPTI, if another part of the process has started it, reports this work by itself.
+  auto origin = trace::is_profiled(device.descriptor.trace_label) ? nullptr : timer.origin();
   if (!origin) {
     enqueue();
     return;

@@ -11,6 +11,7 @@ struct WorkLabel {
   std::string_view name{};  // empty for what is not worth timing
   uint64_t bytes = 0;
   bool is_kernel = false;
+  trace::HostMemory host_memory = trace::HostMemory::none;
 };
 
 // Runs `enqueue` between two events. Their times reach the trace once they are known.
@@ -18,9 +19,6 @@ void time_work(Device& device, Timeline& timeline, const WorkLabel& label, const
 
 // Traces the work that has finished, and waits up to that long for the rest.
 void collect_times(uint64_t nanoseconds) noexcept;
-
-// For a trace that is about to end.
-inline void collect_last_times() { collect_times(1'000'000'000); }
 
 // Calls `work(backend::Queue&)` within Device::run(), and times it if the trace asks for that.
 template <class Work>

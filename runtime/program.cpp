@@ -11,6 +11,7 @@
 #include "runtime/kernel.hpp"
 #include "runtime/registry.hpp"
 #include "runtime/selector.hpp"
+#include "support/trace/saved_programs.hpp"
 
 namespace shim::runtime {
 namespace {
@@ -67,9 +68,37 @@ void check_code_kind(const Device& device, const Code& code, const BuildOptions&
   }
 }
 
+const char* extension_of(CodeKind kind) {
+  switch (kind) {
+    case CodeKind::ptx: return "ptx";
+    case CodeKind::cubin: return "cubin";
+    case CodeKind::fatbin: return "fatbin";
+    case CodeKind::opencl_c: return "cl";
+    case CodeKind::cuda_cpp: return "cu";
+    case CodeKind::bundle: return "gsb";
+    case CodeKind::detect: break;
+  }
+  return "bin";
+}
+
+// The options are spelt as for `gpushim run`, followed by the compilers' own flags.
+void save_for_trace(const Device& device, const Code& code, const BuildOptions& options) {
+  std::vector<std::string> words;
+  for (const std::string& define : options.defines) words.push_back("-D" + define);
+  for (const Path& folder : options.include_folders) words.push_back("-I" + text_of(folder));
+  if (options.math == Math::strict) words.emplace_back("--math strict");
+  if (options.math == Math::fast) words.emplace_back("--math fast");
+  words.insert(words.end(), options.cuda_flags.begin(), options.cuda_flags.end());
+  words.insert(words.end(), options.opencl_flags.begin(), options.opencl_flags.end());
+  trace::save_program(device.descriptor.trace_label, code.bytes, extension_of(code.kind), join(words, " "));
+  for (const auto& linked : options.link)
+    trace::save_program(device.descriptor.trace_label, linked->bytes, extension_of(linked->kind), join(words, " "));
+}
+
 Ref<Program> build_on(Device& device, const std::shared_ptr<const Code>& code, const BuildOptions& options) {
   auto native = device.run([&] {
     check_code_kind(device, *code, options);
+    if (trace::is_saving_programs()) save_for_trace(device, *code, options);
     try {
       return device.native.build(code, options);
     } catch (const backend::NeedsFp64& error) {

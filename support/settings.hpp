@@ -34,7 +34,9 @@
   X(library_path, "GPUSHIM_LIBRARY_PATH") \
   X(temporary_folder, "GPUSHIM_TMPDIR") \
   X(probe, "GPUSHIM_PROBE") \
-  X(transfer, "GPUSHIM_TRANSFER")
+  X(transfer, "GPUSHIM_TRANSFER") \
+  X(trace_programs, "GPUSHIM_TRACE_PROGRAMS") \
+  X(cupti_library, "GPUSHIM_CUPTI_LIBRARY")
 // clang-format on
 
 namespace shim {

@@ -12,6 +12,7 @@
 #include "backends/cuda/compile.hpp"
 #include "backends/cuda/kernel.hpp"
 #include "backends/cuda/module.hpp"
+#include "support/demangle.hpp"
 
 namespace shim::cuda {
 namespace {

@@ -52,7 +52,7 @@ class Allocation final : public backend::Memory {
   Allocation(backend::MemoryBudget& budget, uint64_t size) : reservation_(budget, size) {
     handle = reinterpret_cast<uint64_t>(::operator new(size, kBufferAlignment, std::nothrow));
     if (handle == 0) fail(Status::out_of_memory, "the system refused the allocation");
-    trace::acquired("host", "buffer", handle, size);
+    trace::acquired("host", "buffer", handle, size, "operator new");
   }
   ~Allocation() override {
     trace::released("buffer", handle);

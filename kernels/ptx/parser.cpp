@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/source/tokenizer.hpp"
+#include "support/demangle.hpp"
 #include "support/text.hpp"
 
 namespace shim::ptx {

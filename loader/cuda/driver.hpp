@@ -113,7 +113,7 @@ const Driver& driver();
 
 std::string status_name(CUresult status);
 
-inline constexpr loader::Api kApi{"CUDA", status_name};
+inline constexpr loader::Api kApi{"CUDA", status_name, CUDA_ERROR_NOT_READY};
 
 inline constexpr const char* kDriverNotFound =
     "NVIDIA's driver library (libcuda.so.1, or nvcuda.dll) was not found; with an NVIDIA GPU, install the driver, "

@@ -1,40 +1,87 @@
-// How a generated forwarding function calls the real driver.
+// One traced call of a forwarded function. The generated code drives it, and runs the hooks of generator/hooks.py:
 //
-// This folder builds libraries that export the whole CUDA driver API and OpenCL API, and forward each call to a driver
-// that is found at run time. A program can be relinked with the static ones. Or `gpushim trace` can put the shared one,
-// the interposer, in front of the drivers of a program that was not rebuilt. generate.py writes the functions.
+//   Call call(...);
+//   call.run_hook([&] { BEFORE });
+//   call.start();
+//   returned = original(arguments...);
+//   call.stop(returned);
+//   call.run_hook([&] { AFTER });
+//   call.emit(arguments, returned);
 #pragma once
 
-#include "loader/function.hpp"
+#include <optional>
+#include <string>
+
+#include "loader/forward/function_table.hpp"
 
 namespace shim::forward {
 
-// Calls a function that is in the loader's lists, so the trace shows its arguments. The casts are there because the
-// lists pass enumerations as int.
-template <class Result, class... Parameters, class... Arguments>
-Result call_listed(const loader::Function<Result(Parameters...)>& function, Arguments... arguments) {
-  static_assert(((sizeof(Parameters) == sizeof(Arguments)) && ...), "the list and the header disagree");
-  return function((Parameters)arguments...);
-}
+class Call {
+ public:
+  Call(const FunctionTable& table, size_t index, Callee callee) noexcept;
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+  ~Call();
 
-// Calls any other function. The trace shows its name and result only.
-template <class Result, class... Arguments>
-Result call_unlisted(const loader::Api& api, const char* name, void* address, Arguments... arguments) {
-  const auto function = reinterpret_cast<Result (*)(Arguments...)>(address);
-  return loader::call_traced<Result>(api, name, [&] { return function(arguments...); });
-}
+  // How many forwarded calls this thread is in. A look-up that a driver makes during a call is the driver's own affair,
+  // and is not wrapped.
+  static int depth();
 
-// Returns a call's result, which is a status or an object. If the call succeeded and tracing is on, it first calls
-// `record(result)`, which tells the trace what the call did.
-template <class Result, class Record>
-Result record_if_succeeded(Result result, const Record& record) noexcept {
-  try {
-    const bool succeeded = std::is_pointer_v<Result> ? bool(result) : !result;
-    if (trace::enabled() && succeeded) record(uint64_t(result));
+  template <class Hook>
+  void run_hook(const Hook& hook) const noexcept try {
+    if (callee.address != nullptr) hook();
   } catch (const std::exception&) {
-    // The caller must get the result even if there is no memory to record it.
+    // The program must get its call and its result, even if the trace loses something.
   }
-  return result;
-}
+
+  void start() noexcept;
+  void stop(loader::TracedValue result) noexcept;
+  void emit(std::span<const loader::TracedValue> arguments, loader::TracedValue result) const noexcept;
+
+  // Hooks tell the summary about objects with these. `what` is a string literal, such as "buffer".
+  template <class Handle>
+  void creates(const char* what, Handle handle, uint64_t size = 0) {
+    record_creation(what, (uint64_t)handle, size);
+  }
+  template <class Handle>
+  static void retains(const char* what, Handle handle) {
+    trace::retained(what, (uint64_t)handle);
+  }
+  template <class Handle>
+  static void releases(const char* what, Handle handle) {
+    trace::released(what, (uint64_t)handle);
+  }
+
+  const Callee callee;
+  bool succeeded = false;
+
+  // Hooks may set these.
+  uint64_t bytes = 0;
+  std::string build_log;  // its lines follow that of the call
+
+ protected:
+  const FunctionTable& table_;
+  Function& function_;
+  uint64_t start_ = 0, end_ = 0;
+
+  // loader::FinishedCall explains these.
+  std::string_view kernel_name_;
+  std::string more_arguments_;
+  bool is_captured_ = false;
+
+ private:
+  void record_creation(const char* what, uint64_t handle, uint64_t size);
+
+  std::optional<trace::ScopedDriverCall> in_driver_;
+};
+
+// The trace numbers the tracks of device work. gpushim's own queues count from 1, and the others from these.
+inline constexpr uint64_t kFirstOpenclTrack = 100'000'000, kFirstCuptiTrack = 200'000'000,
+                          kFirstEventTrack = 300'000'000;
+
+// What the trace calls work that is not a kernel.
+inline constexpr const char *kCopyToDevice = "copy host to device", *kCopyToHost = "copy device to host",
+                            *kCopyOnDevice = "copy device to device", *kCopyOnHost = "copy host to host",
+                            *kCopyBetweenDevices = "copy between devices", *kFill = "fill";
 
 }  // namespace shim::forward

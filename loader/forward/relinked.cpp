@@ -1,4 +1,14 @@
-// The one definition in which the static OpenCL library, for relinked programs, differs from the interposer.
-#include "loader/forward/opencl.hpp"
+// linking.hpp for a program that is linked with the static libraries.
+#include "loader/forward/linking.hpp"
 
-const bool shim::forward::opencl::kIsInterposer = false;
+namespace shim::forward {
+
+const bool kIsInterposer = false;
+
+bool is_in_interposer(const void* /*address*/) { return false; }
+
+void* original_definition(const char* /*symbol*/, const void* /*caller*/, Setting /*library_setting*/) {
+  return nullptr;
+}
+
+}  // namespace shim::forward

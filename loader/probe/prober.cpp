@@ -67,7 +67,7 @@ std::string run_probe(const std::vector<std::string>& files, uint64_t timeout_se
   const std::string_view bytes(reinterpret_cast<const char*>(kProbeProgram), sizeof kProbeProgram);
   const Path program = path_of(temp_dir.put(format("gpushim-probe{}", kProgramSuffix), bytes));
   std::filesystem::permissions(program, std::filesystem::perms::owner_all);
-  // The child may load the interposer of `gpushim trace`, which must not start a probe of its own.
+  // The child may load the interposer of `gpushim trace` as libOpenCL, which must not start a probe of its own.
   const TempDir::Outcome outcome = temp_dir.run({.program = program,
                                                  .arguments = files,
                                                  .inherits_environment = true,

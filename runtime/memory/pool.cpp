@@ -38,7 +38,7 @@ Pool::Block Pool::take(uint64_t size) {
     move_out(found->second, taken);
   }
   Block& block = taken.front().block;
-  if (trace::enabled()) trace::acquired(trace_source_, "buffer", block.memory->handle, block.size);
+  if (trace::enabled()) trace::acquired(trace_source_, "buffer", block.memory->handle, block.size, "gpushim's pool");
   return std::move(block);
 }
 

@@ -55,6 +55,12 @@ bool try_pending_write(Queue& queue, const Buffer& buffer, uint64_t offset, cons
   });
 }
 
+trace::HostMemory host_memory_for_trace(Device& device, const HostTransfer& transfer) {
+  if (!trace::is_timing_device_work()) return trace::HostMemory::none;
+  const bool pinned = device.run([&] { return device.native.is_pinned(transfer.host); });
+  return pinned ? trace::HostMemory::pinned : trace::HostMemory::pageable;
+}
+
 }  // namespace
 
 void write(Queue* queue, const Buffer& buffer, uint64_t offset, const void* data, uint64_t size) {
@@ -86,7 +92,7 @@ void read(Queue* queue, const Buffer& buffer, uint64_t offset, void* data, uint6
 void transfer_blocking(Queue& queue, const HostTransfer& transfer) {
   const char* name = transfer.to_device ? "write" : "read";
   Route taken = Route::driver;
-  queue.run_blocking({name, transfer.size},
+  queue.run_blocking({name, transfer.size, /*is_kernel=*/false, host_memory_for_trace(queue.device(), transfer)},
                      [&](backend::Queue& native) { taken = run_transfer(queue.device(), native, transfer); });
   trace_route(name, taken, transfer.size);
 }

@@ -20,6 +20,9 @@ std::string environment_variable(const char* name);
 
 uint64_t process_id();
 
+// The address of a symbol that the program or a preloaded library exports, or null. It is always null on Windows.
+void* find_global_symbol(const char* name);
+
 // Registers `action` to run as early as possible when the process exits. If this is the main thread, and that thread
 // exits, it runs before any static is destroyed. It may run twice. Only one action can be registered.
 void before_exit(void (*action)());

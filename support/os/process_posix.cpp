@@ -1,5 +1,6 @@
 // The process on Linux and macOS.
 #include <dirent.h>
+#include <dlfcn.h>
 #include <pthread.h>
 #include <unistd.h>
 
@@ -29,6 +30,12 @@ std::string environment_variable(const char* name) {
 }
 
 uint64_t process_id() { return uint64_t(getpid()); }
+
+void* find_global_symbol(const char* name) {
+  void* address = dlsym(RTLD_DEFAULT, name);
+  if (address == nullptr) dlerror();  // clears the error, which the program could take for its own
+  return address;
+}
 
 void before_exit(void (*action)()) {
   [[maybe_unused]] static const int registered = std::atexit(action);

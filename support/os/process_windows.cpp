@@ -15,6 +15,8 @@ std::string environment_variable(const char* name) {
 
 uint64_t process_id() { return GetCurrentProcessId(); }
 
+void* find_global_symbol(const char* /*name*/) { return nullptr; }
+
 // Windows ends a process's other threads before it destroys a library's statics, so nothing can race.
 void before_exit(void (* /*action*/)()) {}
 

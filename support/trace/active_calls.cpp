@@ -4,6 +4,8 @@
 #include <array>
 #include <cstdio>
 
+#include "support/trace/interposer.hpp"
+
 namespace shim::trace {
 namespace {
 
@@ -31,7 +33,7 @@ bool report_if_active(const ActiveCall& call, Sink& sink, const char* cause) {
 
 uint64_t thread_number() {
   static std::atomic<uint64_t> count{0};
-  thread_local const uint64_t number = ++count;
+  thread_local const uint64_t number = find_interposer() != nullptr ? find_interposer()->thread_number() : ++count;
   return number;
 }
 

@@ -1,4 +1,6 @@
 // Sends events to the sink that GPUSHIM_TRACE names, and to the application's listener.
+#include "support/trace/dispatcher.hpp"
+
 #include <chrono>
 #include <mutex>
 #include <unordered_map>
@@ -9,7 +11,9 @@
 #include "support/settings.hpp"
 #include "support/trace/active_calls.hpp"
 #include "support/trace/crash_handler.hpp"
-#include "support/trace/sink.hpp"
+#include "support/trace/destination.hpp"
+#include "support/trace/interposer.hpp"
+#include "support/trace/termination.hpp"
 
 namespace shim::trace {
 namespace {
@@ -18,11 +22,15 @@ namespace {
 using Listener = std::shared_ptr<const std::function<void(const Event&)>>;
 
 // The parts of the dispatcher's state that are read without its lock.
-std::atomic<bool> is_configured{false}, device_times_are_wanted{false};
+std::atomic<bool> is_configured{false}, is_finishing_taken_over{false};
+std::atomic<bool> device_times_are_wanted{false}, arguments_are_wanted{false}, notes_are_on_stderr{false};
 std::atomic<Sink*> current_sink{nullptr};
+// Set instead of a sink of our own. It has a lock of its own, and fork() takes the two in no fixed order. So it is
+// never called with ours held.
+std::atomic<Sink*> interposers_sink{nullptr};
 
 void report_crash(const char* cause, bool is_fatal) {
-  Sink* sink = current_sink;
+  Sink* sink = sink_for_crash_report();
   if (sink == nullptr) return;
   if (report_own_active_call(*sink, cause)) return;
   // A JVM takes many faults on purpose and recovers, so a fault outside a driver call is reported only if it is fatal.
@@ -31,62 +39,52 @@ void report_crash(const char* cause, bool is_fatal) {
   sink->on_crash("");  // writes the buffered events even if no thread was in a driver
 }
 
-// Replaces %p with the process's id, and %% with %.
-std::string expand_path_pattern(std::string_view pattern, std::string_view process) {
-  std::string path;
-  while (!pattern.empty()) {
-    if (pattern.starts_with("%p")) {
-      path += process;
-      pattern.remove_prefix(2);
-    } else {
-      path += pattern.front();
-      pattern.remove_prefix(pattern.starts_with("%%") ? 2 : 1);
-    }
-  }
-  return path;
-}
+void flush_sink();
 
-// These ask about a value of GPUSHIM_TRACE.
-bool names_summary(std::string_view value) { return lower(value) == "summary"; }
-bool names_json_file(std::string_view value) { return lower(value).ends_with(".json"); }
-bool names_file_per_process(std::string_view value) {
-  return expand_path_pattern(value, "") != expand_path_pattern(value, "0");
+void collect_and_finish() {
+  collect_work();
+  configure("");
 }
 
 // Hold `mutex` to use any other member.
 class TraceDispatcher {
  public:
-  void configure(std::string_view value) {
-    replace_sink(open_sink(value));
-    setting_ = value;
-    sink_owner_ = {};
+  void configure(std::string_view value, Process (*describe_process)()) {
+    const bool is_off = value.empty() || settings::is_off(value);
+    const Interposer* interposer = is_off ? nullptr : find_interposer();
+    const bool joins_interposer = interposer != nullptr && value == trim(environment_variable(name_of(Setting::trace)));
+    // When the same file is opened again, the old trace must end first. Its events would otherwise go into the new one.
+    if (value == destination_.value()) start({});
+    start(is_off || joins_interposer ? Destination() : Destination(value, describe_process()));
+    interposers_sink = joins_interposer ? interposer->sink : nullptr;
     is_configured = true;
-    if (sink_ && !has_crash_handler_) {
+    if (!is_off && !has_crash_handler_) {
       has_crash_handler_ = true;
       install_crash_handler(report_crash);
     }
     publish_flags();
   }
 
-  // For a value from the environment. No API call could return its error, so the error goes to stderr.
-  void configure_or_warn(const std::string& value) try {
+  void configure_from_environment() try {
+    const std::string& value = settings::get(Setting::trace);
     if (!value.empty()) settings::check_switch(Setting::trace_timing, settings::get(Setting::trace_timing));
-    configure(value);
+    configure(value, Process::in_inherited_run);
   } catch (const Error& error) {
-    console::write(console::Stream::errors, format("[gpushim] {}; tracing is off\n", error.what()));
-    configure("");
+    turn_off_after(error);
   }
 
   // Null if nothing is being written.
   Sink* sink() {
-    if (sink_ && sink_owner_.inherited()) reconfigure_after_fork();
+    if (sink_ && sink_owner_.inherited()) restart_after_fork();
     return sink_.get();
   }
 
   // Call after the sink or the listener has changed.
   void publish_flags() {
-    maybe_on = sink_ || listener || !is_configured;
+    maybe_on = sink_ || listener || interposers_sink != nullptr || !is_configured;
     device_times_are_wanted = listener || (sink_ && sink_->wants_device_times());
+    arguments_are_wanted = listener || (sink_ && sink_->wants_arguments());
+    notes_are_on_stderr = sink_ && sink_->shows_notes_on_stderr();
   }
 
   std::mutex mutex;
@@ -94,36 +92,30 @@ class TraceDispatcher {
   std::unordered_map<uint64_t, std::string> kernel_names;
 
  private:
-  // A forked child starts its own trace if it can: a summary, or a file whose name has %p. Otherwise it appends to its
-  // parent's lines. It cannot share its parent's JSON file, so then it writes nothing.
-  void reconfigure_after_fork() {
-    sink_owner_ = {};
-    const bool has_own_trace = names_file_per_process(setting_) || names_summary(setting_);
-    if (!has_own_trace && !names_json_file(setting_)) return;
-    // The inherited sink is dropped unfinished, because the parent will finish it.
-    current_sink = nullptr;
-    sink_.reset();
-    configure_or_warn(has_own_trace ? setting_ : "");
+  void restart_after_fork() try { start(destination_.for_forked_child()); } catch (const Error& error) {
+    turn_off_after(error);
   }
 
-  std::unique_ptr<Sink> open_sink(std::string_view value) {
-    if (value.empty() || settings::is_off(value)) return nullptr;
-    if (settings::is_on(value)) return make_line_sink(Output());
-    if (names_summary(value)) return make_summary_sink();
-    // When the same file is opened again, the old trace must end first. Its ending would otherwise go into the new one.
-    if (value == setting_) replace_sink(nullptr);
-    Output output(expand_path_pattern(value, format("{}", process_id())));
-    return names_json_file(value) ? make_json_sink(std::move(output)) : make_line_sink(std::move(output));
+  // For an error that no API call could return.
+  void turn_off_after(const Error& error) {
+    console::write(console::Stream::errors, format("[gpushim] {}; tracing is off\n", error.what()));
+    configure("", Process::in_new_run);
   }
 
-  void replace_sink(std::unique_ptr<Sink> next) {
+  void start(Destination destination) {
+    std::unique_ptr<Sink> next = destination.make_sink(is_finishing_taken_over);
     current_sink = next.get();
+    // An inherited sink is dropped unfinished, because the parent will finish it.
     if (sink_ && !sink_owner_.inherited()) sink_->finish();
     sink_ = std::move(next);
+    sink_owner_ = {};
+    destination_ = std::move(destination);
+    if (sink_ && (sink_->holds_events() || is_finishing_taken_over))
+      watch_for_termination({flush_sink, collect_and_finish});
   }
 
+  Destination destination_;
   std::unique_ptr<Sink> sink_;
-  std::string setting_;  // the value of GPUSHIM_TRACE that made the sink
   ForkMark sink_owner_;
   bool has_crash_handler_ = false;
 };
@@ -144,17 +136,26 @@ TraceDispatcher& dispatcher() {
 
 // This runs after the application's exit handlers and static destructors, which may still call a driver.
 [[gnu::destructor]] void finish_at_exit() {
-  Sink* sink = current_sink;
-  if (sink == nullptr) return;
-  report_own_active_call(*sink, "exit");  // a driver may call exit()
-  configure("");
+  if (!is_finishing_taken_over) finish();
 }
 
 template <class Action>
 void with_sink(const Action& action) {
   if (!enabled()) return;
+  if (Sink* sink = interposers_sink) return action(*sink);
   const std::lock_guard lock(dispatcher().mutex);
   if (Sink* sink = dispatcher().sink()) action(*sink);
+}
+
+void flush_sink() {
+  with_sink([](Sink& sink) { sink.flush(); });
+}
+
+// Whether our own sink or listener wants something, as `flag` says, or else the interposer's sink.
+bool is_wanted(const std::atomic<bool>& flag, bool (Sink::*wants)() const) {
+  if (!enabled()) return false;
+  const Sink* sink = interposers_sink;
+  return flag || (sink != nullptr && (sink->*wants)());
 }
 
 }  // namespace
@@ -162,18 +163,36 @@ void with_sink(const Action& action) {
 bool is_on() {
   if (!is_configured.load(std::memory_order_acquire)) {
     const std::lock_guard lock(dispatcher().mutex);
-    if (!is_configured) dispatcher().configure_or_warn(settings::get(Setting::trace));
+    if (!is_configured) dispatcher().configure_from_environment();
   }
   return maybe_on;
 }
 
+bool has_been_used() { return is_configured; }
+
 bool is_timing_device_work() {
-  return enabled() && device_times_are_wanted && !settings::is_off(settings::get(Setting::trace_timing));
+  return is_wanted(device_times_are_wanted, &Sink::wants_device_times) &&
+         !settings::is_off(settings::get(Setting::trace_timing));
 }
+
+bool wants_arguments() { return is_wanted(arguments_are_wanted, &Sink::wants_arguments); }
+
+bool are_notes_on_stderr() { return is_wanted(notes_are_on_stderr, &Sink::shows_notes_on_stderr); }
+
+Sink* sink_for_crash_report() { return interposers_sink != nullptr ? interposers_sink : current_sink; }
 
 void configure(std::string_view value) {
   const std::lock_guard lock(dispatcher().mutex);
-  dispatcher().configure(trim(value));
+  dispatcher().configure(trim(value), Process::in_new_run);
+}
+
+void take_over_finishing() { is_finishing_taken_over = true; }
+
+void finish() {
+  Sink* sink = sink_for_crash_report();
+  if (sink == nullptr) return;
+  report_own_active_call(*sink, "exit");  // a driver may call exit()
+  if (current_sink != nullptr) configure("");
 }
 
 void set_listener(std::function<void(const Event&)> listener) {
@@ -188,9 +207,11 @@ uint64_t now() {
 
 void emit(const Event& event) noexcept try {
   if (!enabled()) return;
-  std::unique_lock lock(dispatcher().mutex);
-  if (Sink* sink = dispatcher().sink()) sink->on_event(event);
-  const Listener listener = dispatcher().listener;
+  if (Sink* sink = interposers_sink) sink->on_event(event);
+  TraceDispatcher& own = dispatcher();
+  std::unique_lock lock(own.mutex);
+  if (Sink* sink = own.sink()) sink->on_event(event);
+  const Listener listener = own.listener;
   lock.unlock();
   if (listener) (*listener)(event);
 } catch (...) {
@@ -201,8 +222,13 @@ void line(const char* source, std::string_view text) {
   if (enabled()) emit({Kind::note, source, text, now()});
 }
 
-void acquired(const char* source, const char* what, uint64_t handle, uint64_t size) {
-  with_sink([&](Sink& sink) { sink.on_acquired(source, what, handle, size); });
+void warn(std::string_view text) {
+  line("gpushim", text);
+  if (!are_notes_on_stderr()) console::write(console::Stream::errors, format("[gpushim] {}\n", text));
+}
+
+void acquired(const char* source, const char* what, uint64_t handle, uint64_t size, const char* creator) {
+  with_sink([&](Sink& sink) { sink.on_acquired({source, what, handle, size, creator}); });
 }
 
 void retained(const char* what, uint64_t handle) {

@@ -23,9 +23,28 @@ inline bool enabled() { return maybe_on.load(std::memory_order_relaxed) && is_on
 // Whether kernels and copies are to be timed on their devices.
 bool is_timing_device_work();
 
+// Whether anything reads the text of a call's arguments. The summary does not, and formatting is most of a call's cost.
+bool wants_arguments();
+
+// A profiler, such as CUPTI, reports all of a source's device work in this process. While one does, nothing else may
+// time that work, or it would count twice. At most one source has a profiler, and null means none.
+void set_profiled_source(const char* source);
+bool is_profiled(std::string_view source);
+
+// Registers a function that emits the device work that has finished but has not been reported yet. It is called on
+// any thread, with none of the trace's locks held, and never in a forked child. At exit it runs before the exit
+// handlers that were registered before it, so register it after its driver has started.
+void add_work_collector(void (*collect)());
+// Calls them all, for a trace that is about to end.
+void collect_work();
+
 // Finishes the current trace, and starts the one that a value of GPUSHIM_TRACE asks for. If that fails, the current
 // trace goes on.
 void configure(std::string_view value);
+
+// Ends the trace of a process that is about to die without running its exit handlers, as in _exit(). A signal handler
+// or the child of a vfork() may call it. It returns within a few seconds.
+void finish_before_death() noexcept;
 
 // Nanoseconds on the system's monotonic clock.
 uint64_t now();
@@ -41,6 +60,14 @@ enum class Kind : uint32_t {
   work,      // a kernel or a copy, as timed on its device
 };
 
+// What a call spends its time on, for the summary.
+enum class Activity : uint8_t { other, waiting, compiling };
+
+// The kind of host memory that a copy reads or writes.
+enum class HostMemory : uint8_t { none, pageable, pinned };
+
+inline const char* name_of(HostMemory memory) { return memory == HostMemory::pinned ? "pinned" : "pageable"; }
+
 struct Event {
   Kind kind;
   const char* source;  // "CUDA", "OpenCL", "host" or "gpushim"
@@ -53,12 +80,24 @@ struct Event {
   // True if name, arguments and result are at most 4 KiB of ASCII that JSON can hold as it is.
   bool needs_no_escaping = false;
   uint64_t track = thread_number();  // for device work, the queue's number
-  std::string_view device{};         // only for device work
+
+  // These are only for a call.
+  std::string_view failure{};  // the name of the status, if the call failed
+  Activity activity = Activity::other;
+  bool is_captured = false;  // the launch was recorded in a graph, so its kernel did not run
+
+  // These are only for device work.
+  std::string_view device{};
+  std::string_view track_name{};  // such as "stream 7"; if it is empty, the name is "queue" and the track's number
+  HostMemory host_memory = HostMemory::none;
+  bool is_timed_by_events = false;  // the time is that between two events, which overstates short work
 };
 
 // These do nothing unless tracing is on. line() emits a note.
 void emit(const Event& event) noexcept;
 void line(const char* source, std::string_view text);
+// A note that the user must see in every form of trace. It goes to stderr too, once.
+void warn(std::string_view text);
 
 // The event as one line, with no line break.
 std::string text_of(const Event& event);
@@ -81,8 +120,9 @@ class ScopedDriverCall {
 };
 
 // The summary counts the references to a driver's objects, to report leaks and the peak of device memory. `what` is a
-// string literal such as "buffer", and `size` is the device memory that the object takes.
-void acquired(const char* source, const char* what, uint64_t handle, uint64_t size);
+// string literal such as "buffer", and `size` is the memory that the object takes. `creator` is the function that
+// made it, and must outlive the trace.
+void acquired(const char* source, const char* what, uint64_t handle, uint64_t size, const char* creator);
 void retained(const char* what, uint64_t handle);
 void released(const char* what, uint64_t handle);
 // gpushim keeps this object until the process ends, so it is not a leak.

@@ -60,3 +60,32 @@ def calls(trace, source=r"CUDA|OpenCL"):
     """The functions in a trace of lines, in order. The search's own look-ups are left out."""
     names = re.findall(rf"^\[(?:{source})\] (c[lu][A-Z]\w*)\(", trace, re.M)
     return [name for name in names if name != "clGetExtensionFunctionAddress"]
+
+
+def table(summary, heading):
+    """The rows of the summary's table whose last heading is that, as {name: the numbers before it}."""
+    block = re.search(rf"^ .*  {heading}\n((?: .*\n)*)", summary, re.M)
+    rows = re.findall(r"^ +(.*?)  \[\w+\] (.*)$", block[1] if block else "", re.M)
+    return {name.strip('"'): [None if cell == "-" else float(cell) for cell in cells.split()] for cells, name in rows}
+
+
+def milliseconds(summary, what):
+    """A time from the summary's first lines."""
+    return float(re.search(rf"^ +([\d.]+) ms  .*{what}", summary, re.M)[1])
+
+
+def timeline(file):
+    """The events of a JSON trace, which must be whole, with each span's track named in "track"."""
+    events = json.loads(file.read_text())
+    tracks = {(one["pid"], one["tid"]): one["args"]["name"] for one in events if one["name"] == "thread_name"}
+    return [event | {"track": tracks.get((event["pid"], event.get("tid")), "")} for event in events]
+
+
+def device_work(file):
+    return [event for event in timeline(file) if event["ph"] == "X" and not event["track"].startswith("thread")]
+
+
+def pkg_config_libs(name):
+    """The linker's words from the build's own .pc file, with the build's folder for the library's."""
+    variables = rigs.environment(PKG_CONFIG_LIBDIR=rigs.BUILD / "meson-private")
+    return rigs.succeed("pkg-config", f"--define-variable=libdir={FORWARD}", "--libs", name, env=variables).split()

@@ -22,10 +22,17 @@ def _nvidia_folders() -> list[str]:
     return [os.path.join(package, "bin" if sys.platform == "win32" else "lib") for package in packages]
 
 
+def _finish_trace_after_ctrl_c() -> None:
+    """After a KeyboardInterrupt, Python kills itself with SIGINT, so the library's own exit handlers never run."""
+    if isinstance(getattr(sys, "last_value", None), KeyboardInterrupt):
+        _core.setting_set("trace", "off")
+
+
 def initialize() -> None:
     """Runs once, at import. It opens no driver."""
     _core.open_callbacks(_collect, record_event)
     atexit.register(_core.close_callbacks)
+    atexit.register(_finish_trace_after_ctrl_c)
     folders = _nvidia_folders()
     if folders:
         _core.setting_set("library_path", os.pathsep.join(filter(None, [settings()["library_path"], *folders])))

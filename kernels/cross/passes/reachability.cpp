@@ -3,6 +3,7 @@
 #include <set>
 
 #include "kernels/cross/passes/passes.hpp"
+#include "support/demangle.hpp"
 #include "support/error.hpp"
 
 namespace shim::cross::passes {

@@ -1,0 +1,41 @@
+// A regular file that several processes write to in turn.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "support/os/process.hpp"
+
+namespace shim {
+
+// No member allocates, so a signal handler may call them. Locks belong to a process, and a forked child has none of its
+// parent's. On a file system that has no locks, every lock is granted at once.
+class SharedFile {
+ public:
+  // `file` is open for reading and writing, and not for appending.
+  explicit SharedFile(File file) : file_(std::move(file)) {}
+
+  // One process at a time has this lock. It does not keep a process's own threads apart.
+  void lock();
+  void unlock();
+
+  // Marks the file as in use by this process, until the process closes it or ends.
+  void mark_in_use();
+  bool is_used_by_another_process();
+
+  uint64_t size();
+  // Returns the part of `buffer` that was filled.
+  std::string_view read_at(uint64_t offset, std::span<char> buffer);
+  // These return false if they fail.
+  bool write_at(uint64_t offset, std::string_view text);
+  bool truncate(uint64_t size);
+
+ private:
+  // Each lock covers one byte. They lie beyond any real content, because on Windows a lock also keeps readers out.
+  static constexpr uint64_t kWriteLockByte = uint64_t{1} << 62, kInUseByte = kWriteLockByte + 1;
+
+  File file_;
+};
+
+}  // namespace shim

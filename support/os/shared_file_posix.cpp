@@ -1,0 +1,63 @@
+// SharedFile on Linux and macOS, with fcntl's record locks.
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "support/os/shared_file.hpp"
+
+namespace shim {
+namespace {
+
+struct flock lock_on_byte(uint64_t offset, short type) {
+  struct flock lock {};
+  lock.l_type = type;
+  lock.l_whence = SEEK_SET;
+  lock.l_start = off_t(offset);
+  lock.l_len = 1;
+  return lock;
+}
+
+void set_lock(const File& file, uint64_t offset, short type) {
+  struct flock lock = lock_on_byte(offset, type);
+  while (fcntl(fileno(file.get()), F_SETLKW, &lock) != 0 && errno == EINTR) continue;
+}
+
+}  // namespace
+
+void SharedFile::lock() { set_lock(file_, kWriteLockByte, F_WRLCK); }
+
+void SharedFile::unlock() { set_lock(file_, kWriteLockByte, F_UNLCK); }
+
+void SharedFile::mark_in_use() { set_lock(file_, kInUseByte, F_RDLCK); }
+
+bool SharedFile::is_used_by_another_process() {
+  struct flock lock = lock_on_byte(kInUseByte, F_WRLCK);
+  return fcntl(fileno(file_.get()), F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+}
+
+uint64_t SharedFile::size() {
+  struct stat status {};
+  return fstat(fileno(file_.get()), &status) == 0 ? uint64_t(status.st_size) : 0;
+}
+
+std::string_view SharedFile::read_at(uint64_t offset, std::span<char> buffer) {
+  const ssize_t count = pread(fileno(file_.get()), buffer.data(), buffer.size(), off_t(offset));
+  return {buffer.data(), count > 0 ? size_t(count) : 0};
+}
+
+bool SharedFile::write_at(uint64_t offset, std::string_view text) {
+  while (!text.empty()) {
+    const ssize_t count = pwrite(fileno(file_.get()), text.data(), text.size(), off_t(offset));
+    if (count < 0 && errno == EINTR) continue;
+    if (count <= 0) return false;
+    text.remove_prefix(size_t(count));
+    offset += uint64_t(count);
+  }
+  return true;
+}
+
+bool SharedFile::truncate(uint64_t size) { return ftruncate(fileno(file_.get()), off_t(size)) == 0; }
+
+}  // namespace shim
