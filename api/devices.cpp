@@ -48,6 +48,7 @@ gpushim_status gpushim_setting_set(const char* name, const char* value) {
       trace::configure(value != nullptr ? value : environment_variable(name_of(setting)));
     }
     settings::set(setting, value != nullptr ? std::optional<std::string_view>(value) : std::nullopt);
+    if (setting == Setting::trace_timing) trace::apply_timing_setting();
   });
 }
 

@@ -15,7 +15,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-WARM_UP_STEPS, STEPS_PER_ROUND, ROUNDS = 20, 100, 15
+WARM_UP_STEPS, STEPS_PER_ROUND, ROUNDS = 20, 100, 9
 # Two processes of one program differ by a few percent, so each way of tracing gets several.
 PROCESSES_PER_WAY = 3
 # The form of the trace, and the settings.
@@ -26,6 +26,7 @@ WAYS: dict[str, tuple[str, dict[str, str]]] = {
     "summary, CUPTI": ("summary", {}),
     "JSON, CUPTI": ("json", {}),
     "summary, events": ("summary", {"GPUSHIM_CUPTI_LIBRARY": "off"}),
+    "lines, to a file": ("txt", {}),
 }
 
 
@@ -81,7 +82,7 @@ def compare_steps(gpushim: str, folder: Path) -> None:
     """All the processes are alive at once, and take turns, so that each meets the same noise."""
     children: list[tuple[str, subprocess.Popen[str]]] = []
     for way, (form, settings) in [*WAYS.items()] * PROCESSES_PER_WAY:
-        output = str(folder / f"{len(children)}.json") if form == "json" else form
+        output = str(folder / f"{len(children)}.{form}") if form in ("json", "txt") else form
         command, pipe = child_command(gpushim, output, "--serve"), subprocess.PIPE
         child = subprocess.Popen(
             command, env=os.environ | settings, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, text=True

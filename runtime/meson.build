@@ -8,3 +8,4 @@ library_sources += files('memory/collectors.cpp', 'memory/lifetime_tracker.cpp',
 library_sources += files('transfer/buffer_copy.cpp', 'transfer/fill.cpp', 'transfer/host_arguments.cpp',
   'transfer/pending_writes.cpp', 'transfer/pipelined_copy.cpp', 'transfer/routes.cpp', 'transfer/staging.cpp',
   'transfer/transfers.cpp')
+cold_sources += files('launch/argument_text.cpp')

@@ -32,7 +32,8 @@ inline constexpr size_t kMaxWrappers = 4;
 
 struct Function {
   const char* symbol;
-  const char* parameters;  // as CallDescription takes them
+  const char* parameters;         // as CallDescription takes them
+  bool is_context_query = false;  // see trace::wants_context_queries()
 
   std::atomic<void*> linked_address{nullptr};  // where the export sends its calls, once that is known
   std::array<Callee, kMaxWrappers> wrapped{};  // where each wrapper sends its calls; each is set once

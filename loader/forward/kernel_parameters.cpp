@@ -7,6 +7,7 @@
 #include <cctype>
 #include <cstring>
 
+#include "loader/forward/number_text.hpp"
 #include "support/half.hpp"
 #include "support/text.hpp"
 
@@ -108,20 +109,23 @@ KernelParameter parse_declaration(std::string_view declaration, bool has_name) {
   return parameter;
 }
 
-std::string text_of_scalar(ParameterKind kind, const void* value, size_t size) {
+void append_scalar(std::string& text, ParameterKind kind, const void* value, size_t size) {
   uint64_t bits = 0;
   std::memcpy(&bits, value, size);
   const auto unused_bits = int(64 - 8 * size);
-  switch (kind) {
-    case ParameterKind::signed_number: return format("{}", int64_t(bits << unused_bits) >> unused_bits);
-    case ParameterKind::unsigned_number: return format("{}", bits);
-    case ParameterKind::real:
-      if (size == sizeof(double)) return format("{}", std::bit_cast<double>(bits));
-      return format("{}", size == sizeof(float) ? std::bit_cast<float>(uint32_t(bits)) : half_value(uint32_t(bits)));
-    case ParameterKind::pointer: return bits != 0 ? format("{:#x}", bits) : "NULL";
-    case ParameterKind::unknown: break;
+  if (kind == ParameterKind::signed_number) {
+    append_decimal(text, int64_t(bits << unused_bits) >> unused_bits);
+  } else if (kind == ParameterKind::unsigned_number) {
+    append_decimal(text, bits);
+  } else if (kind == ParameterKind::real && size == sizeof(double)) {
+    text += format("{}", std::bit_cast<double>(bits));
+  } else if (kind == ParameterKind::real) {
+    text += format("{}", size == sizeof(float) ? std::bit_cast<float>(uint32_t(bits)) : half_value(uint32_t(bits)));
+  } else if (kind == ParameterKind::pointer && bits == 0) {
+    text += "NULL";
+  } else {
+    append_hexadecimal(text, bits);
   }
-  return format("{:#x}", bits);
 }
 
 }  // namespace
@@ -152,16 +156,17 @@ void append_kernel_argument(std::string& text, const KernelParameter& parameter,
   const bool has_that_type = size == parameter.size() || (parameter.lanes == 3 && size == 4 * parameter.lane_size);
   if (size == 0) {
     text += "{...}";
-  } else if (!has_that_type) {
-    text +=
-        size <= sizeof(uint64_t) ? text_of_scalar(ParameterKind::unknown, value, size) : format("{{{} bytes}}", size);
-  } else if (parameter.lanes == 1) {
-    text += text_of_scalar(parameter.kind, value, size);
+  } else if (!has_that_type && size > sizeof(uint64_t)) {
+    text += '{';
+    append_decimal(text, size);
+    text += " bytes}";
+  } else if (!has_that_type || parameter.lanes == 1) {
+    append_scalar(text, has_that_type ? parameter.kind : ParameterKind::unknown, value, size);
   } else {
     for (size_t lane = 0; lane < parameter.lanes; ++lane) {
       text += lane == 0 ? '[' : ' ';
-      text += text_of_scalar(parameter.kind, static_cast<const char*>(value) + lane * parameter.lane_size,
-                             parameter.lane_size);
+      append_scalar(text, parameter.kind, static_cast<const char*>(value) + lane * parameter.lane_size,
+                    parameter.lane_size);
     }
     text += ']';
   }

@@ -23,7 +23,8 @@ using Listener = std::shared_ptr<const std::function<void(const Event&)>>;
 
 // The parts of the dispatcher's state that are read without its lock.
 std::atomic<bool> is_configured{false}, is_finishing_taken_over{false};
-std::atomic<bool> device_times_are_wanted{false}, arguments_are_wanted{false}, notes_are_on_stderr{false};
+std::atomic<bool> device_times_are_wanted{false}, arguments_are_wanted{false}, context_queries_are_wanted{false};
+std::atomic<bool> timing_is_off{false}, notes_are_on_stderr{false};
 std::atomic<Sink*> current_sink{nullptr};
 // Set instead of a sink of our own. It has a lock of its own, and fork() takes the two in no fixed order. So it is
 // never called with ours held.
@@ -57,6 +58,7 @@ class TraceDispatcher {
     if (value == destination_.value()) start({});
     start(is_off || joins_interposer ? Destination() : Destination(value, describe_process()));
     interposers_sink = joins_interposer ? interposer->sink : nullptr;
+    apply_timing_setting();
     is_configured = true;
     if (!is_off && !has_crash_handler_) {
       has_crash_handler_ = true;
@@ -84,6 +86,7 @@ class TraceDispatcher {
     maybe_on = sink_ || listener || interposers_sink != nullptr || !is_configured;
     device_times_are_wanted = listener || (sink_ && sink_->wants_device_times());
     arguments_are_wanted = listener || (sink_ && sink_->wants_arguments());
+    context_queries_are_wanted = listener || (sink_ && sink_->wants_context_queries());
     notes_are_on_stderr = sink_ && sink_->shows_notes_on_stderr();
   }
 
@@ -170,10 +173,11 @@ bool is_on() {
 
 bool has_been_used() { return is_configured; }
 
-bool is_timing_device_work() {
-  return is_wanted(device_times_are_wanted, &Sink::wants_device_times) &&
-         !settings::is_off(settings::get(Setting::trace_timing));
-}
+bool is_timing_device_work() { return is_wanted(device_times_are_wanted, &Sink::wants_device_times) && !timing_is_off; }
+
+void apply_timing_setting() { timing_is_off = settings::is_off(settings::get(Setting::trace_timing)); }
+
+bool wants_context_queries() { return is_wanted(context_queries_are_wanted, &Sink::wants_context_queries); }
 
 bool wants_arguments() { return is_wanted(arguments_are_wanted, &Sink::wants_arguments); }
 

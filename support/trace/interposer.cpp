@@ -19,6 +19,7 @@ class ForwardingSink final : public Sink {
 
   bool wants_device_times() const override { return is_timing_device_work(); }
   bool wants_arguments() const override { return trace::wants_arguments(); }
+  bool wants_context_queries() const override { return trace::wants_context_queries(); }
   bool shows_notes_on_stderr() const override { return are_notes_on_stderr(); }
 
   void on_acquired(const NewObject& object) override {

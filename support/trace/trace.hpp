@@ -22,9 +22,15 @@ inline bool enabled() { return maybe_on.load(std::memory_order_relaxed) && is_on
 
 // Whether kernels and copies are to be timed on their devices.
 bool is_timing_device_work();
+// Call this after GPUSHIM_TRACE_TIMING has changed.
+void apply_timing_setting();
 
 // Whether anything reads the text of a call's arguments. The summary does not, and formatting is most of a call's cost.
 bool wants_arguments();
+
+// Whether the trace shows the calls that only ask which CUDA context is current. PyTorch makes a dozen for each launch.
+// Lines have them, but they would bury a timeline, and cost more than all the rest.
+bool wants_context_queries();
 
 // A profiler, such as CUPTI, reports all of a source's device work in this process. While one does, nothing else may
 // time that work, or it would count twice. At most one source has a profiler, and null means none.

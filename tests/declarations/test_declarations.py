@@ -16,7 +16,7 @@ def cuda_folders():
     listed = os.environ.get("GPUSHIM_TEST_CUDA_INCLUDE")
     toolkit = Path(os.environ.get("CUDA_HOME") or "/usr/local/cuda")
     folders = [Path(folder) for folder in listed.split(os.pathsep)] if listed else [toolkit / "include"]
-    for header in ("cuda.h", "nvrtc.h"):
+    for header in ("cuda.h", "nvrtc.h", "cupti.h"):
         if not any((folder / header).is_file() for folder in folders):
             rigs.missing("cuda-headers", f"{header} is not in {', '.join(map(str, folders))}")
     return folders
@@ -24,13 +24,13 @@ def cuda_folders():
 
 def compile_check(source, *first_folders, flags=()):
     """A header in `first_folders` takes the place of the repository's."""
-    folders = [*first_folders, rigs.ROOT, *(cuda_folders() if source == "cuda.cpp" else [])]
+    folders = [*first_folders, rigs.ROOT, *(cuda_folders() if source != "opencl.cpp" else [])]
     compiler = shlex.split(os.environ.get("CXX", "c++"))
     includes = [f"-I{folder}" for folder in folders]
     return rigs.run(*compiler, "-std=c++20", "-fsyntax-only", *flags, *includes, HERE / source, env=rigs.environment())
 
 
-@pytest.mark.parametrize("source", ["cuda.cpp", "opencl.cpp"])
+@pytest.mark.parametrize("source", ["cuda.cpp", "opencl.cpp", "trace.cpp"])
 def test_every_declaration_agrees_with_the_vendors_header(source):
     done = compile_check(source)
     assert done.returncode == 0, done.stderr
@@ -65,6 +65,11 @@ MISTAKES = {
         ("loader/cuda/attributes.hpp", "A(WARP_SIZE, 10)", "A(WARP_SIZE, 11)", "CU_DEVICE_ATTRIBUTE_WARP_SIZE"),
     ],
     "opencl.cpp": [("loader/opencl/driver.hpp", "size_t arg_size", "cl_uint arg_size", "clSetKernelArg")],
+    "trace.cpp": [
+        ("loader/forward/cuda/cupti_types.hpp", "unused_3[13]", "unused_3[11]", "name"),
+        ("loader/forward/cuda/cupti_types.hpp", "kPinned = 2", "kPinned = 3", "kPinned"),
+        ("loader/forward/cuda/queries.hpp", "(CUevent*, unsigned)", "(CUevent*)", "cuEventCreate"),
+    ],
 }
 
 

@@ -10,9 +10,19 @@ from fake_machine import CARD_PTX, SAXPY_CL
 
 HERE = Path(__file__).parent
 FORWARD = rigs.BUILD / "loader" / "forward"
-INTERPOSER = FORWARD / "interposer"
+INTERPOSER = FORWARD / "interposer" / "libgpushim-trace.so"
 SAXPY = (CARD_PTX, SAXPY_CL)
 LIB_OPENCL = "-l:libOpenCL.so.1"
+# The trace itself asks the drivers these, and does not show that.
+ASKED_BY_TRACE = {
+    "cuDriverGetVersion",
+    "cuFuncGetParamInfo",
+    "clGetCommandQueueInfo",
+    "clGetDeviceInfo",
+    "clGetKernelArgInfo",
+    "clGetKernelInfo",
+    "clGetPlatformInfo",
+}
 # both_apis.c calls these, but the fake drivers either lack them or export them under another name.
 NOT_RECEIVED_BY_FAKES = {"cuDevicePrimaryCtxRelease_v2", "clGetPlatformIDs", "clReleaseContext"}
 

@@ -18,7 +18,7 @@ int cuParamSetf(void* function, int offset, float value) {
 }
 
 int cuIpcOpenEventHandle(void** event, Handle handle) {
-  printf("cuIpcOpenEventHandle %d %d\n", event == NULL, handle.bytes[63]);
+  printf("cuIpcOpenEventHandle %d %d\n", *event == NULL, handle.bytes[63]);
   return 0;
 }
 

@@ -19,7 +19,7 @@ def defined(*arguments):
 
 def check_exported(names, api):
     assert names - defined(FORWARD / f"libgpushim-{api}.a") == set()
-    assert names - {name.partition("@")[0] for name in defined("-D", INTERPOSER / "libOpenCL.so.1")} == set()
+    assert names - {name.partition("@")[0] for name in defined("-D", INTERPOSER)} == set()
 
 
 @pytest.mark.parametrize(
@@ -37,15 +37,15 @@ def test_every_function_of_cl_h_is_exported(tmp_path):
     check_exported(names, "opencl")
 
 
-def test_the_interposer_has_each_symbol_of_libopencl_at_its_version():
+def test_the_interposer_has_each_symbol_of_libopencl_and_its_stand_in_each_version():
     theirs = defined("-D", rigs.succeed("cc", "-print-file-name=libOpenCL.so.1").strip())
     assert "clCreateImage@@OPENCL_1.2" in theirs
-    assert theirs - defined("-D", INTERPOSER / "libOpenCL.so.1") == set()
+    assert {name.partition("@")[0] for name in theirs} - defined("-D", INTERPOSER) == set()
+    versions = rigs.succeed("readelf", "--version-info", INTERPOSER.parent / "opencl" / "libOpenCL.so.1")
+    assert {name.partition("@@")[2] for name in theirs} <= set(re.findall(r"Name: (\S+)", versions))
 
 
 def test_the_interposer_exports_no_internal_symbol():
-    exported = rigs.succeed(
-        "nm", "-D", "--defined-only", "--format=just-symbols", INTERPOSER / "libOpenCL.so.1"
-    ).split()
-    others = [name for name in exported if not re.match(r"c[lu][A-Z]|OPENCL_|GPUSHIM$", name)]
-    assert others == ["gpushim_interposer@@GPUSHIM"]
+    exported = rigs.succeed("nm", "-D", "--defined-only", "--format=just-symbols", INTERPOSER).split()
+    others = {name for name in exported if not re.match(r"(cl|cu|cupti|nvrtc)[A-Z]", name)}
+    assert others == {"gpushim_interposer", "dlsym", "_exit", "_Exit", "kill", "raise"}

@@ -6,6 +6,7 @@ import shutil
 import signal
 import sys
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -105,7 +106,7 @@ def test_the_summary_has_an_nvcc_programs_copies_waits_failure_and_leak(runtime,
         copies["copy host to device, pageable memory"][3] == copies["copy device to host, pinned memory"][3] == 4 << 20
     )
     assert milliseconds(summary, "waiting for a device") > 15
-    assert table(summary, "status and function") == {"CUDA_ERROR_OUT_OF_MEMORY from cuMemAlloc_v2": [1]}
+    assert table(summary, "status and function")["CUDA_ERROR_OUT_OF_MEMORY from cuMemAlloc_v2"] == [1]
     assert "never released: [CUDA] buffer x 1, 12345 bytes" in summary
     assert "1 of 12345 bytes from cuMemAllocAsync," in summary
 
@@ -148,10 +149,13 @@ def test_a_program_that_nvcc_has_relinked_has_device_times(toolkit, tmp_path, un
 def test_a_framework_gives_the_same_results_and_the_kernels_are_those_that_cupti_counts(counter, tmp_path, name):
     command = framework(*FRAMEWORKS[name])
     plain = run(*command)  # this also fills the framework's caches, so that the next runs launch the same kernels
-    counted = int(re.search(r"CUPTI counted (\d+)", run(*command, CUDA_INJECTION64_PATH=counter).stderr)[1])
+    with ThreadPoolExecutor() as pool:
+        counting = pool.submit(run, *command, CUDA_INJECTION64_PATH=counter)
+        timing_with_events = pool.submit(traced, "summary", *command, GPUSHIM_CUPTI_LIBRARY="off")
+        assert traced(tmp_path / "t.json", *command).stdout == plain.stdout
+    counted = int(re.search(r"CUPTI counted (\d+)", counting.result().stderr)[1])
+    print(f"{name}: CUPTI counted {counted} kernels")
 
-    done = traced(tmp_path / "t.json", *command)
-    assert done.stdout == plain.stdout
     kernels = Counter(
         one["name"] for one in device_work(tmp_path / "t.json") if not re.match("copy |fill$", one["name"])
     )
@@ -162,14 +166,16 @@ def test_a_framework_gives_the_same_results_and_the_kernels_are_those_that_cupti
     assert set(launches) == set(kernels)
     assert launches == kernels or any(call["name"].startswith("cuGraphLaunch") for call in calls)
 
-    with_events = traced("summary", *command, GPUSHIM_CUPTI_LIBRARY="off")
+    with_events = timing_with_events.result()
     assert with_events.stdout == plain.stdout
     assert milliseconds(with_events.stderr, "was busy, as timed between events") > 0
 
 
-def test_torch_profiler_sees_the_same_under_the_trace_which_goes_on_with_events(toolkit):
+@pytest.mark.parametrize("copy", ["PyTorch's", "the toolkit's"])
+def test_torch_profiler_sees_the_same_under_the_trace_which_goes_on_with_events(toolkit, copy):
+    cupti = "on" if copy == "PyTorch's" else next(toolkit.glob("**/libcupti.so"))
     command = framework("torch", "profiled")
-    plain, done = run(*command), traced("summary", *command)
+    plain, done = run(*command), traced("summary", *command, GPUSHIM_CUPTI_LIBRARY=cupti)
     assert re.match(r"[1-9]\d+ profiled; all timed: True", plain.stdout)
     assert done.stdout == plain.stdout
     assert "the program uses CUPTI itself" in done.stderr

@@ -5,7 +5,7 @@ import re
 import pytest
 import rigs
 from fake_machine import SAXPY_CL, fake
-from forwarding import FORWARD, NOT_RECEIVED_BY_FAKES, SAXPY, built, calls, compiled, cuda_flags
+from forwarding import ASKED_BY_TRACE, FORWARD, NOT_RECEIVED_BY_FAKES, SAXPY, built, calls, compiled, cuda_flags
 
 ARCHIVES = (f"-L{FORWARD}", "-lgpushim-cuda", "-lgpushim-opencl", "-lstdc++", "-lm")
 NO_CUDA = "cuda: CUDA_ERROR_NO_DEVICE, 0 devices: "
@@ -91,8 +91,8 @@ def test_the_calls_traced_are_those_that_the_drivers_received(machine):
     assert run(machine, "both_apis", *SAXPY).stdout == "cuda: 12 24 36\nFake platform discrete: 12 24 36\n"
     trace = (machine.folder / "calls.txt").read_text()
     assert set(calls(trace)) > NOT_RECEIVED_BY_FAKES
-    received = [event for _, event in machine.events() if event != "loaded"]
-    assert [name for name in calls(trace) if name not in NOT_RECEIVED_BY_FAKES] == received
+    received = [event for _, event in machine.events() if event not in {"loaded", *ASKED_BY_TRACE}]
+    assert [name for name in calls(trace) if name not in NOT_RECEIVED_BY_FAKES | ASKED_BY_TRACE] == received
     assert re.search(r"cuMemAlloc_v2\(dptr=0x\w+, bytesize=12\) = CUDA_SUCCESS", trace)
 
 
@@ -104,7 +104,9 @@ def test_arguments_arrive_intact_at_the_function_that_the_program_named(machine,
     machine.command = compiled(machine.folder, "unusual_calls.c", *flags, *cuda_flags(), *ARCHIVES)
     done = machine.set(GPUSHIM_CUDA_LIBRARY=driver, GPUSHIM_TRACE=1).succeed()
     assert done.stdout.splitlines() == ["cuParamSetf 1 8 2.5", "cuIpcOpenEventHandle 1 42", f"{query} 1"]
-    assert calls(done.stderr) == ["cuDriverGetVersion", "cuParamSetf", "cuIpcOpenEventHandle", "cuStreamQuery"]
+    assert calls(done.stderr) == ["cuParamSetf", "cuIpcOpenEventHandle", query]
+    assert "offset=8, value=2.5)" in done.stderr
+    assert "handle={...})" in done.stderr
 
 
 def test_both_libraries_and_gpushim_itself_share_a_program_and_a_trace(machine):

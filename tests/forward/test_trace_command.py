@@ -9,7 +9,16 @@ import pytest
 import rigs
 from fake_machine import SAXPY as SAXPY_ARGUMENTS
 from fake_machine import SAXPY_CL, fake
-from forwarding import INTERPOSER, NOT_RECEIVED_BY_FAKES, SAXPY, built, calls, linked_to_drivers, needs_plain_build
+from forwarding import (
+    ASKED_BY_TRACE,
+    INTERPOSER,
+    NOT_RECEIVED_BY_FAKES,
+    SAXPY,
+    built,
+    calls,
+    linked_to_drivers,
+    needs_plain_build,
+)
 
 COUNT_PLATFORMS = """
 import ctypes, os, sys
@@ -30,8 +39,12 @@ def test_a_linked_program_prints_the_same_and_its_calls_are_those_that_the_drive
     machine.searching(machine.install("cuda", "lib/libcuda.so.1").parent).set(GPUSHIM_OPENCL_LIBRARY=fake("discrete"))
     done = machine.set(FAKE_CUDA_DEVICES=1).succeed("trace", "-o", "calls.txt", "--", program, *SAXPY)
     assert (done.stdout, done.stderr) == ("cuda: 12 24 36\nFake platform discrete: 12 24 36\n", "")
-    traced = [name for name in calls((machine.folder / "calls.txt").read_text()) if name not in NOT_RECEIVED_BY_FAKES]
-    assert traced == [event for _, event in machine.events() if event not in ("loaded", "probed")]
+    traced = [
+        name
+        for name in calls((machine.folder / "calls.txt").read_text())
+        if name not in NOT_RECEIVED_BY_FAKES | ASKED_BY_TRACE
+    ]
+    assert traced == [event for _, event in machine.events() if event not in {"loaded", "probed", *ASKED_BY_TRACE}]
 
 
 def test_calls_go_through_the_real_libopencl(machine):
@@ -55,7 +68,7 @@ def test_a_program_that_opens_libcuda_is_traced(machine, name):
     built("both_apis")
     script = f"import ctypes; print(ctypes.CDLL('{name}').cuInit(0))"
     done = machine.with_cuda().succeed("trace", "--", sys.executable, "-c", script)
-    assert (done.stdout, calls(done.stderr)) == ("0\n", ["cuDriverGetVersion", "cuInit"])
+    assert (done.stdout, calls(done.stderr)) == ("0\n", ["cuInit"])
 
 
 def test_the_output_named_summary_prints_a_table_and_writes_no_file(machine):
@@ -73,7 +86,7 @@ def test_a_json_file_gets_a_chrome_trace(machine):
 
 
 def test_the_interposer_never_takes_itself_for_the_driver(machine):
-    machine.with_vendors("discrete").set(GPUSHIM_OPENCL_LIBRARY=INTERPOSER / "libOpenCL.so.1")
+    machine.with_vendors("discrete").set(GPUSHIM_OPENCL_LIBRARY=INTERPOSER)
     assert machine.succeed("trace", *count_platforms_command()).stdout == "-1001 0\n"
 
 
@@ -119,7 +132,7 @@ def installed_in(machine, name, with_library=True):
     machine.command = shutil.copy(rigs.COMMAND, prefix / rigs.OPTIONS["bindir"])
     if with_library:
         (prefix / rigs.OPTIONS["libdir"] / "gpushim").mkdir(parents=True)
-        shutil.copy(INTERPOSER / "libOpenCL.so.1", prefix / rigs.OPTIONS["libdir"] / "gpushim")
+        shutil.copy(INTERPOSER, prefix / rigs.OPTIONS["libdir"] / "gpushim")
     return machine
 
 

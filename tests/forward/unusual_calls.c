@@ -4,7 +4,8 @@
 
 int main(void) {
   CUipcEventHandle handle = {{0}};
+  CUevent event = NULL;
   handle.reserved[63] = 42;
   return cuParamSetf(NULL, 8, 2.5F) != CUDA_ERROR_INVALID_HANDLE ||
-         cuIpcOpenEventHandle(NULL, handle) != CUDA_SUCCESS || cuStreamQuery(NULL) != CUDA_SUCCESS;
+         cuIpcOpenEventHandle(&event, handle) != CUDA_SUCCESS || cuStreamQuery(NULL) != CUDA_SUCCESS;
 }

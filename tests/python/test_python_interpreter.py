@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import signal
 import sys
 
 import pytest
@@ -254,3 +255,10 @@ def test_a_vendor_that_aborts_is_left_out(python, tmp_path):
 
 def test_the_manuals_sample_prints_its_results(python, pocl):
     assert " ".join(python(sample("python", "python"), pocl)).startswith("[12. 24. 36.] 168.0 6.81")
+
+
+def test_a_keyboard_interrupt_still_gives_the_summary(no_driver):
+    env = no_driver | {"GPUSHIM_TRACE": "summary", "PYTHONPATH": str(rigs.python_package())}
+    done = rigs.run(sys.executable, "-c", "import gpushim; gpushim.device(); raise KeyboardInterrupt", env=env)
+    assert done.returncode == -signal.SIGINT
+    assert "[gpushim] gpushim_device_select" in done.stderr

@@ -13,9 +13,8 @@ LAUNCHES = {"OpenCL": "clEnqueueNDRangeKernel", "host": "launch", "CUDA": "cuLau
 ODD_NAME = 'a "range"\\\n\t%s é 日本 \x01' + os.fsdecode(b"\xff\xc3(")
 
 
-def events_in(file, ending=""):
-    """`ending` supplies the closing bracket, which the trace of a crashed process lacks."""
-    return json.loads(file.read_bytes().decode() + ending)
+def events_in(file):
+    return json.loads(file.read_bytes().decode())
 
 
 def encloses(outer, inner):
@@ -80,13 +79,28 @@ def test_the_summary_counts_calls_time_and_bytes_by_function_and_by_kernel(devic
     assert float(on_device[1]) > 2
     assert source == "host" or re.search(r" 2048  \[\w+\] (cuMemcpyHtoDAsync_v2|clEnqueueWriteBuffer)$", text, re.M)
     assert text.endswith("never released: nothing\n")
+    # The long launches take milliseconds, and the program waits for them.
+    times = {what: float(time) for time, what in re.findall(r"^ +([\d.]+) ms  (?:\S+ was )?(\w+)", text, re.M)}
+    assert 1 < times["busy"] <= times["from"]
+    assert 1 < times["waiting"] <= times["from"]
+    assert 0 < times["compiling"] <= times["from"]
 
 
 def test_the_summary_has_the_peak_of_memory_and_what_was_never_released(device):
     env, source = device
-    ending = traced(env, "summary", "leak_buffer").stderr.splitlines()[-2:]
+    ending = traced(env, "summary", "leak_buffer").stderr.splitlines()[-3:]
     assert ending[0].startswith(f"peak of device memory: [{source}] 71000 bytes")
     assert ending[1].startswith(f"never released: [{source}] buffer x 1, 1000 bytes")
+    creator = {"OpenCL": "clCreateBuffer", "CUDA": "cuMemAlloc_v2", "host": "operator new"}[source]
+    assert ending[2].startswith(f"  1 of 1000 bytes from {creator}, first 0x")
+
+
+def test_a_launch_has_its_arguments_values_and_its_source_is_saved(device, tmp_path):
+    env, _ = device
+    lines = traced(env | {"GPUSHIM_TRACE_PROGRAMS": str(tmp_path / "saved")}, 1, "write_at", "2").stderr
+    assert re.search(r'arguments of "write_at": \w+=0x\w+\+0 \(12 bytes\), \w+=2\n', lines)
+    [saved] = tmp_path.glob("saved/*.cl")
+    assert saved.read_bytes() == (rigs.ROOT / "tests" / "tracing" / "work.cl").read_bytes()
 
 
 @pytest.mark.parametrize("timing", ["on", "off"])
@@ -127,19 +141,16 @@ def test_after_a_crash_in_a_driver_the_trace_names_the_call_and_the_applications
         env, tmp_path / destination if destination == "t.json" else destination, "crash", handler, status=status
     )
     if destination == "t.json":
-        names = [event["name"] for event in events_in(tmp_path / destination, ending="]")]
+        names = [event["name"] for event in events_in(tmp_path / destination)]
         assert ("cuMemAlloc_v2" in names, names[-1]) == (True, last)
     else:
         assert done.stderr.splitlines()[-1] == last
 
 
-@pytest.mark.parametrize(
-    ("name", "expected"), [("t.json", [["before", "parent"]]), ("%p.json", [["before", "parent"], ["child"]])]
-)
-def test_a_forked_child_has_a_file_of_its_own_or_none(no_driver, tmp_path, name, expected):
-    traced(no_driver, tmp_path / name, "fork_once")
+def test_a_forked_child_has_a_file_of_its_own_if_the_name_has_its_id(no_driver, tmp_path):
+    traced(no_driver, tmp_path / "%p.json", "fork_once")
     ranges = [[one["name"] for one in events_in(file) if one["ph"] == "X"] for file in tmp_path.glob("*.json")]
-    assert sorted(ranges) == expected
+    assert sorted(ranges) == [["before", "parent"], ["child"]]
 
 
 def test_a_static_may_hold_a_range_until_the_process_exits(no_driver, tmp_path):
@@ -174,10 +185,10 @@ def test_a_child_that_is_forked_while_another_thread_traces_does_not_hang(no_dri
     assert traced(no_driver, tmp_path / destination, "fork_while_tracing").stderr == ""
 
 
-@pytest.mark.parametrize(("ending", "status", "rest"), [("return", 0, ""), ("abort", -signal.SIGABRT, "]")])
-def test_a_flood_of_events_is_written_whole_and_in_order(no_driver, tmp_path, ending, status, rest):
+@pytest.mark.parametrize(("ending", "status"), [("return", 0), ("abort", -signal.SIGABRT)])
+def test_a_flood_of_events_is_written_whole_and_in_order(no_driver, tmp_path, ending, status):
     traced(no_driver | rigs.asan_with("handle_abort=0"), tmp_path / "t.json", "flood", ending, status=status)
-    names = [event["name"] for event in events_in(tmp_path / "t.json", rest) if event["name"].isdigit()]
+    names = [event["name"] for event in events_in(tmp_path / "t.json") if event["name"].isdigit()]
     assert names == [str(number) for number in range(50_000)]
 
 

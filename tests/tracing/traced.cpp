@@ -102,11 +102,13 @@ void crash(const std::string& handler) {
 
 void emit_range(const char* name) { const gpushim::TraceRange range(name); }
 
-void fork_once(const std::string& /*unused*/) {
+void fork_once(const std::string& ending) {
   emit_range("before");
   if (fork() == 0) {
     emit_range("child");
-    return;
+    if (ending != "suddenly") return;
+    emit_range("last");
+    _exit(0);
   }
   wait(nullptr);
   emit_range("parent");
@@ -131,6 +133,12 @@ void fork_while_tracing(const std::string& /*unused*/) {
 void flood(const std::string& ending) {
   for (int round = 0; round < 50'000; ++round) emit_range(std::to_string(round).c_str());
   if (ending == "abort") std::abort();
+}
+
+void wait_for_signal(const std::string& /*unused*/) {
+  emit_range("waiting");
+  std::cout << "ready" << std::endl;
+  while (true) pause();
 }
 
 void trace_at_exit(const std::string& /*unused*/) {
@@ -223,6 +231,7 @@ int main(int argc, char** argv) try {
       {"listen", listen},
       {"crash", crash},
       {"flood", flood},
+      {"wait_for_signal", wait_for_signal},
       {"write_at", write_at},
       {"overruns", overruns},
   };

@@ -2,11 +2,14 @@
 #include "loader/forward/cuda/call.hpp"
 
 #include "loader/forward/cuda/cupti.hpp"
+#include "loader/forward/number_text.hpp"
 #include "support/text.hpp"
 #include "support/trace/saved_programs.hpp"
 
 namespace shim::forward::cuda {
 namespace {
+
+constexpr size_t kUsualLaunchText = 256;
 
 // Until the program has begun a capture, a launch need not ask whether its stream is capturing.
 std::atomic<bool> has_begun_capture{false};
@@ -88,15 +91,21 @@ void Call::after_launch(CUfunction kernel, void** pointers, void** extra) {
   if (!label_.kernel) return;
   kernel_name_ = label_.kernel->name;
   if (!succeeded || !trace::wants_arguments()) return;
-  const std::string arguments = label_.kernel->text_of_arguments(pointers, extra);
-  if (!arguments.empty()) more_arguments_.append(", arguments=(").append(arguments).append(")");
+  more_arguments_.reserve(kUsualLaunchText);
+  label_.kernel->append_arguments(more_arguments_, pointers, extra);
 }
 
-void Call::show_launch_config(std::span<const unsigned, 7> sizes, CUstream stream, unsigned attribute_count) {
+void Call::show_launch_config(std::span<const unsigned, 8> numbers, CUstream stream) {
   if (!trace::wants_arguments()) return;
-  more_arguments_ = format(", gridDim=[{} {} {}], blockDim=[{} {} {}], sharedMemBytes={}, hStream={:#x}, numAttrs={}",
-                           sizes[0], sizes[1], sizes[2], sizes[3], sizes[4], sizes[5], sizes[6],
-                           reinterpret_cast<uintptr_t>(stream), attribute_count);
+  constexpr std::array<std::string_view, 8> kLabels{", gridDim=[",        " ",          " ", "], blockDim=[", " ", " ",
+                                                    "], sharedMemBytes=", ", numAttrs="};
+  more_arguments_.reserve(kUsualLaunchText);
+  for (size_t index = 0; index < kLabels.size(); ++index) {
+    more_arguments_ += kLabels[index];
+    append_decimal(more_arguments_, numbers[index]);
+  }
+  more_arguments_ += ", hStream=";
+  append_hexadecimal(more_arguments_, reinterpret_cast<uintptr_t>(stream));
 }
 
 // Starting CUPTI at the first launch would be too late if that launch were part of a capture.
@@ -108,7 +117,7 @@ void Call::after_wait() const { collect_event_times(); }
 
 // cuGetProcAddress chooses among a function's versions and stream suffixes. The export that has the same address is the
 // one that it chose.
-void Call::after_look_up(const char* name, void** address) const {
+void Call::after_look_up(const char* name, void** address) {
   if (*address == nullptr || depth() > 1 || !queries().library) return;
   const std::string_view wanted = name;
   for (Function& function : kFunctions.functions) {
@@ -118,7 +127,7 @@ void Call::after_look_up(const char* name, void** address) const {
     *address = kFunctions.wrap(function, {*address});
     return;
   }
-  trace::line("CUDA", format("{} is not traced: gpushim does not know this version of it", string_literal(name)));
+  more_arguments_ = ", unknown to gpushim and not traced";
 }
 
 void Call::after_load(int status, const void* const* program, const void* image, const JitOptions& options) {

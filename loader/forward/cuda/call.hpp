@@ -36,7 +36,7 @@ class Call : public forward::Call {
   // Hooks that run after the call.
   void after_init() const;
   void after_wait() const;
-  void after_look_up(const char* name, void** address) const;
+  void after_look_up(const char* name, void** address);
   // `program` is null if the code is not being loaded, but linked.
   void after_load(int status, const void* const* program, const void* image, const JitOptions& options = {});
   void after_load_of_file(int status, const void* const* program, const char* path, const JitOptions& options = {});
@@ -51,7 +51,7 @@ class Call : public forward::Call {
   // Whether the work is to be timed between events.
   bool prepare_for_work(CUstream stream);
   void record_code(int status, const void* const* program, const Image& image, const JitOptions& options);
-  void show_launch_config(std::span<const unsigned, 7> sizes, CUstream stream, unsigned attribute_count);
+  void show_launch_config(std::span<const unsigned, 8> numbers, CUstream stream);
 
   std::optional<StartedWork> timed_;
   WorkLabel label_;
@@ -74,9 +74,9 @@ void Call::queues_copy(CUstream stream, const Copy* copy) {
 template <class Config>
 void Call::shows_launch_config(const Config* config) {
   if (config == nullptr) return;
-  const std::array sizes{config->gridDimX,  config->gridDimY,  config->gridDimZ,      config->blockDimX,
-                         config->blockDimY, config->blockDimZ, config->sharedMemBytes};
-  show_launch_config(sizes, config->hStream, config->numAttrs);
+  const std::array numbers{config->gridDimX,  config->gridDimY,  config->gridDimZ,       config->blockDimX,
+                           config->blockDimY, config->blockDimZ, config->sharedMemBytes, config->numAttrs};
+  show_launch_config(numbers, config->hStream);
 }
 
 }  // namespace shim::forward::cuda

@@ -7,6 +7,7 @@
 
 #include "loader/forward/call.hpp"
 #include "loader/forward/cuda/cupti_search.hpp"
+#include "loader/forward/cuda/queries.hpp"
 #include "loader/forward/linking.hpp"
 #include "loader/forward/loaded_files.hpp"
 #include "support/demangle.hpp"
@@ -171,13 +172,14 @@ void give_way(const void* programs_function) {
   if (!is_reporting) return;
   is_reporting = false;
   trace::set_profiled_source(nullptr);
+  // The driver serves one copy of CUPTI at a time. Ours can be detached only while the device is idle.
+  const bool must_detach =
+      file_containing(programs_function) != file_containing(reinterpret_cast<const void*>(functions.cuptiFinalize));
+  if (must_detach) cuda::Queries::beside(nullptr).cuCtxSynchronize();
   // The program's callbacks must never be handed one of our buffers, so all are taken back.
   disable_records();
   functions.cuptiActivityFlushAll(kForcedFlush);
-  // The driver serves one copy of CUPTI at a time.
-  const bool is_same_copy =
-      file_containing(programs_function) == file_containing(reinterpret_cast<const void*>(functions.cuptiFinalize));
-  if (!is_same_copy || std::getenv("EXPERIMENT_FINALIZE")) functions.cuptiFinalize();
+  if (must_detach) functions.cuptiFinalize();
 }
 
 }  // namespace shim::forward::cupti

@@ -100,19 +100,22 @@ std::string_view packed_arguments(void** extra) {
 
 }  // namespace
 
-std::string Kernel::text_of_arguments(void** pointers, void** extra) const {
+void Kernel::append_arguments(std::string& text, void** pointers, void** extra) const {
+  if (parameters.empty()) return;
   const std::string_view packed = packed_arguments(extra);
-  std::string text;
   for (size_t index = 0; index < parameters.size(); ++index) {
     const Parameter& parameter = parameters[index];
     const bool is_packed = parameter.driver_size != 0 && parameter.offset + parameter.driver_size <= packed.size();
-    if (pointers == nullptr && !is_packed) return "";
-    if (index > 0) text += ", ";
-    const void* value = pointers != nullptr ? pointers[index] : packed.data() + parameter.offset;
-    if (value == nullptr) return "";
-    append_kernel_argument(text, parameter, value, parameter.driver_size);
+    const void* value = is_packed ? packed.data() + parameter.offset : nullptr;
+    if (pointers != nullptr) value = pointers[index];
+    text += index == 0 ? ", arguments=(" : ", ";
+    if (value != nullptr) {
+      append_kernel_argument(text, parameter, value, parameter.driver_size);
+    } else {
+      text += "{...}";
+    }
   }
-  return text;
+  text += ')';
 }
 
 void remember_ptx(const void* program, std::string_view text) {

@@ -13,8 +13,8 @@ struct Kernel {
     size_t offset = 0, driver_size = 0;  // as the driver reports them; the size is 0 if it does not
   };
 
-  // Such as "2.5, 0x7f3a00000000, 1000". The arguments are those of cuLaunchKernel.
-  std::string text_of_arguments(void** pointers, void** extra) const;
+  // Appends text such as ", arguments=(2.5, 0x7f3a00000000, 1000)". The last two are as for cuLaunchKernel.
+  void append_arguments(std::string& text, void** pointers, void** extra) const;
 
   std::string name;  // demangled
   std::vector<Parameter> parameters;

@@ -123,6 +123,10 @@ CUDA_HOOKS = {
 }
 
 
+def is_context_query(function: Function) -> bool:
+    return function.name.partition("_")[0] in ("cuCtxGetCurrent", "cuCtxGetDevice", "cuDevicePrimaryCtxGetState")
+
+
 def cuda_hooks(function: Function) -> Hooks:
     hooks = matching(CUDA_HOOKS, function.name.partition("_")[0])
     stream = "nullptr"

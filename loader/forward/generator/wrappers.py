@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from declarations import Function
-from hooks import Hooks
+from hooks import Hooks, is_context_query
 
 # The trace shows the value behind a pointer through which a function writes. It must not read an array, which may be
 # empty. Headers do not tell the two apart, but an array's name is nearly always a plural.
@@ -53,7 +53,8 @@ def traced_call(api: Api, index: int, function: Function) -> Iterator[str]:
     invocation = f"original({', '.join(function.arguments)})"
     yield f"[[gnu::noinline]] {function.result} call_{function.name}({', '.join(['Callee callee', *function.parameters])}) {{"
     yield f"  const auto original = reinterpret_cast<decltype(&::{function.name})>(callee.address);"
-    yield f"  if (original != nullptr && !trace::enabled()) return {invocation};"
+    is_traced = "trace::wants_context_queries()" if is_context_query(function) else "trace::enabled()"
+    yield f"  if (original != nullptr && !{is_traced}) return {invocation};"
     # The API's own Call has the state of its hooks, which most functions can do without.
     needs_own_call = hooks != Hooks() or api.namespace == "opencl"
     yield f"  {api.namespace if needs_own_call else 'forward'}::Call call(kFunctions, {index}, callee);"
@@ -87,7 +88,8 @@ def wrapper(index: int, function: Function) -> str:
 def table_and_calls(api: Api) -> Iterator[str]:
     yield f"namespace shim::forward::{api.namespace} {{\nnamespace {{\nusing loader::TracedValue;"
     yield "constinit Function forwarded[] = {"
-    yield from (f'    {{"{function.name}", "{described_parameters(function)}"}},' for function in api.functions)
+    for function in api.functions:
+        yield f'    {{"{function.name}", "{described_parameters(function)}", {str(is_context_query(function)).lower()}}},'
     yield "};"
     for index, function in enumerate(api.functions):
         yield from traced_call(api, index, function)

@@ -20,6 +20,7 @@ class LineSink final : public Sink {
   }
   void on_crash(std::string_view report) override { output_.write(report); }
   bool wants_device_times() const override { return false; }
+  bool wants_context_queries() const override { return true; }
   bool shows_notes_on_stderr() const override { return output_.is_stderr(); }
   bool holds_events() const override { return false; }
 

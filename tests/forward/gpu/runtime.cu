@@ -56,6 +56,10 @@ int main() {
   config.gridDim = kGrid;
   config.blockDim = kBlock;
   config.stream = stream;
+  cudaLaunchAttribute priority{};
+  priority.id = cudaLaunchAttributePriority;
+  config.attrs = &priority;
+  config.numAttrs = 1;
   CHECK(cudaLaunchKernelEx(&config, maths::scale<float>, -2.0F, values, kCount));
   void* arguments[] = {&values};
   CHECK(cudaLaunchCooperativeKernel(reinterpret_cast<void*>(together), 2, 32, arguments, 0, stream));
