@@ -17,10 +17,11 @@ from pathlib import Path
 
 WARM_UP_STEPS, STEPS_PER_ROUND, ROUNDS = 20, 100, 9
 # Two processes of one program differ by a few percent, so each way of tracing gets several.
-PROCESSES_PER_WAY = 3
+PROCESSES_PER_WAY = 4
 # The form of the trace, and the settings.
 WAYS: dict[str, tuple[str, dict[str, str]]] = {
     "untraced": ("", {}),
+    "untraced again": ("", {}),
     "summary, no device times": ("summary", {"GPUSHIM_TRACE_TIMING": "off"}),
     "JSON, no device times": ("json", {"GPUSHIM_TRACE_TIMING": "off"}),
     "summary, CUPTI": ("summary", {}),

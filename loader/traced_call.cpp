@@ -108,7 +108,7 @@ class ArgumentText {
  public:
   void write(const FinishedCall& call, trace::Event& event) {
     BufferWriter writer{text_.data()};
-    bool has_string = call.result.kind == Kind::text || !call.more_arguments.empty();
+    bool has_string = call.result.kind == Kind::text || !call.has_plain_texts;
     const CallDescription::Parameter* parameter = call.function.parameters.data();
     size_t position = 0;
     for (const TracedValue& argument : call.arguments) {
@@ -196,6 +196,7 @@ void Entry::trace_call(std::initializer_list<TracedValue> arguments, TracedValue
   if (function.launched_kernel_position != CallDescription::kNone)
     kernel = trace::kernel_name(call.value_at(function.launched_kernel_position));
   call.kernel = kernel;
+  call.has_plain_texts = trace::is_plain_text(kernel);
   if (call.succeeded()) {
     if (function.element_count_position != CallDescription::kNone)
       call.bytes = call.value_at(function.element_count_position) * function.bytes_per_element;

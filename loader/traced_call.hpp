@@ -25,6 +25,7 @@ struct FinishedCall {
   uint64_t bytes = 0;                 // how much it has allocated, copied or filled
   std::string_view kernel{};          // the one that it has launched
   std::string_view more_arguments{};  // text to follow the arguments, which begins with a comma
+  bool has_plain_texts = true;        // trace::is_plain_text() holds for those two
   bool is_captured = false;
 };
 

@@ -43,17 +43,19 @@ void Call::stop(loader::TracedValue result) noexcept {
 }
 
 void Call::emit(std::span<const loader::TracedValue> arguments, loader::TracedValue result) const noexcept try {
-  const loader::FinishedCall call{.api = table_.api,
-                                  .function = description_of(function_, table_.api),
-                                  .symbol = function_.symbol,
-                                  .arguments = arguments,
-                                  .result = result,
-                                  .start = start_,
-                                  .duration = end_ - start_,
-                                  .bytes = succeeded ? bytes : 0,
-                                  .kernel = kernel_name_,
-                                  .more_arguments = more_arguments_,
-                                  .is_captured = is_captured_};
+  const loader::FinishedCall call{
+      .api = table_.api,
+      .function = description_of(function_, table_.api),
+      .symbol = function_.symbol,
+      .arguments = arguments,
+      .result = result,
+      .start = start_,
+      .duration = end_ - start_,
+      .bytes = succeeded ? bytes : 0,
+      .kernel = kernel_name_,
+      .more_arguments = more_arguments_,
+      .has_plain_texts = has_plain_texts_ || (kernel_name_.empty() && more_arguments_.empty()),
+      .is_captured = is_captured_};
   call.emit();
   if (build_log.empty()) return;
   for (const std::string_view line : split(trim(build_log), '\n'))

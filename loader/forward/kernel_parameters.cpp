@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cctype>
 #include <cstring>
 
 #include "loader/forward/number_text.hpp"
@@ -42,7 +41,8 @@ constexpr auto kBuiltInTypes = std::to_array<BuiltInType>({
 });
 
 bool is_word_letter(char letter) {
-  return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_' || letter == '.' || letter == '$';
+  const bool is_letter = (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z');
+  return is_letter || (letter >= '0' && letter <= '9') || letter == '_' || letter == '.' || letter == '$';
 }
 
 // Splits the list at its own commas. Whatever is in brackets of any kind is dropped, and a `?` marks the place of a

@@ -83,7 +83,7 @@ struct Event {
   uint64_t bytes = 0;
   // The offset in `arguments` at which a line shows the kernel's name. It is 0 if the name is not to be inserted.
   size_t kernel_name_offset = 0;
-  // True if name, arguments and result are at most 4 KiB of ASCII that JSON can hold as it is.
+  // True if is_plain_text() is known to hold for name, arguments, result and kernel.
   bool needs_no_escaping = false;
   uint64_t track = thread_number();  // for device work, the queue's number
 
@@ -98,6 +98,9 @@ struct Event {
   HostMemory host_memory = HostMemory::none;
   bool is_timed_by_events = false;  // the time is that between two events, which overstates short work
 };
+
+// Whether it is a few KiB at most, of ASCII that JSON can hold as it is.
+bool is_plain_text(std::string_view text);
 
 // These do nothing unless tracing is on. line() emits a note.
 void emit(const Event& event) noexcept;

@@ -3,7 +3,6 @@
 import importlib.util
 import re
 import shutil
-import signal
 import sys
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -183,7 +182,8 @@ def test_torch_profiler_sees_the_same_under_the_trace_which_goes_on_with_events(
 
 
 def test_ctrl_c_in_pytorch_prints_the_summary_with_its_device_times(toolkit):
-    done = traced("summary", *framework("torch", "interrupted"), status=-signal.SIGINT)
+    command = framework("torch", "interrupted")
+    done = traced("summary", *command, status=rigs.run(*command, env=rigs.environment()).returncode)
     assert "KeyboardInterrupt" in done.stderr
     assert milliseconds(done.stderr, "cuda:0 was busy") > 0
 

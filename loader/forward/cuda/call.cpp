@@ -90,6 +90,7 @@ void Call::after_launch(CUfunction kernel, void** pointers, void** extra) {
   after_work();
   if (!label_.kernel) return;
   kernel_name_ = label_.kernel->name;
+  has_plain_texts_ = label_.kernel->has_plain_name;  // the arguments are only numbers and identifiers
   if (!succeeded || !trace::wants_arguments()) return;
   more_arguments_.reserve(kUsualLaunchText);
   label_.kernel->append_arguments(more_arguments_, pointers, extra);

@@ -55,7 +55,9 @@ class RecordReader {
     trace::Event event{.kind = trace::Kind::work, .source = "CUDA", .name = "", .track = 0};
     if (kind == kKernelRecord) {
       const auto& kernel = *static_cast<const KernelRecord*>(record);
-      event.name = name_of_kernel(kernel.name);
+      const KernelName& name = name_of_kernel(kernel.name);
+      event.name = name.text;
+      event.needs_no_escaping = name.is_plain;
       event.kernel = event.name;
       emit(event, kernel);
     } else if (kind == kCopyRecord || kind == kPeerCopyRecord || kind == kFillRecord) {
@@ -72,9 +74,16 @@ class RecordReader {
     std::string device, stream;
   };
 
-  const std::string& name_of_kernel(const char* symbol) {
-    std::string& name = kernel_names_[symbol];
-    if (name.empty()) name = symbol != nullptr ? demangled_name(symbol) : "unnamed kernel";
+  struct KernelName {
+    std::string text;
+    bool is_plain = false;
+  };
+
+  const KernelName& name_of_kernel(const char* symbol) {
+    KernelName& name = kernel_names_[symbol];
+    if (!name.text.empty()) return name;
+    name.text = symbol != nullptr ? demangled_name(symbol) : "unnamed kernel";
+    name.is_plain = trace::is_plain_text(name.text);
     return name;
   }
 
@@ -92,7 +101,7 @@ class RecordReader {
     trace::emit(event);
   }
 
-  std::map<const char*, std::string> kernel_names_;  // the records of one kernel share the pointer to its name
+  std::map<const char*, KernelName> kernel_names_;  // the records of one kernel share the pointer to its name
   std::map<uint32_t, TrackNames> track_names_;
 };
 

@@ -8,6 +8,7 @@
 #include "support/demangle.hpp"
 #include "support/once.hpp"
 #include "support/text.hpp"
+#include "support/trace/trace.hpp"
 
 namespace shim::forward::cuda {
 namespace {
@@ -177,6 +178,7 @@ std::shared_ptr<const Kernel> describe_kernel(const Queries& cu, CUfunction hand
   const Demangled demangled = demangle(known.symbol);
   auto kernel = std::make_shared<Kernel>();
   kernel->name = known.symbol.empty() ? format("unnamed kernel {}", static_cast<const void*>(handle)) : demangled.name;
+  kernel->has_plain_name = trace::is_plain_text(kernel->name);
   if (!is_valid) return kernel;
   kernel->parameters = parameters_of(cu, handle, demangled, known.ptx_parameters);
 

@@ -16,7 +16,8 @@ struct Kernel {
   // Appends text such as ", arguments=(2.5, 0x7f3a00000000, 1000)". The last two are as for cuLaunchKernel.
   void append_arguments(std::string& text, void** pointers, void** extra) const;
 
-  std::string name;  // demangled
+  std::string name;             // demangled
+  bool has_plain_name = false;  // as for trace::is_plain_text(), which is slow for a long name
   std::vector<Parameter> parameters;
 };
 

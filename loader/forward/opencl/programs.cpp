@@ -2,7 +2,6 @@
 // a program's builds, so it otherwise reads them from the source.
 #include "loader/forward/opencl/programs.hpp"
 
-#include <cctype>
 #include <unordered_map>
 
 #include "loader/forward/kernel_parameters.hpp"

@@ -44,7 +44,8 @@ bool BatchWriter::start_thread() {
 
 void BatchWriter::flush(uint64_t time) {
   last_flush_time_ = std::max(last_flush_time_, time);
-  if (!has_thread_ && batch_size_ > kFullBatchSize) has_thread_ = start_thread();
+  constexpr size_t kSizeWorthAThread = 16 << 10;
+  if (!has_thread_ && may_buffer_ && batch_size_ > kSizeWorthAThread) has_thread_ = start_thread();
   if (has_thread_) {
     hand_batch_to_thread();
   } else {
@@ -52,9 +53,8 @@ void BatchWriter::flush(uint64_t time) {
   }
 }
 
-void BatchWriter::flush_if_overdue() {
-  const uint64_t time = now();
-  if (batch_size_ > 0 && time > last_flush_time_ + kMaxDelayNanoseconds) flush(time);
+void BatchWriter::flush_any() {
+  if (batch_size_ > 0) flush(now());
 }
 
 void BatchWriter::finish() {

@@ -11,7 +11,7 @@
 
 namespace shim::trace {
 
-// Writing an event to a file takes a third as long as formatting it. So once events come fast enough to fill a batch,
+// Writing an event to a file takes a third as long as formatting it. So once a batch is more than a few events,
 // a background thread does the writing, with double buffering: it writes one buffer while events fill the other.
 class BatchWriter {
  public:
@@ -33,8 +33,8 @@ class BatchWriter {
     if (size > kFullBatchSize || time > last_flush_time_ + kMaxDelayNanoseconds || !may_buffer_) flush(time);
   }
 
-  // Writes the events that have waited too long, as when no more are coming.
-  void flush_if_overdue();
+  // Has the buffered events written. Where a watcher thread calls this, the program's own threads seldom flush at all.
+  void flush_any();
 
   // Writes all complete events and then `text`, on the calling thread. A signal handler may call it.
   void write_now(std::string_view text);
@@ -45,7 +45,7 @@ class BatchWriter {
  private:
   static constexpr size_t kFullBatchSize = 1 << 18;
   // While events keep coming, none waits longer than this to be written.
-  static constexpr uint64_t kMaxDelayNanoseconds = 10'000'000;
+  static constexpr uint64_t kMaxDelayNanoseconds = 100'000'000;
 
   // The background thread is never joined, so it shares the ownership of all that it uses.
   struct SharedState {

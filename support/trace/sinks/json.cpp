@@ -1,5 +1,6 @@
 // Writes the trace in Chrome's JSON array format. Each event is on a line of its own, and carries its process's id, so
 // the events of several processes can follow one another in any order.
+#include <algorithm>
 #include <array>
 #include <cstring>
 #include <utility>
@@ -31,28 +32,9 @@ static_assert(5 * 6 * kMaxJsonText + 1024 <= BatchWriter::kMaxEventSize,
   return 1;
 }
 
-// The length of a start of the text that needs no escaping. It tests eight bytes at a time, because the names of C++
-// kernels run to hundreds.
-size_t length_of_plain_words(std::string_view text) {
-  constexpr uint64_t kEachByte = 0x0101010101010101;
-  size_t length = 0;
-  for (; length + 8 <= text.size(); length += 8) {
-    uint64_t word = 0;
-    std::memcpy(&word, text.data() + length, sizeof word);
-    // Each term sets a byte's top bit if the byte is, in turn: beyond ASCII, a control code, a quote, a backslash.
-    const uint64_t unusual = word | (word - kEachByte * ' ') | ((word ^ kEachByte * '"') - kEachByte) |
-                             ((word ^ kEachByte * '\\') - kEachByte);
-    if ((unusual & kEachByte * 0x80) != 0) break;
-  }
-  return length;
-}
-
 // Writes the contents of a JSON string.
 BufferWriter put_escaped(BufferWriter writer, std::string_view text) {
   text = text.substr(0, kMaxJsonText);
-  const size_t plain_length = length_of_plain_words(text);
-  writer.put(text.substr(0, plain_length));
-  text.remove_prefix(plain_length);
   while (!text.empty()) {
     const char byte = text[0];
     size_t length = 1;
@@ -67,7 +49,7 @@ BufferWriter put_escaped(BufferWriter writer, std::string_view text) {
   return writer;
 }
 
-// Writes the event's name, arguments or result.
+// Writes the event's name, arguments, result or kernel.
 [[gnu::always_inline]] inline void put_event_text(BufferWriter& writer, const Event& event, std::string_view text) {
   if (event.needs_no_escaping) {
     writer.put(text);
@@ -105,7 +87,7 @@ BufferWriter put_escaped(BufferWriter writer, std::string_view text) {
     put_event_text(writer, event, event.result);
     if (!event.kernel.empty()) {
       writer.put(R"(","kernel":")");
-      writer = put_escaped(writer, event.kernel);
+      put_event_text(writer, event, event.kernel);
     }
     writer.put(R"("})");
   }
@@ -159,7 +141,7 @@ class JsonSink final : public Sink {
     output_.end_event(writer, is_work ? 0 : event.start + event.duration);
   }
 
-  void flush() override { output_.flush_if_overdue(); }
+  void flush() override { output_.flush_any(); }
   void finish() override { output_.finish(); }
 
   void on_crash(std::string_view report) override {
@@ -196,6 +178,11 @@ class JsonSink final : public Sink {
 };
 
 }  // namespace
+
+bool is_plain_text(std::string_view text) {
+  const auto is_plain = [](char byte) { return int8_t(byte) >= ' ' && byte != '"' && byte != '\\'; };
+  return text.size() <= kMaxJsonText && std::all_of(text.begin(), text.end(), is_plain);
+}
 
 Framing json_framing(const Process& process) {
   return {format(R"([{{"ph":"M","name":"run","args":{{"id":"{}"}},"pid":{}}})", process.run_id, process.id), ",\n",

@@ -50,7 +50,6 @@ int main() {
   for (int round = 0; round < 200; ++round) add_one<<<kGrid, kBlock>>>(values);
   CHECK(cudaDeviceSynchronize());
   maths::scale<<<kGrid, kBlock, 0, stream>>>(2.5F, values, kCount);
-  spin<<<1, 1, 0, stream>>>(20'000'000);
 
   cudaLaunchConfig_t config{};
   config.gridDim = kGrid;
@@ -74,6 +73,7 @@ int main() {
   CHECK(cudaGraphInstantiate(&executable, graph, 0));
   for (int round = 0; round < 5; ++round) CHECK(cudaGraphLaunch(executable, stream));
 
+  spin<<<1, 1, 0, stream>>>(20'000'000);
   CHECK(cudaMemcpyAsync(pinned, values, kCount * sizeof(float), cudaMemcpyDeviceToHost, stream));
   CHECK(cudaStreamSynchronize(stream));
   void* too_much = nullptr;
