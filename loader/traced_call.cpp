@@ -163,7 +163,7 @@ uint64_t FinishedCall::value_at(size_t position) const {
   return function.parameters[position].shows_pointee ? pointee_of(arguments[position]) : arguments[position].bits;
 }
 
-void FinishedCall::emit() const {
+[[gnu::hot]] void FinishedCall::emit() const {
   const std::string failure = failure_of(*this);
   const bool is_blocking =
       function.blocking_position != CallDescription::kNone && value_at(function.blocking_position) != 0;
@@ -174,10 +174,11 @@ void FinishedCall::emit() const {
                      .duration = duration,
                      .kernel = kernel,
                      .bytes = bytes,
+                     .has_lasting_names = has_lasting_names,
                      .failure = failure,
                      .activity = is_blocking ? trace::Activity::waiting : function.activity,
                      .is_captured = is_captured};
-  if (!trace::wants_arguments()) return trace::emit(event);
+  if (!trace::needs().arguments) return trace::emit(event);
 
   ArgumentText text;
   text.write(*this, event);

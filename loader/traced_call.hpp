@@ -26,6 +26,7 @@ struct FinishedCall {
   std::string_view kernel{};          // the one that it has launched
   std::string_view more_arguments{};  // text to follow the arguments, which begins with a comma
   bool has_plain_texts = true;        // trace::is_plain_text() holds for those two
+  bool has_lasting_names = false;     // as in trace::Event
   bool is_captured = false;
 };
 

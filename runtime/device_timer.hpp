@@ -24,7 +24,7 @@ void collect_times(uint64_t nanoseconds) noexcept;
 template <class Work>
 void enqueue_on(Device& device, Timeline& timeline, const WorkLabel& label, const Work& work) {
   device.run([&] {
-    if (label.name.empty() || !trace::is_timing_device_work()) {
+    if (label.name.empty() || !trace::needs().device_times) {
       work(timeline.queue());
     } else {
       time_work(device, timeline, label, [&] { work(timeline.queue()); });

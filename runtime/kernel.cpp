@@ -17,7 +17,7 @@ Kernel::Kernel(Device& device, std::shared_ptr<Module> module, backend::Kernel& 
 void Kernel::launch_traced(Timeline& timeline, const backend::LaunchConfig& config,
                            std::span<backend::Argument> arguments) const {
   if (trace::enabled()) trace::name_kernel(native.handle, signature.name);
-  if (trace::wants_arguments()) {
+  if (trace::needs().details) {
     trace::line("gpushim",
                 format("arguments of {}: {}", string_literal(signature.name), text_of_arguments(signature, arguments)));
   }

@@ -83,7 +83,7 @@ template <class Tag>
 std::mutex& process_mutex() {
   static std::mutex mutex;  // constant-initialised on every system that forks, so it has no guard
   static constinit std::atomic<bool> is_registered{false};
-  const bool was_registered = is_registered.exchange(true);
+  const bool was_registered = is_registered.load(std::memory_order_relaxed) || is_registered.exchange(true);
   if (!was_registered) around_fork([] { mutex.lock(); }, [] { mutex.unlock(); });
   return mutex;
 }

@@ -22,27 +22,28 @@ const loader::CallDescription& description_of(Function& function, const loader::
 
 }  // namespace
 
-Call::Call(const FunctionTable& table, size_t index, Callee callee) noexcept
+[[gnu::hot]] Call::Call(const FunctionTable& table, size_t index, Callee callee) noexcept
     : callee(callee), table_(table), function_(table.functions[index]) {
   ++call_depth;
 }
 
-Call::~Call() { --call_depth; }
+[[gnu::hot]] Call::~Call() { --call_depth; }
 
 int Call::depth() { return call_depth; }
 
-void Call::start() noexcept {
+[[gnu::hot]] void Call::start() noexcept {
   in_driver_.emplace(table_.api.source, function_.symbol);
   start_ = trace::now();
 }
 
-void Call::stop(loader::TracedValue result) noexcept {
+[[gnu::hot]] void Call::stop(loader::TracedValue result) noexcept {
   end_ = trace::now();
   in_driver_.reset();
   succeeded = result.is_status() ? result.bits == 0 : result.bits != 0;
 }
 
-void Call::emit(std::span<const loader::TracedValue> arguments, loader::TracedValue result) const noexcept try {
+[[gnu::hot]] void Call::emit(std::span<const loader::TracedValue> arguments, loader::TracedValue result) const noexcept
+    try {
   const loader::FinishedCall call{
       .api = table_.api,
       .function = description_of(function_, table_.api),
@@ -55,6 +56,7 @@ void Call::emit(std::span<const loader::TracedValue> arguments, loader::TracedVa
       .kernel = kernel_name_,
       .more_arguments = more_arguments_,
       .has_plain_texts = has_plain_texts_ || (kernel_name_.empty() && more_arguments_.empty()),
+      .has_lasting_names = has_lasting_kernel_name_ || kernel_name_.empty(),
       .is_captured = is_captured_};
   call.emit();
   if (build_log.empty()) return;

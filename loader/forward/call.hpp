@@ -68,7 +68,7 @@ class Call {
   std::string_view kernel_name_;
   std::string more_arguments_;
   bool is_captured_ = false;
-  bool has_plain_texts_ = false;
+  bool has_plain_texts_ = false, has_lasting_kernel_name_ = false;
 
  private:
   void record_creation(const char* what, uint64_t handle, uint64_t size);

@@ -18,7 +18,7 @@ Function* FunctionTable::find(std::string_view symbol) const {
 void* FunctionTable::wrap(Function& function, Callee callee) const {
   // A library that takes the address of its own export gets the preloaded one, which is traced already.
   if (is_in_interposer(callee.address)) return callee.address;
-  if (function.is_context_query && !trace::wants_context_queries()) return callee.address;
+  if (function.is_context_query && !trace::needs().details) return callee.address;
   const auto index = size_t(&function - functions.data());
   {
     const std::lock_guard lock(process_mutex<FunctionTable>());

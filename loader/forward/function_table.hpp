@@ -33,7 +33,7 @@ inline constexpr size_t kMaxWrappers = 4;
 struct Function {
   const char* symbol;
   const char* parameters;         // as CallDescription takes them
-  bool is_context_query = false;  // see trace::wants_context_queries()
+  bool is_context_query = false;  // traced only if the trace needs details
 
   std::atomic<void*> linked_address{nullptr};  // where the export sends its calls, once that is known
   std::array<Callee, kMaxWrappers> wrapped{};  // where each wrapper sends its calls; each is set once

@@ -43,7 +43,7 @@ bool try_pending_write(Queue& queue, const Buffer& buffer, uint64_t offset, cons
   Device& device = buffer.device();
   CopyFacts copy{.size = size, .may_defer = buffer.allocation->is_private()};
   if (write_route(device.thresholds, device.facts, copy) != Route::pending) return false;
-  if (trace::is_timing_device_work()) return false;  // a trace can time only work that is on the caller's queue
+  if (trace::needs().device_times) return false;  // a trace can time only work that is on the caller's queue
 
   // Pending writes have a queue of their own, so whatever must come before this one has to have finished.
   if (!queue.timeline->is_idle()) queue.wait(backend::kForever);
@@ -56,7 +56,7 @@ bool try_pending_write(Queue& queue, const Buffer& buffer, uint64_t offset, cons
 }
 
 trace::HostMemory host_memory_for_trace(Device& device, const HostTransfer& transfer) {
-  if (!trace::is_timing_device_work()) return trace::HostMemory::none;
+  if (!trace::needs().device_times) return trace::HostMemory::none;
   const bool pinned = device.run([&] { return device.native.is_pinned(transfer.host); });
   return pinned ? trace::HostMemory::pinned : trace::HostMemory::pageable;
 }

@@ -31,13 +31,13 @@ bool report_if_active(const ActiveCall& call, Sink& sink, const char* cause) {
 
 }  // namespace
 
-uint64_t thread_number() {
+[[gnu::hot]] uint64_t thread_number() {
   static std::atomic<uint64_t> count{0};
   thread_local const uint64_t number = find_interposer() != nullptr ? find_interposer()->thread_number() : ++count;
   return number;
 }
 
-ScopedDriverCall::ScopedDriverCall(const char* source, const char* function) : thread_(thread_number()) {
+[[gnu::hot]] ScopedDriverCall::ScopedDriverCall(const char* source, const char* function) : thread_(thread_number()) {
   ActiveCall& call = active_call_of(thread_);
   const bool is_own_entry = call.thread.load(std::memory_order_relaxed) == thread_;
   outer_source_ = call.source.load(std::memory_order_relaxed);
@@ -47,7 +47,7 @@ ScopedDriverCall::ScopedDriverCall(const char* source, const char* function) : t
   call.function.store(function, std::memory_order_release);  // last, because it marks the entry as valid
 }
 
-ScopedDriverCall::~ScopedDriverCall() {
+[[gnu::hot]] ScopedDriverCall::~ScopedDriverCall() {
   ActiveCall& call = active_call_of(thread_);
   call.function.store(outer_function_, std::memory_order_relaxed);
   if (outer_function_ != nullptr) call.source.store(outer_source_, std::memory_order_relaxed);

@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <mutex>
+#include <optional>
 #include <unordered_map>
 #include <utility>
 
@@ -22,9 +23,7 @@ namespace {
 using Listener = std::shared_ptr<const std::function<void(const Event&)>>;
 
 // The parts of the dispatcher's state that are read without its lock.
-std::atomic<bool> is_configured{false}, is_finishing_taken_over{false};
-std::atomic<bool> device_times_are_wanted{false}, arguments_are_wanted{false}, context_queries_are_wanted{false};
-std::atomic<bool> timing_is_off{false}, notes_are_on_stderr{false};
+std::atomic<bool> is_finishing_taken_over{false};
 std::atomic<Sink*> current_sink{nullptr};
 // Set instead of a sink of our own. It has a lock of its own, and fork() takes the two in no fixed order. So it is
 // never called with ours held.
@@ -50,16 +49,15 @@ void collect_and_finish() {
 // Hold `mutex` to use any other member.
 class TraceDispatcher {
  public:
-  void configure(std::string_view value, Process (*describe_process)()) {
+  // `joined` is set if the events are to go to the interposer.
+  void configure(std::string_view value, Process (*describe_process)(), std::optional<Needs> joined = std::nullopt) {
     const bool is_off = value.empty() || settings::is_off(value);
-    const Interposer* interposer = is_off ? nullptr : find_interposer();
-    const bool joins_interposer = interposer != nullptr && value == trim(environment_variable(name_of(Setting::trace)));
     // When the same file is opened again, the old trace must end first. Its events would otherwise go into the new one.
     if (value == destination_.value()) start({});
-    start(is_off || joins_interposer ? Destination() : Destination(value, describe_process()));
-    interposers_sink = joins_interposer ? interposer->sink : nullptr;
-    apply_timing_setting();
-    is_configured = true;
+    start(is_off || joined ? Destination() : Destination(value, describe_process()));
+    interposers_sink = joined ? find_interposer()->sink : nullptr;
+    interposers_needs_ = joined.value_or(Needs());
+    is_configured_ = true;
     if (!is_off && !has_crash_handler_) {
       has_crash_handler_ = true;
       install_crash_handler(report_crash);
@@ -67,10 +65,11 @@ class TraceDispatcher {
     publish_flags();
   }
 
-  void configure_from_environment() try {
+  void configure_from_environment(std::optional<Needs> joined) try {
+    if (is_configured_) return;
     const std::string& value = settings::get(Setting::trace);
     if (!value.empty()) settings::check_switch(Setting::trace_timing, settings::get(Setting::trace_timing));
-    configure(value, Process::in_inherited_run);
+    configure(value, Process::in_inherited_run, joined);
   } catch (const Error& error) {
     turn_off_after(error);
   }
@@ -83,11 +82,13 @@ class TraceDispatcher {
 
   // Call after the sink or the listener has changed.
   void publish_flags() {
-    maybe_on = sink_ || listener || interposers_sink != nullptr || !is_configured;
-    device_times_are_wanted = listener || (sink_ && sink_->wants_device_times());
-    arguments_are_wanted = listener || (sink_ && sink_->wants_arguments());
-    context_queries_are_wanted = listener || (sink_ && sink_->wants_context_queries());
-    notes_are_on_stderr = sink_ && sink_->shows_notes_on_stderr();
+    Needs needs = sink_ ? sink_->needs() : interposers_needs_;
+    needs.is_known = is_configured_;
+    needs.arguments |= bool(listener);
+    needs.details |= bool(listener);
+    needs.device_times = (needs.device_times || listener) && !settings::is_off(settings::get(Setting::trace_timing));
+    maybe_on = sink_ || listener || interposers_sink != nullptr || !is_configured_;
+    current_needs = needs;
   }
 
   std::mutex mutex;
@@ -120,7 +121,8 @@ class TraceDispatcher {
   Destination destination_;
   std::unique_ptr<Sink> sink_;
   ForkMark sink_owner_;
-  bool has_crash_handler_ = false;
+  Needs interposers_needs_;
+  bool is_configured_ = false, has_crash_handler_ = false;
 };
 
 TraceDispatcher& dispatcher() {
@@ -154,40 +156,35 @@ void flush_sink() {
   with_sink([](Sink& sink) { sink.flush(); });
 }
 
-// Whether our own sink or listener wants something, as `flag` says, or else the interposer's sink.
-bool is_wanted(const std::atomic<bool>& flag, bool (Sink::*wants)() const) {
-  if (!enabled()) return false;
-  const Sink* sink = interposers_sink;
-  return flag || (sink != nullptr && (sink->*wants)());
+// Returns nothing unless the process has an interposer, and `value` asks for the trace that it writes.
+std::optional<Needs> needs_of_interposer(std::string_view value) {
+  const Interposer* interposer = value.empty() || settings::is_off(value) ? nullptr : find_interposer();
+  if (interposer == nullptr || value != trim(environment_variable(name_of(Setting::trace)))) return std::nullopt;
+  return interposer->sink->needs();
 }
 
 }  // namespace
 
 bool is_on() {
-  if (!is_configured.load(std::memory_order_acquire)) {
-    const std::lock_guard lock(dispatcher().mutex);
-    if (!is_configured) dispatcher().configure_from_environment();
-  }
+  const std::optional<Needs> joined = needs_of_interposer(settings::get(Setting::trace));
+  const std::lock_guard lock(dispatcher().mutex);
+  dispatcher().configure_from_environment(joined);
   return maybe_on;
 }
 
-bool has_been_used() { return is_configured; }
+bool has_been_used() { return current_needs.load().is_known; }
 
-bool is_timing_device_work() { return is_wanted(device_times_are_wanted, &Sink::wants_device_times) && !timing_is_off; }
-
-void apply_timing_setting() { timing_is_off = settings::is_off(settings::get(Setting::trace_timing)); }
-
-bool wants_context_queries() { return is_wanted(context_queries_are_wanted, &Sink::wants_context_queries); }
-
-bool wants_arguments() { return is_wanted(arguments_are_wanted, &Sink::wants_arguments); }
-
-bool are_notes_on_stderr() { return is_wanted(notes_are_on_stderr, &Sink::shows_notes_on_stderr); }
+void apply_timing_setting() {
+  const std::lock_guard lock(dispatcher().mutex);
+  dispatcher().publish_flags();
+}
 
 Sink* sink_for_crash_report() { return interposers_sink != nullptr ? interposers_sink : current_sink; }
 
 void configure(std::string_view value) {
+  const std::optional<Needs> joined = needs_of_interposer(trim(value));
   const std::lock_guard lock(dispatcher().mutex);
-  dispatcher().configure(trim(value), Process::in_new_run);
+  dispatcher().configure(trim(value), Process::in_new_run, joined);
 }
 
 void take_over_finishing() { is_finishing_taken_over = true; }
@@ -205,11 +202,11 @@ void set_listener(std::function<void(const Event&)> listener) {
   dispatcher().publish_flags();
 }
 
-uint64_t now() {
+[[gnu::hot]] uint64_t now() {
   return uint64_t(std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count());
 }
 
-void emit(const Event& event) noexcept try {
+[[gnu::hot]] void emit(const Event& event) noexcept try {
   if (!enabled()) return;
   if (Sink* sink = interposers_sink) sink->on_event(event);
   TraceDispatcher& own = dispatcher();
@@ -228,7 +225,7 @@ void line(const char* source, std::string_view text) {
 
 void warn(std::string_view text) {
   line("gpushim", text);
-  if (!are_notes_on_stderr()) console::write(console::Stream::errors, format("[gpushim] {}\n", text));
+  if (!needs().notes_on_stderr) console::write(console::Stream::errors, format("[gpushim] {}\n", text));
 }
 
 void acquired(const char* source, const char* what, uint64_t handle, uint64_t size, const char* creator) {

@@ -8,6 +8,4 @@ namespace shim::trace {
 // The current sink, or null. It takes no lock, so a signal handler may call it.
 Sink* sink_for_crash_report();
 
-bool are_notes_on_stderr();
-
 }  // namespace shim::trace

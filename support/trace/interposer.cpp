@@ -17,10 +17,7 @@ class ForwardingSink final : public Sink {
     if (Sink* sink = sink_for_crash_report()) sink->on_crash(report);
   }
 
-  bool wants_device_times() const override { return is_timing_device_work(); }
-  bool wants_arguments() const override { return trace::wants_arguments(); }
-  bool wants_context_queries() const override { return trace::wants_context_queries(); }
-  bool shows_notes_on_stderr() const override { return are_notes_on_stderr(); }
+  Needs needs() const override { return trace::needs(); }
 
   void on_acquired(const NewObject& object) override {
     acquired(object.source, object.what, object.handle, object.size, object.creator);

@@ -30,11 +30,7 @@ class Sink {
   // either empty, or one line that ends in a line break and has no quote or backslash.
   virtual void on_crash(std::string_view report) = 0;
 
-  // Whether it shows the times of kernels and copies on their devices, which cost extra driver calls to measure.
-  virtual bool wants_device_times() const { return true; }
-  virtual bool wants_arguments() const { return true; }
-  virtual bool wants_context_queries() const { return false; }
-  virtual bool shows_notes_on_stderr() const { return false; }
+  virtual Needs needs() const = 0;
   // Whether something is lost if the process ends without a call of finish().
   virtual bool holds_events() const { return true; }
 

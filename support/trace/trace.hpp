@@ -15,22 +15,31 @@ namespace shim::trace {
 // True until GPUSHIM_TRACE is first read, and after that only while tracing. With tracing off, a call costs one load.
 inline std::atomic<bool> maybe_on{true};
 
-// The slow path of enabled(). The first call reads GPUSHIM_TRACE.
+// What the trace needs beyond the names and times of calls. Each of these costs time.
+struct alignas(8) Needs {
+  bool is_known = false;  // GPUSHIM_TRACE has been read
+  bool device_times = false;
+  // The text of a call's arguments. The summary does without, and formatting is half of a call's cost.
+  bool arguments = false;
+  // What only lines show: the values of a kernel's arguments, and the calls that ask which CUDA context is current.
+  // PyTorch makes a dozen of those for each launch, which would bury a timeline.
+  bool details = false;
+  bool notes_on_stderr = false;
+};
+inline std::atomic<Needs> current_needs{Needs{}};
+
+// The slow path of enabled(), which reads GPUSHIM_TRACE.
 bool is_on();
 
-inline bool enabled() { return maybe_on.load(std::memory_order_relaxed) && is_on(); }
+inline bool enabled() {
+  return maybe_on.load(std::memory_order_relaxed) &&
+         (current_needs.load(std::memory_order_acquire).is_known || is_on());
+}
 
-// Whether kernels and copies are to be timed on their devices.
-bool is_timing_device_work();
+inline Needs needs() { return enabled() ? current_needs.load(std::memory_order_relaxed) : Needs(); }
+
 // Call this after GPUSHIM_TRACE_TIMING has changed.
 void apply_timing_setting();
-
-// Whether anything reads the text of a call's arguments. The summary does not, and formatting is most of a call's cost.
-bool wants_arguments();
-
-// Whether the trace shows the calls that only ask which CUDA context is current. PyTorch makes a dozen for each launch.
-// Lines have them, but they would bury a timeline, and cost more than all the rest.
-bool wants_context_queries();
 
 // A profiler, such as CUPTI, reports all of a source's device work in this process. While one does, nothing else may
 // time that work, or it would count twice. At most one source has a profiler, and null means none.
@@ -85,6 +94,8 @@ struct Event {
   size_t kernel_name_offset = 0;
   // True if is_plain_text() is known to hold for name, arguments, result and kernel.
   bool needs_no_escaping = false;
+  // True if the texts of `name` and `kernel` stay at their addresses for good, so that an address identifies each.
+  bool has_lasting_names = false;
   uint64_t track = thread_number();  // for device work, the queue's number
 
   // These are only for a call.

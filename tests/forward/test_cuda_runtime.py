@@ -105,6 +105,15 @@ def test_a_program_that_uses_cupti_gets_its_own_records_and_the_trace_goes_on_wi
     assert kernels_in(done.stderr) == KERNELS | {"slow": (8, 12.007)}
 
 
+def test_a_program_is_told_if_the_trace_has_started_another_copy_of_cupti_than_its_own(trace, machine, fake_toolkit):
+    other = machine.folder / "libcupti.so.12"
+    other.write_bytes((fake_toolkit / "libcupti.so.13").read_bytes().replace(b"libcupti.so.13", b"libcupti.so.12"))
+    machine.set(GPUSHIM_CUPTI_LIBRARY=other)
+    assert (
+        f'the trace has started "{other}" and not "{fake_toolkit}/libcupti.so.13"' in trace("summary", "profile").stderr
+    )
+
+
 def test_with_timing_off_kernels_are_counted_and_nothing_else_is_loaded(trace, machine):
     machine.set(GPUSHIM_TRACE_TIMING="off", GPUSHIM_CUPTI_LIBRARY="libm.so.6")
     summary = trace("summary").stderr

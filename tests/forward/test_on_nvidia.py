@@ -170,11 +170,9 @@ def test_a_framework_gives_the_same_results_and_the_kernels_are_those_that_cupti
     assert milliseconds(with_events.stderr, "was busy, as timed between events") > 0
 
 
-@pytest.mark.parametrize("copy", ["PyTorch's", "the toolkit's"])
-def test_torch_profiler_sees_the_same_under_the_trace_which_goes_on_with_events(toolkit, copy):
-    cupti = "on" if copy == "PyTorch's" else next(toolkit.glob("**/libcupti.so"))
+def test_torch_profiler_sees_the_same_under_the_trace_which_goes_on_with_events(toolkit):
     command = framework("torch", "profiled")
-    plain, done = run(*command), traced("summary", *command, GPUSHIM_CUPTI_LIBRARY=cupti)
+    plain, done = run(*command), traced("summary", *command)
     assert re.match(r"[1-9]\d+ profiled; all timed: True", plain.stdout)
     assert done.stdout == plain.stdout
     assert "the program uses CUPTI itself" in done.stderr

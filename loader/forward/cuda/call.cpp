@@ -37,17 +37,17 @@ bool has_read_image(int status) {
          status == shim::cuda::CUDA_ERROR_UNSUPPORTED_PTX_VERSION || status == shim::cuda::CUDA_ERROR_NO_BINARY_FOR_GPU;
 }
 
-bool wants_code() { return trace::wants_arguments() || trace::is_saving_programs(); }
+bool wants_code() { return trace::needs().arguments || trace::is_saving_programs(); }
 
 }  // namespace
 
 void Call::begins_capture() { has_begun_capture = true; }
 
-bool Call::prepare_for_work(CUstream stream) {
-  const Queries& cu = queries();
-  const char* reason_for_events = trace::is_timing_device_work() ? cupti::use(cu.driver_version) : nullptr;
+[[gnu::hot]] bool Call::prepare_for_work(CUstream stream) {
+  const char* reason_for_events = trace::needs().device_times ? cupti::use(queries().driver_version) : nullptr;
   // An event that is recorded during a capture would become part of the program's graph.
   if (reason_for_events != nullptr || has_begun_capture) {
+    const Queries& cu = queries();
     int capture_status = 0;
     const int status = cu.cuStreamIsCapturing(stream, &capture_status);
     is_captured_ = capture_status != 0;
@@ -57,7 +57,7 @@ bool Call::prepare_for_work(CUstream stream) {
   return reason_for_events != nullptr;
 }
 
-void Call::queues_work(CUstream stream, const char* name) {
+[[gnu::hot]] void Call::queues_work(CUstream stream, const char* name) {
   label_.name = name;
   if (prepare_for_work(stream)) timed_ = start_timing(queries(), stream);
 }
@@ -80,24 +80,25 @@ void Call::queues_copy(CUstream stream, CopyEnd destination, CopyEnd source, uin
   timed_ = start_timing(queries(), stream);
 }
 
-void Call::after_work() {
+[[gnu::hot]] void Call::after_work() {
   label_.bytes = bytes;
   if (timed_) stop_timing(*timed_, succeeded ? &label_ : nullptr);
 }
 
-void Call::after_launch(CUfunction kernel, void** pointers, void** extra) {
+[[gnu::hot]] void Call::after_launch(CUfunction kernel, void** pointers, void** extra) {
   label_.kernel = describe_kernel(queries(), kernel, succeeded);
   after_work();
-  if (!label_.kernel) return;
+  if (label_.kernel == nullptr) return;
   kernel_name_ = label_.kernel->name;
+  has_lasting_kernel_name_ = true;
   has_plain_texts_ = label_.kernel->has_plain_name;  // the arguments are only numbers and identifiers
-  if (!succeeded || !trace::wants_arguments()) return;
+  if (!succeeded || !trace::needs().details) return;
   more_arguments_.reserve(kUsualLaunchText);
   label_.kernel->append_arguments(more_arguments_, pointers, extra);
 }
 
 void Call::show_launch_config(std::span<const unsigned, 8> numbers, CUstream stream) {
-  if (!trace::wants_arguments()) return;
+  if (!trace::needs().arguments) return;
   constexpr std::array<std::string_view, 8> kLabels{", gridDim=[",        " ",          " ", "], blockDim=[", " ", " ",
                                                     "], sharedMemBytes=", ", numAttrs="};
   more_arguments_.reserve(kUsualLaunchText);
@@ -111,7 +112,7 @@ void Call::show_launch_config(std::span<const unsigned, 8> numbers, CUstream str
 
 // Starting CUPTI at the first launch would be too late if that launch were part of a capture.
 void Call::after_init() const {
-  if (trace::is_timing_device_work()) cupti::use(queries().driver_version);
+  if (trace::needs().device_times) cupti::use(queries().driver_version);
 }
 
 void Call::after_wait() const { collect_event_times(); }
@@ -150,7 +151,7 @@ void Call::after_link_input(int status, const void* data, size_t size, const Jit
 
 void Call::record_code(int status, const void* const* program, const Image& image, const JitOptions& options) {
   if (trace::is_saving_programs()) trace::save_program("CUDA", image.bytes, image.extension, options.text());
-  if (!image.is_ptx() || !trace::wants_arguments()) return;
+  if (!image.is_ptx() || !trace::needs().arguments) return;
   if (status != kSuccess) {
     build_log = error_log_of(queries(), image);
   } else if (program != nullptr) {

@@ -7,7 +7,6 @@
 
 #include "loader/forward/call.hpp"
 #include "loader/forward/cuda/cupti_search.hpp"
-#include "loader/forward/cuda/queries.hpp"
 #include "loader/forward/linking.hpp"
 #include "loader/forward/loaded_files.hpp"
 #include "support/demangle.hpp"
@@ -181,14 +180,18 @@ void give_way(const void* programs_function) {
   if (!is_reporting) return;
   is_reporting = false;
   trace::set_profiled_source(nullptr);
-  // The driver serves one copy of CUPTI at a time. Ours can be detached only while the device is idle.
-  const bool must_detach =
-      file_containing(programs_function) != file_containing(reinterpret_cast<const void*>(functions.cuptiFinalize));
-  if (must_detach) cuda::Queries::beside(nullptr).cuCtxSynchronize();
   // The program's callbacks must never be handed one of our buffers, so all are taken back.
   disable_records();
   functions.cuptiActivityFlushAll(kForcedFlush);
-  if (must_detach) functions.cuptiFinalize();
+
+  // The driver stays with the first copy of CUPTI that it has served, even after cuptiFinalize.
+  const std::string ours = file_containing(reinterpret_cast<const void*>(functions.cuptiActivityEnable));
+  const std::string theirs = file_containing(programs_function);
+  if (ours == theirs) return;
+  trace::warn(
+      format("the program's profiler will see nothing, because the trace has started {} and not {}; set "
+             "GPUSHIM_CUPTI_LIBRARY to the program's file, or to off",
+             string_literal(ours, kMaxQuotedPath), string_literal(theirs, kMaxQuotedPath)));
 }
 
 }  // namespace shim::forward::cupti

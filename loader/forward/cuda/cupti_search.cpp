@@ -79,7 +79,6 @@ const char* resolve(const loader::Library& library, Functions& functions) {
   find(functions.cuptiActivityDisable, "cuptiActivityDisable");
   find(functions.cuptiActivityFlushAll, "cuptiActivityFlushAll");
   find(functions.cuptiActivityGetNextRecord, "cuptiActivityGetNextRecord");
-  find(functions.cuptiFinalize, "cuptiFinalize");
   return missing;
 }
 

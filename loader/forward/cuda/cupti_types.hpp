@@ -48,7 +48,6 @@ struct Functions {
   int (*cuptiActivityDisable)(int kind);
   int (*cuptiActivityFlushAll)(uint32_t flag);
   int (*cuptiActivityGetNextRecord)(uint8_t* buffer, size_t used_size, void** record);
-  int (*cuptiFinalize)();
 };
 
 }  // namespace shim::forward::cupti

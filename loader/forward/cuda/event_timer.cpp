@@ -102,11 +102,11 @@ class ContextTimer {
       spare_events_.push_back(work.start);
     }
 
-    const std::string_view kernel = work.label.kernel ? std::string_view(work.label.kernel->name) : "";
+    const std::string_view kernel = work.label.kernel != nullptr ? std::string_view(work.label.kernel->name) : "";
     const std::string track_name = format("stream {:#x}", reinterpret_cast<uintptr_t>(work.stream));
     trace::emit({.kind = trace::Kind::work,
                  .source = "CUDA",
-                 .name = work.label.kernel ? kernel : work.label.name,
+                 .name = work.label.kernel != nullptr ? kernel : work.label.name,
                  .start = uint64_t(start),
                  .duration = uint64_t(*duration),
                  .kernel = kernel,

@@ -1,7 +1,6 @@
 // Times a program's CUDA work between two events, for when CUPTI cannot be used.
 #pragma once
 
-#include <memory>
 #include <optional>
 
 #include "loader/forward/cuda/kernels.hpp"
@@ -11,7 +10,7 @@ namespace shim::forward::cuda {
 
 struct WorkLabel {
   const char* name = "";  // unless it is a kernel
-  std::shared_ptr<const Kernel> kernel{};
+  const Kernel* kernel = nullptr;
   uint64_t bytes = 0;
   trace::HostMemory host_memory = trace::HostMemory::none;
 };

@@ -1,6 +1,7 @@
 // A kernel's types come from its mangled name or from its PTX, and its sizes from the driver, from CUDA 12.4 on.
 #include "loader/forward/cuda/kernels.hpp"
 
+#include <array>
 #include <map>
 #include <optional>
 #include <unordered_map>
@@ -17,7 +18,7 @@ struct KnownKernel {
   const void* program = nullptr;  // null if the program did not get the kernel by name
   std::string symbol;
   std::optional<std::string> ptx_parameters;
-  std::shared_ptr<const Kernel> described;  // made at the first launch, since most kernels are never launched
+  const Kernel* described = nullptr;  // made at the first launch, since most kernels are never launched
 };
 
 struct KnownProgram {
@@ -32,7 +33,18 @@ struct KernelRegistry {
     return registry;
   }
 
+  // A launch looks here first, which takes one read of memory where the map takes several.
+  std::pair<const void*, const Kernel*>& recent_entry(const void* handle) {
+    return recent[reinterpret_cast<uintptr_t>(handle) / 16 % recent.size()];
+  }
+
+  void remove(const void* handle) {
+    recent_entry(handle) = {};
+    kernels.erase(handle);
+  }
+
   void add(const void* handle, KnownKernel kernel) {
+    recent_entry(handle) = {};
     const auto known = kernels.find(handle);
     if (known == kernels.end() || known->second.program != kernel.program)
       programs[kernel.program].kernels.push_back(handle);
@@ -42,13 +54,16 @@ struct KernelRegistry {
   void forget(const void* program) {
     for (const void* handle : programs[program].kernels) {
       const auto known = kernels.find(handle);
-      if (known != kernels.end() && known->second.program == program) kernels.erase(known);
+      if (known != kernels.end() && known->second.program == program) remove(handle);
     }
     programs.erase(program);
   }
 
   std::unordered_map<const void*, KnownKernel> kernels;
   std::unordered_map<const void*, KnownProgram> programs;
+  std::array<std::pair<const void*, const Kernel*>, 509> recent{};  // direct-mapped
+  // Descriptions are never freed, so each is kept once, however often its program is loaded.
+  std::map<std::string, Kernel> descriptions;
 };
 
 std::string symbol_from_driver(const Queries& cu, CUfunction handle) {
@@ -85,6 +100,26 @@ std::vector<Kernel::Parameter> parameters_of(const Queries& cu, CUfunction handl
     if (contains(declared[index].name, "_param_")) parameters[index].name.clear();
   }
   return parameters;
+}
+
+[[gnu::noinline]] const Kernel* describe_at_first_launch(const Queries& cu, CUfunction handle, KnownKernel known,
+                                                         bool is_valid) {
+  if (known.symbol.empty()) known.symbol = symbol_from_driver(cu, handle);
+  const Demangled demangled = demangle(known.symbol);
+  Kernel kernel;
+  kernel.name = known.symbol.empty() ? format("unnamed kernel {}", static_cast<const void*>(handle)) : demangled.name;
+  kernel.has_plain_name = trace::is_plain_text(kernel.name);
+  if (is_valid) kernel.parameters = parameters_of(cu, handle, demangled, known.ptx_parameters);
+
+  std::string identity = format("{} {} {}", kernel.name, known.symbol, known.ptx_parameters.value_or(""));
+  for (const Kernel::Parameter& parameter : kernel.parameters)
+    identity += format(" {}+{}", parameter.offset, parameter.driver_size);
+  const std::lock_guard lock(process_mutex<KernelRegistry>());
+  KernelRegistry& registry = KernelRegistry::instance();
+  const Kernel* kept = &registry.descriptions.try_emplace(identity, std::move(kernel)).first->second;
+  known.described = kept;
+  if (is_valid) registry.add(handle, std::move(known));
+  return kept;
 }
 
 // cuLaunchKernel's `extra` is a list of keys and values. Returns the packed arguments, if it has them.
@@ -152,7 +187,7 @@ void remember_same_kernel(const void* handle, const void* original) {
   KernelRegistry& registry = KernelRegistry::instance();
   const auto from = registry.kernels.find(original), known = registry.kernels.find(handle);
   if (from == registry.kernels.end()) {
-    registry.kernels.erase(handle);
+    registry.remove(handle);
   } else if (known == registry.kernels.end() || known->second.symbol != from->second.symbol) {
     registry.add(handle, from->second);
   }
@@ -165,27 +200,19 @@ void forget_program(const void* program) {
   KernelRegistry::instance().forget(nullptr);
 }
 
-std::shared_ptr<const Kernel> describe_kernel(const Queries& cu, CUfunction handle, bool is_valid) {
+[[gnu::hot]] const Kernel* describe_kernel(const Queries& cu, CUfunction handle, bool is_valid) {
   std::unique_lock lock(process_mutex<KernelRegistry>());
   KernelRegistry& registry = KernelRegistry::instance();
+  auto& recent = registry.recent_entry(handle);
+  if (recent.first == handle) return recent.second;
   const auto found = registry.kernels.find(handle);
-  if (found != registry.kernels.end() && found->second.described) return found->second.described;
-  KnownKernel known = found != registry.kernels.end() ? found->second : KnownKernel();
+  if (found != registry.kernels.end() && found->second.described != nullptr) {
+    recent = {handle, found->second.described};
+    return recent.second;
+  }
+  const KnownKernel known = found != registry.kernels.end() ? found->second : KnownKernel();
   lock.unlock();
-
-  if (known.symbol.empty() && !is_valid) return nullptr;
-  if (known.symbol.empty()) known.symbol = symbol_from_driver(cu, handle);
-  const Demangled demangled = demangle(known.symbol);
-  auto kernel = std::make_shared<Kernel>();
-  kernel->name = known.symbol.empty() ? format("unnamed kernel {}", static_cast<const void*>(handle)) : demangled.name;
-  kernel->has_plain_name = trace::is_plain_text(kernel->name);
-  if (!is_valid) return kernel;
-  kernel->parameters = parameters_of(cu, handle, demangled, known.ptx_parameters);
-
-  known.described = kernel;
-  lock.lock();
-  registry.add(handle, std::move(known));
-  return kernel;
+  return known.symbol.empty() && !is_valid ? nullptr : describe_at_first_launch(cu, handle, known, is_valid);
 }
 
 }  // namespace shim::forward::cuda

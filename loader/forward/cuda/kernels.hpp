@@ -1,8 +1,6 @@
 // Remembers the names and parameters of a program's CUDA kernels.
 #pragma once
 
-#include <memory>
-
 #include "loader/forward/cuda/queries.hpp"
 #include "loader/forward/kernel_parameters.hpp"
 
@@ -28,7 +26,7 @@ void remember_same_kernel(const void* handle, const void* original);
 void forget_program(const void* program);
 
 // The driver is asked about the handle only if `is_valid` is true, because a bad handle can crash it. Null if nothing
-// is known.
-std::shared_ptr<const Kernel> describe_kernel(const Queries& cu, CUfunction handle, bool is_valid);
+// is known. The result is never freed.
+const Kernel* describe_kernel(const Queries& cu, CUfunction handle, bool is_valid);
 
 }  // namespace shim::forward::cuda

@@ -6,7 +6,7 @@
 
 namespace shim::forward::cuda {
 
-const Queries& Queries::beside(const void* address) {
+[[gnu::hot]] const Queries& Queries::beside(const void* address) {
   static constinit Once<Queries> queries;
   return queries.get([&](bool /*interrupted*/) {
     auto* found = new Queries;

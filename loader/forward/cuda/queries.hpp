@@ -10,7 +10,6 @@
   X(cuDriverGetVersion, (int*)) \
   X(cuCtxGetCurrent, (CUcontext*)) \
   X(cuCtxSetCurrent, (CUcontext)) \
-  X(cuCtxSynchronize, ()) \
   X(cuCtxGetDevice, (CUdevice*)) \
   X(cuDevicePrimaryCtxGetState, (CUdevice, unsigned*, int*)) \
   X(cuPointerGetAttribute, (void*, int, CUdeviceptr)) \

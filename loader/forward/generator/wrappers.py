@@ -53,7 +53,7 @@ def traced_call(api: Api, index: int, function: Function) -> Iterator[str]:
     invocation = f"original({', '.join(function.arguments)})"
     yield f"[[gnu::noinline]] {function.result} call_{function.name}({', '.join(['Callee callee', *function.parameters])}) {{"
     yield f"  const auto original = reinterpret_cast<decltype(&::{function.name})>(callee.address);"
-    is_traced = "trace::wants_context_queries()" if is_context_query(function) else "trace::enabled()"
+    is_traced = "trace::needs().details" if is_context_query(function) else "trace::enabled()"
     yield f"  if (original != nullptr && !{is_traced}) return {invocation};"
     # The API's own Call has the state of its hooks, which most functions can do without.
     needs_own_call = hooks != Hooks() or api.namespace == "opencl"

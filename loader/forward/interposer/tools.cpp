@@ -65,7 +65,7 @@ void Call::compiles(const void* program, int count, const char* const* options) 
 }
 
 void Call::after_compile(void* program) {
-  if (succeeded || program == nullptr || !trace::wants_arguments()) return;
+  if (succeeded || program == nullptr || !trace::needs().arguments) return;
   const loader::Library library = library_containing(callee.address);
   if (!library) return;
   const auto get_size = reinterpret_cast<int (*)(void*, size_t*)>(library.symbol("nvrtcGetProgramLogSize"));

@@ -10,7 +10,7 @@ namespace {
 
 bool can_time_commands(const Target& cl) {
   return cl.clGetEventInfo != nullptr && cl.clGetEventProfilingInfo != nullptr && cl.clReleaseEvent != nullptr &&
-         trace::is_timing_device_work();
+         trace::needs().device_times;
 }
 
 }  // namespace
@@ -74,7 +74,7 @@ void Call::made_image(cl_mem image) {
 }
 
 void Call::set_argument(cl_kernel kernel, cl_uint index, const void* value, size_t size) {
-  if (!trace::wants_arguments()) return;
+  if (!trace::needs().details) return;
   const std::string text = remember_argument(kernel, index, value, size);
   if (!text.empty()) more_arguments_ = ", argument=(" + text + ")";
 }

@@ -37,7 +37,7 @@ std::shared_ptr<const ProgramCode> code_of(cl_program program) {
   return found != KnownObjects::instance().programs.end() ? found->second : nullptr;
 }
 
-bool wants_program_code() { return trace::wants_arguments() || trace::is_saving_programs(); }
+bool wants_program_code() { return trace::needs().details || trace::is_saving_programs(); }
 
 std::string without_comments(std::string_view text) {
   std::string kept;
@@ -121,7 +121,7 @@ void save_program(cl_program program, const char* options) {
 }
 
 std::string log_of_failed_build(const Target& cl, cl_program program) {
-  if (program == nullptr || !trace::wants_arguments()) return "";
+  if (program == nullptr || !trace::needs().arguments) return "";
   std::vector<cl_device_id> devices(value_from<cl_uint>(cl.clGetProgramInfo, program, CL_PROGRAM_NUM_DEVICES));
   if (devices.empty()) return "";
   cl.clGetProgramInfo(program, CL_PROGRAM_DEVICES, devices.size() * sizeof(void*), devices.data(), nullptr);
@@ -136,7 +136,7 @@ std::string log_of_failed_build(const Target& cl, cl_program program) {
 void remember_kernel(const Target& cl, cl_kernel kernel) {
   KnownKernel known{text_from(cl.clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME), {}, {}};
   if (known.name.empty()) known.name = "unnamed kernel";
-  if (trace::wants_arguments()) known.parameters = parameters_of(cl, kernel, known.name);
+  if (trace::needs().details) known.parameters = parameters_of(cl, kernel, known.name);
   known.arguments.resize(known.parameters.size(), "unset");
   const std::lock_guard lock(process_mutex<KnownObjects>());
   KnownObjects::instance().kernels[kernel] = std::move(known);

@@ -30,6 +30,10 @@ class BatchWriter {
   void end_event(BufferWriter writer, uint64_t time) {
     const auto size = size_t(writer.cursor - batch_);
     batch_size_.store(size, std::memory_order_release);
+    // The background thread was the last to read this memory, so the next event would wait for it.
+    constexpr size_t kUsualEventSize = 768, kCacheLineSize = 64;
+    for (size_t ahead = 0; ahead < kUsualEventSize; ahead += kCacheLineSize)
+      __builtin_prefetch(writer.cursor + ahead, 1);
     if (size > kFullBatchSize || time > last_flush_time_ + kMaxDelayNanoseconds || !may_buffer_) flush(time);
   }
 

@@ -112,7 +112,7 @@ class JsonSink final : public Sink {
     output_.end_event(writer, now());
   }
 
-  void on_event(const Event& event) override {
+  [[gnu::hot]] void on_event(const Event& event) override {
     const bool is_work = event.kind == Kind::work;
     const uint64_t track = event.track + (is_work ? kFirstQueueTrack : 0);
     BufferWriter writer = output_.begin_event();
@@ -141,6 +141,7 @@ class JsonSink final : public Sink {
     output_.end_event(writer, is_work ? 0 : event.start + event.duration);
   }
 
+  Needs needs() const override { return {.device_times = true, .arguments = true}; }
   void flush() override { output_.flush_any(); }
   void finish() override { output_.finish(); }
 

@@ -19,9 +19,7 @@ class LineSink final : public Sink {
     if (event.kind != Kind::work) output_.write(text_of(event) + line_ending_);
   }
   void on_crash(std::string_view report) override { output_.write(report); }
-  bool wants_device_times() const override { return false; }
-  bool wants_context_queries() const override { return true; }
-  bool shows_notes_on_stderr() const override { return output_.is_stderr(); }
+  Needs needs() const override { return {.arguments = true, .details = true, .notes_on_stderr = output_.is_stderr()}; }
   bool holds_events() const override { return false; }
 
  private:

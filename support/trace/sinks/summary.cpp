@@ -1,5 +1,6 @@
 // Adds up the trace, and prints where the time went, what failed and what leaked when it ends.
 #include <algorithm>
+#include <array>
 #include <map>
 #include <unordered_map>
 
@@ -67,6 +68,17 @@ class Table {
     return rows_.emplace(key, std::move(made)).first->second->totals;
   }
 
+  // Like row(), for a name that its address identifies. A kernel's name runs to hundreds of bytes, and by its next
+  // launch neither it nor its row's copy is in the processor's cache. This reads neither.
+  Totals& row_by_address(std::string_view source, std::string_view name) {
+    auto& [address, totals] = recent_[reinterpret_cast<uintptr_t>(name.data()) / 8 % recent_.size()];
+    if (address != name.data()) {
+      totals = &row(source, name);
+      address = name.data();
+    }
+    return *totals;
+  }
+
   // The row with the most time on a device comes first, and among the rest the one with the most time in calls.
   std::string text(const TableLayout& layout) const {
     std::map<std::string, const Row*> sorted;
@@ -91,6 +103,7 @@ class Table {
   };
 
   std::unordered_map<Key, std::unique_ptr<Row>, HashOfName> rows_;
+  std::array<std::pair<const char*, Totals*>, 509> recent_{};  // direct-mapped
 };
 
 struct DeviceUse {
@@ -116,7 +129,7 @@ class SummarySink final : public Sink {
  public:
   explicit SummarySink(const Process& process) : title_(process.title()) {}
 
-  void on_event(const Event& event) override {
+  [[gnu::hot]] void on_event(const Event& event) override {
     switch (event.kind) {
       case Kind::call: return add_call(event, event.source);
       case Kind::range: return add_call(event, "");
@@ -146,13 +159,14 @@ class SummarySink final : public Sink {
   }
 
   void on_crash(std::string_view report) override { console::write(console::Stream::errors, report); }
-  bool wants_arguments() const override { return false; }
+  Needs needs() const override { return {.device_times = true}; }
 
  private:
   void add_call(const Event& event, std::string_view source) {
     first_start_ = std::min(first_start_, event.start);
     last_end_ = std::max(last_end_, event.start + event.duration);
-    Totals& function = functions_.row(source, event.name);
+    const auto row_of = event.has_lasting_names ? &Table::row_by_address : &Table::row;
+    Totals& function = (functions_.*row_of)(source, event.name);
     ++function.calls;
     function.call_time += event.duration;
     function.bytes += event.bytes;
@@ -162,7 +176,7 @@ class SummarySink final : public Sink {
     if (!event.failure.empty()) {
       ++failures_.row(source, format("{} from {}", event.failure, event.name)).calls;
     } else if (!event.kernel.empty() && !event.is_captured) {
-      Totals& kernel = kernels_.row(source, event.kernel);
+      Totals& kernel = (kernels_.*row_of)(source, event.kernel);
       ++kernel.calls;
       kernel.call_time += event.duration;
     }

@@ -93,5 +93,3 @@ CUptiResult cuptiGetResultString(CUptiResult result, const char** text) {
   *text = "another client has CUPTI";
   return CUPTI_SUCCESS;
 }
-
-CUptiResult cuptiFinalize(void) { return CUPTI_SUCCESS; }
