@@ -74,7 +74,7 @@ def child_command(gpushim: str, output: str, role: str) -> list[str]:
 
 
 def time_round(child: "subprocess.Popen[str]") -> float:
-    assert child.stdin and child.stdout
+    assert child.stdout is not None
     print(file=child.stdin, flush=True)
     return float(child.stdout.readline())
 
@@ -98,10 +98,8 @@ def compare_steps(gpushim: str, folder: Path) -> None:
     for _, child in children:
         child.communicate()
     for way, samples in times.items():
-        median, low = statistics.median(samples), statistics.quantiles(samples, n=4)[0]
-        print(
-            f"{way:28}{median:8.0f} us a step  {median / statistics.median(times['untraced']):5.2f}  (lower quartile {low:.0f} us)"
-        )
+        median = statistics.median(samples)
+        print(f"{way:28}{median:8.0f} us a step  {median / statistics.median(times['untraced']):5.3f}")
 
 
 def compare_device_times(gpushim: str, folder: Path) -> None:

@@ -114,8 +114,9 @@ class TraceDispatcher {
     sink_ = std::move(next);
     sink_owner_ = {};
     destination_ = std::move(destination);
-    if (sink_ && (sink_->holds_events() || is_finishing_taken_over))
-      watch_for_termination({flush_sink, collect_and_finish});
+    // The watcher is a thread, and an application that sets GPUSHIM_THREADS has counted the library's threads.
+    const bool needs_watcher = sink_ && sink_->holds_events() && settings::get(Setting::threads).empty();
+    if (needs_watcher || (sink_ && is_finishing_taken_over)) watch_for_termination({flush_sink, collect_and_finish});
   }
 
   Destination destination_;

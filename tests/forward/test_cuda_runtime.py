@@ -9,7 +9,7 @@ import pytest
 import rigs
 from forwarding import HERE, calls, cuda_flags, device_work, milliseconds, pkg_config_libs, table, timeline
 
-# like_the_runtime.c runs these kernels: how many, and for how many milliseconds in all. Six of the second are in graphs.
+# like_the_runtime.c runs these kernels: how many, and for how many milliseconds in all. Graphs run six of the last.
 KERNELS = {"slow": (1, 5.0), "plain": (200, 2.0), "maths::add<float>": (9, 0.18)}
 OUTPUT = f"{210 * 2.5:g} 41 42 1\n"
 EVENTS = "timing CUDA's work between events, which overstates short kernels: "

@@ -13,7 +13,7 @@ import rigs
 from forwarding import HERE, built, device_work, milliseconds, pkg_config_libs, table, timeline
 
 PROGRAMS = HERE / "gpu"
-# What runtime.cu runs and prints. Its values are 1, plus 200, times 2.5 and -2, plus 100 for one, plus 5 times 3 times 2.
+# What runtime.cu runs and prints. Its values are (1 + 200) * 2.5 * -2 + 5 * 3 * 2, and one of them gains 100.
 RUNTIME_KERNELS = {"add_one": 200, "maths::scale<float>": 2, "spin": 1, "together": 1, "in_graph": 15}
 RUNTIME_OUTPUT = "-975 -875, 3 nodes, cudaErrorMemoryAllocation\n"
 FRAMEWORKS = {

@@ -134,9 +134,7 @@ def with_gpushim(machine, fake_toolkit):
 
 
 def test_a_program_that_uses_gpushim_and_a_driver_has_one_timeline_with_each_call_once(machine, with_gpushim):
-    assert (
-        machine.succeed("trace", "-o", "t.json", "--", with_gpushim, SAXPY_CL).stdout.split() == "1 12 24 36 1".split()
-    )
+    assert machine.succeed("trace", "-o", "t.json", "--", with_gpushim, SAXPY_CL).stdout == "1\n12\n24\n36\n1\n"
     events = timeline(machine.folder / "t.json")
     names = [event["name"] for event in events]
     assert [names.count(name) for name in ("process_name", "gpushim_launch", "clEnqueueNDRangeKernel")] == [1, 1, 1]

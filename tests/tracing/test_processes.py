@@ -110,7 +110,9 @@ def test_ranks_that_mpirun_starts_under_the_command_share_a_file_even_one_after_
         pytest.skip("it needs mpirun, and a build with no sanitizer")
     # Rank 1 starts its command only when rank 0 has ended.
     script = """
-        if [ "$OMPI_COMM_WORLD_RANK" = 1 ]; then while [ ! -s ended ] || kill -0 "$(cat ended)" 2>&-; do sleep 0.05; done; fi
+        if [ "$OMPI_COMM_WORLD_RANK" = 1 ]; then
+          while [ ! -s ended ] || kill -0 "$(cat ended)" 2>&-; do sleep 0.05; done
+        fi
         echo $$ >ended
         exec "$0" trace -o t.json -- "$1" static_range "rank$OMPI_COMM_WORLD_RANK" """
     launcher = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", 2]

@@ -72,6 +72,8 @@ def functions(text: str, prefix: str) -> list[Function]:
     for result, name, listed in re.findall(declaration, text):
         if result.strip() == "return":  # it is a call in an inline function
             continue
+        if name.endswith("_t"):  # it is a typedef of a function's type, as in Khronos's newer headers
+            continue
         parameters = tuple(one.strip() for one in re.findall(one_parameter, listed))
         found.setdefault(name, Function(result.strip(), name, () if parameters == ("void",) else parameters))
     if not found:

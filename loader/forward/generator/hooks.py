@@ -195,7 +195,8 @@ OPENCL_HOOKS = {
     "clSVMAlloc(ARM)?|cl(Device|Shared)MemAllocINTEL": creates("shared virtual memory", "returned", "size"),
     "clSVMFree(ARM)?": releases("shared virtual memory", "svm_pointer"),
     "clEnqueueSVMFree(ARM)?": Hooks(
-        on_success='for (void* one : std::span(svm_pointers, num_svm_pointers)) call.releases("shared virtual memory", one)'
+        on_success="for (void* one : std::span(svm_pointers, num_svm_pointers)) "
+        'call.releases("shared virtual memory", one)'
     ),
     "clHostMemAllocINTEL": creates("pinned buffer", "returned", "size")
     + Hooks(on_success="remember_pinned(returned, size)"),

@@ -60,7 +60,7 @@ def missing_result(function: Function) -> str:
     if function.name in DECIDING_OBJECTS:
         invalid = DECIDING_OBJECTS[function.name][1]
     else:
-        invalid = INVALID_OBJECT_STATUS.get(function.types[0], "CL_INVALID_VALUE")
+        invalid = INVALID_OBJECT_STATUS.get("".join(function.types[:1]), "CL_INVALID_VALUE")
     if function.result == "cl_int":
         return f"call.status_of_missing_function({invalid})"
     errcode = "errcode_ret" if "errcode_ret" in function.arguments else "nullptr"
@@ -115,6 +115,6 @@ def opencl_source(header: Header) -> Iterator[str]:
 
 
 def version_script(_header: Header) -> Iterator[str]:
-    """A linker script with libOpenCL's symbol versions. A program that links libOpenCL needs its stand-in to have them."""
+    """A linker script with libOpenCL's symbol versions, which a linked program requires of the stand-in."""
     for version in FIRST_SLOTS.values():
         yield f"OPENCL_{version} {{ }};"

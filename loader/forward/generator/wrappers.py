@@ -51,7 +51,8 @@ def traced_call(api: Api, index: int, function: Function) -> Iterator[str]:
     """The function call_NAME, which the export and the wrappers share."""
     hooks = api.hooks(function)
     invocation = f"original({', '.join(function.arguments)})"
-    yield f"[[gnu::noinline]] {function.result} call_{function.name}({', '.join(['Callee callee', *function.parameters])}) {{"
+    parameters = ", ".join(["Callee callee", *function.parameters])
+    yield f"[[gnu::noinline]] {function.result} call_{function.name}({parameters}) {{"
     yield f"  const auto original = reinterpret_cast<decltype(&::{function.name})>(callee.address);"
     is_traced = "trace::needs().details" if is_context_query(function) else "trace::enabled()"
     yield f"  if (original != nullptr && !{is_traced}) return {invocation};"
@@ -89,7 +90,8 @@ def table_and_calls(api: Api) -> Iterator[str]:
     yield f"namespace shim::forward::{api.namespace} {{\nnamespace {{\nusing loader::TracedValue;"
     yield "constinit Function forwarded[] = {"
     for function in api.functions:
-        yield f'    {{"{function.name}", "{described_parameters(function)}", {str(is_context_query(function)).lower()}}},'
+        flag = "true" if is_context_query(function) else "false"
+        yield f'    {{"{function.name}", "{described_parameters(function)}", {flag}}},'
     yield "};"
     for index, function in enumerate(api.functions):
         yield from traced_call(api, index, function)

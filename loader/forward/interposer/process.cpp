@@ -1,6 +1,5 @@
 // The start and the end of a process under `gpushim trace`. The interposer is loaded into every process that the
 // command starts, and most never call a driver. So it opens the trace only at the first driver call.
-#include <cxxabi.h>
 #include <dlfcn.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -12,6 +11,10 @@
 #include "loader/forward/interposer/linking.hpp"
 #include "support/text.hpp"
 #include "support/trace/interposer.hpp"
+
+// Unlike atexit, this can register a handler that belongs to no library. libc++'s cxxabi.h does not declare it.
+extern "C" int __cxa_atexit(void (*handler)(void*), void* argument,
+                            void* library) noexcept;  // NOLINT(bugprone-reserved-identifier)
 
 namespace shim::forward {
 namespace {
@@ -66,7 +69,7 @@ void initialise_unwinder() {
   initialise_unwinder();
   trace::take_over_finishing();
   // This is registered before the C library registers the destructors of all libraries, and so runs after them.
-  abi::__cxa_atexit(finish_after_all_libraries, nullptr, nullptr);
+  __cxa_atexit(finish_after_all_libraries, nullptr, nullptr);
 
   const std::string& trace = settings::get(Setting::trace);
   const bool is_command = environment_variable(trace::kRunVariable).starts_with(format("{}-", getpid()));
