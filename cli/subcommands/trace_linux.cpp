@@ -61,7 +61,8 @@ std::string trace_setting(const std::string& output) {
 void set_trace_variables(const TraceRequest& request) {
   const std::string output = request.output.empty() ? get_variable("GPUSHIM_TRACE") : request.output;
   set_variable("GPUSHIM_TRACE", output.empty() ? "1" : trace_setting(output));
-  const std::string programs = get_variable("GPUSHIM_TRACE_PROGRAMS");
+  std::string programs = get_variable("GPUSHIM_TRACE_PROGRAMS");
+  if (is_one_of(programs, {"1", "on", "true"})) programs = "gpushim-programs";
   if (!is_one_of(programs, {"", "0", "off", "false"})) set_variable("GPUSHIM_TRACE_PROGRAMS", fs::absolute(programs));
 
   // All of the command's processes add to one file, because they inherit this id (support/trace/run.hpp). A trace that

@@ -5,18 +5,22 @@
 #include <span>
 #include <string_view>
 
-#include "support/os/process.hpp"
+#include "support/files.hpp"
 
 namespace shim {
 
-// No member allocates, so a signal handler may call them. Locks belong to a process, and a forked child has none of its
+// A signal handler may call any member of an open file. Locks belong to a process, and a forked child has none of its
 // parent's. On a file system that has no locks, every lock is granted at once.
 class SharedFile {
  public:
-  // `file` is open for reading and writing, and not for appending.
-  explicit SharedFile(File file) : file_(std::move(file)) {}
+  // Opens a file that exists. Throws std::system_error.
+  explicit SharedFile(const Path& path);
+  SharedFile(const SharedFile&) = delete;
+  SharedFile& operator=(const SharedFile&) = delete;
+  ~SharedFile();
 
-  // One process at a time has this lock. It does not keep a process's own threads apart.
+  // One process at a time has this lock. It does not keep a process's own threads apart. Take it before any read or
+  // write: it opens the file again if the program has closed our descriptor, as a daemon does.
   void lock();
   void unlock();
 
@@ -35,7 +39,11 @@ class SharedFile {
   // Each lock covers one byte. They lie beyond any real content, because on Windows a lock also keeps readers out.
   static constexpr uint64_t kWriteLockByte = uint64_t{1} << 62, kInUseByte = kWriteLockByte + 1;
 
-  File file_;
+  bool has_own_descriptor() const;  // not on Windows, where programs do not close what they have not opened
+
+  const Path path_;  // absolute
+  intptr_t handle_;  // a descriptor, or a HANDLE on Windows
+  uint64_t device_ = 0, inode_ = 0;
 };
 
 }  // namespace shim

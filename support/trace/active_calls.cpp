@@ -53,6 +53,8 @@ bool report_if_active(const ActiveCall& call, Sink& sink, const char* cause) {
   if (outer_function_ != nullptr) call.source.store(outer_source_, std::memory_order_relaxed);
 }
 
+bool is_in_driver_call() { return active_call_of(thread_number()).function != nullptr; }
+
 bool report_own_active_call(Sink& sink, const char* cause) {
   return report_if_active(active_call_of(thread_number()), sink, cause);
 }

@@ -29,9 +29,16 @@ std::atomic<Sink*> current_sink{nullptr};
 // never called with ours held.
 std::atomic<Sink*> interposers_sink{nullptr};
 
+std::atomic<bool> is_crashing{false}, crash_is_in_driver{false};
+
 void report_crash(const char* cause, bool is_fatal) {
   Sink* sink = sink_for_crash_report();
   if (sink == nullptr) return;
+  if (is_fatal) {
+    crash_is_in_driver = is_in_driver_call();
+    is_crashing = true;
+    finish_before_death();
+  }
   if (report_own_active_call(*sink, cause)) return;
   // A JVM takes many faults on purpose and recovers, so a fault outside a driver call is reported only if it is fatal.
   if (!is_fatal) return;
@@ -40,11 +47,7 @@ void report_crash(const char* cause, bool is_fatal) {
 }
 
 void flush_sink();
-
-void collect_and_finish() {
-  collect_work();
-  configure("");
-}
+void collect_and_finish();
 
 // Hold `mutex` to use any other member.
 class TraceDispatcher {
@@ -157,6 +160,14 @@ void flush_sink() {
   with_sink([](Sink& sink) { sink.flush(); });
 }
 
+void collect_and_finish() {
+  // A driver that has crashed may hold its locks.
+  if (!crash_is_in_driver) collect_work();
+  if (!is_crashing) return configure("");
+  // The crash handler still needs the sink for its report.
+  with_sink([](Sink& sink) { sink.before_fatal_crash(); });
+}
+
 // Returns nothing unless the process has an interposer, and `value` asks for the trace that it writes.
 std::optional<Needs> needs_of_interposer(std::string_view value) {
   const Interposer* interposer = value.empty() || settings::is_off(value) ? nullptr : find_interposer();
@@ -229,8 +240,9 @@ void warn(std::string_view text) {
   if (!needs().notes_on_stderr) console::write(console::Stream::errors, format("[gpushim] {}\n", text));
 }
 
-void acquired(const char* source, const char* what, uint64_t handle, uint64_t size, const char* creator) {
-  with_sink([&](Sink& sink) { sink.on_acquired({source, what, handle, size, creator}); });
+void acquired(const char* source, const char* what, uint64_t handle, uint64_t size, const char* creator,
+              uint64_t parent) {
+  with_sink([&](Sink& sink) { sink.on_acquired({source, what, handle, size, creator, parent}); });
 }
 
 void retained(const char* what, uint64_t handle) {

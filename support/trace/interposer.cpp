@@ -20,7 +20,7 @@ class ForwardingSink final : public Sink {
   Needs needs() const override { return trace::needs(); }
 
   void on_acquired(const NewObject& object) override {
-    acquired(object.source, object.what, object.handle, object.size, object.creator);
+    acquired(object.source, object.what, object.handle, object.size, object.creator, object.parent);
   }
   void on_references_changed(const char* what, uint64_t handle, int change) override {
     if (change > 0) return retained(what, handle);

@@ -6,18 +6,13 @@
 #include <mutex>
 
 #include "support/error.hpp"
+#include "support/os/process.hpp"
 
 namespace shim::trace {
 namespace {
 
-File open_trace_file(const std::string& path, const char* mode) {
-  File file(open_file(path_of(path), mode), std::fclose);
-  if (!file) {
-    fail(Status::file_error, "GPUSHIM_TRACE: cannot write {}: {}", string_literal(path, kMaxQuotedPath),
-         std::generic_category().message(errno));
-  }
-  std::setvbuf(file.get(), nullptr, _IONBF, 0);
-  return file;
+[[noreturn]] void fail_to_open(const std::string& path, const std::error_code& cause) {
+  fail(Status::file_error, "GPUSHIM_TRACE: cannot write {}: {}", string_literal(path, kMaxQuotedPath), cause.message());
 }
 
 }  // namespace
@@ -31,13 +26,20 @@ Output::Output(const std::string& path, std::string_view run_id, const Framing& 
     return;
   }
   // Of fopen's modes, only this one creates a file and does not empty it.
-  pipe_ = open_trace_file(path, "ab");
+  File opened(open_file(path_of(path), "ab"), std::fclose);
+  if (!opened) fail_to_open(path, {errno, std::generic_category()});
   if (!is_file(path_of(path))) {
+    std::setvbuf(opened.get(), nullptr, _IONBF, 0);
+    pipe_ = std::move(opened);
     write(framing.opening);
     return;
   }
-  pipe_.reset();
-  file_ = std::make_shared<SharedFile>(open_trace_file(path, "r+b"));
+  opened.reset();
+  try {
+    file_ = std::make_shared<SharedFile>(path_of(path));
+  } catch (const std::system_error& error) {
+    fail_to_open(path, error.code());
+  }
   start_or_join(run_id, framing.opening);
 }
 
@@ -54,7 +56,9 @@ void Output::start_or_join(std::string_view run_id, std::string_view opening) {
 }
 
 void Output::join_after_fork() {
-  if (file_) file_->mark_in_use();
+  if (!file_) return;
+  const std::lock_guard lock(*file_);
+  file_->mark_in_use();
 }
 
 void Output::write(std::string_view text) {

@@ -31,7 +31,8 @@ void save_program(const char* source, std::string_view code, std::string_view ex
   if (!is_saving_programs()) return;
   constexpr size_t kDigestLength = 16;
   const std::string digest = cache::key_of({"program", code, options}).substr(0, kDigestLength);
-  const Path folder = path_of(settings::get(Setting::trace_programs));
+  const std::string& setting = settings::get(Setting::trace_programs);
+  const Path folder = path_of(settings::is_on(setting) ? "gpushim-programs" : setting);
   const Path file = folder / format("{}.{}", digest, extension);
   const std::string quoted = string_literal(shim::text_of(file), kMaxQuotedPath);
   try {

@@ -14,6 +14,7 @@ struct NewObject {
   const char *source, *what;
   uint64_t handle, size;
   const char* creator;
+  uint64_t parent;
 };
 
 // The dispatcher's lock is held for every call except on_crash().
@@ -26,6 +27,8 @@ class Sink {
   virtual void flush() {}
   // Called once, when the trace ends.
   virtual void finish() {}
+  // Called in place of finish(), on a thread that has not crashed.
+  virtual void before_fatal_crash() {}
   // Writes any buffered events, and then the report. It runs in a signal handler, so it must not allocate. `report` is
   // either empty, or one line that ends in a line break and has no quote or backslash.
   virtual void on_crash(std::string_view report) = 0;

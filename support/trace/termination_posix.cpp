@@ -1,16 +1,18 @@
 // Finishing a trace allocates, takes locks and calls drivers, none of which a signal handler may do. So the handler
 // only sets a flag, and a watcher thread does the work.
+#include "support/trace/termination_posix.hpp"
+
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <atomic>
 #include <cerrno>
 #include <csignal>
 #include <ctime>
-#include <initializer_list>
 
 #include "support/os/machine.hpp"
 #include "support/trace/termination.hpp"
-#include "support/trace/trace.hpp"
 
 namespace shim::trace {
 namespace {
@@ -22,6 +24,9 @@ constexpr int kHandlerWaitMilliseconds = 250;
 // The process ends after this long, whether or not the trace is finished.
 constexpr int kFinishLimitMilliseconds = 5000;
 
+constexpr std::array kTerminationSignals{SIGINT, SIGTERM, SIGHUP};
+
+int (*real_sigaction)(int, const struct sigaction*, struct sigaction*) = sigaction;
 TerminationActions termination_actions;
 std::atomic<pid_t> watched_process{0};  // a forked child inherits the handlers, but not the watcher
 std::atomic<bool> is_finish_requested{false}, is_finish_done{false};
@@ -38,7 +43,8 @@ void request_finish_and_wait(int milliseconds) {
 }
 
 void die_of(int signal) {
-  std::signal(signal, SIG_DFL);
+  const struct sigaction default_action {};
+  real_sigaction(signal, &default_action, nullptr);
   kill(getpid(), signal);
 }
 
@@ -60,24 +66,40 @@ void* watch(void* /*unused*/) {
   return nullptr;
 }
 
-void handle_termination(int signal) {
+void handle_termination(int signal, siginfo_t* info, void* /*context*/) {
   // A handler that the program has installed since may call the one before it, and expects that one to return.
   struct sigaction current {};
-  sigaction(signal, nullptr, &current);
-  if (current.sa_handler != handle_termination) return;
+  real_sigaction(signal, nullptr, &current);
+  if (current.sa_sigaction != handle_termination) return;
+  if (watched_process != getpid()) return die_of(signal);
 
   const int saved_errno = errno;
   const bool is_second_signal = fatal_signal.exchange(signal) != 0;
-  if (watched_process == getpid() && !is_second_signal) {
-    request_finish_and_wait(kHandlerWaitMilliseconds);
-    if (is_finish_done) die_of(signal);
-  } else {
-    die_of(signal);
-  }
+  // A program that sends itself the signal holds none of our locks, and does not expect to go on.
+  const bool is_from_itself = info->si_code <= 0 && info->si_pid == getpid();
+  if (!is_second_signal) request_finish_and_wait(is_from_itself ? kFinishLimitMilliseconds : kHandlerWaitMilliseconds);
+  if (is_second_signal || is_from_itself || is_finish_done) die_of(signal);
   errno = saved_errno;
 }
 
 }  // namespace
+
+void use_sigaction(int (*real)(int, const struct sigaction*, struct sigaction*)) { real_sigaction = real; }
+
+bool is_trace_handler(void (*handler)(int)) {
+  return reinterpret_cast<void*>(handler) == reinterpret_cast<void*>(handle_termination);
+}
+
+void handle_signal_if_default(int signal) {
+  const bool is_ours = std::count(kTerminationSignals.begin(), kTerminationSignals.end(), signal) != 0;
+  if (!is_ours || watched_process != getpid() || is_finish_done) return;
+  struct sigaction action {};
+  real_sigaction(signal, nullptr, &action);
+  if (action.sa_handler != SIG_DFL) return;
+  action.sa_sigaction = handle_termination;
+  action.sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK;
+  real_sigaction(signal, &action, nullptr);
+}
 
 void watch_for_termination(TerminationActions actions) {
   if (watched_process == getpid()) return;
@@ -90,14 +112,7 @@ void watch_for_termination(TerminationActions actions) {
   if (!machine::start_thread(watch, nullptr, kStackSize)) return;
   watched_process = getpid();
 
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
-    struct sigaction action {};
-    sigaction(signal, nullptr, &action);
-    if (action.sa_handler != SIG_DFL) continue;
-    action.sa_handler = handle_termination;
-    action.sa_flags = SA_RESTART | SA_ONSTACK;
-    sigaction(signal, &action, nullptr);
-  }
+  for (const int signal : kTerminationSignals) handle_signal_if_default(signal);
 }
 
 void finish_before_death() noexcept {

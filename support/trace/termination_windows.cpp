@@ -12,7 +12,7 @@ namespace {
 TerminationActions termination_actions;
 
 void handle_termination(int /*signal*/) {
-  finish_before_death();
+  termination_actions.finish();
   ExitProcess(STATUS_CONTROL_C_EXIT);  // what the system does if there is no handler
 }
 
@@ -24,8 +24,7 @@ void watch_for_termination(TerminationActions actions) {
   if (previous != SIG_DFL) std::signal(SIGINT, previous);
 }
 
-void finish_before_death() noexcept {
-  if (termination_actions.finish != nullptr) termination_actions.finish();
-}
+// Only a crash calls it here, and the crashing thread may hold the trace's lock.
+void finish_before_death() noexcept {}
 
 }  // namespace shim::trace

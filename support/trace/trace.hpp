@@ -141,8 +141,9 @@ class ScopedDriverCall {
 
 // The summary counts the references to a driver's objects, to report leaks and the peak of device memory. `what` is a
 // string literal such as "buffer", and `size` is the memory that the object takes. `creator` is the function that
-// made it, and must outlive the trace.
-void acquired(const char* source, const char* what, uint64_t handle, uint64_t size, const char* creator);
+// made it, and must outlive the trace. A view, such as a sub-buffer, keeps a `parent` of the same kind alive.
+void acquired(const char* source, const char* what, uint64_t handle, uint64_t size, const char* creator,
+              uint64_t parent = 0);
 void retained(const char* what, uint64_t handle);
 void released(const char* what, uint64_t handle);
 // gpushim keeps this object until the process ends, so it is not a leak.

@@ -30,6 +30,13 @@ int main(void) {
   clReleaseMemObject(clCreateBufferWithProperties(context, NULL, 0, 900, NULL, NULL));
   cl_mem buffer = clCreateBufferWithProperties(context, NULL, 0, 100, NULL, NULL);
   clCreateBufferWithProperties(context, NULL, 0, 0, NULL, NULL); /* fails */
+  /* A sub-buffer keeps its parent's memory in use. */
+  cl_mem parent = clCreateBuffer(context, 0, 2000, NULL, NULL);
+  const cl_buffer_region region = {0, 16};
+  cl_mem part = clCreateSubBuffer(parent, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, NULL);
+  clReleaseMemObject(parent);
+  clReleaseMemObject(clCreateBuffer(context, 0, 1000, NULL, NULL));
+  clReleaseMemObject(part);
   clEnqueueMigrateMemObjects(queue, 1, &buffer, 0, 0, NULL, &event);
   clRetainEvent(event);
   clReleaseEvent(event);

@@ -172,6 +172,12 @@ def test_each_program_is_saved_with_its_options(trace, machine):
     assert saved[".version 8.0\nnonsense"] == ""
 
 
+def test_switching_the_saving_of_programs_on_chooses_a_folder(trace, machine):
+    machine.set(GPUSHIM_TRACE_PROGRAMS=1)
+    trace("summary")
+    assert len(list(machine.folder.glob("gpushim-programs/*.ptx"))) == 1
+
+
 def test_a_folder_for_programs_that_cannot_be_made_gives_one_warning(trace, machine):
     (machine.folder / "file").touch()
     machine.set(GPUSHIM_TRACE_PROGRAMS="file/programs")

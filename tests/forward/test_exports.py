@@ -48,4 +48,6 @@ def test_the_interposer_has_each_symbol_of_libopencl_and_its_stand_in_each_versi
 def test_the_interposer_exports_no_internal_symbol():
     exported = rigs.succeed("nm", "-D", "--defined-only", "--format=just-symbols", INTERPOSER).split()
     others = {name for name in exported if not re.match(r"(cl|cu|cupti|nvrtc)[A-Z]", name)}
-    assert others == {"gpushim_interposer", "dlsym", "_exit", "_Exit", "kill", "raise"}
+    assert others == {"gpushim_interposer", "dlsym", "_exit", "_Exit", "sigaction", "signal", "__sysv_signal"} | {
+        f"exec{form}" for form in ("v", "ve", "vp", "vpe", "l", "lp")
+    }

@@ -18,7 +18,7 @@ from forwarding import (
     timeline,
 )
 
-NOTHING_SEEN = r"\[gpushim\] \w+, process \d+, was never seen to call a CUDA or OpenCL driver itself\n"
+NOTHING_SEEN = r"\[gpushim\] \w+, process \d+, was never seen to call a CUDA or OpenCL driver\n"
 LINKS_CUDA = """
 #include <stdio.h>
 int cuInit(unsigned), cuFromTheFuture(void);
@@ -166,3 +166,39 @@ print(nvrtc.nvrtcCompileProgram(program, 1, (c.c_char_p * 1)(b"-DN=4")))"""
         "-DN=4\n",
         "__global__ void k() { no_such_name; }",
     ]
+
+
+def test_a_library_keeps_its_variables_that_are_named_like_the_drivers_functions(machine, build, fake_toolkit):
+    """cuew makes such a library. Here another one uses the variable, and the first looks at it before any look-up."""
+    loads = """
+#include <dlfcn.h>
+int (*cuInit)(unsigned);
+void load(void) { if (!cuInit) cuInit = dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuInit"); }"""
+    uses = "extern int (*cuInit)(unsigned); void load(void); int start(void) { load(); return 7 + cuInit(0); }"
+    plugin = build(
+        "plugin.so", uses, "-shared", "-fPIC", build("libloads.so", loads, "-shared", "-fPIC", "-O2", "-ldl")
+    )
+    script = f"import ctypes; print(ctypes.CDLL('{plugin}').start())"
+    done = machine.searching(fake_toolkit).succeed("trace", "--", sys.executable, "-c", script)
+    assert (done.stdout, calls(done.stderr)) == ("7\n", ["cuInit"])
+    linked = build("linked", "int start(void); int main(void) { return start(); }", plugin)
+    assert machine.run("trace", "--", linked).returncode == 7
+
+
+def test_a_library_that_forwards_a_few_functions_does_not_hide_the_driver(machine, build, fake_toolkit):
+    source = """
+#include <dlfcn.h>
+int cuInit(unsigned flags) { return ((int (*)(unsigned))dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuInit"))(flags); }
+__attribute__((constructor)) static void start(void) { cuInit(0); }"""
+    stub = build("libstub.so", source, "-shared", "-fPIC", "-ldl")
+    program = compiled(machine.folder, "like_the_runtime.c", *cuda_flags(), "-Wl,--no-as-needed", stub, "-ldl")
+    summary = machine.searching(fake_toolkit).succeed("trace", "-o", "summary", "--", program, "libcuda.so.1").stderr
+    assert sum(row[0] for row in table(summary, "kernel").values()) == 210
+
+
+def test_a_script_whose_child_calls_a_driver_is_not_said_to_have_called_none(machine, build, fake_toolkit):
+    program = build("linked", LINKS_CUDA, fake_toolkit / "libcuda.so.1")
+    machine.searching(fake_toolkit).set(TMPDIR=machine.folder)
+    lines = machine.succeed("trace", "--", "sh", "-c", '"$0"; :', program).stderr
+    assert (calls(lines), "never seen" in lines) == (["cuInit"], False)
+    assert list(machine.folder.glob("gpushim-trace-*")) == []

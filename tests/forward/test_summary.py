@@ -14,7 +14,7 @@ def test_opencl_objects_are_counted_and_kernels_named_however_they_were_made(mac
     program = compiled(machine.folder, "leaks_opencl.c", LIB_OPENCL)
     summary = machine.with_vendors("pocl").succeed("trace", "-o", "summary", "--", program).stderr
     assert re.findall(r'^ +(\d+) .*\] "(\w+)"$', summary, re.M) == [("2", "only")]
-    held = ["900 bytes", "buffer x 1, 100 bytes", "event x 1", "kernel x 2", "program x 1", "queue x 1"]
+    held = ["3100 bytes", "buffer x 1, 100 bytes", "event x 1", "kernel x 2", "program x 1", "queue x 1"]
     assert memory_and_leaks(summary) == [f"[OpenCL] {one}" for one in held]
 
 

@@ -1,6 +1,8 @@
 // What the trace does around the CUDA calls that queue work, load code or look up functions.
 #include "loader/forward/cuda/call.hpp"
 
+#include <dlfcn.h>
+
 #include "loader/forward/cuda/cupti.hpp"
 #include "loader/forward/number_text.hpp"
 #include "support/text.hpp"
@@ -23,7 +25,7 @@ void say_once_that_events_are_used(const char* reason) {
 
 // `none` means a device's memory.
 trace::HostMemory memory_at(const Queries& cu, CopyEnd end) {
-  if (end == 0) return trace::HostMemory::none;
+  if (end == kOnDevice) return trace::HostMemory::none;
   // The driver does not know pageable memory at all.
   unsigned type = 0;
   if (cu.cuPointerGetAttribute(&type, shim::cuda::CU_POINTER_ATTRIBUTE_MEMORY_TYPE, end) != kSuccess)
@@ -119,17 +121,16 @@ void Call::after_wait() const { collect_event_times(); }
 
 // cuGetProcAddress chooses among a function's versions and stream suffixes. The export that has the same address is the
 // one that it chose.
-void Call::after_look_up(const char* name, void** address) {
-  if (*address == nullptr || depth() > 1 || !queries().library) return;
-  const std::string_view wanted = name;
-  for (Function& function : kFunctions.functions) {
-    const std::string_view symbol = function.symbol;
-    if (!symbol.starts_with(wanted) || (symbol.size() > wanted.size() && symbol[wanted.size()] != '_')) continue;
-    if (queries().library.symbol(function.symbol) != *address) continue;
-    *address = kFunctions.wrap(function, {*address});
-    return;
+void Call::after_look_up(void** address) {
+  if (*address == nullptr || depth() > 1) return;
+  Dl_info exported{};
+  const bool is_export = dladdr(*address, &exported) != 0 && exported.dli_saddr == *address;
+  Function* function = is_export ? kFunctions.find(exported.dli_sname) : nullptr;
+  if (function != nullptr) {
+    *address = kFunctions.wrap(*function, {*address});
+  } else {
+    more_arguments_ = ", unknown to gpushim and not traced";
   }
-  more_arguments_ = ", unknown to gpushim and not traced";
 }
 
 void Call::after_load(int status, const void* const* program, const void* image, const JitOptions& options) {

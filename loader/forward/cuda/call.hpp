@@ -11,8 +11,9 @@ namespace shim::forward::cuda {
 // For the functions with the suffix _ptds or _ptsz, in which the null stream is CU_STREAM_PER_THREAD.
 inline CUstream or_per_thread(CUstream stream) { return stream != nullptr ? stream : reinterpret_cast<CUstream>(2); }
 
-// One end of a copy: an address of any kind, or 0 for memory that is known to be on a device.
+// One end of a copy: an address of any kind, or kOnDevice where the function itself says that it is a device's memory.
 using CopyEnd = uint64_t;
+inline constexpr CopyEnd kOnDevice = 0;
 
 class Call : public forward::Call {
  public:
@@ -36,7 +37,7 @@ class Call : public forward::Call {
   // Hooks that run after the call.
   void after_init() const;
   void after_wait() const;
-  void after_look_up(const char* name, void** address);
+  void after_look_up(void** address);
   // `program` is null if the code is not being loaded, but linked.
   void after_load(int status, const void* const* program, const void* image, const JitOptions& options = {});
   void after_load_of_file(int status, const void* const* program, const char* path, const JitOptions& options = {});
@@ -47,7 +48,7 @@ class Call : public forward::Call {
   static void begins_capture();
 
  private:
-  const Queries& queries() const { return Queries::beside(callee.address); }
+  const Queries& queries() const { return Queries::of_driver(callee.address); }
   // Whether the work is to be timed between events.
   bool prepare_for_work(CUstream stream);
   void record_code(int status, const void* const* program, const Image& image, const JitOptions& options);
@@ -63,7 +64,7 @@ void Call::queues_copy(CUstream stream, const Copy* copy) {
   const auto end_at = [](int type, const void* host, uint64_t address) -> CopyEnd {
     constexpr int kHost = 1, kUnified = 4;  // CUmemorytype
     if (type == kHost) return reinterpret_cast<uint64_t>(host);
-    return type == kUnified ? address : 0;
+    return type == kUnified ? address : kOnDevice;
   };
   uint64_t size = uint64_t{copy->WidthInBytes} * copy->Height;
   if constexpr (requires { copy->Depth; }) size *= copy->Depth;

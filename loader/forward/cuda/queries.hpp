@@ -2,7 +2,6 @@
 #pragma once
 
 #include "loader/cuda/types.hpp"
-#include "loader/library.hpp"
 
 // Each row is X(name, parameters). Enumerations are passed as int, and a CUkernel as a CUfunction.
 // clang-format off
@@ -49,14 +48,13 @@ struct Query<int(Parameters...)> {
 };
 
 struct Queries {
-  // They come from the library that holds `address`, as it is in the first call. A process has one CUDA driver.
-  static const Queries& beside(const void* address);
+  // A process has one CUDA driver, which the first call finds. `called` is a function that the program has just called.
+  static const Queries& of_driver(const void* called);
 
 #define GPUSHIM_DECLARE_QUERY(name, parameters) Query<int parameters> name;
   GPUSHIM_CUDA_QUERIES(GPUSHIM_DECLARE_QUERY)
 #undef GPUSHIM_DECLARE_QUERY
 
-  loader::Library library;
   int driver_version = 0;
 };
 

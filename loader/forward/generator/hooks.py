@@ -56,7 +56,7 @@ LIBRARY_JIT_OPTIONS = "numJitOptions, jitOptions, jitOptionsValues"
 # The patterns are for names without the suffixes _v2, _ptds and _ptsz. STREAM is the stream that the call uses.
 CUDA_HOOKS = {
     "cuInit": Hooks(on_success="call.after_init()"),
-    "cuGetProcAddress": Hooks(on_success="call.after_look_up(symbol, pfn)"),
+    "cuGetProcAddress": Hooks(on_success="call.after_look_up(pfn)"),
     "cu(Ctx|Stream|Event)Synchronize": Hooks(on_success="call.after_wait()"),
     "cuStreamBegin(Capture|CaptureToGraph|RecaptureToGraph)": Hooks(before="call.begins_capture()"),
     "cuCtxDestroy": Hooks(before="pause_event_timers()", after="resume_event_timers(ctx, std::nullopt)"),
@@ -69,9 +69,9 @@ CUDA_HOOKS = {
     "cuLaunchKernelEx": Hooks(after="call.shows_launch_config(config)") + launches("extra"),
     "cuGraphLaunch": queues('queues_work(STREAM, "graph")'),
     "cuMemcpy(Async)?": queues("queues_copy(STREAM, dst, src, ByteCount)"),
-    "cuMemcpyHto[DA](Async)?": queues("queues_copy(STREAM, 0, CopyEnd(srcHost), ByteCount)"),
-    "cuMemcpy[DA]toH(Async)?": queues("queues_copy(STREAM, CopyEnd(dstHost), 0, ByteCount)"),
-    "cuMemcpy([DA]to[DA]|Peer)(Async)?": queues("queues_copy(STREAM, 0, 0, ByteCount)"),
+    "cuMemcpyHto[DA](Async)?": queues("queues_copy(STREAM, kOnDevice, CopyEnd(srcHost), ByteCount)"),
+    "cuMemcpy[DA]toH(Async)?": queues("queues_copy(STREAM, CopyEnd(dstHost), kOnDevice, ByteCount)"),
+    "cuMemcpy([DA]to[DA]|Peer)(Async)?": queues("queues_copy(STREAM, kOnDevice, kOnDevice, ByteCount)"),
     "cuMemcpy(2D|2DUnaligned|3D|3DPeer)(Async)?": queues("queues_copy(STREAM, pCopy)"),
     "cuMemcpy(3D)?BatchAsync": queues('queues_work(STREAM, "batch of copies")'),
     "cuMemcpyBatchAsync": Hooks(on_success="for (size_t size : std::span(sizes, count)) call.bytes += size"),
@@ -191,7 +191,8 @@ OPENCL_HOOKS = {
     # Memory.
     "clCreateBuffer(WithProperties(INTEL)?)?": creates("buffer", "returned", "size"),
     "clCreateImage(2D|3D|WithProperties)?|clCreatePipe": Hooks(on_success="call.made_image(returned)"),
-    r"clCreateSubBuffer|clCreateFrom\w+|clImportMemoryARM": creates("buffer", "returned"),
+    "clCreateSubBuffer": Hooks(on_success="call.made_view(returned, buffer)"),
+    r"clCreateFrom\w+|clImportMemoryARM": creates("buffer", "returned"),
     "clSVMAlloc(ARM)?|cl(Device|Shared)MemAllocINTEL": creates("shared virtual memory", "returned", "size"),
     "clSVMFree(ARM)?": releases("shared virtual memory", "svm_pointer"),
     "clEnqueueSVMFree(ARM)?": Hooks(
@@ -214,7 +215,7 @@ OPENCL_HOOKS = {
     "clLinkProgram": Hooks(after="call.after_build(*errcode_ret, returned)"),
     "clCreateKernel": Hooks(on_success="call.made_kernel(returned)"),
     "clCreateKernelsInProgram": Hooks(
-        before="num_kernels_ret = call.or_own(num_kernels_ret)",
+        before="num_kernels_ret = call.or_own_place(num_kernels_ret)",
         on_success="call.made_kernels(kernels, *num_kernels_ret)",
     ),
     "clCloneKernel": creates("kernel", "returned") + Hooks(on_success="remember_clone(returned, source_kernel)"),
@@ -243,7 +244,7 @@ def opencl_hooks(function: Function) -> Hooks:
         if function.name == f"clRelease{kind}":
             hooks += releases(what, function.arguments[0])
     if ("cl_event*", "event") in zip(function.types, function.arguments, strict=True):
-        hooks += Hooks(on_success='if (call.is_programs(event)) call.creates("event", *event)')
+        hooks += Hooks(on_success='if (call.is_programs_event(event)) call.creates("event", *event)')
     blocking = [name for name in function.arguments if name.startswith("blocking")]
     if blocking:
         hooks += Hooks(after=f"if ({blocking[0]} != CL_FALSE) collect_command_times()")

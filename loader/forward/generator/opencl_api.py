@@ -73,7 +73,9 @@ def routed_export(api: Api, function: Function) -> str:
     if function.types[:1] == ["cl_platform_id"]:
         preamble += f"  {deciding_object} = router.or_default({deciding_object});\n"
     preamble += f"  const Target& owner = router.target_of({deciding_object});\n"
-    return export(api, function, f"{{(void*)owner.{function.name}, &owner}}", preamble)
+    return export(
+        api, function, f'linked_callee(owner, (void*)owner.{function.name}, "{function.name}", caller)', preamble
+    )
 
 
 def constant_names(header: Header) -> Iterator[str]:

@@ -60,7 +60,7 @@ def traced_call(api: Api, index: int, function: Function) -> Iterator[str]:
     needs_own_call = hooks != Hooks() or api.namespace == "opencl"
     yield f"  {api.namespace if needs_own_call else 'forward'}::Call call(kFunctions, {index}, callee);"
     if "errcode_ret" in function.arguments:
-        yield "  errcode_ret = call.or_own(errcode_ret);"
+        yield "  errcode_ret = call.or_own_place(errcode_ret);"
     # These are the program's own arguments, which a hook may go on to change.
     values = ", ".join(f"TracedValue({name})" for name in function.arguments)
     yield f"  const std::array<TracedValue, {len(function.arguments)}> traced_arguments{{{values}}};"

@@ -29,15 +29,15 @@ bool is_in_interposer(const void* address) {
   return std::less_equal<const void*>()(__ehdr_start, address) && std::less<const void*>()(address, __etext);
 }
 
-bool is_standing_in(Setting library_setting) { return !settings::get(library_setting).empty(); }
+bool is_library_chosen(Setting library_setting) { return !settings::get(library_setting).empty(); }
 
-void* next_definition(const char* symbol, const void* caller) {
+void* definition_visible_to(const char* symbol, const void* caller) {
   void* address = gpushim_real_dlsym(RTLD_NEXT, symbol);
   return address != nullptr ? address : definition_in(library_containing(caller), symbol);
 }
 
-void* called_definition(const char* symbol, const void* caller) {
-  void* address = next_definition(symbol, caller);
+void* definition_anywhere(const char* symbol, const void* caller) {
+  void* address = definition_visible_to(symbol, caller);
   if (address != nullptr) return address;
   // After a tail call or a call through a pointer, the return address is in some other library.
   for (const std::string& file : loaded_files()) {
@@ -47,7 +47,7 @@ void* called_definition(const char* symbol, const void* caller) {
 }
 
 void* original_definition(const char* symbol, const void* caller, Setting library_setting) {
-  void* address = is_standing_in(library_setting) ? nullptr : called_definition(symbol, caller);
+  void* address = is_library_chosen(library_setting) ? nullptr : definition_anywhere(symbol, caller);
   // The address is remembered, so the library is opened once more, and stays loaded if the program closes its own.
   if (address != nullptr) library_containing(address);
   return address;

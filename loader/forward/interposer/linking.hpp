@@ -10,13 +10,13 @@ namespace shim::forward {
 
 // Whether the user has chosen this driver's library. The interposer then stands in for the one that the program asks
 // for.
-bool is_standing_in(Setting library_setting);
+bool is_library_chosen(Setting library_setting);
 
 // What the dynamic linker would find for the code at `caller`: a global definition, or one in the caller's own
 // dependencies. Null if there is none.
-void* next_definition(const char* symbol, const void* caller);
+void* definition_visible_to(const char* symbol, const void* caller);
 
-// Like next_definition(), for a function that has been called, and so must exist somewhere.
-void* called_definition(const char* symbol, const void* caller);
+// Like definition_visible_to(), for a function that has been called, and so must exist somewhere.
+void* definition_anywhere(const char* symbol, const void* caller);
 
 }  // namespace shim::forward

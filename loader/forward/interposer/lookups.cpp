@@ -7,6 +7,8 @@
 #include "loader/forward/call.hpp"
 #include "loader/forward/cuda/driver.hpp"
 #include "loader/forward/interposer/linking.hpp"
+#include "loader/forward/interposer/name_clashes.hpp"
+#include "loader/forward/interposer/process.hpp"
 #include "loader/forward/interposer/tools.hpp"
 #include "loader/forward/linking.hpp"
 #include "loader/forward/loaded_files.hpp"
@@ -29,9 +31,9 @@ const FunctionTable* table_for(const char* name) {
   return has_prefix(name, "cupti") ? &cupti::kFunctions : nullptr;
 }
 
-bool is_standing_in_for(const FunctionTable* table) {
-  if (table == &cuda::kFunctions) return is_standing_in(Setting::cuda_library);
-  return table == &opencl::kFunctions && is_standing_in(Setting::opencl_library);
+bool is_library_chosen_for(const FunctionTable* table) {
+  if (table == &cuda::kFunctions) return is_library_chosen(Setting::cuda_library);
+  return table == &opencl::kFunctions && is_library_chosen(Setting::opencl_library);
 }
 
 // An ICD loader looks up functions in its vendors, and CUPTI in the driver. Those are not the program's calls. Tracing
@@ -60,16 +62,16 @@ void* look_up(void* library, const char* name, const void* caller) {
   Function* function = table.find(name);
   if (function == nullptr) {
     // The empty library that stands in for libcuda has only our exports, and the real one may have more.
-    const bool is_stand_in = address == nullptr && gpushim_real_dlsym(library, "gpushim_interposer") != nullptr;
-    return is_stand_in ? cuda::driver().address(name) : address;
+    const bool is_empty_library = address == nullptr && gpushim_real_dlsym(library, "gpushim_interposer") != nullptr;
+    return is_empty_library ? cuda::driver().address(name) : address;
   }
   // Our own export must not make a program believe that it has loaded the library.
   const bool is_own = is_in_interposer(address);
-  if (is_own && is_standing_in_for(&table)) {
+  if (is_own && is_library_chosen_for(&table)) {
     const bool needs_real_driver = &table == &cuda::kFunctions && is_part_of_driver(caller);
     return needs_real_driver ? cuda::driver().address(name) : address;
   }
-  if (is_own || (address == nullptr && library == RTLD_DEFAULT)) address = next_definition(name, caller);
+  if (is_own || (address == nullptr && library == RTLD_DEFAULT)) address = definition_visible_to(name, caller);
   return address != nullptr ? wrap_if_traced(table, *function, address, caller) : nullptr;
 }
 
@@ -78,10 +80,12 @@ void* look_up(void* library, const char* name, const void* caller) {
 
 extern "C" bool gpushim_is_traced_lookup(void* library, const char* name) noexcept try {
   using namespace shim::forward;
+  // A library is nearly always entered through a look-up, so this comes before its code runs.
+  if (has_process_started) undo_name_clashes();
   const FunctionTable* table = table_for(name);
   if (table == nullptr || shim::loader::Library::is_looking_up) return false;
   if (table->find(name) != nullptr) return true;
-  return library != RTLD_DEFAULT && table == &cuda::kFunctions && is_standing_in_for(table);
+  return library != RTLD_DEFAULT && table == &cuda::kFunctions && is_library_chosen_for(table);
 } catch (const std::exception&) {
   return false;
 }
@@ -91,6 +95,7 @@ extern "C" void* gpushim_traced_lookup(void* library, const char* name, const vo
   // dlerror() must speak of the program's look-up, and not of ours.
   dlerror();
   if (address == nullptr) {
+    // Repeating the look-up sets the error. If it finds our own export, the one after that fails in its place.
     const bool is_hidden = gpushim_real_dlsym(library, name) != nullptr;
     if (is_hidden) gpushim_real_dlsym(RTLD_NEXT, name);
   }

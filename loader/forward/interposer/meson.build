@@ -10,14 +10,14 @@ interposer_parts = [forward_common, forward_generated, forward_parts['cuda'], fo
 
 # A preloaded library's dependencies are loaded first, and would shut out a program's own newer libstdc++, such as Conda's.
 static_runtime = ['-static-libstdc++', '-static-libgcc']
-if not cpp.links('#include <string>\nstd::string f(int n) { return std::string(n, 0); }',
-    args: static_runtime + ['-shared', '-fPIC'], name: 'a static C++ runtime')
+if not cpp.links('#include <string>\nstd::string f(int n) { throw std::string(n, 0); }',
+    args: static_runtime + ['-shared', '-fPIC', '-Wl,--no-undefined'], name: 'a static C++ runtime')
   static_runtime = []
 endif
 
 # `gpushim trace` preloads this.
-interposer = shared_library('gpushim-trace', 'linking.cpp', 'lookups.cpp', 'process.cpp', 'tools.cpp',
-  forwards_cuda ? [] : 'no_cuda.cpp',
+interposer = shared_library('gpushim-trace', 'endings.cpp', 'linking.cpp', 'lookups.cpp', 'name_clashes.cpp',
+  'process.cpp', 'tools.cpp', forwards_cuda ? [] : 'no_cuda.cpp',
   link_whole: interposer_parts,
   link_with: libraries.get_static_lib(),
   link_args: static_runtime + ['-Wl,--version-script=' + meson.current_source_dir() / 'exports.map', '-Wl,-z,nodelete',

@@ -1,61 +1,65 @@
-// The start and the end of a process under `gpushim trace`. The interposer is loaded into every process that the
-// command starts, and most never call a driver. So it opens the trace only at the first driver call.
-#include <dlfcn.h>
-#include <sys/syscall.h>
+// The interposer is loaded into every process that the command starts, and most never call a driver. So it opens the
+// trace only at the first driver call.
+#include "loader/forward/interposer/process.hpp"
+
+#include <fcntl.h>
 #include <unistd.h>
 #include <unwind.h>
 
 #include <csignal>
+#include <cstdlib>
 
 #include "loader/forward/cuda/cupti.hpp"
 #include "loader/forward/interposer/linking.hpp"
+#include "loader/forward/interposer/name_clashes.hpp"
 #include "support/text.hpp"
 #include "support/trace/interposer.hpp"
 
 // Unlike atexit, this can register a handler that belongs to no library. libc++'s cxxabi.h does not declare it.
-extern "C" int __cxa_atexit(void (*handler)(void*), void* argument,
-                            void* library) noexcept;  // NOLINT(bugprone-reserved-identifier)
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+extern "C" int __cxa_atexit(void (*handler)(void*), void* argument, void* library) noexcept;
 
 namespace shim::forward {
 namespace {
 
-// The process that `gpushim trace` has become, and what it says if it ends without a driver call. Its children say
-// nothing, because compilers and shells would fill the screen.
-pid_t command_process = 0;
-const std::string* nothing_seen_message = nullptr;
+// The command's process says so if neither it nor a child has called a driver. The children themselves say nothing,
+// because compilers and shells would fill the screen. One that has called a driver leaves an empty file as it ends.
+struct Command {
+  pid_t process;
+  std::string marker_file, nothing_seen_message;
+};
+const Command* command = nullptr;
 
 // A signal handler may call it.
-void say_if_nothing_was_seen() {
-  if (getpid() != command_process || trace::has_been_used()) return;
-  command_process = 0;
-  console::write(console::Stream::errors, *nothing_seen_message);
+void report_whether_seen() {
+  if (command == nullptr) return;
+  if (getpid() == command->process) {
+    const bool has_seen_child = unlink(command->marker_file.c_str()) == 0;
+    if (!has_seen_child && !trace::has_been_used())
+      console::write(console::Stream::errors, command->nothing_seen_message);
+  } else if (trace::has_been_used() && kill(command->process, 0) == 0) {
+    const int marker = open(command->marker_file.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (marker >= 0) close(marker);
+  }
+}
+
+void find_command() {
+  const std::string run = environment_variable(trace::kRunVariable);
+  const auto process = pid_t(parse_unsigned(run.substr(0, run.find('-'))).value_or(0));
+  const std::string& setting = settings::get(Setting::trace);
+  if (process == 0 || contains(run, "/") || setting.empty() || settings::is_off(setting)) return;
+  const std::string folder = environment_variable("TMPDIR");
+  auto* found = new Command{process, format("{}/gpushim-trace-{}", folder.starts_with('/') ? folder : "/tmp", run), ""};
+  command = found;
+  if (process != getpid()) return;
+  found->nothing_seen_message =
+      format("[gpushim] {}, was never seen to call a CUDA or OpenCL driver\n", trace::Process::in_new_run().title());
+  trace::reset_file();
 }
 
 void finish_after_all_libraries(void* /*unused*/) {
-  say_if_nothing_was_seen();
+  report_whether_seen();
   trace::finish();
-}
-
-void finish_before_sudden_end() {
-  say_if_nothing_was_seen();
-  trace::finish_before_death();
-}
-
-// After a KeyboardInterrupt, Python restores the default action of SIGINT, and sends that to itself. Many programs end
-// so.
-void finish_if_fatal(int signal) {
-  if (signal != SIGINT && signal != SIGTERM && signal != SIGHUP) return;
-  struct sigaction action {};
-  if (sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_DFL) finish_before_sudden_end();
-}
-
-// These are looked up beforehand, because a signal handler may need them.
-int (*next_kill)(pid_t, int) = nullptr;
-int (*next_raise)(int) = nullptr;
-
-void find_next_functions() {
-  next_kill = reinterpret_cast<decltype(next_kill)>(gpushim_real_dlsym(RTLD_NEXT, "kill"));
-  next_raise = reinterpret_cast<decltype(next_raise)>(gpushim_real_dlsym(RTLD_NEXT, "raise"));
 }
 
 // The interposer has its own copy of the unwinder, so that it forces no libgcc on the program. That copy aborts if the
@@ -65,22 +69,23 @@ void initialise_unwinder() {
 }
 
 [[gnu::constructor]] void start_process() {
-  find_next_functions();
   initialise_unwinder();
   trace::take_over_finishing();
   // This is registered before the C library registers the destructors of all libraries, and so runs after them.
   __cxa_atexit(finish_after_all_libraries, nullptr, nullptr);
-
-  const std::string& trace = settings::get(Setting::trace);
-  const bool is_command = environment_variable(trace::kRunVariable).starts_with(format("{}-", getpid()));
-  if (!is_command || trace.empty() || settings::is_off(trace)) return;
-  nothing_seen_message = new std::string(format("[gpushim] {}, was never seen to call a CUDA or OpenCL driver itself\n",
-                                                trace::Process::in_new_run().title()));
-  command_process = getpid();
-  trace::reset_file();
+  std::at_quick_exit(finish_before_sudden_end);
+  find_command();
+  undo_name_clashes();
+  has_process_started = true;
 }
 
 }  // namespace
+
+void finish_before_sudden_end() noexcept {
+  report_whether_seen();
+  trace::finish_before_death();
+}
+
 }  // namespace shim::forward
 
 // The search and the probe also skip a library that has this, so that neither takes the interposer for a driver.
@@ -92,26 +97,4 @@ extern "C" const shim::trace::Interposer* gpushim_interposer() {
     return interposer;
   }();
   return &offered;
-}
-
-// The workers of Python's multiprocessing end with this, which runs no exit handlers.
-extern "C" void _exit(int status) {  // NOLINT(bugprone-reserved-identifier)
-  shim::forward::finish_before_sudden_end();
-  while (true) syscall(SYS_exit_group, status);
-}
-
-extern "C" void _Exit(int status) noexcept { _exit(status); }  // NOLINT(bugprone-reserved-identifier)
-
-extern "C" int kill(pid_t process, int signal) noexcept {
-  using namespace shim::forward;
-  if (next_kill == nullptr) find_next_functions();
-  if (process == getpid()) finish_if_fatal(signal);
-  return next_kill(process, signal);
-}
-
-extern "C" int raise(int signal) noexcept {
-  using namespace shim::forward;
-  if (next_raise == nullptr) find_next_functions();
-  finish_if_fatal(signal);
-  return next_raise(signal);
 }

@@ -13,7 +13,7 @@
 namespace shim::forward {
 
 Callee linked_tool(const Function& function, const void* caller) noexcept try {
-  return {called_definition(function.symbol, caller)};
+  return {definition_anywhere(function.symbol, caller)};
 } catch (const std::exception&) {
   return {};
 }

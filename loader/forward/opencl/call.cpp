@@ -67,10 +67,15 @@ void Call::made_kernels(const cl_kernel* kernels, cl_uint count) {
   for (cl_kernel kernel : std::span(kernels, kernels != nullptr ? count : 0)) made_kernel(kernel);
 }
 
-// An image that is a view of a buffer takes no memory of its own.
 void Call::made_image(cl_mem image) {
-  const bool is_view = value_from<cl_mem>(cl().clGetMemObjectInfo, image, CL_MEM_ASSOCIATED_MEMOBJECT) != nullptr;
-  creates("buffer", image, is_view ? 0 : value_from<size_t>(cl().clGetMemObjectInfo, image, CL_MEM_SIZE));
+  auto* parent = value_from<cl_mem>(cl().clGetMemObjectInfo, image, CL_MEM_ASSOCIATED_MEMOBJECT);
+  if (parent != nullptr) return made_view(image, parent);
+  creates("buffer", image, value_from<size_t>(cl().clGetMemObjectInfo, image, CL_MEM_SIZE));
+}
+
+void Call::made_view(cl_mem view, cl_mem parent) {
+  trace::acquired("OpenCL", "buffer", reinterpret_cast<uint64_t>(view), 0, function_.symbol,
+                  reinterpret_cast<uint64_t>(parent));
 }
 
 void Call::set_argument(cl_kernel kernel, cl_uint index, const void* value, size_t size) {

@@ -22,8 +22,8 @@ class Call : public forward::Call {
   const Target& cl() const { return *callee.target; }
 
   // Where the program has asked for no status or count, the call gets a place of ours, so that the trace can show it.
-  cl_int* or_own(cl_int* status) { return status != nullptr ? status : &status_; }
-  cl_uint* or_own(cl_uint* count) { return count != nullptr ? count : &count_; }
+  cl_int* or_own_place(cl_int* status) { return status != nullptr ? status : &status_; }
+  cl_uint* or_own_place(cl_uint* count) { return count != nullptr ? count : &count_; }
 
   // For a function that the target lacks. `invalid` is the function's status for an invalid object.
   cl_int status_of_missing_function(cl_int invalid) const {
@@ -35,7 +35,7 @@ class Call : public forward::Call {
   }
 
   // Whether the program has asked for the command's event.
-  bool is_programs(const cl_event* event) const { return event != nullptr && event != &own_event_; }
+  bool is_programs_event(const cl_event* event) const { return event != nullptr && event != &own_event_; }
 
   // Hooks that run before the call, and may change its arguments.
   void adds_profiling(cl_command_queue_properties& properties);
@@ -48,6 +48,7 @@ class Call : public forward::Call {
   void made_kernel(cl_kernel kernel);
   void made_kernels(const cl_kernel* kernels, cl_uint count);
   void made_image(cl_mem image);
+  void made_view(cl_mem view, cl_mem parent);
   void set_argument(cl_kernel kernel, cl_uint index, const void* value, size_t size);
   // `host` is the host memory that the command reads or writes, if any.
   void queued(cl_command_queue queue, const char* name, uint64_t size = 0, const void* host = nullptr);

@@ -107,6 +107,11 @@ const Target& Target::of_library_containing(const void* address) {
   return by_file.try_emplace(file, target).first->second;
 }
 
+Callee linked_callee(const Target& target, void* address, const char* symbol, const void* caller) {
+  // The first caller's library may have only some of the functions, and this caller's the rest.
+  return {address != nullptr ? address : original_definition(symbol, caller, Setting::opencl_library), &target};
+}
+
 const Router& Router::instance(const void* caller) {
   static const Router* const router = new Router(caller);
   return *router;

@@ -56,6 +56,9 @@ class Router {
   std::vector<cl_platform_id> platforms_;
 };
 
+// Where an exported function sends a call. `address` is the target's own, which may be null.
+Callee linked_callee(const Target& target, void* address, const char* symbol, const void* caller);
+
 template <class Object>
 const void* first_of(cl_uint count, const Object* objects) {
   return count > 0 && objects != nullptr ? objects[0] : nullptr;

@@ -20,6 +20,7 @@ void ObjectLedger::add(const NewObject& object) {
   // If the driver reuses a live handle, the earlier object was released by a call that the trace does not follow.
   if (const auto stale = live_objects_.find(key); stale != live_objects_.end()) forget(stale);
   live_objects_.emplace(key, LiveObject{object, thread_number(), now()});
+  if (object.parent != 0) change_references(object.what, object.parent, 1);
   if (device_bytes_of(object) == 0) return;
   MemoryUse& memory = memory_by_source_[object.source];
   memory.current += object.size;
@@ -39,9 +40,10 @@ void ObjectLedger::retire(const char* what, uint64_t handle) {
 }
 
 void ObjectLedger::forget(LiveObjects::iterator entry) {
-  const LiveObject& object = entry->second;
+  const NewObject object = entry->second;
   if (device_bytes_of(object) != 0) memory_by_source_[object.source].current -= object.size;
   live_objects_.erase(entry);
+  if (object.parent != 0) change_references(object.what, object.parent, -1);
 }
 
 std::string ObjectLedger::text() const {
@@ -53,33 +55,40 @@ std::string ObjectLedger::text() const {
 
 // There is a line for each kind of object. Under it, leaks of one size from one function share a line, largest first.
 std::string ObjectLedger::leaks_text() const {
-  struct Leaks {
-    uint64_t count = 0, bytes = 0;
-    const LiveObject* first = nullptr;
-  };
-  // The keys sort as the lines do. That of a whole kind has no size and no function, so it comes before its parts.
-  std::map<std::string, Leaks> lines;
+  std::vector<const LiveObject*> leaks;
   for (const auto& [key, object] : live_objects_) {
-    if (object.is_retired) continue;
-    const std::string kind = format("[{}] {}", object.source, object.what);
-    for (const std::string& line : {kind, format("{}\n{:020}{}", kind, ~object.size, object.creator)}) {
-      Leaks& leaks = lines[line];
-      ++leaks.count;
-      leaks.bytes += object.size;
-      if (leaks.first == nullptr || object.created_at < leaks.first->created_at) leaks.first = &object;
-    }
+    if (!object.is_retired) leaks.push_back(&object);
   }
-  std::string text = lines.empty() ? "never released: nothing\n" : "";
-  for (const auto& [line, leaks] : lines) {
-    const LiveObject& first = *leaks.first;
-    if (contains(line, "\n")) {
-      text += format("  {} {}from {}, first {:#x}, thread {} at {:.6f} s\n", leaks.count,
-                     first.size != 0 ? format("of {} bytes ", first.size) : "", first.creator, first.handle,
-                     first.thread, double(first.created_at) / 1e9);
-    } else {
-      text += format("never released: {} x {}{}\n", line, leaks.count,
-                     leaks.bytes != 0 ? ", " + describe_bytes(leaks.bytes) : "");
+  if (leaks.empty()) return "never released: nothing\n";
+  const auto kind_of = [](const LiveObject* leak) {
+    return std::pair<std::string_view, std::string_view>(leak->source, leak->what);
+  };
+  const auto origin_of = [](const LiveObject* leak) {
+    return std::pair(-int64_t(leak->size), std::string_view(leak->creator));
+  };
+  std::sort(leaks.begin(), leaks.end(), [&](const LiveObject* a, const LiveObject* b) {
+    return std::tuple(kind_of(a), origin_of(a), a->created_at) < std::tuple(kind_of(b), origin_of(b), b->created_at);
+  });
+
+  std::string text;
+  for (auto next = leaks.begin(); next != leaks.end();) {
+    const auto kind_start = next;
+    const auto kind_end =
+        std::find_if(next, leaks.end(), [&](const LiveObject* leak) { return kind_of(leak) != kind_of(*next); });
+    std::string details;
+    uint64_t bytes = 0;
+    while (next != kind_end) {
+      const LiveObject& first = **next;
+      const auto end =
+          std::find_if(next, kind_end, [&](const LiveObject* leak) { return origin_of(leak) != origin_of(&first); });
+      details += format("  {} {}from {}, first {:#x}, thread {} at {:.6f} s\n", end - next,
+                        first.size != 0 ? format("of {} bytes ", first.size) : "", first.creator, first.handle,
+                        first.thread, double(first.created_at) / 1e9);
+      bytes += uint64_t(end - next) * first.size;
+      next = end;
     }
+    text += format("never released: [{}] {} x {}{}\n{}", (*kind_start)->source, (*kind_start)->what,
+                   kind_end - kind_start, bytes != 0 ? ", " + describe_bytes(bytes) : "", details);
   }
   return text;
 }

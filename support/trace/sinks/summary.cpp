@@ -158,6 +158,7 @@ class SummarySink final : public Sink {
     Output().write(text + '\n' + objects_.text());
   }
 
+  void before_fatal_crash() override { finish(); }
   void on_crash(std::string_view report) override { console::write(console::Stream::errors, report); }
   Needs needs() const override { return {.device_times = true}; }
 
