@@ -15,13 +15,15 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-WARM_UP_STEPS, STEPS_PER_ROUND, ROUNDS = 20, 100, 9
+WARM_UP_STEPS, STEPS_PER_ROUND, ROUNDS = 20, 50, 15
+PROFILED_STEPS = 300
 # Two processes of one program differ by a few percent, so each way of tracing gets several.
-PROCESSES_PER_WAY = 4
+PROCESSES_PER_WAY = 5
+CORES = 4
 # The form of the trace, and the settings.
 WAYS: dict[str, tuple[str, dict[str, str]]] = {
     "untraced": ("", {}),
-    "untraced again": ("", {}),
+    "untraced again": ("", {}),  # shows the noise
     "summary, no device times": ("summary", {"GPUSHIM_TRACE_TIMING": "off"}),
     "JSON, no device times": ("json", {"GPUSHIM_TRACE_TIMING": "off"}),
     "summary, CUPTI": ("summary", {}),
@@ -54,6 +56,10 @@ def serve_rounds() -> None:
     """For each line of its input, prints the microseconds that a step takes."""
     train = make_trainer()
     train(WARM_UP_STEPS)
+    # Cores differ in speed on a shared machine, so every process gets the same few.
+    cores = sorted(os.sched_getaffinity(0))[-CORES:]
+    for thread in os.listdir("/proc/self/task"):
+        os.sched_setaffinity(int(thread), cores)
     for _ in sys.stdin:
         start = time.perf_counter()
         train(STEPS_PER_ROUND)
@@ -64,7 +70,7 @@ def print_profilers_totals() -> None:
     import torch
 
     with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
-        make_trainer()(3 * STEPS_PER_ROUND)
+        make_trainer()(PROFILED_STEPS)
     events = [event for event in profile.events() if event.device_type == torch.autograd.DeviceType.CUDA]
     print(len(events), sum(event.device_time for event in events) / 1e3)
 
@@ -97,9 +103,9 @@ def compare_steps(gpushim: str, folder: Path) -> None:
         times[way].append(time_round(child))
     for _, child in children:
         child.communicate()
+    baseline = statistics.median(times["untraced"] + times["untraced again"])
     for way, samples in times.items():
-        median = statistics.median(samples)
-        print(f"{way:28}{median:8.0f} us a step  {median / statistics.median(times['untraced']):5.3f}")
+        print(f"{way:28}{statistics.median(samples):8.0f} us a step  {statistics.median(samples) / baseline:5.3f}")
 
 
 def compare_device_times(gpushim: str, folder: Path) -> None:
@@ -118,7 +124,7 @@ def main() -> None:
     roles: dict[str, Callable[[], None]] = {
         "--serve": serve_rounds,
         "--profile": print_profilers_totals,
-        "--train": lambda: make_trainer()(3 * STEPS_PER_ROUND),
+        "--train": lambda: make_trainer()(PROFILED_STEPS),
     }
     if len(sys.argv) != 2:
         sys.exit(__doc__)
