@@ -110,3 +110,9 @@ def test_the_command_finds_its_companions(linux, pocl):
 def test_the_wheel_is_for_any_python_from_3_10_and_has_type_hints():
     wheel = rigs.released("*-cp310-abi3-manylinux_2_17_x86_64.whl")
     assert "gpushim/py.typed" in zipfile.ZipFile(wheel).namelist()
+
+
+def test_the_pkg_config_files_name_no_folder_of_the_build_machine(linux):
+    texts = [file.read_text() for file in linux.glob("lib/pkgconfig/*.pc")]
+    assert len(texts) == 3
+    assert [text for text in texts if str(rigs.ROOT) in text] == []

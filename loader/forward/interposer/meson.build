@@ -37,7 +37,7 @@ symbol_versions = custom_target('symbol_versions',
 
 # Each stand-in has a folder of its own, which `gpushim trace` can put on the library path.
 stand_in_source = files('stand_in.c')
-stand_in_options = {'link_with': interposer, 'install': true}
+stand_in_options = {'link_with': interposer, 'install': true, 'install_rpath': '$ORIGIN/..'}
 subdir('opencl')
 if forwards_cuda
   subdir('cuda')
