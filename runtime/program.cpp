@@ -85,7 +85,7 @@ const char* extension_of(CodeKind kind) {
 void save_for_trace(const Device& device, const Code& code, const BuildOptions& options) {
   std::vector<std::string> words;
   for (const std::string& define : options.defines) words.push_back("-D" + define);
-  for (const Path& folder : options.include_folders) words.push_back("-I" + text_of(folder));
+  for (const Path& folder : options.include_folders) words.push_back("-I" + shim::text_of(folder));
   if (options.math == Math::strict) words.emplace_back("--math strict");
   if (options.math == Math::fast) words.emplace_back("--math fast");
   words.insert(words.end(), options.cuda_flags.begin(), options.cuda_flags.end());

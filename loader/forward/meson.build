@@ -32,7 +32,8 @@ forward_parts = {
 forward_relinked = static_library('forward_relinked', 'relinked.cpp', kwargs: forward_compiling)
 
 # nvcc accepts neither -pthread nor -Wl, and takes the linker's options after -Xlinker as GCC does.
-forwarded = {'opencl': {'title': 'OpenCL', 'replaces': '-lOpenCL', 'args': [], 'sources': [], 'cflags': [], 'libs': []}}
+forwarded = {'opencl': {'title': 'OpenCL', 'replaces': '-lOpenCL', 'args': [],
+  'sources': ['opencl/unwrapped_dlsym.cpp'], 'cflags': [], 'libs': []}}
 if forwards_cuda
   forwarded += {'cuda': {'title': 'CUDA driver', 'replaces': '-lcuda', 'args': cuda_args,
     'sources': ['cuda/wrapped_dlsym.cpp'], 'cflags': cuda_args.length() > 0 ? ['-I' + toolkit_include] : [],

@@ -56,7 +56,7 @@ bool try_pending_write(Queue& queue, const Buffer& buffer, uint64_t offset, cons
 }
 
 trace::HostMemory host_memory_for_trace(Device& device, const HostTransfer& transfer) {
-  if (!trace::needs().device_times) return trace::HostMemory::none;
+  if (!trace::needs().device_times || device.facts.is_cpu) return trace::HostMemory::none;
   const bool pinned = device.run([&] { return device.native.is_pinned(transfer.host); });
   return pinned ? trace::HostMemory::pinned : trace::HostMemory::pageable;
 }

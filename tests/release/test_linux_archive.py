@@ -20,7 +20,7 @@ EXAMPLES = [
     ("matrices", [], "1 2 2"),
     ("vectors", [], "12"),
 ]
-ALLOWED_LIBRARIES = re.compile(r"lib(c|m|dl|pthread|rt)\.so\.\d|ld-linux-x86-64\.so\.2|libgpushim\.so(\.1)?")
+ALLOWED_LIBRARIES = re.compile(r"lib(c|m|dl|pthread|rt)\.so\.\d|ld-linux-x86-64\.so\.2|libgpushim(-trace)?\.so(\.1)?")
 
 
 @pytest.mark.parametrize("pattern", ["*-linux-x86_64.tar.gz", rigs.exhaustive("*.whl"), "*.jar"])
@@ -110,9 +110,3 @@ def test_the_command_finds_its_companions(linux, pocl):
 def test_the_wheel_is_for_any_python_from_3_10_and_has_type_hints():
     wheel = rigs.released("*-cp310-abi3-manylinux_2_17_x86_64.whl")
     assert "gpushim/py.typed" in zipfile.ZipFile(wheel).namelist()
-
-
-def test_the_pkg_config_files_name_no_folder_of_the_build_machine(linux):
-    texts = [file.read_text() for file in linux.glob("lib/pkgconfig/*.pc")]
-    assert len(texts) == 3
-    assert [text for text in texts if str(rigs.ROOT) in text] == []

@@ -58,7 +58,9 @@ std::string text_of(const Event& event) {
   return format("[{}] {}", event.source, event.name);
 }
 
-Framing line_framing(const Process& process) { return {format("[gpushim] run \"{}\"\n", process.run_id), "", ""}; }
+Framing line_framing(const Process& process) {
+  return {format("[gpushim] trace of the run \"{}\"\n", process.run_id), "", ""};
+}
 
 std::unique_ptr<Sink> make_line_sink(Output output, const Process& process) {
   return std::make_unique<LineSink>(std::move(output), process);
