@@ -61,7 +61,9 @@ if get_option('ops')
   executable('generate-ptx', ptx_generator_sources, dependencies: gpushim_static_dep,
     build_by_default: get_option('tests'))
 endif
-if host_machine.system() == 'linux'
+# These libraries go into other programs, which could not load a sanitized one.
+forwards_cuda = false
+if host_machine.system() == 'linux' and get_option('b_sanitize') == 'none'
   subdir('loader/forward')
 endif
 

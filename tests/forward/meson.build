@@ -1,4 +1,4 @@
-if host_machine.system() != 'linux' or not forwards_cuda
+if not forwards_cuda
   subdir_done()
 endif
 

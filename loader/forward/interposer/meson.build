@@ -6,7 +6,7 @@ tool_functions = custom_target('tool_functions',
   command: [forward_generator, 'tools', '@INPUT@', '@OUTPUT@', '@DEPFILE@', forward_compiler])
 interposer_parts = [forward_common, forward_generated, forward_parts['cuda'], forward_parts['opencl'],
   static_library('tool_forwarding', tool_functions, override_options: generated_options, kwargs: forward_compiling),
-  static_library('interposer_dlsym', 'dlsym.c', override_options: ['optimization=2', 'b_sanitize=none'])]
+  static_library('interposer_dlsym', 'dlsym.c', override_options: ['optimization=2'])]
 
 # A preloaded library's dependencies are loaded first, and would shut out a program's own newer libstdc++, such as Conda's.
 static_runtime = ['-static-libstdc++', '-static-libgcc']
