@@ -1,4 +1,6 @@
 // The trace of gpushim's own calls, the application's callback, and named ranges.
+#include <memory>
+
 #include "api/boundary.hpp"
 
 using namespace shim;

@@ -12,6 +12,7 @@
 #include "loader/forward/cuda/cupti.hpp"
 #include "loader/forward/interposer/linking.hpp"
 #include "loader/forward/interposer/name_clashes.hpp"
+#include "support/os/process.hpp"
 #include "support/text.hpp"
 #include "support/trace/interposer.hpp"
 
