@@ -117,8 +117,6 @@ void Call::after_init() const {
   if (trace::needs().device_times) cupti::use(queries().driver_version);
 }
 
-void Call::after_wait() const { collect_event_times(); }
-
 // cuGetProcAddress chooses among a function's versions and stream suffixes. The export that has the same address is the
 // one that it chose.
 void Call::after_look_up(void** address) {

@@ -9,7 +9,9 @@
 namespace shim::forward::cuda {
 
 // For the functions with the suffix _ptds or _ptsz, in which the null stream is CU_STREAM_PER_THREAD.
-inline CUstream or_per_thread(CUstream stream) { return stream != nullptr ? stream : reinterpret_cast<CUstream>(2); }
+inline CUstream or_per_thread(CUstream stream) {
+  return stream != nullptr ? stream : reinterpret_cast<CUstream>(kPerThreadStream);
+}
 
 // One end of a copy: an address of any kind, or kOnDevice where the function itself says that it is a device's memory.
 using CopyEnd = uint64_t;
@@ -36,11 +38,10 @@ class Call : public forward::Call {
 
   // Hooks that run after the call.
   void after_init() const;
-  void after_wait() const;
   void after_look_up(void** address);
   // `program` is null if the code is not being loaded, but linked.
-  void after_load(int status, const void* const* program, const void* image, const JitOptions& options = {});
-  void after_load_of_file(int status, const void* const* program, const char* path, const JitOptions& options = {});
+  void after_load(int status, const void* const* program, const void* image, const JitOptions& options);
+  void after_load_of_file(int status, const void* const* program, const char* path, const JitOptions& options);
   void after_link_input(int status, const void* data, size_t size, const JitOptions& options);
   // After a call that releases or resets a device's primary context. pause_event_timers() must have come before.
   void after_primary_context_change(CUdevice device) const;
@@ -62,8 +63,8 @@ template <class Copy>
 void Call::queues_copy(CUstream stream, const Copy* copy) {
   if (copy == nullptr) return;
   const auto end_at = [](int type, const void* host, uint64_t address) -> CopyEnd {
-    constexpr int kHost = 1, kUnified = 4;  // CUmemorytype
-    if (type == kHost) return reinterpret_cast<uint64_t>(host);
+    constexpr int kUnified = 4;  // CU_MEMORYTYPE_UNIFIED
+    if (type == shim::cuda::CU_MEMORYTYPE_HOST) return reinterpret_cast<uint64_t>(host);
     return type == kUnified ? address : kOnDevice;
   };
   uint64_t size = uint64_t{copy->WidthInBytes} * copy->Height;

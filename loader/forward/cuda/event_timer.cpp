@@ -136,8 +136,8 @@ struct EventTimers {
   }
 
   uint64_t track_of(const StartedWork& work) {
-    // Each thread has a default stream of its own under this one handle, CU_STREAM_PER_THREAD.
-    const uint64_t thread = reinterpret_cast<uintptr_t>(work.stream) == 2 ? trace::thread_number() : 0;
+    // Each thread has a default stream of its own under this one handle.
+    const uint64_t thread = reinterpret_cast<uintptr_t>(work.stream) == kPerThreadStream ? trace::thread_number() : 0;
     return tracks.try_emplace({work.context, work.stream, thread}, kFirstEventTrack + tracks.size()).first->second;
   }
 

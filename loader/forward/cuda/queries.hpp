@@ -32,6 +32,7 @@ using shim::cuda::CUcontext, shim::cuda::CUdevice, shim::cuda::CUdeviceptr, shim
     shim::cuda::CUmodule, shim::cuda::CUstream;
 
 inline constexpr int kSuccess = shim::cuda::CUDA_SUCCESS;
+inline constexpr uintptr_t kPerThreadStream = 2;  // the handle CU_STREAM_PER_THREAD
 
 // A function that the driver may lack.
 template <class Signature>

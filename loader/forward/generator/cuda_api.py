@@ -28,7 +28,7 @@ def constant_names(header: Header, types: set[str]) -> Iterator[str]:
 def cuda_source(header: Header) -> Iterator[str]:
     api = Api(
         namespace="cuda",
-        functions=sorted(functions(header.code, "cu"), key=lambda function: function.name),
+        functions=functions(header.code, "cu"),
         hooks=cuda_hooks,
         wrapper_count=1,
         missing_result=lambda _: "::CUresult(status_of_missing_function())",

@@ -63,7 +63,7 @@ def preprocess(compiler: list[str], header: str, depfile: str, target: str) -> H
 
 
 def functions(text: str, prefix: str) -> list[Function]:
-    """Each function whose name is the prefix followed by a capital letter. None is listed twice."""
+    """Each function whose name is the prefix followed by a capital letter, once, sorted by name."""
     # These two allow one level of nested parentheses, for parameters that are function pointers.
     parameter_list = r"(?:[^()]|\([^()]*\))*"
     one_parameter = r"(?:[^(),]|\([^()]*\))+"
@@ -78,4 +78,4 @@ def functions(text: str, prefix: str) -> list[Function]:
         found.setdefault(name, Function(result.strip(), name, () if parameters == ("void",) else parameters))
     if not found:
         raise SystemExit(f"the header declares no function that starts with '{prefix}'")
-    return list(found.values())
+    return [found[name] for name in sorted(found)]

@@ -57,7 +57,7 @@ LIBRARY_JIT_OPTIONS = "numJitOptions, jitOptions, jitOptionsValues"
 CUDA_HOOKS = {
     "cuInit": Hooks(on_success="call.after_init()"),
     "cuGetProcAddress": Hooks(on_success="call.after_look_up(pfn)"),
-    "cu(Ctx|Stream|Event)Synchronize": Hooks(on_success="call.after_wait()"),
+    "cu(Ctx|Stream|Event)Synchronize": Hooks(on_success="collect_event_times()"),
     "cuStreamBegin(Capture|CaptureToGraph|RecaptureToGraph)": Hooks(before="call.begins_capture()"),
     "cuCtxDestroy": Hooks(before="pause_event_timers()", after="resume_event_timers(ctx, std::nullopt)"),
     "cuDevicePrimaryCtx(Release|Reset)": Hooks(

@@ -96,7 +96,7 @@ def constant_names(header: Header) -> Iterator[str]:
 def opencl_source(header: Header) -> Iterator[str]:
     api = Api(
         namespace="opencl",
-        functions=sorted(functions(header.code, "cl"), key=lambda function: function.name),
+        functions=functions(header.code, "cl"),
         hooks=opencl_hooks,
         wrapper_count=4,
         missing_result=missing_result,
@@ -109,10 +109,11 @@ def opencl_source(header: Header) -> Iterator[str]:
     yield from table_and_calls(api)
     yield "std::span<const shim::forward::opencl::Export> shim::forward::opencl::exports() {"
     yield "  static constexpr Export kExports[] = {"
-    for function, version in exports(header):
+    exported = exports(header)
+    for function, version in exported:
         yield f'      {{"{function.name}", offsetof(cl_icd_dispatch, {function.name}), "{version}"}},'
     yield "  };\n  return kExports;\n}"
-    for function, _ in exports(header):
+    for function, _ in exported:
         yield routed_export(api, function)
 
 

@@ -14,7 +14,7 @@ def tools_source(header: Header) -> Iterator[str]:
     for prefix in ("nvrtc", "cupti"):
         api = Api(
             namespace=prefix,
-            functions=sorted(functions(header.code, prefix), key=lambda function: function.name),
+            functions=functions(header.code, prefix),
             hooks=tool_hooks,
             wrapper_count=4,
             missing_result=lambda _: "kMissing",

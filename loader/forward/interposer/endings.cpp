@@ -59,9 +59,8 @@ void finish_before_exec(const char* file, bool searches_path) {
   if (is_bare_name || access(file, X_OK) == 0) trace::finish_before_death();
 }
 
-// Calls `execute(argv)` for a function of the execl family. The array is on the stack, as a vfork() requires.
-template <class Execute>
-int with_argument_array(const char* first, va_list& list, const Execute& execute) {
+// Calls execv or execvp for a function of the execl family. The array is on the stack, as a vfork() requires.
+int execute_with_list(decltype(&execv) execute, const char* file, const char* first, va_list& list) {
   va_list counting;
   va_copy(counting, list);
   size_t count = 1;
@@ -70,7 +69,7 @@ int with_argument_array(const char* first, va_list& list, const Execute& execute
   auto** words = static_cast<char**>(alloca(count * sizeof(char*)));
   words[0] = const_cast<char*>(first);
   for (size_t index = 1; index < count; ++index) words[index] = va_arg(list, char*);
-  return execute(words);
+  return execute(file, words);
 }
 
 }  // namespace
@@ -121,7 +120,7 @@ int execvp(const char* file, char* const* words) noexcept { return execvpe(file,
 int execl(const char* file, const char* first, ...) noexcept {
   va_list list;
   va_start(list, first);
-  const int status = shim::forward::with_argument_array(first, list, [&](char** words) { return execv(file, words); });
+  const int status = shim::forward::execute_with_list(execv, file, first, list);
   va_end(list);
   return status;
 }
@@ -129,7 +128,7 @@ int execl(const char* file, const char* first, ...) noexcept {
 int execlp(const char* file, const char* first, ...) noexcept {
   va_list list;
   va_start(list, first);
-  const int status = shim::forward::with_argument_array(first, list, [&](char** words) { return execvp(file, words); });
+  const int status = shim::forward::execute_with_list(execvp, file, first, list);
   va_end(list);
   return status;
 }
