@@ -16,6 +16,10 @@
  * Text       Text is UTF-8, paths too. Text that the library returns lives as long as the object that it describes.
  * Sizes      Sizes and offsets are in bytes. Buffers, copies and launches of size zero succeed and do nothing.
  * Host       The thread's CUDA context and the process's locale and environment stay as they were.
+ * Capture    No call, on any thread, breaks the application's capture of a CUDA stream. Launches, copies, fills, array
+ *            operations and replays on a stream that is being captured go into the application's graph, which then
+ *            keeps their kernels and buffers alive. Waits, reads, writes, events and packed calls there are
+ *            UNSUPPORTED.
  * Signals    The process's signal handlers keep working, but gpushim chains its own in front of some and never removes
  *            them: SIGFPE once PoCL is loaded, and SIGSEGV, SIGBUS, SIGILL and SIGABRT once GPUSHIM_TRACE has been on.
  *            Each signal goes on to the earlier handler, but a division by zero in a PoCL kernel goes to PoCL's.
@@ -240,6 +244,15 @@ GPUSHIM_API gpushim_status gpushim_event_wait(gpushim_event* event, uint64_t nan
  * where the driver cannot time events. */
 GPUSHIM_API gpushim_status gpushim_event_elapsed(gpushim_event* start, gpushim_event* end, double* seconds);
 
+/* These call `callback` once, when the event has completed or all that was queued so far has finished. `status` is what
+ * a wait would give, and after a failure gpushim_last_error() says why. The call comes on a thread of gpushim's, even
+ * if the work has finished already, and it may call gpushim. That thread makes all the calls, one at a time, so a slow
+ * callback delays the others. Those of one queue come in the order of its work. The event or queue may be released
+ * meanwhile. There is no call if this function fails, or once the process is exiting. `queue` may not be NULL. */
+typedef void (*gpushim_done_callback)(void* user, gpushim_status status);
+GPUSHIM_API gpushim_status gpushim_event_on_done(gpushim_event* event, gpushim_done_callback callback, void* user);
+GPUSHIM_API gpushim_status gpushim_queue_on_done(gpushim_queue* queue, gpushim_done_callback callback, void* user);
+
 /* Some calls have no time limit and yet can block on earlier work: a copy between devices, gpushim_queue_after() on
  * another device's event, an allocation when memory is short, and queuing work on host once 16384 commands are waiting.
  * While blocked they call `check` every 50 ms, on their own thread. If it returns non-zero they fail with INTERRUPTED,
@@ -433,7 +446,10 @@ enum {
    * and the parameter is an integer, or if the signature gives no type. */
   GPUSHIM_ANY_INTEGER = 16,
   GPUSHIM_ANY_REAL = 17,
-  GPUSHIM_BOOL = 18 /* elements only: a byte that is 0 or 1, and which a kernel sees as a uchar */
+  GPUSHIM_BOOL = 18, /* elements only: a byte that is 0 or 1, and which a kernel sees as a uchar */
+  /* Arguments only: the caller's own memory, as a CUdeviceptr or on host an address. It is checked as a buffer is. The
+   * caller keeps it alive until the kernel has finished. It is UNSUPPORTED on OpenCL, which has no addresses. */
+  GPUSHIM_ADDRESS = 19
 };
 
 typedef struct gpushim_signature {
@@ -486,15 +502,15 @@ typedef struct gpushim_range {
 /* Flags for an argument's `element`. TRIPLES goes with a type, and says that the numbers are packed in threes. They do
  * not fit a 3-element vector such as float3, which is padded to four. OTHER is used without a type, for a struct of
  * several number types or a number that kernels do not have. It does not fit a vector of numbers, or a pointer to
- * numbers other than chars. */
-enum { GPUSHIM_ELEMENT_TRIPLES = 0x100, GPUSHIM_ELEMENT_OTHER = 0x200 };
+ * numbers other than chars. READ_ONLY marks memory that fits only a parameter whose `read_only` is set. */
+enum { GPUSHIM_ELEMENT_TRIPLES = 0x100, GPUSHIM_ELEMENT_OTHER = 0x200, GPUSHIM_ELEMENT_READ_ONLY = 0x400 };
 
 /* A number must have its parameter's size. It must be an integer for an integer, and a float for a float. An integer of
  * the other signedness is taken if its value fits. BYTES of the right size fit any parameter that is passed by
  * value. */
 typedef struct gpushim_argument {
   gpushim_type type;
-  gpushim_type element; /* BUFFER, BYTES: the number type that it holds, to check against the parameter's; or UNKNOWN */
+  gpushim_type element; /* BUFFER, ADDRESS, BYTES: the number type that it holds, to be checked; or UNKNOWN */
   union {
     int8_t i8;
     int16_t i16;
@@ -503,19 +519,28 @@ typedef struct gpushim_argument {
     uint8_t u8;
     uint16_t u16; /* and the bits of an F16 */
     uint32_t u32;
-    uint64_t u64; /* and a NATIVE handle */
+    uint64_t u64; /* and an ADDRESS, or a NATIVE handle */
     float f32;
     double f64;             /* and ANY_REAL */
     gpushim_buffer* buffer; /* NULL gives the kernel a null pointer */
     const void* bytes;
   } value;
-  uint64_t size; /* of BYTES, or of LOCAL memory */
+  uint64_t size; /* of BYTES, of LOCAL memory, or of the memory at an ADDRESS */
 } gpushim_argument;
 
 /* Checks the arguments and sizes against all that is known of the kernel and its device, and queues it. Fails with
  * INVALID_ARGUMENT, naming the parameter, or with LIMIT_EXCEEDED. A fault in the kernel shows in a later call. */
 GPUSHIM_API gpushim_status gpushim_launch(gpushim_queue* queue, gpushim_kernel* kernel, const gpushim_range* range,
                                           const gpushim_argument* arguments, uint32_t count);
+
+/* Like gpushim_launch(), on a CUstream of the device's primary context, such as a framework's current stream. 0 is the
+ * legacy default stream, and 2 the per-thread one. The stream is not used after the call. If the kernel gets only
+ * addresses and values, there is no event, and to wait for it you wait for that stream. Waits for the default queue
+ * cover it too if the stream is the legacy one. If it gets buffers, it comes after the queued work that uses them, and
+ * runs in order with the default queue. During a capture, this call blocks until that earlier work has finished. Fails
+ * with UNSUPPORTED unless the device is a CUDA one. */
+GPUSHIM_API gpushim_status gpushim_launch_on_stream(uint64_t stream, gpushim_kernel* kernel, const gpushim_range* range,
+                                                    const gpushim_argument* arguments, uint32_t count);
 
 /* Checks arguments as a launch would. A packed call has bytes and no types, so its caller can check them with this
  * first. A NULL buffer with an `element` stands for host memory. */
@@ -684,6 +709,12 @@ GPUSHIM_DEFINE_ARGUMENT(buffer, gpushim_buffer*, GPUSHIM_BUFFER)
 static inline gpushim_argument gpushim_arg_bytes(const void* bytes, uint64_t size) {
   gpushim_argument argument = {GPUSHIM_BYTES, GPUSHIM_UNKNOWN, {0}, size};
   argument.value.bytes = bytes;
+  return argument;
+}
+
+static inline gpushim_argument gpushim_arg_address(uint64_t address, uint64_t size, gpushim_type element) {
+  gpushim_argument argument = {GPUSHIM_ADDRESS, element, {0}, size};
+  argument.value.u64 = address;
   return argument;
 }
 

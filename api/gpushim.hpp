@@ -8,9 +8,12 @@
 #include <array>
 #include <chrono>
 #include <cstring>
+#include <exception>
 #include <filesystem>
+#include <functional>
 #include <initializer_list>
 #include <limits>
+#include <memory>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -87,7 +90,29 @@ struct Signature : gpushim_signature {
   std::vector<gpushim_parameter> parameters;
 };
 
+// It is given null, or the Error that a wait would throw. It runs on a thread of gpushim's, and must not throw.
+using DoneCallback = std::function<void(const std::exception_ptr& failure)>;
+
 namespace detail {
+
+inline void call_back(void* user, gpushim_status status) noexcept {
+  const std::unique_ptr<DoneCallback> callback(static_cast<DoneCallback*>(user));
+  std::exception_ptr failure;
+  try {
+    check(status);
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  (*callback)(failure);
+}
+
+template <class Raw>
+void on_done(gpushim_status (*function)(Raw*, gpushim_done_callback, void*), Raw* handle, DoneCallback callback) {
+  if (!callback) throw Error(GPUSHIM_INVALID_ARGUMENT, "the callback is empty");
+  auto owned = std::make_unique<DoneCallback>(std::move(callback));
+  check(function(handle, call_back, owned.get()));
+  [[maybe_unused]] DoneCallback* given = owned.release();  // call_back() deletes it
+}
 
 // Calls a C function whose last parameter receives a new handle.
 template <class Object, class Function, class... Arguments>
@@ -216,6 +241,7 @@ class Event : public Handle<gpushim_event> {
   bool wait_for(std::chrono::nanoseconds time) const {
     return detail::finished(gpushim_event_wait(get(), detail::limit(time)));
   }
+  void on_done(DoneCallback callback) const { detail::on_done(gpushim_event_on_done, get(), std::move(callback)); }
   double seconds_since(const Event& start) const {
     double seconds = 0;
     check(gpushim_event_elapsed(start.get(), get(), &seconds));
@@ -232,6 +258,7 @@ class Queue : public Handle<gpushim_queue> {
   bool wait_for(std::chrono::nanoseconds time) const {
     return detail::finished(gpushim_queue_wait(get(), detail::limit(time)));
   }
+  void on_done(DoneCallback callback) const { detail::on_done(gpushim_queue_on_done, get(), std::move(callback)); }
   void after(const Event& event) const { check(gpushim_queue_after(get(), event.get())); }
   Event record() const { return detail::make<Event>(gpushim_event_record, get()); }
 };
@@ -340,6 +367,14 @@ struct Local {
   uint64_t bytes;
 };
 
+// The argument for `count` elements of the caller's own memory. A const T is read-only.
+template <class T>
+gpushim_argument address(T* first, uint64_t count) {
+  const gpushim_type read_only = std::is_const_v<T> ? gpushim_type{GPUSHIM_ELEMENT_READ_ONLY} : 0;
+  return gpushim_arg_address(reinterpret_cast<uint64_t>(first), detail::bytes<T>(count),
+                             detail::Element<std::remove_const_t<T>>::value | read_only);
+}
+
 // Turns a C++ value into a launch's argument. The result may point into `value`.
 template <class T>
 gpushim_argument argument(const T& value) {
@@ -385,6 +420,13 @@ class Kernel : public Described<gpushim_kernel> {
   void launch_on(const Queue& queue, const Range& range, const Values&... values) const {
     const std::array<gpushim_argument, sizeof...(Values)> arguments{{gpushim::argument(values)...}};
     check(gpushim_launch(queue.get(), get(), range.get(), arguments.data(), uint32_t(arguments.size())));
+  }
+  // `stream` is a CUstream or a cudaStream_t.
+  template <class... Values>
+  void launch_on_stream(void* stream, const Range& range, const Values&... values) const {
+    const std::array<gpushim_argument, sizeof...(Values)> arguments{{gpushim::argument(values)...}};
+    check(gpushim_launch_on_stream(reinterpret_cast<uint64_t>(stream), get(), range.get(), arguments.data(),
+                                   uint32_t(arguments.size())));
   }
 };
 

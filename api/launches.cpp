@@ -12,8 +12,9 @@ static_assert(int(Type::i8) == GPUSHIM_I8 && int(Type::u8) == GPUSHIM_U8 && int(
               int(Type::bytes) == GPUSHIM_BYTES && int(Type::buffer) == GPUSHIM_BUFFER &&
               int(Type::local) == GPUSHIM_LOCAL && int(Type::native) == GPUSHIM_NATIVE &&
               int(Type::any_integer) == GPUSHIM_ANY_INTEGER && int(Type::any_real) == GPUSHIM_ANY_REAL &&
-              int(Type::boolean) == GPUSHIM_BOOL);
-static_assert(Argument::kTriples == GPUSHIM_ELEMENT_TRIPLES && Argument::kOther == GPUSHIM_ELEMENT_OTHER);
+              int(Type::boolean) == GPUSHIM_BOOL && int(Type::address) == GPUSHIM_ADDRESS);
+static_assert(Argument::kTriples == GPUSHIM_ELEMENT_TRIPLES && Argument::kOther == GPUSHIM_ELEMENT_OTHER &&
+              Argument::kReadOnly == GPUSHIM_ELEMENT_READ_ONLY);
 static_assert(sizeof(Reference) == sizeof(gpushim_reference));
 
 static_assert(Range::kRoundUp == GPUSHIM_RANGE_ROUND_UP && Range::kGrid == GPUSHIM_RANGE_GRID);
@@ -47,6 +48,15 @@ std::vector<CallObject> objects_of(const gpushim_packed_call& call) {
     object<Kernel>(kernel, "kernel")
         .launch(optional_object<Queue>(queue, "queue"), range_of(range),
                 span_of(reinterpret_cast<const Argument*>(arguments), count, "arguments"));
+  });
+}
+
+gpushim_status gpushim_launch_on_stream(uint64_t stream, gpushim_kernel* kernel, const gpushim_range* range,
+                                        const gpushim_argument* arguments, uint32_t count) {
+  return guarded([&] {
+    object<Kernel>(kernel, "kernel")
+        .launch_on_stream(stream, range_of(range),
+                          span_of(reinterpret_cast<const Argument*>(arguments), count, "arguments"));
   });
 }
 

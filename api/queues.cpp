@@ -1,6 +1,6 @@
 // Queues and events.
 #include "api/boundary.hpp"
-#include "runtime/queue.hpp"
+#include "runtime/completions.hpp"
 #include "support/interrupts.hpp"
 
 using namespace shim;
@@ -18,6 +18,15 @@ gpushim_status wait_for(void* handle, const char* name, uint64_t nanoseconds,
   bool done = false;
   const gpushim_status status = guarded([&] { done = object<T>(handle, name).wait(nanoseconds); }, function);
   return status != GPUSHIM_OK || done ? status : GPUSHIM_TIMEOUT;
+}
+
+void call_back(Event& event, gpushim_done_callback callback, void* user) {
+  required(callback, "callback");
+  completions::add(event, [callback, user](const std::exception_ptr& failure) {
+    // Throwing it again makes it this thread's last error.
+    const auto rethrow = [&] { std::rethrow_exception(failure); };
+    callback(user, failure ? untraced(rethrow) : GPUSHIM_OK);
+  });
 }
 
 }  // namespace
@@ -47,6 +56,14 @@ gpushim_status gpushim_event_record(gpushim_queue* queue, gpushim_event** event)
 
 gpushim_status gpushim_event_wait(gpushim_event* event, uint64_t nanoseconds) {
   return wait_for<Event>(event, "event", nanoseconds);
+}
+
+gpushim_status gpushim_event_on_done(gpushim_event* event, gpushim_done_callback callback, void* user) {
+  return guarded([&] { call_back(object<Event>(event, "event"), callback, user); });
+}
+
+gpushim_status gpushim_queue_on_done(gpushim_queue* queue, gpushim_done_callback callback, void* user) {
+  return guarded([&] { call_back(*object<Queue>(queue, "queue").record(), callback, user); });
 }
 
 gpushim_status gpushim_event_elapsed(gpushim_event* start, gpushim_event* end, double* seconds) {

@@ -11,6 +11,10 @@ Program::Global Program::global(const std::string& name) {
        string_literal(name));
 }
 
+std::unique_ptr<Queue> Device::borrow_stream(uint64_t /*handle*/, bool /*timed*/) {
+  fail(Status::unsupported, "only CUDA has streams to launch on: use gpushim_launch() with a queue");
+}
+
 uint64_t place_local_arguments(const Signature& signature, std::span<Argument> arguments) {
   // Kernels often read a `local float*` as vectors.
   constexpr uint64_t kMinAlignment = 16, kMaxAlignment = 128;

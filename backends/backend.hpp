@@ -69,6 +69,16 @@ class Queue : public NativeObject {
   virtual void synchronize() { finish(); }
   // The queue on which a blocking copy is cheapest. It may be another queue, which is not ordered with this one.
   virtual Queue& for_blocking_copies() { return *this; }
+  // True if all queued work finishes within kQuickWaitNanoseconds, and the driver can tell that with no event.
+  virtual bool finishes_quickly() { return false; }
+
+  // Whether the application is capturing the queue into a graph of its own, or a capture of another queue bars its use.
+  virtual bool is_capturing() { return false; }
+  // Gives `owned` to the graph that is being captured, which destroys it once no launch of the graph can run any more.
+  // That may happen on a thread of the driver's, where no driver call is allowed.
+  virtual void attach_to_capture(std::shared_ptr<void> /*owned*/) {}  // NOLINT(performance-unnecessary-value-param)
+
+  bool is_default_stream = false;  // it is CUDA's legacy default stream, which is never destroyed
 };
 
 // The sizes of one launch, after the runtime has checked and completed them.
@@ -90,7 +100,7 @@ struct Argument {
   uint64_t bits;  // a number's bits, a native handle, or the offset into `memory`
   union {
     const void* bytes;
-    const Memory* memory;  // null for a null pointer
+    const Memory* memory;  // if it is null, `bits` is the address itself
   };
 };
 
@@ -144,6 +154,8 @@ class Device : public NativeObject {
   virtual std::unique_ptr<Memory> allocate_pinned(uint64_t size) = 0;
   // For memory that the caller allocated with the driver, and still owns.
   virtual std::unique_ptr<Memory> wrap_memory(uint64_t handle, uint64_t size) = 0;
+  // Fails with invalid_argument unless a kernel can use that memory. It is called only with `has_addresses`.
+  virtual void check_address(uint64_t /*address*/, uint64_t /*size*/) {}
   // Lets kernels use the caller's memory in place. It is called only on a CPU, or with `can_access_host_memory`. On a
   // device without addresses, a kernel's changes are sure to show only after a read into that same memory.
   virtual std::unique_ptr<Memory> pin(void* host, uint64_t size) = 0;
@@ -152,6 +164,9 @@ class Device : public NativeObject {
   // The events of a queue that is not `timed` are cheaper, and are only for polling.
   virtual std::unique_ptr<Queue> new_queue(bool timed) = 0;
   virtual std::unique_ptr<Queue> wrap_queue(uint64_t handle) = 0;
+  // Like wrap_queue(), for a stream that is used only until the caller's call returns, and only on its thread. Fails
+  // with unsupported unless it is overridden.
+  virtual std::unique_ptr<Queue> borrow_stream(uint64_t handle, bool timed);
   // The code is of one of the descriptor's kinds. Fails with unsupported where another device might succeed.
   virtual std::unique_ptr<Program> build(const std::shared_ptr<const Code>& code, const BuildOptions& options) = 0;
   // Null where the driver has no graphs. The runtime then replays a graph's steps one by one.

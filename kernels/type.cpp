@@ -22,6 +22,7 @@ const char* name_of(Type type) {
     case Type::any_integer: return "integer";
     case Type::any_real: return "real number";
     case Type::boolean: return "bool";
+    case Type::address: return "address";
     case Type::unknown: break;
   }
   return "unknown";

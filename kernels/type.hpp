@@ -12,7 +12,7 @@ namespace shim {
 // clang-format off
 enum class Type : int32_t {
   unknown, i8, i16, i32, i64, u8, u16, u32, u64, f16, f32, f64, bytes, buffer, local, native, any_integer, any_real,
-  boolean
+  boolean, address
 };
 // clang-format on
 
@@ -38,7 +38,7 @@ constexpr bool is_parameter_type(Type type) { return kParameterTypes.contains(ty
 constexpr bool is_passed_by_value(Type type) { return is_number(type) || type == Type::bytes || type == Type::unknown; }
 // False for a number from the C API or a file that is not a Type.
 constexpr bool is_valid(Type type) {
-  return is_parameter_type(type) || is_untyped_number(type) || type == Type::boolean;
+  return is_parameter_type(type) || is_untyped_number(type) || type == Type::boolean || type == Type::address;
 }
 
 // The bytes of a number or a boolean; 0 for any other type.

@@ -88,7 +88,7 @@ constexpr NamingRule kNamingRules[] = {
     {.function_prefix = "cuLinkAddData", .parameter = "type", .namer = GPUSHIM_ONE_OF(kCudaConstants, "CU_JIT_INPUT_")},
     {.function_prefix = "cuStreamCreate",
      .parameter = "flags",
-     .namer = GPUSHIM_FLAGS_OF(kCudaConstants, "CU_STREAM_")},
+     .namer = GPUSHIM_FLAGS_OF(kCudaConstants, "CU_STREAM_NON_")},
     {.function_prefix = "cuEventCreate", .parameter = "flags", .namer = GPUSHIM_FLAGS_OF(kCudaConstants, "CU_EVENT_")},
     {.function_prefix = "cuMemHostAlloc",
      .parameter = "flags",

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "runtime/completions.hpp"
 #include "runtime/exit_delay.hpp"
 #include "runtime/queue.hpp"
 
@@ -49,7 +50,10 @@ Device::Device(std::unique_ptr<backend::Device> native, const backend::Descripto
       facts(facts_of(info)),
       opened_(opened) {
   // Exit handlers run last to first. The driver is loaded by now, so this one runs before the driver's.
-  std::atexit([] { exiting = true; });
+  std::atexit([] {
+    exiting = true;
+    completions::stop();
+  });
   previous_device_ = newest_device;
   while (!newest_device.compare_exchange_weak(previous_device_, this)) continue;
 }
@@ -65,6 +69,7 @@ void Device::wait_for_work_at_exit() {
 void Device::prepare_exit() {
   constexpr uint64_t kMaxWait = 5'000'000'000;
   if (newest_device == nullptr) return;
+  completions::stop();
   const bool has_waited = has_delayed_exit.exchange(true);  // this function may run twice
   if (!has_waited) ExitDelay::wait(kMaxWait);
   for (Device* device = newest_device; device != nullptr; device = device->previous_device_) {

@@ -68,6 +68,11 @@ class DeviceTimer {
     if (!made_room) on_queue.pop_back();  // this work goes untimed
   }
 
+  Track& track_of(uint64_t stream) {
+    const std::lock_guard lock(mutex_);
+    return stream_tracks_[stream];
+  }
+
   void collect(uint64_t deadline) {
     const std::lock_guard lock(mutex_);
     for (auto& [queue, on_queue] : pending_) {
@@ -117,6 +122,7 @@ class DeviceTimer {
   std::shared_ptr<Origin> origin_;
   uint64_t renew_at_ = 0;
   std::map<uint64_t, std::deque<TimedWork>> pending_;
+  std::map<uint64_t, Track> stream_tracks_;  // by the handles of the application's streams
 };
 
 // A linked list. Like devices, timers are never destroyed.
@@ -136,7 +142,12 @@ DeviceTimer& timer_of(Device& device) {
 
 }  // namespace
 
-void time_work(Device& device, Timeline& timeline, const WorkLabel& label, const std::function<void()>& enqueue) {
+Track& track_of_stream(Device& device, const backend::Queue& stream) {
+  return timer_of(device).track_of(stream.handle);
+}
+
+void time_work(Device& device, backend::Queue& queue, Track& track, const WorkLabel& label,
+               const std::function<void()>& enqueue) {
   DeviceTimer& timer = timer_of(device);
   // CUPTI, if another part of the process has started it, reports this work by itself.
   auto origin = trace::is_profiled(device.descriptor.trace_label) ? nullptr : timer.origin();
@@ -145,12 +156,12 @@ void time_work(Device& device, Timeline& timeline, const WorkLabel& label, const
     return;
   }
   {
-    const std::lock_guard lock(timeline.timing_mutex);  // so that no other thread's work comes between the events
-    TimedWork work{std::move(origin), {}, {}, std::string(label.name), label, timeline.number, trace::now()};
-    work.start = timeline.queue().record();
+    const std::lock_guard lock(track.mutex);  // so that no other thread's work comes between the events
+    TimedWork work{std::move(origin), {}, {}, std::string(label.name), label, track.number, trace::now()};
+    work.start = queue.record();
     enqueue();
     try {
-      work.end = timeline.queue().record();
+      work.end = queue.record();
       timer.add(std::move(work));
     } catch (const std::exception&) {
       // The work is queued, so its caller must go on as if it were not timed.

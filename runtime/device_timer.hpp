@@ -14,8 +14,12 @@ struct WorkLabel {
   trace::HostMemory host_memory = trace::HostMemory::none;
 };
 
-// Runs `enqueue` between two events. Their times reach the trace once they are known.
-void time_work(Device& device, Timeline& timeline, const WorkLabel& label, const std::function<void()>& enqueue);
+// Runs `enqueue` between two events on the queue. Their times reach the trace once they are known.
+void time_work(Device& device, backend::Queue& queue, Track& track, const WorkLabel& label,
+               const std::function<void()>& enqueue);
+
+// The track of one of the application's streams.
+Track& track_of_stream(Device& device, const backend::Queue& stream);
 
 // Traces the work that has finished, and waits up to that long for the rest.
 void collect_times(uint64_t nanoseconds) noexcept;
@@ -24,10 +28,11 @@ void collect_times(uint64_t nanoseconds) noexcept;
 template <class Work>
 void enqueue_on(Device& device, Timeline& timeline, const WorkLabel& label, const Work& work) {
   device.run([&] {
+    backend::Queue& queue = timeline.queue();
     if (label.name.empty() || !trace::needs().device_times) {
-      work(timeline.queue());
+      work(queue);
     } else {
-      time_work(device, timeline, label, [&] { work(timeline.queue()); });
+      time_work(device, queue, timeline.track, label, [&] { work(queue); });
     }
   });
 }

@@ -33,25 +33,27 @@ class Kernel final : public Object {
     if (!has_work) return false;
 
     // Hand the launch to the backend.
+    if (chosen.is_capturing()) [[unlikely]] {
+      capture(timeline.queue(), config, checked.span(), arguments);
+      return true;
+    }
     if (trace::maybe_on.load(std::memory_order_relaxed)) [[unlikely]] {
-      launch_traced(timeline, config, checked.span());
+      device().run([&] { launch_traced(timeline.queue(), &timeline.track, config, checked.span()); });
     } else {
       device().run([&] { native.launch(timeline.queue(), config, checked.span()); });
     }
 
     // Record what it uses, so that a release keeps those alive until it has finished.
-    const Epoch epoch = timeline.stamp();
-    module->stamp(timeline.bit, epoch);
-    for (const Argument& argument : arguments) {
-      if (argument.type == Type::buffer && argument.buffer != nullptr)
-        argument.buffer->allocation->stamp(timeline.bit, epoch);
-    }
+    stamp(timeline.bit, timeline.stamp(), arguments);
 
     if (is_checking_) [[unlikely]] {
       check_launch(*this, chosen, arguments);
     }
     return true;
   }
+
+  // Launches on a stream of the application's, which is not used once this returns. It is in launch/stream_launch.cpp.
+  void launch_on_stream(uint64_t handle, const Range& range, std::span<const Argument> arguments) const;
 
   const std::shared_ptr<Module> module;
   backend::Kernel& native;
@@ -61,8 +63,21 @@ class Kernel final : public Object {
   mutable ZeroCopyBackoff zero_copy_backoff;  // for its packed calls
 
  private:
-  [[gnu::cold, gnu::noinline]] void launch_traced(Timeline& timeline, const backend::LaunchConfig& config,
+  [[gnu::always_inline]] void stamp(uint64_t queue_bit, Epoch epoch, std::span<const Argument> arguments) const {
+    module->stamp(queue_bit, epoch);
+    for (const Argument& argument : arguments) {
+      if (Allocation* allocation = argument.allocation()) allocation->stamp(queue_bit, epoch);
+    }
+  }
+
+  // The launch is timed on `track`, unless that is null.
+  [[gnu::cold, gnu::noinline]] void launch_traced(backend::Queue& queue, Track* track,
+                                                  const backend::LaunchConfig& config,
                                                   std::span<backend::Argument> arguments) const;
+  // Launches on a queue that the application is capturing.
+  [[gnu::cold, gnu::noinline]] void capture(backend::Queue& queue, const backend::LaunchConfig& config,
+                                            std::span<backend::Argument> checked,
+                                            std::span<const Argument> arguments) const;
 
   const bool is_checking_ = is_checking();
   const WorkGroupSizer sizer_;

@@ -210,6 +210,7 @@ Ref<Buffer> Program::global(const std::string& name) const {
   auto allocation = std::make_unique<Allocation>();
   allocation->memory = std::move(found.memory);
   allocation->module = module;
+  module->has_global_buffers = true;
   return Buffer::from_allocation(device(), std::move(allocation), found.size);
 }
 

@@ -25,6 +25,7 @@ class Module final : public Resource {
   void trace_release() const override { trace::retired("program", native->handle); }
 
   const std::unique_ptr<backend::Program> native;
+  std::atomic<bool> has_global_buffers{false};  // the application has asked for one of its variables
 };
 
 class Program final : public Object {

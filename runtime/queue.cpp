@@ -77,10 +77,22 @@ Resource& Queue::attach(const void* owner, std::shared_ptr<Resource> resource) {
 }
 
 Ref<Event> Queue::record() {
-  return Ref<Event>::make(device(), device().run([&] { return timeline->queue().record(); }));
+  return device().run([&] {
+    const std::lock_guard lock(timeline->track.mutex);
+    ++events_recorded_;
+    return Ref<Event>::make(device(), timeline->record(), Event::Position{timeline->track.number, events_recorded_});
+  });
+}
+
+void Queue::capture(std::span<Resource* const> used, const std::function<void(backend::Queue&)>& work) {
+  device().run([&] {
+    device().lifetimes.share_with_capture(timeline->queue(), used);
+    work(timeline->queue());
+  });
 }
 
 void Queue::after(Event& event) {
+  device().run([&] { timeline->refuse_if_capturing("a wait for an event"); });
   if (&event.device() != &device()) {
     // No driver can make a queue wait for another device's event, so this thread waits.
     interrupts::wait([&](uint64_t limit) { return event.wait(limit); });

@@ -1,6 +1,7 @@
 // Queues and events.
 #pragma once
 
+#include <compare>
 #include <initializer_list>
 #include <map>
 #include <memory>
@@ -14,13 +15,21 @@ namespace shim::runtime {
 class Event final : public Object {
  public:
   static constexpr Kind kKind = Kind::event;
-  Event(Device& device, std::unique_ptr<backend::Event> native) : Object(kKind, &device), native(std::move(native)) {}
+  // Events of one queue complete in the order of their positions.
+  struct Position {
+    auto operator<=>(const Position&) const = default;
+    uint64_t queue, number;
+  };
+
+  Event(Device& device, std::unique_ptr<backend::Event> native, Position position)
+      : Object(kKind, &device), native(std::move(native)), position(position) {}
 
   // False if the time ran out.
   bool wait(uint64_t nanoseconds);
   double seconds_since(Event& start);
 
   const std::unique_ptr<backend::Event> native;
+  const Position position;
 };
 
 class Queue final : public Object {
@@ -29,11 +38,15 @@ class Queue final : public Object {
   static Ref<Queue> create(Device& device);
   static Ref<Queue> wrap(Device& device, uint64_t handle);
   Queue(Device& device, std::unique_ptr<backend::Queue> native);
-  ~Queue() override { timeline->close(); }
+  ~Queue() override { device().lifetimes.remove_queue(*timeline); }
 
   // Calls `work(backend::Queue&)`, which queues asynchronous work, and records that the work uses these resources.
   template <class Work>
   void submit(const WorkLabel& label, std::initializer_list<Resource*> used, const Work& work) {
+    if (is_capturing()) [[unlikely]] {
+      capture({used.begin(), used.end()}, work);
+      return;
+    }
     const auto stamp = [&] {
       const Epoch epoch = timeline->stamp();
       for (Resource* resource : used) resource->stamp(timeline->bit, epoch);
@@ -55,6 +68,11 @@ class Queue final : public Object {
     enqueue_on(device(), *timeline, label, work);
   }
 
+  // Whether the application is capturing it into a graph.
+  bool is_capturing() const {
+    return timeline->is_external() && device().run([&] { return timeline->is_capturing(); });
+  }
+
   // False if the time ran out.
   bool wait(uint64_t nanoseconds);
   Ref<Event> record();
@@ -69,6 +87,9 @@ class Queue final : public Object {
   const std::shared_ptr<Timeline> timeline;
 
  private:
+  void capture(std::span<Resource* const> used, const std::function<void(backend::Queue&)>& work);
+
+  uint64_t events_recorded_ = 0;  // guarded by its track's mutex
   std::mutex attachments_mutex_;
   std::map<const void*, std::shared_ptr<Resource>> attachments_;
 };

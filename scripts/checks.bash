@@ -53,7 +53,7 @@ suite() {
 # Runs the whole suite in an optimised build. Every rig that needs no GPU is required, and so are those in $1.
 plain_suite() {
   local rigs=oclgrind,intel-cpu,intel-gpu-simulated,rusticl,clblast,newest-clang,cuda-headers,ptxas,nvrtc
-  rigs+=,release,abidiff,corpora,programs,python,numpy-2,mpi,java
+  rigs+=,release,abidiff,corpora,programs,python,numpy-2,dlpack,mpi,java
   set_up plain -Dbenchmarks=true -Djava=true -Dpython=build -Dtoolkit_include="$GPUSHIM_TEST_CUDA_INCLUDE"
   GPUSHIM_TEST_REQUIRE=$rigs,$1 suite plain --durations=20
 }

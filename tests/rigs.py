@@ -1,5 +1,6 @@
 """Where the build is, the environments that tests run it in, and how a doctest case becomes a pytest case."""
 
+import functools
 import json
 import os
 import subprocess
@@ -97,11 +98,29 @@ def python_package():
     return folder
 
 
-def run_python(script, env, **options):
+@functools.cache
+def _interpreter_where(condition):
+    for python in (Path(sys.executable), ROOT / "build-tools" / "bin" / "python"):
+        if python.exists() and run(python, "-c", condition, env=environment()).returncode == 0:
+            return python
+    return None
+
+
+def python_with_numpy_2():
+    found = _interpreter_where("import numpy; assert numpy.lib.NumpyVersion(numpy.__version__) >= '2.1.0'")
+    return found or missing("numpy-2", "no Python here has NumPy 2.1 or later: run scripts/install-tools")
+
+
+def python_with_tvm_ffi():
+    found = _interpreter_where("import tvm_ffi")
+    return found or missing("dlpack", "no Python here has tvm_ffi: run scripts/install-tools")
+
+
+def run_python(script, env, python=sys.executable, **options):
     """Runs a script that must succeed, in a process of its own that has imported gpushim, and NumPy as np."""
     path = os.pathsep.join([str(python_package()), *filter(None, [env.get("PYTHONPATH")])])
     script = "import gpushim, numpy as np\n" + textwrap.dedent(script)
-    done = run(sys.executable, "-c", script, env=env | {"PYTHONPATH": path}, **options)
+    done = run(python, "-c", script, env=env | {"PYTHONPATH": path}, **options)
     assert done.returncode == 0, done.stdout + done.stderr
     return done
 

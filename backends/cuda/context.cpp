@@ -40,6 +40,9 @@ Error error_of(const Driver& cu, CUresult status, std::string_view call) {
     message += "; try a smaller local size, and check the arguments' sizes";
   } else if (status == CUDA_ERROR_CONTEXT_IS_DESTROYED) {
     message += "; another library in this process has reset the device";
+  } else if (status == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT) {
+    kind = Status::unsupported;
+    message += "; the default stream cannot be used while a blocking stream is being captured: use the captured stream";
   } else if (status == CUDA_ERROR_DEVICE_UNAVAILABLE) {
     message += "; see whether another process holds the GPU in exclusive mode";
   }
@@ -53,6 +56,7 @@ void Context::fail_for_missing(const loader::Entry& function) const {
 
 CUcontext Context::retain() const {
   const std::lock_guard lock(mutex_);
+  const RelaxedCaptureMode relaxed(cu);
   CUcontext context = primary_;
   if (context == nullptr) call(cu.cuDevicePrimaryCtxRetain, &context, device);
   primary_ = context;

@@ -56,10 +56,28 @@ class Context {
   mutable std::mutex mutex_;
 };
 
-// Makes the context current for a scope, and then restores the one that the thread had.
+// While any thread captures a stream in CUDA's default mode, an allocation, a free or a wait on any other thread fails,
+// and ruins that capture. In the relaxed mode, which this gives the thread for a scope, they do neither.
+class RelaxedCaptureMode {
+ public:
+  explicit RelaxedCaptureMode(const Driver& cu)
+      : exchange_(cu.cuThreadExchangeStreamCaptureMode), changed_(exchange_ && exchange_(&mode_) == CUDA_SUCCESS) {}
+  RelaxedCaptureMode(const RelaxedCaptureMode&) = delete;
+  RelaxedCaptureMode& operator=(const RelaxedCaptureMode&) = delete;
+  ~RelaxedCaptureMode() {
+    if (changed_) exchange_(&mode_);
+  }
+
+ private:
+  int mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
+  const decltype(Driver::cuThreadExchangeStreamCaptureMode)& exchange_;
+  const bool changed_;
+};
+
+// Makes the context current and the capture mode relaxed for a scope, and then restores what the thread had.
 class ScopedContext {
  public:
-  explicit ScopedContext(const Context& context) : cu_(context.cu) {
+  explicit ScopedContext(const Context& context) : cu_(context.cu), relaxed_(cu_) {
     CUcontext wanted = context.get();
     context.call(cu_.cuCtxGetCurrent, &previous_);
     changed_ = previous_ != wanted;
@@ -73,6 +91,7 @@ class ScopedContext {
 
  private:
   const Driver& cu_;
+  const RelaxedCaptureMode relaxed_;
   CUcontext previous_ = nullptr;
   bool changed_ = false;
 };

@@ -27,6 +27,8 @@ class Device final : public backend::Device {
     return cuda::wrap_memory(context_, address, size);
   }
 
+  void check_address(uint64_t address, uint64_t size) override { cuda::check_address(context_, address, size); }
+
   std::unique_ptr<backend::Memory> pin(void* host, uint64_t size) override { return cuda::pin(context_, host, size); }
 
   bool is_pinned(const void* host) override { return cuda::is_pinned(context_, host); }
@@ -35,6 +37,10 @@ class Device final : public backend::Device {
 
   std::unique_ptr<backend::Queue> wrap_queue(uint64_t stream) override {
     return cuda::wrap_queue(context_, reinterpret_cast<CUstream>(stream));
+  }
+
+  std::unique_ptr<backend::Queue> borrow_stream(uint64_t stream, bool timed) override {
+    return cuda::borrow_stream(context_, reinterpret_cast<CUstream>(stream), timed);
   }
 
   std::unique_ptr<backend::Program> build(const std::shared_ptr<const Code>& code,

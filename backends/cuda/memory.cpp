@@ -38,21 +38,6 @@ bool find_owner(const Driver& cu, CUdeviceptr address, int& ordinal) {
   return cu.cuPointerGetAttribute(&ordinal, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, address) == CUDA_SUCCESS;
 }
 
-// One range may span several mappings, as PyTorch's do, so only its first and last bytes can be checked.
-void require_on_device(const Context& context, uint64_t address, uint64_t size) {
-  for (const uint64_t byte : {address, address + size - 1}) {
-    int owner = context.device;
-    const bool is_known = find_owner(context.cu, byte, owner);
-    const bool wraps_around = byte < address;
-    if (!is_known || wraps_around) {
-      fail(Status::invalid_argument, "the {} bytes at {:#x} are not all CUDA memory", size, address);
-    }
-    if (owner != context.device) {
-      fail(Status::invalid_argument, "the memory at {:#x} belongs to another device, cuda:{}", address, owner);
-    }
-  }
-}
-
 }  // namespace
 
 std::unique_ptr<backend::Memory> allocate(const Context& context, uint64_t size) {
@@ -75,9 +60,24 @@ std::unique_ptr<backend::Memory> allocate_pinned(const Context& context, uint64_
   return memory;
 }
 
+// One range may span several mappings, as PyTorch's do, so only its first and last bytes can be checked.
+void check_address(const Context& context, uint64_t address, uint64_t size) {
+  if (!context.cu.cuPointerGetAttribute) return;
+  for (const uint64_t byte : {address, address + size - 1}) {
+    int owner = context.device;
+    const bool is_known = find_owner(context.cu, byte, owner);
+    const bool wraps_around = byte < address;
+    if (!is_known || wraps_around) {
+      fail(Status::invalid_argument, "the {} bytes at {:#x} are not all CUDA memory", size, address);
+    }
+    if (owner != context.device) {
+      fail(Status::invalid_argument, "the memory at {:#x} belongs to another device, cuda:{}", address, owner);
+    }
+  }
+}
+
 std::unique_ptr<backend::Memory> wrap_memory(const Context& context, uint64_t address, uint64_t size) {
-  const ScopedContext scope(context);
-  if (context.cu.cuPointerGetAttribute) require_on_device(context, address, size);
+  check_address(context, address, size);
   auto memory = std::make_unique<backend::Memory>();
   memory->handle = address;
   return memory;

@@ -1,15 +1,14 @@
-// Copies, fills, events and waits on a CUDA stream.
+// Copies, fills, events, waits and captures on a CUDA stream.
 #include "backends/cuda/queue.hpp"
 
 #include <cstring>
+#include <optional>
+#include <tuple>
 
 namespace shim::cuda {
 namespace {
 
 using backend::DeviceAddress;
-
-// Making the context current would add noticeably to a short wait, so finish() first polls this long without it.
-constexpr uint64_t kPollWithoutContextNanoseconds = 50'000;
 
 // `query` is cuEventQuery or cuStreamQuery.
 template <class Query, class Handle>
@@ -65,6 +64,7 @@ class Queue final : public backend::Queue {
   Queue(const Context& context, CUstream stream, bool owned, bool timed)
       : context_(context), cu_(context.cu), stream_(stream), owned_(owned), timed_(timed) {
     handle = reinterpret_cast<uint64_t>(stream);
+    is_default_stream = handle < kPerThreadStream;
   }
   ~Queue() override {
     if (owned_) context_.destroy(cu_.cuStreamDestroy, stream_);
@@ -109,7 +109,7 @@ class Queue final : public backend::Queue {
   // cuStreamSynchronize would spin for the whole wait. Only the context's flags could stop that, and other libraries
   // share them. So this polls for a short time, and then sleeps on an event.
   void finish() override {
-    if (finishes_without_context()) return;
+    if (finishes_quickly()) return;
     const ScopedContext scope(context_);
     const auto is_idle = [&] { return is_done(context_, cu_.cuStreamQuery, stream_); };
     if (!backend::poll(is_idle, backend::kSpinNanoseconds, true)) {
@@ -124,19 +124,55 @@ class Queue final : public backend::Queue {
     context_.call(cu_.cuStreamSynchronize, stream_);
   }
 
- private:
-  // The fast path of finish(). On an error it returns false, and the usual path then meets the error and reports it.
-  bool finishes_without_context() const {
+  // On an error it returns false. The usual wait then meets the error, and reports it.
+  bool finishes_quickly() override {
     if (!has_own_context(*this) || context_.may_print || !context_.launches_from_any_context) return false;
+    const RelaxedCaptureMode relaxed(cu_);
     CUresult status = CUDA_SUCCESS;
     const auto has_answer = [&] {
       status = cu_.cuStreamQuery(stream_);
       return status != CUDA_ERROR_NOT_READY;
     };
-    backend::poll(has_answer, kPollWithoutContextNanoseconds, true);
+    backend::poll(has_answer, backend::kQuickWaitNanoseconds, true);
     return status == CUDA_SUCCESS;
   }
 
+  bool is_capturing() override {
+    if (!cu_.cuStreamIsCapturing) return false;
+    std::optional<ScopedContext> scope;
+    if (!has_own_context(*this) || !context_.launches_from_any_context) scope.emplace(context_);
+    int capture = CU_STREAM_CAPTURE_STATUS_NONE;
+    const CUresult status = cu_.cuStreamIsCapturing(stream_, &capture);
+    if (status == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT) return true;
+    if (status != CUDA_SUCCESS) throw error_of(cu_, status, "cuStreamIsCapturing");
+    return capture != CU_STREAM_CAPTURE_STATUS_NONE;
+  }
+
+  // A user object is CUDA's way for a graph, and each executable graph that is made from it, to own something.
+  void attach_to_capture(std::shared_ptr<void> owned) override {
+    const ScopedContext scope(context_);
+    int capture = CU_STREAM_CAPTURE_STATUS_NONE;
+    CUgraph graph = nullptr;
+    context_.call(cu_.cuStreamGetCaptureInfo, stream_, &capture, nullptr, &graph, nullptr, nullptr);
+    if (capture != CU_STREAM_CAPTURE_STATUS_ACTIVE) {
+      fail(Status::driver_error, "an earlier error has invalidated the stream's capture: end the capture");
+    }
+
+    auto reference = std::make_unique<std::shared_ptr<void>>(std::move(owned));
+    const CUhostFn destroy = [](void* given) { delete static_cast<std::shared_ptr<void>*>(given); };
+    CUuserObject object = nullptr;
+    context_.call(cu_.cuUserObjectCreate, &object, reference.get(), destroy, 1U,
+                  unsigned{CU_USER_OBJECT_NO_DESTRUCTOR_SYNC});
+    std::ignore = reference.release();  // the user object has it now
+    try {
+      context_.call(cu_.cuGraphRetainUserObject, graph, object, 1U, unsigned{CU_GRAPH_USER_OBJECT_MOVE});
+    } catch (const Error&) {
+      cu_.cuUserObjectRelease(object, 1);
+      throw;
+    }
+  }
+
+ private:
   // Fills with one of the cuMemsetD functions. False if its element does not fit the pattern or the address.
   template <class Element, class Function>
   bool try_memset(const Function& function, DeviceAddress to, uint64_t size, std::span<const std::byte> pattern) {
@@ -173,12 +209,16 @@ std::unique_ptr<backend::Queue> wrap_queue(const Context& context, CUstream stre
   if (reinterpret_cast<uint64_t>(stream) == kPerThreadStream) {
     fail(Status::unsupported, "CU_STREAM_PER_THREAD is a different stream on each thread, so it cannot be a queue");
   }
-  const ScopedContext scope(context);
+  return borrow_stream(context, stream, true);
+}
+
+std::unique_ptr<backend::Queue> borrow_stream(const Context& context, CUstream stream, bool timed) {
+  auto queue = std::make_unique<Queue>(context, stream, false, timed);
   CUcontext owner = context.get();
-  if (context.cu.cuStreamGetCtx) context.call(context.cu.cuStreamGetCtx, stream, &owner);
+  if (has_own_context(*queue) && context.cu.cuStreamGetCtx) context.call(context.cu.cuStreamGetCtx, stream, &owner);
   if (owner != context.get())
     fail(Status::invalid_argument, "the stream does not belong to this device's primary context");
-  return std::make_unique<Queue>(context, stream, false, true);
+  return queue;
 }
 
 }  // namespace shim::cuda

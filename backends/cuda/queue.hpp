@@ -12,6 +12,7 @@ inline constexpr uint64_t kPerThreadStream = 2;
 
 std::unique_ptr<backend::Queue> new_queue(const Context& context, bool timed);
 std::unique_ptr<backend::Queue> wrap_queue(const Context& context, CUstream stream);
+std::unique_ptr<backend::Queue> borrow_stream(const Context& context, CUstream stream, bool timed);
 
 // Whether the queue is a real stream, which belongs to one context, and not one of the special handles.
 inline bool has_own_context(const backend::Queue& queue) { return queue.handle > kPerThreadStream; }

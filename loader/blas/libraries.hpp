@@ -16,7 +16,6 @@ struct cusolverDnContext;
   X(int, cublasGetProperty, bare, required, (int type, Out<int> value)) \
   X(int, cublasCreate, v2, required, (Out<cublasHandle_t> handle)) \
   X(int, cublasSetStream, v2, required, (cublasHandle_t handle, CUstream streamId)) \
-  X(int, cublasDestroy, v2, required, (cublasHandle_t handle)) \
   GPUSHIM_CUBLAS_GEMM(X, cublasSgemm, float) \
   GPUSHIM_CUBLAS_GEMM(X, cublasDgemm, double)
 
@@ -35,7 +34,6 @@ struct cusolverDnContext;
 #define GPUSHIM_CUSOLVER_FUNCTIONS(X) \
   X(int, cusolverGetProperty, bare, required, (int type, Out<int> value)) \
   X(int, cusolverDnCreate, bare, required, (Out<cusolverDnHandle_t> handle)) \
-  X(int, cusolverDnDestroy, bare, required, (cusolverDnHandle_t handle)) \
   X(int, cusolverDnSetStream, bare, required, (cusolverDnHandle_t handle, CUstream streamId)) \
   GPUSHIM_CUSOLVER_ROUTINES(X, cusolverDnS, float) \
   GPUSHIM_CUSOLVER_ROUTINES(X, cusolverDnD, double)

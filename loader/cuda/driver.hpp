@@ -45,6 +45,16 @@
   X(CUresult, cuStreamQuery, bare, required, (CUstream hStream)) \
   X(CUresult, cuStreamSynchronize, bare, required, (CUstream hStream)) \
   X(CUresult, cuStreamWaitEvent, bare, required, (CUstream hStream, CUevent hEvent, unsigned flags)) \
+  X(CUresult, cuStreamIsCapturing, bare, optional, (CUstream hStream, Out<int> captureStatus)) \
+  X(CUresult, cuStreamGetCaptureInfo, v2, optional, \
+    (CUstream hStream, Out<int> captureStatus_out, uint64_t* id_out, Out<CUgraph> graph_out, \
+     const CUgraphNode** dependencies_out, size_t* numDependencies_out)) \
+  X(CUresult, cuThreadExchangeStreamCaptureMode, bare, optional, (Out<int> mode)) \
+  X(CUresult, cuUserObjectCreate, bare, optional, \
+    (Out<CUuserObject> object_out, void* ptr, CUhostFn destroy, unsigned initialRefcount, unsigned flags)) \
+  X(CUresult, cuUserObjectRelease, bare, optional, (CUuserObject object, unsigned count)) \
+  X(CUresult, cuGraphRetainUserObject, bare, optional, \
+    (CUgraph graph, CUuserObject object, unsigned count, unsigned flags)) \
   X(CUresult, cuEventCreate, bare, required, (Out<CUevent> phEvent, unsigned flags)) \
   X(CUresult, cuEventDestroy, v2_or_bare, required, (CUevent hEvent)) \
   X(CUresult, cuEventRecord, bare, required, (CUevent hEvent, CUstream hStream)) \

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 struct CUctx_st;
 struct CUmod_st;
@@ -13,11 +14,17 @@ struct CUlinkState_st;
 struct CUgraph_st;
 struct CUgraphNode_st;
 struct CUgraphExec_st;
+struct CUuserObject_st;
 struct CUuuid_st;  // 16 bytes
 
 // clang-format off
 #define GPUSHIM_CUDA_CONSTANTS(X) \
   X(CU_STREAM_NON_BLOCKING, 1) \
+  X(CU_STREAM_CAPTURE_MODE_RELAXED, 2) \
+  X(CU_STREAM_CAPTURE_STATUS_NONE, 0) \
+  X(CU_STREAM_CAPTURE_STATUS_ACTIVE, 1) \
+  X(CU_USER_OBJECT_NO_DESTRUCTOR_SYNC, 1) \
+  X(CU_GRAPH_USER_OBJECT_MOVE, 1) \
   X(CU_EVENT_BLOCKING_SYNC, 1) \
   X(CU_EVENT_DISABLE_TIMING, 2) \
   X(CU_MEMHOSTALLOC_PORTABLE, 1) \
@@ -99,6 +106,7 @@ struct CUuuid_st;  // 16 bytes
   X(CUDA_ERROR_MPS_CLIENT_TERMINATED, 810) \
   X(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, 900) \
   X(CUDA_ERROR_STREAM_CAPTURE_INVALIDATED, 901) \
+  X(CUDA_ERROR_STREAM_CAPTURE_IMPLICIT, 906) \
   X(CUDA_ERROR_EXTERNAL_DEVICE, 911) \
   X(CUDA_ERROR_INVALID_CLUSTER_SIZE, 912) \
   X(CUDA_ERROR_UNKNOWN, 999)
@@ -118,6 +126,8 @@ using CUlinkState = CUlinkState_st*;
 using CUgraph = CUgraph_st*;
 using CUgraphNode = CUgraphNode_st*;
 using CUgraphExec = CUgraphExec_st*;
+using CUuserObject = CUuserObject_st*;
+using CUhostFn = void (*)(void*);
 
 // CUDA_KERNEL_NODE_PARAMS_v1, which the functions without a suffix take in every driver. The _v2 functions take a
 // longer struct.

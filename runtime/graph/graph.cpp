@@ -36,7 +36,8 @@ void Graph::set_argument(uint32_t index, uint32_t position, const Argument& argu
 void Graph::replay(Queue* queue) {
   device().require_usable();
   Queue& chosen = device().queue_or_default(queue, "graph");
-  if (may_use_native_ && try_launch_native(*chosen.timeline)) return;
+  // CUDA cannot capture the launch of a graph, but it can capture each step.
+  if (may_use_native_ && !chosen.is_capturing() && try_launch_native(*chosen.timeline)) return;
   std::shared_ptr<const Steps> steps;
   {
     const std::lock_guard lock(mutex_);

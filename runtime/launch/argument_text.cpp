@@ -25,7 +25,8 @@ std::string text_of_argument(const backend::Argument& argument, Type parameter_t
   if (is_number(type) && size_of(type) == argument.size) return text_of_number(type, argument.data());
   if (argument.type == Type::native) return format("{:#x}", argument.bits);
   if (argument.type != Type::buffer) return format("{{{} bytes}}", argument.size);
-  if (argument.memory == nullptr) return "NULL";
+  if (argument.memory == nullptr && argument.bits == 0) return "NULL";
+  if (argument.memory == nullptr) return format("{:#x} ({} bytes)", argument.bits, argument.size);
   return format("{:#x}+{} ({} bytes)", argument.memory->handle, argument.bits, argument.size);
 }
 

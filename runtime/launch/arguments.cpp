@@ -39,9 +39,9 @@ bool takes_number(const Parameter& parameter, Type type) {
   return (is_integer(type) && is_integer(parameter.type)) || (type == Type::f16 && parameter.type == Type::bytes);
 }
 
-// For a number, a buffer, local memory or a native handle.
+// For a number, a buffer, an address, local memory or a native handle.
 bool takes_unconverted(const Parameter& parameter, Type type) {
-  if (type == Type::buffer) return takes_buffer(parameter);
+  if (type == Type::buffer || type == Type::address) return takes_buffer(parameter);
   if (is_number(type)) return takes_number(parameter, type);
   if (type != Type::local && type != Type::native) return false;
   return type == parameter.type || (parameter.type == Type::unknown && parameter.size == 0);
@@ -67,6 +67,7 @@ std::string describe_wanted(const Parameter& parameter) {
 std::string describe_given(const Argument& given) {
   if (given.type == Type::bytes) return format("{} bytes", given.size);
   if (given.type == Type::buffer) return "a buffer";
+  if (given.type == Type::address) return "an array's address";
   if (is_untyped_number(given.type)) return "a number";
   return name_of(given.type);
 }
@@ -143,6 +144,8 @@ void ArgumentChecker::check_argument(size_t position, const Argument& given, bac
     checked.size = size_of(checked.type);
   } else if (checked.type == Type::buffer) {
     check_buffer(position, given, checked);
+  } else if (checked.type == Type::address) {
+    check_address(position, given, checked);
   } else if (checked.type == Type::local) {
     checked.size = given.size;
   } else if (checked.type == Type::native) {
@@ -182,7 +185,6 @@ void ArgumentChecker::check_buffer(size_t position, const Argument& given, backe
   checked.size = 0;
   checked.memory = nullptr;
   checked.bits = 0;
-  const Parameter& wanted = parameter(position);
   check_elements(position, given);
   if (buffer == nullptr) return;
   if (buffer->kind != Kind::buffer) {
@@ -197,20 +199,9 @@ void ArgumentChecker::check_buffer(size_t position, const Argument& given, backe
     fail(Status::invalid_argument, "{} was given a pinned buffer, which is host memory: copy it to a device buffer",
          describe_parameter(position));
   }
-  if (wanted.constant && buffer->size > device_.info.constant_memory) {
-    fail(Status::limit_exceeded, "{} was given {} bytes, and constant memory on {} holds {}",
-         describe_parameter(position), buffer->size, device_.title(), device_.info.constant_memory);
-  }
-  const uint64_t number_size = size_of(given.number_type());
-  if (wanted.width == 3 && number_size != 0 && has_checked_elements(wanted) && buffer->size % (4 * number_size) != 0) {
-    fail(Status::invalid_argument,
-         "{} takes 3-component vectors, which are padded to 4 numbers, and was given {} numbers: pad each to 4, or use "
-         "vload3 and vstore3 in the kernel",
-         describe_parameter(position), buffer->size / number_size);
-  }
+  check_pointee(position, given, buffer->size);
   if (buffer->size == 0) return;
-  // A misaligned access would fault, and the device would be lost.
-  const uint64_t alignment = std::max(wanted.pointee_alignment, number_size);
+  const uint64_t alignment = alignment_for(position, given);
   if ((buffer->alignment_base & (alignment - 1)) != 0) {
     fail(Status::invalid_argument, "{} needs memory at a multiple of {} bytes, and was given a view at offset {}",
          describe_parameter(position), alignment, buffer->offset);
@@ -218,6 +209,58 @@ void ArgumentChecker::check_buffer(size_t position, const Argument& given, backe
   checked.memory = buffer->memory;
   checked.bits = buffer->offset;
   checked.size = buffer->size;
+}
+
+// The backend gets it as a buffer with no allocation.
+void ArgumentChecker::check_address(size_t position, const Argument& given, backend::Argument& checked) const {
+  if (!device_.info.has_addresses) {
+    fail(Status::unsupported, "{} was given an address, and memory on {} has none: wrap its cl_mem as a buffer",
+         describe_parameter(position), device_.title());
+  }
+  check_elements(position, given);
+  check_pointee(position, given, given.size);
+  checked = {Type::buffer, given.size, given.size > 0 ? given.bits : 0, {.memory = nullptr}};
+  if (given.size == 0) return;
+  if (given.bits == 0) {
+    fail(Status::invalid_argument, "{} was given {} bytes at a null address", describe_parameter(position), given.size);
+  }
+  const uint64_t alignment = alignment_for(position, given);
+  if ((given.bits & (alignment - 1)) != 0) {
+    fail(Status::invalid_argument, "{} needs memory at a multiple of {} bytes, and was given the address {:#x}",
+         describe_parameter(position), alignment, given.bits);
+  }
+  try {
+    device_.native.check_address(given.bits, given.size);
+  } catch (const Error& error) {
+    fail(error.status, "{} was given an address that {} cannot use: {}", describe_parameter(position), device_.title(),
+         error.what());
+  }
+}
+
+// Checks the memory of a buffer or an address, which has that size, against what the parameter points to.
+void ArgumentChecker::check_pointee(size_t position, const Argument& given, uint64_t size) const {
+  const Parameter& wanted = parameter(position);
+  if (given.has_flag(Argument::kReadOnly) && !wanted.read_only) {
+    fail(Status::invalid_argument,
+         "{} was given read-only memory, and the kernel may write to it: pass a copy, or in OpenCL C declare it const",
+         describe_parameter(position));
+  }
+  if (wanted.constant && size > device_.info.constant_memory) {
+    fail(Status::limit_exceeded, "{} was given {} bytes, and constant memory on {} holds {}",
+         describe_parameter(position), size, device_.title(), device_.info.constant_memory);
+  }
+  const uint64_t number_size = size_of(given.number_type());
+  if (wanted.width == 3 && number_size != 0 && has_checked_elements(wanted) && size % (4 * number_size) != 0) {
+    fail(Status::invalid_argument,
+         "{} takes 3-component vectors, which are padded to 4 numbers, and was given {} numbers: pad each to 4, or use "
+         "vload3 and vstore3 in the kernel",
+         describe_parameter(position), size / number_size);
+  }
+}
+
+// A misaligned access would fault, and the device would be lost.
+uint64_t ArgumentChecker::alignment_for(size_t position, const Argument& given) const {
+  return std::max(parameter(position).pointee_alignment, size_of(given.number_type()));
 }
 
 // For an argument whose type is not exactly one that its parameter takes.

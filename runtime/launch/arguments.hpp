@@ -9,11 +9,15 @@ namespace shim::runtime {
 
 // It has the layout of gpushim_argument, so that a launch reads the caller's array and copies nothing.
 struct [[gnu::may_alias]] Argument {
-  // GPUSHIM_ELEMENT_TRIPLES and GPUSHIM_ELEMENT_OTHER.
-  static constexpr int32_t kTriples = 0x100, kOther = 0x200;
+  // The GPUSHIM_ELEMENT_ flags.
+  static constexpr int32_t kTriples = 0x100, kOther = 0x200, kReadOnly = 0x400;
 
-  Type number_type() const { return Type(int32_t(element) & ~(kTriples | kOther)); }
+  Type number_type() const { return Type(int32_t(element) & ~(kTriples | kOther | kReadOnly)); }
   bool has_flag(int32_t flag) const { return (int32_t(element) & flag) != 0; }
+  // Null unless the argument is a buffer.
+  Allocation* allocation() const {
+    return type == Type::buffer && buffer != nullptr ? buffer->allocation.get() : nullptr;
+  }
 
   Type type;
   Type element;  // with the flags above
@@ -22,7 +26,7 @@ struct [[gnu::may_alias]] Argument {
     const void* bytes;
     const Buffer* buffer;  // until it is checked, this may be a handle of any kind
   };
-  uint64_t size;  // of bytes, or of local memory
+  uint64_t size;  // of bytes, of local memory, or of the memory at an address
 };
 
 // There are two paths. The fast one accepts exact matches, and leaves everything else to the full one. That
@@ -101,6 +105,9 @@ class ArgumentChecker {
   void check_local_memory(uint64_t requested) const;
   void check_elements(size_t position, const Argument& given) const;
   void check_buffer(size_t position, const Argument& given, backend::Argument& checked) const;
+  void check_address(size_t position, const Argument& given, backend::Argument& checked) const;
+  void check_pointee(size_t position, const Argument& given, uint64_t size) const;
+  uint64_t alignment_for(size_t position, const Argument& given) const;
   void convert(size_t position, const Argument& given, backend::Argument& checked) const;
   void take_bytes(size_t position, const Argument& given, backend::Argument& checked) const;
   void take_number(size_t position, const Argument& given, backend::Argument& checked) const;

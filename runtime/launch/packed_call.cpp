@@ -275,6 +275,10 @@ class PackedLaunch {
 
 }  // namespace
 
-void run_packed_call(const PackedCall& packed) { PackedLaunch(packed).run(); }
+void run_packed_call(const PackedCall& packed) {
+  const Queue& queue = packed.kernel.device().queue_or_default(packed.queue, "kernel");
+  if (queue.is_capturing()) throw CaptureConflict("a packed call");
+  PackedLaunch(packed).run();
+}
 
 }  // namespace shim::runtime

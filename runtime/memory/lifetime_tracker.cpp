@@ -26,9 +26,42 @@ std::shared_ptr<Timeline> LifetimeTracker::add_queue(std::unique_ptr<backend::Qu
   return timelines_.emplace_back(std::make_shared<Timeline>(std::move(queue), epoch_, bit));
 }
 
+// Without a last fence, nobody can tell when the queue's work ends. Its memory is then freed and not pooled, because
+// the driver's free waits for that work.
+void LifetimeTracker::remove_queue(Timeline& timeline) noexcept {
+  const bool is_tracked = timeline.close();
+  if (is_tracked) return;
+  const std::lock_guard lock(mutex_);
+  untracked_queue_bits_ |= timeline.bit;
+  for (const Released& entry : unfenced_) {
+    if ((entry.resource->queue_bits_ & timeline.bit) != 0) entry.resource->mark_external();
+  }
+}
+
 // Nobody can wait for a queue that was released, so only this finds out that its work is over.
 void LifetimeTracker::forget_closed_queues() noexcept {
   std::erase_if(timelines_, [](const auto& timeline) { return timeline->is_closed_and_finished(); });
+}
+
+// ---- In state 1 ----
+
+void LifetimeTracker::share_with_capture(backend::Queue& queue, std::span<Resource* const> used) {
+  auto work = std::make_unique<CapturedWork>();
+  for (Resource* resource : used) work->used.push_back(resource->shared_from_this());
+  const auto add_to_ended = [this](CapturedWork* ended) {
+    ended->next = ended_captures_;
+    while (!ended_captures_.compare_exchange_weak(ended->next, ended)) continue;
+  };
+  queue.attach_to_capture(std::shared_ptr<CapturedWork>(work.release(), add_to_ended));
+  for (Resource* resource : used) resource->mark_external();  // gpushim will not see the replays
+}
+
+void LifetimeTracker::release_ended_captures() noexcept {
+  if (ended_captures_ == nullptr) return;
+  for (CapturedWork* next = ended_captures_.exchange(nullptr); next != nullptr;) {
+    const std::unique_ptr<CapturedWork> work(next);
+    next = work->next;
+  }
 }
 
 // ---- From state 1 ----
@@ -38,6 +71,7 @@ void LifetimeTracker::retire(std::unique_ptr<Resource> resource) noexcept {
   if (was_ever_used) {
     note_release_in_trace(*resource);
     const std::lock_guard lock(mutex_);
+    if ((resource->queue_bits_ & untracked_queue_bits_) != 0) resource->mark_external();
     const Resource& released = *resource;
     if (!is_known_unused(released) && try_add_unfenced(resource)) {
       // Only the pool is waiting for pooled memory, so that can share its fence with a batch.
@@ -87,16 +121,20 @@ void LifetimeTracker::fence_all() noexcept try {
     overflow_ = overflow_->next_overflow_;
     unfenced_bytes_ += entry.resource->pooled_size;
   }
-  while (!unfenced_.empty()) {
-    Released& entry = unfenced_.front();
+  has_postponed_fences_ = false;
+  for (auto next = unfenced_.begin(); next != unfenced_.end();) {
+    const auto entry = next++;
     try {
-      entry.fences = fences_for(*entry.resource);
+      entry->fences = fences_for(*entry->resource);
+    } catch (const CaptureConflict&) {
+      has_postponed_fences_ = true;
+      continue;
     } catch (const std::runtime_error&) {
-      wait_without_events(*entry.resource);
+      wait_without_events(*entry->resource);
     }
-    unfenced_bytes_ -= entry.resource->pooled_size;
-    fenced_bytes_ += entry.resource->pooled_size;
-    fenced_.splice(fenced_.end(), unfenced_, unfenced_.begin());
+    unfenced_bytes_ -= entry->resource->pooled_size;
+    fenced_bytes_ += entry->resource->pooled_size;
+    fenced_.splice(fenced_.end(), unfenced_, entry);
   }
 } catch (const std::bad_alloc&) {
   // The rest stay unfenced until the next call. To wait for them instead could deadlock, if their work waits for this
@@ -123,8 +161,10 @@ void LifetimeTracker::wait_without_events(Resource& resource) noexcept {
 // ---- To state 4 ----
 
 void LifetimeTracker::collect(Sweep sweep) noexcept {
+  if (sweep != Sweep::all_if_idle) release_ended_captures();
   if (released_count_ == 0) return;
   std::unique_lock lock(mutex_);
+  if (has_postponed_fences_ && sweep == Sweep::all) fence_all();
   ReleasedList finished = take_finished(sweep);
   being_destroyed_ += finished.size();
   released_count_ -= finished.size();
@@ -192,6 +232,7 @@ bool LifetimeTracker::have_fences_passed(Released& entry) const noexcept {
 }
 
 void LifetimeTracker::collect_all_finished() noexcept {
+  release_ended_captures();
   if (released_count_ == 0) return;
   {
     const std::lock_guard lock(mutex_);
@@ -209,6 +250,20 @@ void LifetimeTracker::collect_all_finished() noexcept {
 bool LifetimeTracker::is_unused(const Resource& resource) {
   const std::lock_guard lock(mutex_);
   return is_known_unused(resource);
+}
+
+LifetimeTracker::Fences LifetimeTracker::fences_on_other_queues(const Resource& resource, const Timeline* except) {
+  Fences fences;
+  const std::lock_guard lock(mutex_);
+  for (const auto& timeline : timelines_) {
+    if ((resource.queue_bits_ & timeline->bit) == 0 || timeline.get() == except) continue;
+    try {
+      if (auto fence = timeline->fence(resource.last_used_)) fences.push_back({timeline, std::move(fence)});
+    } catch (const CaptureConflict&) {
+      // Its work from before the capture is for the application to order.
+    }
+  }
+  return fences;
 }
 
 void LifetimeTracker::wait_for(const Resource& resource) {
@@ -266,6 +321,7 @@ void LifetimeTracker::throttle(uint64_t max_bytes) noexcept try {
 }
 
 void LifetimeTracker::drain() {
+  release_ended_captures();
   Fences fences;
   {
     const std::lock_guard lock(mutex_);

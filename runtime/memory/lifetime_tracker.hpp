@@ -8,23 +8,25 @@
 //
 // A resource is in one of these states:
 //
-//   1. Owned. A buffer, a program or a graph refers to it, and launches and copies stamp it. When the last owner lets
-//      go, retire() moves it to 4 if earlier waits cover its stamps, and to 2 otherwise.
+//   1. Owned. A buffer, a program, a graph or the application's captured graph refers to it, and launches and copies
+//      stamp it. When the last owner lets go, retire() moves it to 4 if earlier waits cover its stamps, and to 2
+//      otherwise.
 //   2. Unfenced. Work may still use it, and no event has been recorded to tell when that ends. Pooled memory stays
 //      here until there is a batch of it, which then shares one event. Anything else goes on to 3 at once, since its
 //      owner may be waiting for a deleter or for the memory. A wait that covers it moves it straight to 4.
+//      It stays here for as long as the application is capturing one of its queues, which can then get no fence.
 //      It is in `unfenced_`, or in `overflow_` if there was no host memory for that list's node.
 //   3. Fenced. It is in `fenced_`, with a fence on each queue that may use it. collect() polls the fences, and moves it
 //      to 4 once they have all passed. Later waits, allocations and releases on the device call collect().
 //   4. Being destroyed. Its destructor runs with no lock held, because it may call the application's deleter, or a
-//   driver's
-//      free that waits for the device. Pooled memory goes to the pool.
+//      driver's free that waits for the device. Pooled memory goes to the pool.
 #pragma once
 
 #include <atomic>
 #include <list>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <vector>
 
 #include "runtime/memory/timeline.hpp"
@@ -45,6 +47,21 @@ class LifetimeTracker {
     });
   }
 
+  // Call before capturing work on `queue`. The application's graph becomes an owner of what the work uses.
+  void share_with_capture(backend::Queue& queue, std::span<Resource* const> used);
+  // Closes a queue's timeline.
+  void remove_queue(Timeline& timeline) noexcept;
+
+  struct QueueFence {
+    bool operator==(const QueueFence&) const = default;
+
+    std::shared_ptr<Timeline> timeline;
+    std::shared_ptr<Timeline::Fence> fence;
+  };
+  using Fences = std::vector<QueueFence>;
+
+  // Fences after the work that uses the resource. They leave out `except`, and queues that are being captured.
+  Fences fences_on_other_queues(const Resource& resource, const Timeline* except);
   // Whether the waits so far have covered all queued work that uses the resource.
   bool is_unused(const Resource& resource);
   // Waits for all queued work that uses the resource. The application can interrupt it.
@@ -59,9 +76,9 @@ class LifetimeTracker {
     all_if_idle,  // none unless every queue is idle, since a driver's free may wait for the whole device
   };
 
-  // Destroys the released resources whose work is known to have finished. It records no event, and waits for no work.
+  // Destroys the released resources whose work is known to have finished. It waits for no work.
   void collect(Sweep sweep) noexcept;
-  // Like collect(), but first records events for the resources that have no fence yet.
+  // Like collect(), but first records events for all the resources that have no fence yet.
   void collect_all_finished() noexcept;
   // Waits until every released resource has been destroyed. The application can interrupt it.
   void drain();
@@ -69,13 +86,11 @@ class LifetimeTracker {
   void throttle(uint64_t max_bytes) noexcept;
 
  private:
-  struct QueueFence {
-    bool operator==(const QueueFence&) const = default;
-
-    std::shared_ptr<Timeline> timeline;
-    std::shared_ptr<Timeline::Fence> fence;
+  // What one piece of captured work uses.
+  struct CapturedWork {
+    std::vector<std::shared_ptr<Resource>> used;
+    CapturedWork* next = nullptr;
   };
-  using Fences = std::vector<QueueFence>;
 
   struct Released {
     std::unique_ptr<Resource> resource;
@@ -85,6 +100,7 @@ class LifetimeTracker {
   using ReleasedList = std::list<Released>;
 
   void retire(std::unique_ptr<Resource> resource) noexcept;
+  void release_ended_captures() noexcept;
   // False if the time ran out. Failed work counts as finished: whoever waits on its queue gets the error.
   static bool wait_for_fences(const Fences& fences, uint64_t nanoseconds) noexcept;
 
@@ -103,7 +119,11 @@ class LifetimeTracker {
   std::atomic<Epoch> epoch_{1};
   std::atomic<size_t> released_count_{0};   // in states 2 and 3
   std::atomic<size_t> being_destroyed_{0};  // by collect()
+  // A list of the work whose graphs have been destroyed. The driver reports that on a thread that may not call it.
+  std::atomic<CapturedWork*> ended_captures_{nullptr};
   std::mutex mutex_;
+  uint64_t untracked_queue_bits_ = 0;  // of queues that were released during a capture, with work that has no fence
+  bool has_postponed_fences_ = false;  // because of a capture
   uint64_t queues_made_ = 0;
   uint64_t sweep_number_ = 0;  // counts the passes over `fenced_`
   // The open queues, and closed ones that may have work. A fence in `fenced_` can outlive its queue's entry here.

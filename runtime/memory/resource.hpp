@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <memory>
 
 namespace shim::runtime {
 
@@ -15,7 +16,7 @@ inline void raise_to(std::atomic<Epoch>& stamp, Epoch epoch) {
   while (seen < epoch && !stamp.compare_exchange_weak(seen, epoch)) continue;
 }
 
-class Resource {
+class Resource : public std::enable_shared_from_this<Resource> {
  public:
   Resource() = default;
   Resource(const Resource&) = delete;
@@ -29,7 +30,7 @@ class Resource {
   }
 
   // From now on, assume that any work on any queue uses this. It is for a resource whose native handle was given out,
-  // and for one whose work has failed.
+  // one that the application's graph has captured, and one whose work has failed.
   void mark_external() {
     queue_bits_ = UINT64_MAX;
     last_used_ = UINT64_MAX;

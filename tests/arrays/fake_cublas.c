@@ -16,6 +16,5 @@ int cublasCreate_v2(void** handle) {
 }
 
 int cublasSetStream_v2(void) { return kSuccess; }
-int cublasDestroy_v2(void) { return kSuccess; }
 int cublasSgemm_v2(void) { return kSuccess; }
 int cublasDgemm_v2(void) { return kSuccess; }

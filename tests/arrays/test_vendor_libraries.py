@@ -38,13 +38,13 @@ def test_a_product_for_which_cublas_cannot_start_fails_and_does_not_fall_back(tm
     assert made == 2
 
 
-def test_each_queue_has_its_own_handle_and_two_are_kept_for_later_queues(tmp_path):
+def test_each_queue_has_its_own_handle_which_is_kept_for_a_later_queue(tmp_path):
     source, program = rigs.ROOT / "tests" / "arrays" / "products_on_queues.c", tmp_path / "program"
     rigs.succeed("cc", f"-I{rigs.ROOT / 'api'}", source, LIBRARY, f"-Wl,-rpath,{LIBRARY.parent}", "-o", program)
     done = rigs.run(program, env=with_fake_cublas(tmp_path, refusals=0))
     assert done.returncode == 0, done.stderr
-    counts = [done.stderr.count(f"[CUDA] cublas{name}_v2(") for name in ("Sgemm", "Create", "Destroy")]
-    assert counts == [20, 5 + 3, 3 + 3]
+    counts = [done.stderr.count(f"[CUDA] cublas{name}_v2(") for name in ("Sgemm", "Create")]
+    assert counts == [20, 5]
 
 
 @pytest.mark.parametrize("earlier", ["", "gpushim.driver('clblast')"])

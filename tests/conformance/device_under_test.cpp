@@ -34,6 +34,7 @@ bool is_simulator() { return is_oclgrind() || is_fake(); }
 
 bool suite_applies(const std::string& suite) {
   if (suite == "portable") return true;
+  if (suite == "streams") return current.backend() == "cuda";
   if (is_fake()) return !variable("CONFORMANCE_ALL").empty();  // the fault tests set it
   if (suite == "cuda") return prefers_ptx(current);
   if (suite == "opencl c") return takes_opencl_c();

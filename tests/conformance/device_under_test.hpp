@@ -5,6 +5,7 @@
 //   opencl c       those that take OpenCL C
 //   opencl, host   those of that backend
 //   cuda           CUDA devices, unless CONFORMANCE_CROSS has CUDA run OpenCL C in place of PTX
+//   streams        every CUDA device, the fake one too
 //   asynchronous   those that run queued work while the caller goes on
 //   large          all but simulators
 //   gpu            GPUs

@@ -9,7 +9,6 @@
 // cublas_v2.h defines these as macros for their _v2 names, and the lists add that suffix themselves.
 #undef cublasCreate
 #undef cublasSetStream
-#undef cublasDestroy
 #undef cublasSgemm
 #undef cublasDgemm
 #endif

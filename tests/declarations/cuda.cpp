@@ -41,6 +41,8 @@ CHECK_TYPE(CUlinkState)
 CHECK_TYPE(CUgraph)
 CHECK_TYPE(CUgraphNode)
 CHECK_TYPE(CUgraphExec)
+CHECK_TYPE(CUuserObject)
+CHECK_TYPE(CUhostFn)
 static_assert(sizeof(CUuuid_st) == 16);
 
 #define CHECK_SIZE(Ours, Theirs) static_assert(sizeof(Ours) == sizeof(Theirs), "differs: " #Ours);

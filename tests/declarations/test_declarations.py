@@ -1,4 +1,4 @@
-"""Checks the loader's lists against the vendors' headers, by compiling them together."""
+"""Checks our declarations against the headers of the drivers and of DLPack, by compiling them together."""
 
 import os
 import re
@@ -22,15 +22,21 @@ def cuda_folders():
     return folders
 
 
+def dlpack_folders():
+    found = list(rigs.ROOT.glob("build-tools/lib/python*/site-packages/tvm_ffi/include"))
+    return found or rigs.missing("dlpack", "the current dlpack.h is not there: run scripts/install-tools")
+
+
 def compile_check(source, *first_folders, flags=()):
     """A header in `first_folders` takes the place of the repository's."""
-    folders = [*first_folders, rigs.ROOT, *(cuda_folders() if source != "opencl.cpp" else [])]
+    vendor_folders = {"opencl.cpp": list, "dlpack.cpp": dlpack_folders}.get(source, cuda_folders)
+    folders = [*first_folders, rigs.ROOT, *vendor_folders()]
     compiler = shlex.split(os.environ.get("CXX", "c++"))
     includes = [f"-I{folder}" for folder in folders]
     return rigs.run(*compiler, "-std=c++20", "-fsyntax-only", *flags, *includes, HERE / source, env=rigs.environment())
 
 
-@pytest.mark.parametrize("source", ["cuda.cpp", "opencl.cpp", "trace.cpp"])
+@pytest.mark.parametrize("source", ["cuda.cpp", "dlpack.cpp", "opencl.cpp", "trace.cpp"])
 def test_every_declaration_agrees_with_the_vendors_header(source):
     done = compile_check(source)
     assert done.returncode == 0, done.stderr
@@ -63,6 +69,11 @@ MISTAKES = {
         ("loader/cuda/nvrtc.hpp", "(Out<int> numArchs)", "(Out<size_t> numArchs)", "nvrtcGetNumSupportedArchs"),
         ("loader/cuda/nvrtc.hpp", "_COMPILATION, 6)", "_COMPILATION, 8)", "NVRTC_ERROR_COMPILATION"),
         ("loader/cuda/attributes.hpp", "A(WARP_SIZE, 10)", "A(WARP_SIZE, 11)", "CU_DEVICE_ATTRIBUTE_WARP_SIZE"),
+    ],
+    "dlpack.cpp": [
+        ("bindings/python/native/dlpack_1.hpp", "kIsCopied = 2", "kIsCopied = 4", "kIsCopied"),
+        ("bindings/python/native/dlpack_1.hpp", "uint64_t flags", "uint32_t flags", "flags"),
+        ("bindings/python/native/dlpack_1.hpp", "int32_t device_id", "int64_t device_id", "current_work_stream"),
     ],
     "opencl.cpp": [("loader/opencl/driver.hpp", "size_t arg_size", "cl_uint arg_size", "clSetKernelArg")],
     "trace.cpp": [

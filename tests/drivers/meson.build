@@ -6,8 +6,8 @@ endif
 subdir('fakes')
 
 executable('scenarios',
-  'machine.cpp', 'c_api_validation.cpp', 'cuda_faults.cpp', 'cuda_graphs.cpp', 'cuda_memory.cpp', 'old_drivers.cpp',
-  'opencl_quirks.cpp', 'forks.cpp', 'pool.cpp', 'settings.cpp', 'staging.cpp',
+  'machine.cpp', 'c_api_validation.cpp', 'cuda_faults.cpp', 'cuda_graphs.cpp', 'cuda_memory.cpp', 'cuda_streams.cpp',
+  'old_drivers.cpp', 'opencl_quirks.cpp', 'forks.cpp', 'pool.cpp', 'settings.cpp', 'staging.cpp',
   cpp_args: '-DFAKES_FOLDER="@0@"'.format(meson.current_build_dir() / 'fakes'),
   dependencies: [harness_dep, gpushim_dep],
   link_depends: fakes,

@@ -28,6 +28,11 @@ def device(request, gpushim):
 
 
 @pytest.fixture
+def host(gpushim):
+    return gpushim.device("host")
+
+
+@pytest.fixture
 def cuda(gpushim):
     return device_for(gpushim, "cuda")
 
@@ -36,8 +41,8 @@ def cuda(gpushim):
 def python():
     """Runs a script in a process of its own, and returns the words that it prints. It must end cleanly."""
 
-    def run(script, env, cwd=rigs.SAMPLES, timeout=120):
-        done = rigs.run_python(script, env, cwd=cwd, timeout=timeout)
+    def run(script, env, cwd=rigs.SAMPLES, timeout=120, **options):
+        done = rigs.run_python(script, env, cwd=cwd, timeout=timeout, **options)
         assert done.stderr == "", done.stdout
         return done.stdout.split()
 

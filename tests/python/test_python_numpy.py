@@ -2,14 +2,12 @@
 
 import ast
 import copy
-import functools
 import graphlib
 import inspect
 import pickle
 import pydoc
 import re
 import runpy
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -18,15 +16,6 @@ import rigs
 from numpy.testing import assert_allclose, assert_array_equal
 
 HERE = Path(__file__).parent
-
-
-@functools.cache
-def python_with_numpy_2():
-    for python in (Path(sys.executable), rigs.ROOT / "build-tools" / "bin" / "python"):
-        script = "import numpy; print(numpy.lib.NumpyVersion(numpy.__version__) >= '2.1.0')"
-        if python.exists() and rigs.run(python, "-c", script, env=rigs.environment()).stdout == "True\n":
-            return python
-    return None
 
 
 @pytest.mark.parametrize(
@@ -42,18 +31,11 @@ def python_with_numpy_2():
     indirect=["device"],
 )
 def test_generated_expressions_give_what_numpy_2_does(device, seed, count, types):
-    if python_with_numpy_2() is None:
-        rigs.missing("numpy-2", "no Python here has NumPy 2.1 or later: run scripts/install-tools")
-    command = [python_with_numpy_2(), HERE / "expressions.py", device.id, seed, count, *types.split()]
+    command = [rigs.python_with_numpy_2(), HERE / "expressions.py", device.id, seed, count, *types.split()]
     printed = rigs.succeed(*command, env=rigs.environment(PYTHONPATH=rigs.python_package()))
     counts = re.fullmatch(r"(\d+) agreed, \d+ refused, \d+ left out, 0 differed\n", printed)
     assert counts, printed
     assert int(counts[1]) > 0.7 * count
-
-
-@pytest.fixture
-def host(gpushim):
-    return gpushim.device("host")
 
 
 def test_masks_promotion_aliasing_and_scalar_results_match_numpy(gpushim, device):

@@ -138,6 +138,22 @@ void collect(void* /*user*/, gpushim_device* /*device*/, uint64_t /*size*/) {
   env->DeleteLocalRef(found);
 }
 
+// `user` is a global reference to a Completion. gpushim's thread is attached only for the call, so that it keeps
+// neither the JVM nor a class loader alive.
+void report_done(void* user, gpushim_status status) {
+  JNIEnv* env = nullptr;
+  JavaVMAttachArgs thread{JNI_VERSION_10, const_cast<char*>("gpushim callbacks"), nullptr};
+  const bool was_attached = jvm->GetEnv(reinterpret_cast<void**>(&env), JNI_VERSION_10) == JNI_OK;
+  if (!was_attached && jvm->AttachCurrentThreadAsDaemon(reinterpret_cast<void**>(&env), &thread) != JNI_OK) return;
+  auto* completion = static_cast<jobject>(user);
+  jclass type = env->GetObjectClass(completion);
+  env->CallVoidMethod(completion, env->GetMethodID(type, "finish", "(I)V"), jint{status});
+  env->ExceptionClear();  // only an OutOfMemoryError is possible, and there is nobody to give it to
+  env->DeleteLocalRef(type);
+  env->DeleteGlobalRef(completion);
+  if (!was_attached) jvm->DetachCurrentThread();
+}
+
 }  // namespace
 
 extern "C" {
@@ -190,6 +206,15 @@ JNIEXPORT jint JNICALL Java_gpushim_Native_callPacked(JNIEnv* env, jclass /*type
   return gpushim_call(&call);
 } catch (const std::bad_alloc&) {
   return env->ThrowNew(env->FindClass("java/lang/OutOfMemoryError"), "no native memory is left for a packed call");
+}
+
+JNIEXPORT jint JNICALL Java_gpushim_Native_onDone(JNIEnv* env, jclass /*type*/, jlong event, jobject completion) {
+  jobject kept = env->NewGlobalRef(completion);
+  if (kept == nullptr)
+    return env->ThrowNew(env->FindClass("java/lang/OutOfMemoryError"), "no global reference is left");
+  const gpushim_status status = gpushim_event_on_done(cast<gpushim_event*>(event), report_done, kept);
+  if (status != GPUSHIM_OK) env->DeleteGlobalRef(kept);
+  return status;
 }
 
 JNIEXPORT void JNICALL Java_gpushim_Native_copy(JNIEnv* env, jclass /*type*/, jarray array, jlong offset, jlong address,

@@ -3,6 +3,7 @@
 from . import _core, _interpreter, linalg
 from ._arrays import Array
 from ._arrays import _restore_array as _restore_array
+from ._borrowing import from_dlpack
 from ._devices import Attempt, Device, Driver, device, devices, driver, drivers
 from ._dtypes import bfloat16
 from ._errors import Error, InvalidArgumentError, SingularError
@@ -48,7 +49,6 @@ from ._functions import (
 )
 from ._functions import round as round  # not in __all__, where it would hide the built-in
 from ._graphs import Graph
-from ._interop import from_dlpack
 from ._kernel_arguments import Local
 from ._programs import Code, Kernel, Parameter, Program, Signature, load, load_file
 from ._queues import Event, Queue

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
-from . import _core, _elementwise, _indexing, _interop, _numpy_dispatch, _printing, _products, _statistics, _transfers
+from . import _core, _elementwise, _exporting, _indexing, _numpy_dispatch, _printing, _products, _statistics, _transfers
 from ._elementwise import function_of, operator_of
 from ._errors import Error
 from ._handles import Handle, handle_class
@@ -334,9 +334,9 @@ class Array(_core.ArrayBase, Handle):
     def __array_function__(self, function: Any, types: Any, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
         return _numpy_dispatch.run_function(function, arguments, options)
 
-    __dlpack__ = _interop.export
-    __dlpack_device__ = _interop.dlpack_device
-    __cuda_array_interface__ = property(_interop.cuda_array_interface)
+    __dlpack__ = _exporting.dlpack
+    __dlpack_device__ = _exporting.dlpack_device
+    __cuda_array_interface__ = property(_exporting.cuda_array_interface)
 
 
 def _restore_array(values: NDArray[Any], device_id: str) -> Array:

@@ -26,6 +26,7 @@ MATHS: dict[str, int]
 TRACE_KINDS: dict[str, int]
 ELEMENT_TRIPLES: int
 ELEMENT_OTHER: int
+ELEMENT_READ_ONLY: int
 LIST_EACH_CARD_ONCE: int
 WHOLE: int
 EACH_ROW: int
@@ -46,6 +47,7 @@ class ArrayBase(Object):
     _strides: _IntTuple | None  # in elements; None if they are contiguous in row-major order
     _origin: int  # the position of the first element in the buffer
     _type: int
+    _element: int
 
     # These try compute_contiguous(), and fall back to the function that is bound as "run_operator".
     def __neg__(self) -> Array: ...
@@ -70,21 +72,22 @@ class ArrayBase(Object):
     def __xor__(self, other: Any) -> Array: ...
     def __rxor__(self, other: Any) -> Array: ...
 
-# An argument that is not a plain number, a contiguous array or None goes to the method _adapt().
+# It reads plain numbers, contiguous arrays, None and the tensors of _producers.py by itself. Any other argument goes to
+# the method _adapt(). `queue` is a Queue, or another library's stream.
 class KernelBase(Object):
     def __call__(
         self,
         *arguments: Any,
         size: Any = None,
         local: Any = None,
-        queue: Queue | None = None,
+        queue: object = None,
         grid: Any = None,
         offset: Any = None,
         shared_bytes: int = 0,
         round_up: bool = False,
     ) -> None: ...
 
-# Registers the class for a kind of handle, or one of "dtypes", "run_operator" and "error". core.hpp lists the names.
+# Registers the class for a kind of handle, or a table or function that the module needs. core.hpp lists the names.
 def bind(name: str, value: object, /) -> None: ...
 
 # Registers the collector and the check for signals. The listener gets the fields of each trace event.
@@ -116,9 +119,14 @@ def queue_after(queue: Queue, event: Event, /) -> None: ...
 def event_record(queue: Queue, /) -> Event: ...
 def event_elapsed(start: Event, end: Event, /) -> float: ...
 
-# These two return False for a TIMEOUT.
+# The callback gets None, or the exception that a wait would raise.
+def event_on_done(event: Event, callback: Callable[[Exception | None], object], /) -> None: ...
+
+# These two return False for a TIMEOUT. Python's signal handlers run while they wait.
 def queue_wait(queue: Queue, nanoseconds: int, /) -> bool: ...
 def event_wait(event: Event, nanoseconds: int, /) -> bool: ...
+
+# A function that writes to an array refuses one that is read-only.
 def buffer_create(device: Device, size: int, flags: int, /) -> Object: ...
 def buffer_size(buffer: Object, /) -> int: ...
 def buffer_fill(queue: Queue | None, buffer: Array, offset: int, size: int, pattern: bytes, length: int, /) -> None: ...
@@ -192,8 +200,18 @@ def array_lu_solve(
 ) -> None: ...
 def array_determinant(queue: None, a: _StridedView, /) -> tuple[float, float, float]: ...
 
-# Consumes a DLPack capsule. Returns (an owner that keeps it alive, address, (code, bits, lanes), shape, strides).
-def import_dlpack(capsule: object, /) -> tuple[object, int, tuple[int, int, int], _IntTuple, _IntTuple | None]: ...
+# Consumes a DLPack capsule. Returns an owner that keeps it alive, the address, (code, bits, lanes), the shape, the
+# strides, and whether it is read-only.
+def import_dlpack(
+    capsule: object, /
+) -> tuple[object, int, tuple[int, int, int], _IntTuple, _IntTuple | None, bool]: ...
 def export_dlpack(
-    array: Array, address: int, device: tuple[int, int], kind: tuple[int, int, int], strides: _IntTuple, /
+    array: Array,
+    address: int,
+    device: tuple[int, int],
+    kind: tuple[int, int, int],
+    strides: _IntTuple,
+    is_versioned: bool,
+    is_copied: bool,
+    /,
 ) -> object: ...

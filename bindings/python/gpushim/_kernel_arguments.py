@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from . import _interop
+from . import _borrowing
 from ._dtypes import element_of
 from ._errors import Error
 from ._memory import describe, is_array
@@ -47,10 +47,11 @@ class ArgumentAdapter:
         name = f", `{self._parameter.name}`," if self._parameter and self._parameter.name else ""
         self._subject = f"{kernel.signature.name}: the argument for parameter {position}{name}"
 
-    def adapt(self, value: Any, queue: Queue | None, borrowed: list[_interop.Borrowed] | None) -> object:
+    def adapt(self, value: Any, queue: Queue | None, streams: list[Queue | None] | None) -> object:
         """Returns a plain number, a contiguous array, a Local or a ByValue.
 
-        Another library's tensor is added to `borrowed`. That is None when the launch is recorded in a graph.
+        For another library's tensor, its stream is added to `streams`, or None if that is unknown. `streams` is itself
+        None when the launch is recorded in a graph.
         """
         if isinstance(value, np.generic):
             return self._of_numpy_scalar(value)
@@ -63,18 +64,24 @@ class ArgumentAdapter:
         if isinstance(value, Local):
             return value
         if is_array(value):
-            return self._of_view(value, queue, is_recorded=borrowed is None)
-        if not _interop.is_tensor(value):
+            return self._of_view(value, queue, is_recorded=streams is None)
+        if not _borrowing.is_tensor(value):
             raise Error(
                 f"{self._subject} is {value!r:.60}, and must be a number, an array, a tensor, bytes, Local or None"
             )
-        if borrowed is None:
+        if streams is None:
             raise Error(
                 f"{self._subject} is another library's tensor, which a graph cannot synchronize with: "
                 "call gpushim.from_dlpack()"
             )
-        borrowed.append(_interop.borrow(value, self._subject, self._kernel.device, queue))
-        return borrowed[-1].array
+        array, stream = _borrowing.borrow(value, self._subject, self._kernel.device, queue)
+        if array._strides is not None:
+            raise Error(
+                f"{self._subject} is not contiguous in row-major order: its shape is {array.shape} and its strides "
+                f"{array._strides}"
+            )
+        streams.append(stream)
+        return array
 
     def _of_numpy_scalar(self, value: Any) -> object:
         kind = self._parameter.type if self._parameter else "unknown"

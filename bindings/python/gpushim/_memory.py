@@ -43,10 +43,14 @@ def bytes_of(shape: IntTuple, dtype: np.dtype[Any]) -> int:
     return math.prod(shape) * dtype.itemsize
 
 
-def array_of(buffer: _core.Object, device: Device, layout: Layout, dtype: np.dtype[Any]) -> Array:
+def is_read_only(x: Array) -> bool:
+    return bool(x._element & _core.ELEMENT_READ_ONLY)
+
+
+def array_of(buffer: _core.Object, device: Device, layout: Layout, dtype: np.dtype[Any], *, read_only: bool) -> Array:
     """Wraps a buffer as an array. `layout.offset` is the position of the first element in the buffer."""
     strides = None if is_contiguous(layout) else layout.strides
-    element = element_of(dtype, layout.shape[-1:] == (3,))
+    element = element_of(dtype, layout.shape[-1:] == (3,)) | (_core.ELEMENT_READ_ONLY if read_only else 0)
     size = math.prod(layout.shape)
     return _core.new_array(buffer, device, layout.shape, dtype, strides, layout.offset, size, type_of(dtype), element)
 
@@ -66,17 +70,24 @@ def layout_of(x: Array) -> Layout:
     return Layout(x.shape, contiguous_strides(x.shape) if x._strides is None else x._strides)
 
 
+def span_of(layout: Layout) -> tuple[int, int]:
+    """How many elements a negative stride puts before the first, and how many lie from the lowest to the highest."""
+    if 0 in layout.shape:
+        return 0, 0
+    reaches = [(size - 1) * stride for size, stride in zip(layout.shape, layout.strides, strict=True)]
+    before, after = -sum(min(reach, 0) for reach in reaches), sum(max(reach, 0) for reach in reaches)
+    return before, before + 1 + after
+
+
 def view(x: Array, layout: Layout, dtype: np.dtype[Any] | None = None) -> Array:
     """A view of the array's memory. If `dtype` is given, the layout counts elements of that type."""
     dtype = x.dtype if dtype is None else dtype
     if 0 in layout.shape:
         return contiguous_array_of(_core.array_buffer_view(x, 0, 0), x.device, layout.shape, dtype)
-    # The view's buffer spans its lowest to its highest element. With a negative stride, some lie before the first.
-    reaches = [(size - 1) * stride for size, stride in zip(layout.shape, layout.strides, strict=True)]
-    before, after = -sum(min(reach, 0) for reach in reaches), sum(max(reach, 0) for reach in reaches)
+    before, count = span_of(layout)
     start = x._origin * x.dtype.itemsize + (layout.offset - before) * dtype.itemsize
-    buffer = _core.array_buffer_view(x, start, (before + 1 + after) * dtype.itemsize)
-    return array_of(buffer, x.device, Layout(layout.shape, layout.strides, before), dtype)
+    buffer = _core.array_buffer_view(x, start, count * dtype.itemsize)
+    return array_of(buffer, x.device, Layout(layout.shape, layout.strides, before), dtype, read_only=is_read_only(x))
 
 
 def require_numbers(x: Array) -> None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 
-from . import _core, _interop
+from . import _core, _dlpack, _streams
 from ._errors import Error
 from ._handles import Handle, HandleWithProperties, handle_class
 from ._kernel_arguments import ArgumentAdapter
@@ -143,6 +143,8 @@ class Kernel(_core.KernelBase, HandleWithProperties):
 
     Numbers are converted to their parameters' types. local= is the work-group size, and grid= counts work-groups in
     place of size=. The other options are offset=, shared_bytes= and round_up=.
+
+    A launch on PyTorch's or CuPy's tensors goes on their current stream. queue= also takes such a library's stream.
     """
 
     @cached_property
@@ -158,15 +160,31 @@ class Kernel(_core.KernelBase, HandleWithProperties):
     def __repr__(self) -> str:
         return f"<gpushim.Kernel {self.name} on {self.device.id}>"
 
-    # _core calls these two: the first for an argument that it cannot read, and the second after the launch.
+    # _core uses the rest, for what it cannot do by itself. `streams` lists those that must wait for the launch.
 
-    def _adapt(
-        self, position: int, value: Any, queue: Queue | None, borrowed: list[_interop.Borrowed] | None
-    ) -> object:
-        return ArgumentAdapter(self, position).adapt(value, queue, borrowed)
+    @cached_property
+    def _default_queue(self) -> Queue:
+        return self.device.queue
 
-    def _synchronize_owners(self, queue: Queue | None, borrowed: list[_interop.Borrowed]) -> None:
-        _interop.synchronize_owners(borrowed, queue or self.device.queue)
+    def _dlpack_device(self) -> _dlpack.Location:
+        return _dlpack.location_of(self.device)
+
+    def _adapt(self, position: int, value: Any, queue: Queue | None, streams: list[Queue | None] | None) -> object:
+        return ArgumentAdapter(self, position).adapt(value, queue, streams)
+
+    def _stream_handle(self, stream: object) -> int:
+        handle = _streams.handle_of(stream)
+        if not _dlpack.has_cuda_memory(self.device):
+            raise Error(f"`queue` is a CUDA stream, and the kernel is on {self.device.id}")
+        return handle
+
+    def _follow_stream(self, handle: int, streams: list[Queue | None]) -> None:
+        stream = _core.queue_wrap(self.device, handle)
+        _streams.follow(self._default_queue, stream, "the launch")
+        streams.append(stream)
+
+    def _synchronize_owners(self, queue: Queue | None, streams: list[Queue | None]) -> None:
+        _streams.make_wait(streams, queue or self._default_queue)
 
 
 @handle_class

@@ -2,40 +2,47 @@
 
 from __future__ import annotations
 
-import time
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Generator
+from typing import TYPE_CHECKING, Any
 
 from . import _core
 from ._handles import Handle, handle_class, require
 
-# A wait returns to Python this often, so that signal handlers run and Ctrl-C works.
-_SIGNAL_CHECK_SECONDS = 0.05
+if TYPE_CHECKING:
+    from concurrent.futures import Future
 
 
-def _wait(wait: Callable[[Any, int], bool], what: Handle, timeout: float | None) -> bool:
-    end = None if timeout is None else time.monotonic() + timeout
-    while True:
-        left = _SIGNAL_CHECK_SECONDS if end is None else min(max(end - time.monotonic(), 0), _SIGNAL_CHECK_SECONDS)
-        if wait(what, int(left * 1e9)):
-            if end is None:
-                # Only a wait without a time limit frees all the resources that the finished work was holding.
-                wait(what, _core.FOREVER)
-            _core.release_owners()
-            return True
-        if end is not None and time.monotonic() >= end:
-            return False
+def _nanoseconds(timeout: float | None) -> int:
+    return _core.FOREVER if timeout is None else int(min(max(timeout * 1e9, 0), _core.FOREVER - 1))
 
 
 @handle_class
 class Event(Handle):
-    """A point in a queue's work."""
+    """A point in a queue's work. `await event` waits for it without blocking asyncio's loop."""
 
     __slots__ = ()
 
     def wait(self, timeout: float | None = None) -> bool:
         """Waits for the work that was queued before the event. Returns False if `timeout` seconds pass first."""
-        return _wait(_core.event_wait, self, timeout)
+        return _core.event_wait(self, _nanoseconds(timeout))
+
+    def completion(self) -> Future[None]:
+        """A future that is done when the event completes, or that has the error that wait() would raise.
+
+        Its callbacks run on a thread of gpushim's, one at a time. They may call gpushim, but must not wait for another
+        such future. It cannot be cancelled.
+        """
+        from concurrent.futures import Future  # imported late, to keep the package's import quick
+
+        future: Future[None] = Future()
+        future.set_running_or_notify_cancel()
+        _core.event_on_done(self, lambda error: future.set_exception(error) if error else future.set_result(None))
+        return future
+
+    def __await__(self) -> Generator[Any, None, None]:
+        import asyncio  # imported late too
+
+        return asyncio.wrap_future(self.completion()).__await__()
 
     def seconds_since(self, start: Event) -> float:
         """Waits for both events, and returns the time between them, as the device measured it."""
@@ -47,13 +54,23 @@ class Event(Handle):
 
 @handle_class
 class Queue(Handle):
-    """Work on one queue runs in order. Work on different queues is ordered only by events."""
+    """Work on one queue runs in order. Work on different queues is ordered only by events.
+
+    `await queue` waits for the work queued so far, without blocking asyncio's loop.
+    """
 
     __slots__ = ()
 
     def wait(self, timeout: float | None = None) -> bool:
         """Waits for all the queued work. Returns False if `timeout` seconds pass first."""
-        return _wait(_core.queue_wait, self, timeout)
+        return _core.queue_wait(self, _nanoseconds(timeout))
+
+    def completion(self) -> Future[None]:
+        """As Event.completion(), for all the work queued so far."""
+        return self.record().completion()
+
+    def __await__(self) -> Generator[Any, None, None]:
+        return self.record().__await__()
 
     def record(self) -> Event:
         """Records an event that completes when all the work queued so far has finished."""

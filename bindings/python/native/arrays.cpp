@@ -115,6 +115,7 @@ PyObject* try_compute_contiguous(gpushim_operation operation, Args args) {
   });
   // The result has the operands' device and shape, but perhaps another type.
   ArrayBase fields = *reference;
+  fields.element &= ~GPUSHIM_ELEMENT_READ_ONLY;
   if (out.type != reference->type) {
     fields.type = out.type;
     fields.element = out.type | (reference->element & GPUSHIM_ELEMENT_TRIPLES);
@@ -205,6 +206,7 @@ PyObject* array_compute(CallScope& /*scope*/, Args args) {
   const auto operation = gpushim_operation(integer_of(args[1]));
   const uint32_t flags = uint32_t(integer_of(args[2])) | GPUSHIM_PROMOTE;
   gpushim_array out = operand_of(args[3]);
+  if (out.buffer != nullptr) require_writable(PyTuple_GetItem(args[3], 0));
   Operands operands;
   const uint32_t count = read_operands(args.subspan(4), operands);
   call([&] { return gpushim_array_compute(queue, operation, flags, &out, operands.data(), count); });

@@ -1,4 +1,4 @@
-// gpushim's calls into Python: the collector, the trace listener and the interrupt check.
+// gpushim's calls into Python: the collector, the trace listener, the interrupt check and completion callbacks.
 //
 // Once the interpreter is finalizing, it ends any other thread that asks for the GIL, with pthread_exit(). Inside a
 // callback, that would unwind through gpushim and its driver, and abort the process. So each callback holds a
@@ -58,6 +58,16 @@ void forward_trace_event(void* /*user*/, const gpushim_trace_event* event) {
   with_gil([&] { finish_call(listener, PyObject_CallFunction(listener, "(N)", to_python(*event))); });
 }
 
+// `user` is a reference to the callable.
+void report_done(void* user, gpushim_status status) {
+  with_gil([&] {
+    auto* callback = static_cast<PyObject*>(user);
+    finish_call(callback,
+                PyObject_CallFunction(callback, "(N)", status == GPUSHIM_OK ? Py_NewRef(Py_None) : new_error(status)));
+    Py_DECREF(callback);
+  });
+}
+
 int check_signals(void* /*user*/) {
   bool has_raised = false;
   with_gil([&] {
@@ -105,6 +115,16 @@ PyObject* trace_listen(CallScope& /*scope*/, Args args) {
   require_count(args, 1);
   const gpushim_trace_listener function = args[0] == Py_True ? forward_trace_event : nullptr;
   call([&] { return gpushim_trace_listen(function, nullptr); });
+  Py_RETURN_NONE;
+}
+
+PyObject* event_on_done(CallScope& /*scope*/, Args args) {
+  require_count(args, 2);
+  auto* event = static_cast<gpushim_event*>(handle_of(args[0], registry.event));
+  PyObject* callback = Py_NewRef(args[1]);
+  const gpushim_status status = without_gil([&] { return gpushim_event_on_done(event, report_done, callback); });
+  if (status != GPUSHIM_OK) Py_DECREF(callback);
+  check(status);
   Py_RETURN_NONE;
 }
 

@@ -37,6 +37,12 @@ gpushim_buffer* buffer_of(PyObject* object) {
   return static_cast<gpushim_buffer*>(handle_of(object));
 }
 
+void require_writable(PyObject* object) {
+  const ArrayBase* array = as_array_base(object);
+  if (array != nullptr && array->is_read_only())
+    refuse("the array is read-only, because the tensor that it shares is: write to its copy()");
+}
+
 uint64_t size_of(CallScope& scope, PyObject* object) {
   PyObject* number = PyLong_CheckExact(object) ? object : scope.own(PyNumber_Index(object));
   const uint64_t size = PyLong_AsUnsignedLongLong(number);

@@ -8,6 +8,7 @@
 #include <gpushim_ops.h>
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <type_traits>
@@ -23,24 +24,33 @@ struct Object {
 
 // An array. Its handle is a buffer that spans its lowest to its highest element.
 struct ArrayBase {
+  bool is_read_only() const { return (element & GPUSHIM_ELEMENT_READ_ONLY) != 0; }
+
   Object object;
   PyObject *device, *shape, *dtype;
   PyObject* strides;  // in elements, or None if they are contiguous in row-major order
   long long origin;   // the position of its first element in the buffer
   unsigned long long size;
   gpushim_type type;     // for arithmetic, or UNKNOWN
-  gpushim_type element;  // for a launch, where a complex number or a record counts as its parts
+  gpushim_type element;  // for a launch, with its flags. A complex number or a record counts as its parts
+};
+
+// A kernel. Its DLPack device is filled in when it first meets another library's tensor.
+struct KernelBase {
+  Object object;
+  int dlpack_device_type, dlpack_device_id;
 };
 
 extern PyTypeObject *object_type, *array_base_type;
 
-// What the package's Python code has registered with bind(): the class for each kind of handle, and three callables
-// or tables.
+// What the package's Python code has registered with bind(): the class for each kind of handle, and some callables
+// and tables.
 struct Registry {
   PyObject *device, *queue, *event, *code, *program, *kernel, *graph, *array;
   PyObject* dtypes;        // a dict from each gpushim_type of element to its dtype
   PyObject* run_operator;  // the general path for an operator; it takes the operation and the operands
   PyObject* error;         // makes the exception for a message, a status's name and a driver's code
+  PyObject *describe_producer, *element_of_data_type;  // the functions of those names in _producers.py
 };
 extern Registry registry;
 
@@ -118,6 +128,7 @@ using Args = std::span<PyObject* const>;
 // check() and refuse() raise gpushim.Error, and refuse_type() a TypeError. After an interrupted call, check() raises
 // what the signal handler raised.
 void check(gpushim_status status);
+PyObject* new_error(gpushim_status status);  // for this thread's latest failure
 [[noreturn]] void refuse(const std::string& message);
 [[noreturn]] void refuse_type(const std::string& message);
 void require_count(Args args, size_t count);
@@ -136,6 +147,7 @@ inline ArrayBase* as_array_base(PyObject* object) {
 // Returns null for None. The object must be an instance of `type`, or any handle if `type` is null.
 void* handle_of(PyObject* object, PyObject* type = nullptr);
 gpushim_buffer* buffer_of(PyObject* object);  // which must be contiguous
+void require_writable(PyObject* object);      // which passes anything but a read-only array
 uint64_t size_of(CallScope& scope, PyObject* object);
 int64_t integer_of(PyObject* object);
 const char* text_of(CallScope& scope, PyObject* object);  // null for None
@@ -172,13 +184,34 @@ PyObject* graph_set_argument(CallScope& scope, Args args);
 // ---- dlpack.cpp
 PyObject* import_dlpack(CallScope& scope, Args args);
 PyObject* export_dlpack(CallScope& scope, Args args);
+
+// ---- tensors.cpp
+struct TensorArgument {
+  gpushim_argument argument;
+  uint64_t stream;  // its library's current one, on CUDA
+};
+// Empty unless the value is another library's tensor that the kernel can take by its address.
+std::optional<TensorArgument> try_read_tensor(CallScope& scope, PyObject* value, PyObject* kernel);
+// For a kernel that has taken such a tensor.
+bool is_on_cpu(PyObject* kernel);
+
+// ---- owners.cpp
 PyObject* buffer_wrap(CallScope& scope, Args args);
+// Keeps a reference to the object until the work that is on the queue now has finished.
+void keep_until_done(gpushim_queue* queue, PyObject* object);
+void release_owners_now();
 PyObject* release_owners(CallScope& scope, Args args);
+
+// ---- waits.cpp
+void wait_for(gpushim_queue* queue);
+PyObject* queue_wait(CallScope& scope, Args args);
+PyObject* event_wait(CallScope& scope, Args args);
 
 // ---- callbacks.cpp
 PyObject* open_callbacks(CallScope& scope, Args args);
 PyObject* close_callbacks(CallScope& scope, Args args);
 PyObject* trace_listen(CallScope& scope, Args args);
+PyObject* event_on_done(CallScope& scope, Args args);
 // If a signal handler raised an exception during this thread's latest call, sets it again and returns true.
 bool restore_interruption();
 

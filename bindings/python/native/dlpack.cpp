@@ -1,26 +1,44 @@
-// Makes and consumes DLPack capsules, and keeps another library's memory alive while queued work uses it.
-#include "core.hpp"
+// Makes and consumes DLPack capsules: the versioned ones of DLPack 1.x, and the plain ones that came before.
+#include "dlpack.hpp"
 
 // After Python.h.
-#include <dlpack/dlpack.h>
-
-#include <atomic>
 #include <memory>
 #include <vector>
 
 namespace python {
 namespace {
 
-// Capsule names. A consumer renames a capsule from kFresh to kUsed, and must then call the deleter itself. Here that is
-// left to a second capsule, named kOwner.
-constexpr const char *kFresh = "dltensor", *kUsed = "used_dltensor", *kOwner = "gpushim.tensor";
+using dlpack::VersionedTensor;
 
+// A consumer renames a capsule from kFresh to kUsed, and must then call the deleter itself. Here that is left to a
+// second capsule, named kOwner.
+template <class Managed>
+struct Names {
+  static constexpr bool kIsVersioned = std::is_same_v<Managed, VersionedTensor>;
+  static constexpr const char* kFresh = kIsVersioned ? dlpack::kVersionedCapsule : dlpack::kPlainCapsule;
+  static constexpr const char* kUsed = kIsVersioned ? "used_dltensor_versioned" : "used_dltensor";
+  static constexpr const char* kOwner = "gpushim.tensor";
+};
+
+template <class Managed>
 void delete_tensor(PyObject* capsule) {
-  const char* name = PyCapsule_IsValid(capsule, kFresh) != 0 ? kFresh : kOwner;
+  const bool is_fresh = PyCapsule_IsValid(capsule, Names<Managed>::kFresh) != 0;
+  const char* name = is_fresh ? Names<Managed>::kFresh : Names<Managed>::kOwner;
   if (PyCapsule_IsValid(capsule, name) == 0) return;
-  auto* tensor = static_cast<DLManagedTensor*>(PyCapsule_GetPointer(capsule, name));
+  auto* tensor = static_cast<Managed*>(PyCapsule_GetPointer(capsule, name));
   if (tensor->deleter != nullptr) tensor->deleter(tensor);
 }
+
+// Consumes the capsule, and returns one that owns its tensor.
+template <class Managed>
+PyObject* take_tensor(CallScope& scope, PyObject* capsule) {
+  void* managed = PyCapsule_GetPointer(capsule, Names<Managed>::kFresh);
+  PyObject* owner = PyCapsule_New(managed, Names<Managed>::kOwner, delete_tensor<Managed>);
+  if (owner != nullptr) PyCapsule_SetName(capsule, Names<Managed>::kUsed);
+  return scope.own(owner);
+}
+
+bool is_versioned(PyObject* capsule) { return PyCapsule_IsValid(capsule, dlpack::kVersionedCapsule) != 0; }
 
 PyObject* tuple_of(const int64_t* numbers, int count) {
   if (numbers == nullptr && count > 0) Py_RETURN_NONE;
@@ -29,15 +47,18 @@ PyObject* tuple_of(const int64_t* numbers, int count) {
   return tuple;
 }
 
+// Only one of its two tensors is handed out.
 struct Exported {
-  DLManagedTensor tensor{};
+  DLManagedTensor plain{};
+  VersionedTensor versioned{};
   gpushim_buffer* buffer = nullptr;
   std::vector<int64_t> shape, strides;
 };
 
 // The consumer may call this with or without the GIL. The release must run without it, since it may wait for a thread
 // that needs the GIL.
-void delete_exported(DLManagedTensor* tensor) {
+template <class Managed>
+void delete_exported(Managed* tensor) {
   const std::unique_ptr<Exported> exported(static_cast<Exported*>(tensor->manager_ctx));
   const CallbackGuard guard;
   if (!guard.may_use_python()) {
@@ -49,62 +70,61 @@ void delete_exported(DLManagedTensor* tensor) {
   PyGILState_Release(state);
 }
 
-// gpushim calls a buffer's deleter on any thread, which may not hold the GIL. So the deleter only pushes the owner on a
-// lock-free list, and the reference is dropped later, with the GIL.
-struct Owner {
-  PyObject* object;
-  Owner* next = nullptr;
-};
-std::atomic<Owner*> finished_owners{nullptr};
-
-int release_finished_owners(void* /*nothing*/) {
-  for (Owner* next = finished_owners.exchange(nullptr); next != nullptr;) {
-    const std::unique_ptr<Owner> owner(next);
-    next = owner->next;
-    Py_DECREF(owner->object);
-  }
-  return 0;
-}
-
-void mark_owner_finished(void* user) {
-  auto* owner = static_cast<Owner*>(user);
-  Owner* before = finished_owners;
-  do {
-    owner->next = before;
-  } while (!finished_owners.compare_exchange_weak(before, owner));
-  // If the list was not empty, a call to empty it is pending already.
-  const CallbackGuard guard;
-  if (before == nullptr && guard.may_use_python()) Py_AddPendingCall(release_finished_owners, nullptr);
+template <class Managed>
+PyObject* capsule_of(Managed& managed, const DLTensor& tensor, Exported& exported) {
+  managed.dl_tensor = tensor;
+  managed.manager_ctx = &exported;
+  managed.deleter = delete_exported<Managed>;
+  PyObject* capsule = PyCapsule_New(&managed, Names<Managed>::kFresh, delete_tensor<Managed>);
+  if (capsule == nullptr) throw PythonError();
+  return capsule;
 }
 
 }  // namespace
 
-PyObject* import_dlpack(CallScope& /*scope*/, Args args) {
+CapsuleContents read_capsule(PyObject* capsule) {
+  if (!is_versioned(capsule)) {
+    const auto* plain = static_cast<DLManagedTensor*>(PyCapsule_GetPointer(capsule, dlpack::kPlainCapsule));
+    if (plain == nullptr) throw PythonError();
+    return {plain->dl_tensor, false};
+  }
+  const auto& versioned = *static_cast<VersionedTensor*>(PyCapsule_GetPointer(capsule, dlpack::kVersionedCapsule));
+  if (versioned.version.major != dlpack::kVersion.major) {
+    PyErr_Format(PyExc_BufferError, "it is of DLPack %u.%u, and gpushim reads 1.x", versioned.version.major,
+                 versioned.version.minor);
+    throw PythonError();
+  }
+  return {versioned.dl_tensor, (versioned.flags & dlpack::kReadOnly) != 0};
+}
+
+PyObject* capsule_owning(VersionedTensor* tensor) {
+  return PyCapsule_New(tensor, dlpack::kVersionedCapsule, delete_tensor<VersionedTensor>);
+}
+
+PyObject* import_dlpack(CallScope& scope, Args args) {
   require_count(args, 1);
   PyObject* capsule = args[0];
-  auto* managed = static_cast<DLManagedTensor*>(PyCapsule_GetPointer(capsule, kFresh));
-  PyObject* owner = managed != nullptr ? PyCapsule_New(managed, kOwner, delete_tensor) : nullptr;
-  if (owner == nullptr) return nullptr;
-  PyCapsule_SetName(capsule, kUsed);
-  const DLTensor& tensor = managed->dl_tensor;
-  return Py_BuildValue("NK(iii)NN", owner, reinterpret_cast<unsigned long long>(tensor.data) + tensor.byte_offset,
-                       tensor.dtype.code, tensor.dtype.bits, tensor.dtype.lanes, tuple_of(tensor.shape, tensor.ndim),
-                       tuple_of(tensor.strides, tensor.ndim));
+  const auto [tensor, is_read_only] = read_capsule(capsule);
+  PyObject* owner = is_versioned(capsule) ? take_tensor<VersionedTensor>(scope, capsule)
+                                          : take_tensor<DLManagedTensor>(scope, capsule);
+  return Py_BuildValue("OK(iii)NNO", owner, static_cast<unsigned long long>(address_of(tensor)), tensor.dtype.code,
+                       tensor.dtype.bits, tensor.dtype.lanes, tuple_of(tensor.shape, tensor.ndim),
+                       tuple_of(tensor.strides, tensor.ndim), is_read_only ? Py_True : Py_False);
 }
 
 PyObject* export_dlpack(CallScope& scope, Args args) {
-  require_count(args, 5);
+  require_count(args, 7);
   auto* buffer = static_cast<gpushim_buffer*>(handle_of(args[0], registry.array));
+  const ArrayBase& array = *as_array_base(args[0]);
   auto exported = std::make_unique<Exported>();
-  DLTensor& tensor = exported->tensor.dl_tensor;
+  DLTensor tensor{};
   int device_type = 0;
   if (PyArg_ParseTuple(args[2], "ii", &device_type, &tensor.device.device_id) == 0 ||
       PyArg_ParseTuple(args[3], "bbH", &tensor.dtype.code, &tensor.dtype.bits, &tensor.dtype.lanes) == 0) {
     throw PythonError();
   }
-  PyObject* shape = as_array_base(args[0])->shape;
-  for (Py_ssize_t axis = 0; axis < PyTuple_Size(shape); ++axis) {
-    exported->shape.push_back(integer_of(PyTuple_GetItem(shape, axis)));
+  for (Py_ssize_t axis = 0; axis < PyTuple_Size(array.shape); ++axis) {
+    exported->shape.push_back(integer_of(PyTuple_GetItem(array.shape, axis)));
     exported->strides.push_back(integer_of(PyTuple_GetItem(args[4], axis)));
   }
   tensor.data = reinterpret_cast<void*>(size_of(scope, args[1]));
@@ -112,30 +132,15 @@ PyObject* export_dlpack(CallScope& scope, Args args) {
   tensor.ndim = int(exported->shape.size());
   tensor.shape = exported->shape.data();
   tensor.strides = exported->strides.data();
-  exported->tensor.manager_ctx = exported.get();
-  exported->tensor.deleter = delete_exported;
-  PyObject* capsule = PyCapsule_New(&exported->tensor, kFresh, delete_tensor);
-  if (capsule == nullptr) throw PythonError();
+
+  exported->versioned.version = dlpack::kVersion;
+  exported->versioned.flags =
+      (array.is_read_only() ? dlpack::kReadOnly : 0) | (args[6] == Py_True ? dlpack::kIsCopied : 0);
+  PyObject* capsule = args[5] == Py_True ? capsule_of(exported->versioned, tensor, *exported)
+                                         : capsule_of(exported->plain, tensor, *exported);
   gpushim_retain(buffer);
   exported.release()->buffer = buffer;
   return capsule;
-}
-
-PyObject* buffer_wrap(CallScope& scope, Args args) {
-  require_count(args, 4);
-  auto* device = static_cast<gpushim_device*>(handle_of(args[0], registry.device));
-  const uint64_t address = size_of(scope, args[1]), size = size_of(scope, args[2]);
-  release_finished_owners(nullptr);
-  auto owner = std::make_unique<Owner>(Owner{args[3]});
-  gpushim_buffer* buffer = nullptr;
-  call([&] { return gpushim_buffer_wrap(device, address, size, mark_owner_finished, owner.get(), &buffer); });
-  Py_INCREF(owner.release()->object);
-  return adopt(reinterpret_cast<PyObject*>(object_type), buffer);
-}
-
-PyObject* release_owners(CallScope& /*scope*/, Args /*args*/) {
-  release_finished_owners(nullptr);
-  Py_RETURN_NONE;
 }
 
 }  // namespace python

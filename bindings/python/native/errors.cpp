@@ -4,9 +4,12 @@
 namespace python {
 namespace {
 
-[[noreturn]] void raise_error(const char* message, gpushim_status status, int driver_code) {
-  PyObject* error =
-      PyObject_CallFunction(registry.error, "Nsi", to_python(message), gpushim_status_name(status), driver_code);
+PyObject* error_of(const char* message, gpushim_status status, int driver_code) {
+  return PyObject_CallFunction(registry.error, "Nsi", to_python(message), gpushim_status_name(status), driver_code);
+}
+
+// Takes over the reference. If it is null, the failure to make the exception is raised.
+[[noreturn]] void raise_error(PyObject* error) {
   if (error != nullptr) PyErr_SetObject(reinterpret_cast<PyObject*>(Py_TYPE(error)), error);
   Py_XDECREF(error);
   throw PythonError();
@@ -24,6 +27,10 @@ void CallScope::drop() {
   for (PyObject* object : owned_) Py_DECREF(object);
 }
 
+PyObject* new_error(gpushim_status status) {
+  return error_of(gpushim_last_error(), status, gpushim_last_driver_code());
+}
+
 void check(gpushim_status status) {
   if (status == GPUSHIM_OK) return;
   if (status == GPUSHIM_INTERRUPTED && restore_interruption()) throw PythonError();
@@ -33,10 +40,10 @@ void check(gpushim_status status) {
     PyErr_SetNone(PyExc_SystemExit);
     throw PythonError();
   }
-  raise_error(gpushim_last_error(), status, gpushim_last_driver_code());
+  raise_error(new_error(status));
 }
 
-void refuse(const std::string& message) { raise_error(message.c_str(), GPUSHIM_INVALID_ARGUMENT, 0); }
+void refuse(const std::string& message) { raise_error(error_of(message.c_str(), GPUSHIM_INVALID_ARGUMENT, 0)); }
 
 void refuse_type(const std::string& message) {
   PyErr_SetString(PyExc_TypeError, message.c_str());

@@ -82,7 +82,7 @@ T parameter(CallScope& scope, PyObject* const*& next) {
 }
 
 // What a C function returns.
-enum class Returns { status, value, status_or_timeout };
+enum class Returns { status, value };
 
 template <Returns kReturns, class Result, class... Parameters>
 PyObject* call_with(Result (*function)(Parameters...), [[maybe_unused]] CallScope& scope, Args args) {
@@ -93,9 +93,6 @@ PyObject* call_with(Result (*function)(Parameters...), [[maybe_unused]] CallScop
   const Result result = without_gil([&] { return std::apply(function, arguments); });
   if constexpr (kReturns == Returns::value) {
     return result_of(result);
-  } else if constexpr (kReturns == Returns::status_or_timeout) {
-    if (result != GPUSHIM_TIMEOUT) check(result);
-    return PyBool_FromLong(result == GPUSHIM_OK);
   } else if constexpr (kWrites) {
     check(result);
     return result_of(*std::get<sizeof...(Parameters) - 1>(arguments));
@@ -108,6 +105,13 @@ PyObject* call_with(Result (*function)(Parameters...), [[maybe_unused]] CallScop
 template <auto kFunction, Returns kReturns>
 PyObject* wrapped(CallScope& scope, Args args) {
   return call_with<kReturns>(kFunction, scope, args);
+}
+
+// For a function that returns a status, and writes to the array at that position among its arguments.
+template <auto kFunction, size_t kWritten>
+PyObject* writing(CallScope& scope, Args args) {
+  if (args.size() > kWritten) require_writable(args[kWritten]);
+  return call_with<Returns::status>(kFunction, scope, args);
 }
 
 // `buffer` is a void* so that it skips buffer_of(), which refuses an array that is not contiguous.
@@ -172,31 +176,31 @@ PyMethodDef definition_of(const char* name) {
 }  // namespace
 
 PyMethodDef* functions() {
-  // OWN is a function of this module. The others wrap gpushim_NAME, which returns a STATUS, a VALUE, or for a WAIT a
-  // status that may be TIMEOUT.
+  // OWN is a function of this module. The others wrap gpushim_NAME, which returns a STATUS or a VALUE. One that WRITES
+  // to an array returns a status too.
   // clang-format off
 #define OWN(name) definition_of<python::name>(#name)
 #define STATUS(name) definition_of<wrapped<gpushim_##name, Returns::status>>(#name)
 #define VALUE(name) definition_of<wrapped<gpushim_##name, Returns::value>>(#name)
-#define WAIT(name) definition_of<wrapped<gpushim_##name, Returns::status_or_timeout>>(#name)
+#define WRITES(name, position) definition_of<writing<gpushim_##name, position>>(#name)
   static auto& all = *new std::vector<PyMethodDef>{
       OWN(bind), OWN(open_callbacks), OWN(close_callbacks), OWN(trace_listen), OWN(device_list), OWN(code_bytes),
       OWN(code_pack), OWN(graph_launch), OWN(graph_set_argument), OWN(new_array), OWN(compute_contiguous),
-      OWN(array_compute), OWN(array_result), OWN(reduce_whole),
+      OWN(array_compute), OWN(array_result), OWN(reduce_whole), OWN(queue_wait), OWN(event_wait), OWN(event_on_done),
       OWN(import_dlpack), OWN(export_dlpack), OWN(buffer_wrap), OWN(release_owners),
       definition_of<wrapped<array_buffer_view, Returns::status>>("array_buffer_view"),
-      definition_of<wrapped<write_from_address, Returns::status>>("buffer_write"),
+      definition_of<writing<write_from_address, 1>>("buffer_write"),
       definition_of<wrapped<read_to_address, Returns::status>>("buffer_read"),
       VALUE(version), VALUE(setting_name), VALUE(driver_name), VALUE(buffer_size), VALUE(code_kind_of),
-      VALUE(program_log), VALUE(graph_size), WAIT(queue_wait), WAIT(event_wait),
+      VALUE(program_log), VALUE(graph_size),
       STATUS(setting_set), STATUS(setting_get), STATUS(trace_begin), STATUS(trace_end), STATUS(driver_report),
       STATUS(driver_attempt), STATUS(device_select), STATUS(device_of), STATUS(device_trim), STATUS(property_get),
       STATUS(property_name), STATUS(native_get), STATUS(queue_create), STATUS(queue_default), STATUS(queue_wrap),
       STATUS(queue_after), STATUS(event_record), STATUS(event_elapsed), STATUS(buffer_create),
-      STATUS(buffer_fill), STATUS(buffer_copy), STATUS(code_create), STATUS(code_read), STATUS(program_build),
+      WRITES(buffer_fill, 1), WRITES(buffer_copy, 1), STATUS(code_create), STATUS(code_read), STATUS(program_build),
       STATUS(program_kernel), STATUS(program_global), STATUS(signature_count), STATUS(signature_get),
-      STATUS(signature_parameter), STATUS(graph_create), STATUS(graph_copy), STATUS(graph_fill),
-      STATUS(graph_append_copy), STATUS(graph_append_fill), STATUS(graph_replay), STATUS(operation_find),
+      STATUS(signature_parameter), STATUS(graph_create), WRITES(graph_copy, 2), WRITES(graph_fill, 2),
+      WRITES(graph_append_copy, 1), WRITES(graph_append_fill, 1), STATUS(graph_replay), STATUS(operation_find),
       STATUS(array_lu), STATUS(array_lu_solve), STATUS(array_determinant), PyMethodDef{}};
   // clang-format on
   return all.data();

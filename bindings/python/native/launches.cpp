@@ -100,8 +100,8 @@ bool read_plain(PyObject* value, gpushim_argument& argument) {
   return true;
 }
 
-// Reads the arguments of one launch. A value that read_plain() cannot read goes to the kernel's Python method _adapt(),
-// which returns a plain value, a Local or a ByValue.
+// Reads the arguments of one launch or step. A value that neither read_plain() nor try_read_tensor() can read goes to
+// the kernel's Python method _adapt(), which returns a plain value, a Local or a ByValue.
 class ArgumentReader {
  public:
   // `queue` is null when the launch is recorded in a graph.
@@ -110,9 +110,33 @@ class ArgumentReader {
   gpushim_argument read(Py_ssize_t position, PyObject* value) {
     gpushim_argument argument;
     if (read_plain(value, argument)) return argument;
-    if (borrowed_ == Py_None && queue_ != nullptr) borrowed_ = scope_.own(PyList_New(0));
+    const auto tensor = queue_ != nullptr ? try_read_tensor(scope_, value, kernel_) : std::nullopt;
+    if (!tensor) return adapt(position, value);
+    use_stream(tensor->stream);
+    return tensor->argument;
+  }
+
+  std::span<gpushim_argument> read_all(PyObject* values) {
+    const auto count = size_t(PyTuple_Size(values));
+    gpushim_argument* arguments =
+        count <= inline_arguments_.size() ? inline_arguments_.data() : scope_.scratch<gpushim_argument>(count);
+    for (Py_ssize_t at = 0; size_t(at) < count; ++at) arguments[at] = read(at, PyTuple_GetItem(values, at));
+    return {arguments, count};
+  }
+
+  // Notes a stream that the launch must be in order with.
+  void use_stream(uint64_t handle) {
+    constexpr uint64_t kLegacyStream = 1;  // another name for 0
+    if (handle == 0) handle = kLegacyStream;
+    if (stream && *stream != handle) needs_queue = true;
+    stream = handle;
+  }
+
+  gpushim_argument adapt(Py_ssize_t position, PyObject* value) {
     PyObject* adapted = scope_.own(PyObject_CallMethod(kernel_, "_adapt", "nOOO", position, value,
-                                                       queue_ != nullptr ? queue_ : Py_None, borrowed_));
+                                                       queue_ != nullptr ? queue_ : Py_None, borrowed()));
+    if (as_array_base(adapted) != nullptr) needs_queue = true;  // it was borrowed or copied on the queue
+    gpushim_argument argument;
     if (read_plain(adapted, argument)) return argument;
     // A Local is a tuple of one item, and a ByValue a tuple of two.
     if (PyTuple_Size(adapted) == 1) return gpushim_arg_local(size_of(scope_, PyTuple_GetItem(adapted, 0)));
@@ -123,19 +147,20 @@ class ArgumentReader {
     return argument;
   }
 
-  std::span<const gpushim_argument> read_all(PyObject* values) {
-    const auto count = size_t(PyTuple_Size(values));
-    gpushim_argument* arguments =
-        count <= inline_arguments_.size() ? inline_arguments_.data() : scope_.scratch<gpushim_argument>(count);
-    for (Py_ssize_t at = 0; size_t(at) < count; ++at) arguments[at] = read(at, PyTuple_GetItem(values, at));
-    return {arguments, count};
+  // The list of the streams that must wait for the launch, or None for a graph's step.
+  PyObject* borrowed() {
+    if (borrowed_ == Py_None && queue_ != nullptr) borrowed_ = scope_.own(PyList_New(0));
+    return borrowed_;
   }
 
-  // Call this after the launch. It makes the libraries that own any tensor arguments wait for the kernel.
+  // Call this after a launch on the queue. It makes the libraries that own any borrowed tensors wait for the kernel.
   void synchronize_owners() {
     if (borrowed_ != Py_None && PyList_Size(borrowed_) > 0)
       scope_.own(PyObject_CallMethod(kernel_, "_synchronize_owners", "OO", queue_, borrowed_));
   }
+
+  std::optional<uint64_t> stream;  // set once there is an address among the arguments, or a stream was given
+  bool needs_queue = false;        // the launch cannot simply go on `stream`
 
  private:
   CallScope& scope_;
@@ -143,18 +168,90 @@ class ArgumentReader {
   std::array<gpushim_argument, 32> inline_arguments_;  // so that the usual launch allocates nothing
 };
 
+// One call of a kernel, which takes one of three routes.
+class Launch {
+ public:
+  Launch(CallScope& scope, PyObject* kernel, PyObject* values, const Keywords& given)
+      : scope_(scope),
+        kernel_(kernel),
+        values_(values),
+        range_(range_of(scope, given)),
+        queue_(is_queue(given.queue) ? given.queue : Py_None),
+        reader_(scope, kernel, queue_) {
+    if (queue_ != given.queue) {
+      given_stream_ = scope.own(PyObject_CallMethod(kernel, "_stream_handle", "(O)", given.queue));
+      reader_.use_stream(size_of(scope, given_stream_));
+    }
+    arguments_ = reader_.read_all(values);
+  }
+
+  void run() {
+    if (!reader_.stream) return run_on_queue();
+    if (is_on_cpu(kernel_)) return run_and_wait();
+    if (!reader_.needs_queue && queue_ == Py_None) {
+      return call(
+          [&] { return gpushim_launch_on_stream(*reader_.stream, handle(), &range_, arguments_.data(), count()); });
+    }
+    borrow_addresses();
+    run_on_queue();
+  }
+
+ private:
+  static bool is_queue(PyObject* object) {
+    return object == Py_None || PyObject_TypeCheck(object, reinterpret_cast<PyTypeObject*>(registry.queue)) != 0;
+  }
+
+  gpushim_kernel* handle() const { return static_cast<gpushim_kernel*>(reinterpret_cast<Object*>(kernel_)->handle); }
+  uint32_t count() const { return uint32_t(arguments_.size()); }
+
+  void enqueue() {
+    auto* queue = static_cast<gpushim_queue*>(handle_of(queue_));
+    call([&] { return gpushim_launch(queue, handle(), &range_, arguments_.data(), count()); });
+  }
+
+  void run_on_queue() {
+    enqueue();
+    reader_.synchronize_owners();
+  }
+
+  // A CPU tensor has no stream, and its library may read it as soon as the call returns.
+  void run_and_wait() {
+    static PyObject* const kDefaultQueue = PyUnicode_InternFromString("_default_queue");
+    PyObject* chosen = queue_ != Py_None ? queue_ : scope_.own(PyObject_GetAttr(kernel_, kDefaultQueue));
+    auto* queue = static_cast<gpushim_queue*>(handle_of(chosen));
+    enqueue();
+    try {
+      wait_for(queue);
+    } catch (const PythonError&) {
+      keep_until_done(queue, values_);  // after Ctrl-C the kernel goes on
+      throw;
+    }
+  }
+
+  // Orders the queue after each stream, and turns each address into a buffer that keeps its tensor alive.
+  void borrow_addresses() {
+    if (given_stream_ != nullptr)
+      scope_.own(PyObject_CallMethod(kernel_, "_follow_stream", "OO", given_stream_, reader_.borrowed()));
+    for (Py_ssize_t at = 0; size_t(at) < arguments_.size(); ++at) {
+      gpushim_argument& argument = arguments_[size_t(at)];
+      if (argument.type == GPUSHIM_ADDRESS) argument = reader_.adapt(at, PyTuple_GetItem(values_, at));
+    }
+  }
+
+  CallScope& scope_;
+  PyObject *kernel_, *values_;
+  const gpushim_range range_;
+  PyObject* queue_;                   // a Queue, or None
+  PyObject* given_stream_ = nullptr;  // the handle, if queue= was another library's stream
+  ArgumentReader reader_;
+  std::span<gpushim_argument> arguments_;
+};
+
 }  // namespace
 
 PyObject* launch(PyObject* kernel, PyObject* arguments, PyObject* keywords) {
   return guarded_call([&](CallScope& scope) {
-    const Keywords given(scope, keywords);
-    auto* queue = static_cast<gpushim_queue*>(handle_of(given.queue, registry.queue));
-    auto* handle = static_cast<gpushim_kernel*>(reinterpret_cast<Object*>(kernel)->handle);
-    const gpushim_range range = range_of(scope, given);
-    ArgumentReader reader(scope, kernel, given.queue);
-    const auto read = reader.read_all(arguments);
-    call([&] { return gpushim_launch(queue, handle, &range, read.data(), uint32_t(read.size())); });
-    reader.synchronize_owners();
+    Launch(scope, kernel, arguments, Keywords(scope, keywords)).run();
     Py_RETURN_NONE;
   });
 }

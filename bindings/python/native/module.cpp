@@ -39,7 +39,7 @@ PyTypeObject* add_type(PyObject* module, const char* name, int size, PyTypeObjec
 }
 
 void add_types(PyObject* module) {
-  static std::array<PyMemberDef, 8> members{
+  static std::array<PyMemberDef, 9> members{
       {{"device", T_OBJECT_EX, offsetof(ArrayBase, device), READONLY, "The device that holds the elements."},
        {"shape", T_OBJECT_EX, offsetof(ArrayBase, shape), READONLY, "The size along each axis."},
        {"dtype", T_OBJECT_EX, offsetof(ArrayBase, dtype), READONLY, "The NumPy dtype of the elements."},
@@ -47,13 +47,14 @@ void add_types(PyObject* module) {
        {"_strides", T_OBJECT_EX, offsetof(ArrayBase, strides), READONLY, nullptr},
        {"_origin", T_LONGLONG, offsetof(ArrayBase, origin), READONLY, nullptr},
        {"_type", T_INT, offsetof(ArrayBase, type), READONLY, nullptr},
+       {"_element", T_INT, offsetof(ArrayBase, element), READONLY, nullptr},
        {}}};
   object_type = add_type(module, "gpushim._core.Object", sizeof(Object), nullptr, {}, destroy_object);
   std::vector<PyType_Slot> array_slots = operator_slots();
   array_slots.push_back({Py_tp_members, members.data()});
   array_base_type =
       add_type(module, "gpushim._core.ArrayBase", sizeof(ArrayBase), object_type, array_slots, destroy_array);
-  add_type(module, "gpushim._core.KernelBase", sizeof(Object), object_type,
+  add_type(module, "gpushim._core.KernelBase", sizeof(KernelBase), object_type,
            {{Py_tp_call, reinterpret_cast<void*>(launch)}}, destroy_object);
 }
 
@@ -77,6 +78,7 @@ void add_constants(PyObject* module) {
           "work", GPUSHIM_TRACE_WORK)},
       {"ELEMENT_TRIPLES", PyLong_FromLong(GPUSHIM_ELEMENT_TRIPLES)},
       {"ELEMENT_OTHER", PyLong_FromLong(GPUSHIM_ELEMENT_OTHER)},
+      {"ELEMENT_READ_ONLY", PyLong_FromLong(GPUSHIM_ELEMENT_READ_ONLY)},
       {"LIST_EACH_CARD_ONCE", PyLong_FromLong(GPUSHIM_LIST_EACH_CARD_ONCE)},
       {"WHOLE", PyLong_FromLong(GPUSHIM_WHOLE)},
       {"EACH_ROW", PyLong_FromLong(GPUSHIM_EACH_ROW)},
@@ -91,13 +93,19 @@ void add_constants(PyObject* module) {
 
 PyObject* bind(CallScope& scope, Args args) {
   require_count(args, 2);
-  const std::map<std::string, PyObject**> places{
-      {"Device", &registry.device},   {"Queue", &registry.queue},
-      {"Event", &registry.event},     {"Code", &registry.code},
-      {"Program", &registry.program}, {"Kernel", &registry.kernel},
-      {"Graph", &registry.graph},     {"Array", &registry.array},
-      {"dtypes", &registry.dtypes},   {"run_operator", &registry.run_operator},
-      {"error", &registry.error}};
+  const std::map<std::string, PyObject**> places{{"Device", &registry.device},
+                                                 {"Queue", &registry.queue},
+                                                 {"Event", &registry.event},
+                                                 {"Code", &registry.code},
+                                                 {"Program", &registry.program},
+                                                 {"Kernel", &registry.kernel},
+                                                 {"Graph", &registry.graph},
+                                                 {"Array", &registry.array},
+                                                 {"dtypes", &registry.dtypes},
+                                                 {"run_operator", &registry.run_operator},
+                                                 {"error", &registry.error},
+                                                 {"describe_producer", &registry.describe_producer},
+                                                 {"element_of_data_type", &registry.element_of_data_type}};
   const auto found = places.find(text_of(scope, args[0]));
   if (found == places.end()) refuse_type("nothing can be bound to " + repr_of(scope, args[0]));
   *found->second = Py_NewRef(args[1]);

@@ -38,6 +38,9 @@ enum Status : int {
   kLaunchOutOfResources = 701,
   kNotSupported = 801,
   kOperatingSystem = 304,
+  kCaptureUnsupported = 900,
+  kCaptureInvalidated = 901,
+  kCaptureImplicit = 906,
 };
 
 using Address = unsigned long long;
@@ -59,11 +62,16 @@ struct Context {
   size_t allocated = 0;
 };
 
+using Work = std::function<Status()>;
+struct Capture;
+
 // The work of all streams is numbered in one sequence and runs in that order, which a real driver may choose too.
 struct Stream {
   explicit Stream(Context* context) : context(context) {}
   Context* context;
-  uint64_t sequence = 0;  // of its last work
+  uint64_t sequence = 0;       // of its last work
+  bool is_blocking = false;    // the legacy stream synchronises with it
+  Capture* capture = nullptr;  // while it is being captured
   Counted<kQueue> counted{};
 };
 
@@ -107,7 +115,16 @@ Object& checked(Object* handle) {
 // The allocation that holds the whole range, or null.
 const Allocation* allocation_of(Address address, size_t size);
 
-using Work = std::function<Status()>;
+// Null, CU_STREAM_LEGACY and CU_STREAM_PER_THREAD. The fake treats them all as the legacy stream.
+inline bool is_special(const Stream* handle) { return reinterpret_cast<uintptr_t>(handle) <= 2; }
+
+// Each of these invalidates the captures that the real driver would, and then returns its error.
+Status check_unsafe_call(std::string_view function);  // any call, by its name
+Status check_use(Stream* handle);                     // work on a stream
+Status check_uncapturable(Stream* handle);            // a call that no capture of that stream allows
+// False unless the stream is being captured.
+bool try_capture(Stream* handle, const Work& work);
+bool is_captured(const Stream* handle);
 
 // Queues work, whose status becomes the context's fault.
 int submit(Stream* stream, Work work);
@@ -131,7 +148,7 @@ std::weak_ptr<void> module_lifetime(const Function* function);
 template <class Body>
 int call_in_stream_context(Stream* stream, const char* function, const Body& body) {
   Context* const outer = current();
-  if (driver_version() >= 13000 && stream != nullptr) current() = stream->context;
+  if (driver_version() >= 13000 && !is_special(stream)) current() = stream->context;
   const int outcome = call(function, Requires::context, body);
   current() = outer;
   return outcome;

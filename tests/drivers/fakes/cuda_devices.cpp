@@ -67,6 +67,7 @@ int call(const char* function, Requires requirement, const std::function<int()>&
   if (current() == nullptr) abort_on_misuse("no context is current");
   if (current() == &state().foreign) abort_on_misuse("the host's own context is current");
   const Status fault = fails ? Status(env_number("FAKE_FAILURE", kOperatingSystem)) : current()->fault;
+  if (const Status refusal = check_unsafe_call(function)) return refusal;
   if (fault == kSuccess) return body();
   if (requirement == Requires::context_to_clean_up) body();
   return fault;

@@ -6,28 +6,9 @@
 #include <cstring>
 #include <vector>
 
-#include "cuda.hpp"
+#include "cuda_graphs.hpp"
 
 namespace fake::cuda {
-
-struct Node {
-  size_t index;
-  bool is_kernel;
-  Work work;
-};
-
-struct Graph {
-  Context* context;
-  std::deque<Node> nodes{};
-  Counted<kGraph> counted{};
-};
-
-struct Executable {
-  Context* context;
-  const Graph* origin;
-  std::vector<Work> node_work{};
-  Counted<kGraph> counted{};
-};
 
 struct CopyEnd {
   size_t x, y, z, level;
@@ -51,8 +32,6 @@ struct Fill {
 };
 
 namespace {
-
-int live_objects = 0;
 
 char* mapped(Address address, size_t size, bool pinned) {
   const Allocation* allocation = allocation_of(address, size);
@@ -96,7 +75,6 @@ Status prepare_node(const Launch& launch, Work& work) {
 template <class Object>
 int destroy_counted(const char* function, Object* handle) {
   return call(function, Requires::context_to_clean_up, [&] {
-    --live_objects;
     delete &checked(handle);
     return kSuccess;
   });
@@ -107,7 +85,6 @@ int destroy_counted(const char* function, Object* handle) {
 FAKE_EXPORT int cuGraphCreate(Graph** graph, unsigned flags) {
   return call(__func__, Requires::context, [&] {
     if (flags != 0) return kInvalidValue;
-    ++live_objects;
     *graph = new Graph{current()};
     return kSuccess;
   });
@@ -162,8 +139,8 @@ FAKE_EXPORT int cuGraphAddMemsetNode(Node** node, Graph* graph, Node* const* aft
 FAKE_EXPORT int cuGraphInstantiateWithFlags(Executable** executable, Graph* graph, unsigned long long /*flags*/) {
   return call(__func__, Requires::context, [&] {
     if (const auto status = Status(env_number("FAKE_CUDA_INSTANTIATE", 0))) return status;
-    ++live_objects;
     *executable = new Executable{current(), graph};
+    (*executable)->user_objects = graph->user_objects;
     for (const Node& node : checked(graph).nodes) (*executable)->node_work.push_back(node.work);
     return kSuccess;
   });
@@ -179,8 +156,9 @@ FAKE_EXPORT int cuGraphExecKernelNodeSetParams(Executable* executable, Node* nod
 }
 
 FAKE_EXPORT int cuGraphLaunch(Executable* executable, Stream* stream) {
-  return call(__func__, Requires::context, [&] {
-    return submit(stream, [node_work = checked(executable).node_work] {
+  return call(__func__, Requires::context, [&]() -> int {
+    if (is_captured(stream)) return check_uncapturable(stream);
+    return submit(stream, [node_work = checked(executable).node_work, kept = executable->user_objects] {
       for (const Work& work : node_work) {
         if (const Status status = work()) return status;
       }
@@ -190,9 +168,6 @@ FAKE_EXPORT int cuGraphLaunch(Executable* executable, Stream* stream) {
 }
 
 // Graphs and executable graphs that have not been destroyed.
-FAKE_EXPORT int fake_cuda_graphs() {
-  const std::lock_guard lock(mutex());
-  return live_objects;
-}
+FAKE_EXPORT int fake_cuda_graphs() { return live(kGraph); }
 
 }  // namespace fake::cuda

@@ -7,13 +7,14 @@ struct Event {
   Context* context;
   bool timed;
   uint64_t sequence = 0;
+  bool is_captured = false;
   Counted<kEvent> counted{};
 };
 
 namespace {
 
 Stream& stream_of(Stream* handle) {
-  if (handle != nullptr) return checked(handle);
+  if (!is_special(handle)) return checked(handle);
   return state().legacy_streams.try_emplace(current(), current()).first->second;
 }
 
@@ -54,6 +55,8 @@ int elapsed(const char* function, float* milliseconds, Event* start, Event* end)
 }  // namespace
 
 int submit(Stream* stream, std::function<Status()> work) {
+  if (const Status refusal = check_use(stream)) return refusal;
+  if (try_capture(stream, work)) return kSuccess;
   ++state().issued;
   stream_of(stream).sequence = state().issued;
   state().pending.emplace_back([context = current(), work = std::move(work)] {
@@ -63,9 +66,10 @@ int submit(Stream* stream, std::function<Status()> work) {
   return kSuccess;
 }
 
-FAKE_EXPORT int cuStreamCreate(Stream** stream, unsigned /*flags*/) {
+FAKE_EXPORT int cuStreamCreate(Stream** stream, unsigned flags) {
   return call(__func__, Requires::context, [&] {
     *stream = new Stream{current()};
+    (*stream)->is_blocking = flags == 0;
     return kSuccess;
   });
 }
@@ -75,24 +79,32 @@ FAKE_EXPORT int cuStreamDestroy_v2(Stream* stream) { return destroy(__func__, st
 
 FAKE_EXPORT int cuStreamGetCtx(Stream* stream, Context** context) {
   return call(__func__, Requires::init, [&] {
-    *context = stream != nullptr ? stream->context : current();
+    *context = !is_special(stream) ? stream->context : current();
     return kSuccess;
   });
 }
 
 FAKE_EXPORT int cuStreamQuery(Stream* stream) {
-  return call_in_stream_context(stream, __func__, [&] { return poll(stream_of(stream).sequence); });
+  return call_in_stream_context(stream, __func__, [&] {
+    if (const Status refusal = check_uncapturable(stream)) return refusal;
+    return poll(stream_of(stream).sequence);
+  });
 }
 
 FAKE_EXPORT int cuStreamSynchronize(Stream* stream) {
   return call(__func__, Requires::context, [&] {
+    if (const Status refusal = check_uncapturable(stream)) return refusal;
     const auto status = Status(env_number("FAKE_CUDA_SYNCHRONIZE", 0));
     return status != kSuccess ? status : wait(stream_of(stream).sequence);
   });
 }
 
-FAKE_EXPORT int cuStreamWaitEvent(Stream* stream, Event* /*event*/, unsigned /*flags*/) {
-  return call(__func__, Requires::context, [&] { return submit(stream, [] { return kSuccess; }); });
+FAKE_EXPORT int cuStreamWaitEvent(Stream* stream, Event* event, unsigned /*flags*/) {
+  return call(__func__, Requires::context, [&]() -> int {
+    if (checked(event).is_captured) abort_on_misuse("the event was recorded in a capture");
+    if (is_captured(stream)) return check_uncapturable(stream);
+    return submit(stream, [] { return kSuccess; });
+  });
 }
 
 FAKE_EXPORT int cuEventCreate(Event** event, unsigned flags) {
@@ -110,12 +122,16 @@ FAKE_EXPORT int cuEventDestroy_v2(Event* event) { return destroy(__func__, event
 FAKE_EXPORT int cuEventRecord(Event* event, Stream* stream) {
   return call(__func__, Requires::context, [&] {
     checked(event).sequence = state().issued + 1;
+    event->is_captured = is_captured(stream);
     return submit(stream, [] { return kSuccess; });
   });
 }
 
 FAKE_EXPORT int cuEventQuery(Event* event) {
-  return call(__func__, Requires::context, [&] { return poll(checked(event).sequence); });
+  return call(__func__, Requires::context, [&] {
+    if (checked(event).is_captured) abort_on_misuse("the event was recorded in a capture");
+    return poll(event->sequence);
+  });
 }
 
 FAKE_EXPORT int cuEventSynchronize(Event* event) {

@@ -1,6 +1,7 @@
 package gpushim;
 
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
 /** A point in a queue's work. */
@@ -16,6 +17,14 @@ public final class Event extends Handle {
 
   public boolean await(Duration limit) {
     return Queue.await(NativeFunction.EVENT_WAIT, this, TimeUnit.NANOSECONDS.convert(limit));
+  }
+
+  /**
+   * A future that completes with the event, or fails with the exception that {@link #await()} would throw. No Java
+   * thread waits meanwhile, and the event may be closed. Cancelling the future does not stop the work.
+   */
+  public CompletableFuture<Void> completion() {
+    return Completion.of(this);
   }
 
   /** Waits for both events, and returns the time between them, as the device measured it. */

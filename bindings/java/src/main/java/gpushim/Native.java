@@ -67,6 +67,9 @@ final class Native {
    */
   static native int callPacked(long call, Object[] arrays);
 
+  /** Calls {@code gpushim_event_on_done}, with a callback that calls {@link Completion#finish}. */
+  static native int onDone(long event, Completion completion);
+
   static native void copy(Object array, long offset, long address, long size, boolean toArray);
 
   static native ByteBuffer view(long address, int size);

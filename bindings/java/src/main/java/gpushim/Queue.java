@@ -1,6 +1,7 @@
 package gpushim;
 
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
 /** Work on one queue runs in order. Where a method takes a queue, null means the device's default one. */
@@ -17,6 +18,13 @@ public final class Queue extends Handle {
   /** Like {@link #await()}, but returns false if the work takes longer than the limit. */
   public boolean await(Duration limit) {
     return await(NativeFunction.QUEUE_WAIT, this, TimeUnit.NANOSECONDS.convert(limit));
+  }
+
+  /** Like {@link Event#completion()}, for all the work queued so far. */
+  public CompletableFuture<Void> completion() {
+    try (Event event = record()) {
+      return event.completion();
+    }
   }
 
   static boolean await(NativeFunction function, Handle handle, long nanoseconds) {

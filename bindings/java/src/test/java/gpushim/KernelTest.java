@@ -15,6 +15,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -24,6 +25,20 @@ class KernelTest {
 
   private static Kernel kernel(String name) {
     return Fixtures.PROGRAM.kernel(name);
+  }
+
+  @Test
+  void aFutureCompletesWithTheWorkAndItsStagesMayCallTheLibraryAndBlock() throws Exception {
+    Buffer x = device.upload(new float[] {1, 2});
+    Queue queue = device.newQueue();
+    add.launch(queue, Range.of(2), x, 3f);
+    CompletableFuture<float[]> result = queue.completion().thenApply(nothing -> {
+      add.launch(Range.of(2), x, 1f);
+      device.queue().completion().join();
+      return x.read(new float[2]);
+    });
+    queue.close();
+    assertArrayEquals(new float[] {5, 6}, result.get(60, TimeUnit.SECONDS));
   }
 
   @Test

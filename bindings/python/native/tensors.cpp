@@ -1,0 +1,152 @@
+// Reads another library's tensor as an address and a stream, with no Python frame and no wrapped buffer.
+//
+// It reads only what can go straight to a launch. For anything else it gives up, and ../gpushim/_borrowing.py then
+// shares the tensor in the general way, or says why it cannot.
+#include "dlpack.hpp"
+
+// After Python.h.
+#include <map>
+#include <tuple>
+
+namespace python {
+namespace {
+
+// How to read the tensors of one type. ../gpushim/_producers.py describes the fields.
+struct Producer {
+  const dlpack::ExchangeTable* table = nullptr;
+  PyObject *export_capsule = Py_None, *current_stream = Py_None, *stream_attribute = Py_None;
+  int has_lazy_views = 0;
+};
+
+// The newest version of the table that gpushim can use, or null.
+const dlpack::ExchangeTable* table_in(PyObject* capsule) {
+  if (PyCapsule_IsValid(capsule, dlpack::kTableCapsule) == 0) return nullptr;
+  const auto* table = static_cast<const dlpack::ExchangeTable*>(PyCapsule_GetPointer(capsule, dlpack::kTableCapsule));
+  while (table != nullptr && table->version.major != dlpack::kVersion.major) table = table->prev_api;
+  return table;
+}
+
+Producer producer_of(CallScope& scope, PyTypeObject* type) {
+  // A known type is kept alive, so that no other gets its address. The limit is for programs that keep making classes.
+  constexpr size_t kMaxKnownTypes = 256;
+  static auto& known = *new std::map<PyTypeObject*, Producer>;
+  if (const auto found = known.find(type); found != known.end()) return found->second;
+
+  PyObject* described = scope.own(PyObject_CallFunctionObjArgs(registry.describe_producer, type, nullptr));
+  Producer producer;
+  PyObject* table = nullptr;
+  if (PyArg_ParseTuple(described, "OOOOp", &table, &producer.export_capsule, &producer.current_stream,
+                       &producer.stream_attribute, &producer.has_lazy_views) == 0) {
+    throw PythonError();
+  }
+  producer.table = table_in(table);
+  if (known.size() < kMaxKnownTypes) {
+    known.emplace(type, producer);
+    Py_INCREF(type);
+    Py_INCREF(described);
+  }
+  return producer;
+}
+
+// The `element` of a gpushim_argument. The rule is the one for gpushim's own arrays, so Python is asked, once.
+gpushim_type element_of(CallScope& scope, const DLTensor& tensor) {
+  static auto& known = *new std::map<std::tuple<int, int, int, bool>, gpushim_type>;
+  const DLDataType type = tensor.dtype;
+  const bool has_three_columns = tensor.ndim > 0 && tensor.shape[tensor.ndim - 1] == 3;
+  const std::tuple<int, int, int, bool> key{type.code, type.bits, type.lanes, has_three_columns};
+  if (const auto found = known.find(key); found != known.end()) return found->second;
+  PyObject* element = scope.own(PyObject_CallFunction(registry.element_of_data_type, "(iii)O", type.code, type.bits,
+                                                      type.lanes, has_three_columns ? Py_True : Py_False));
+  return known.emplace(key, gpushim_type(integer_of(element))).first->second;
+}
+
+// The number of its elements, unless they are not contiguous in row-major order.
+std::optional<uint64_t> contiguous_count(const DLTensor& tensor) {
+  int64_t count = 1;
+  bool is_contiguous = true;
+  for (int axis = tensor.ndim - 1; axis >= 0; --axis) {
+    if (tensor.shape[axis] > 1 && tensor.strides != nullptr && tensor.strides[axis] != count) is_contiguous = false;
+    count *= tensor.shape[axis];
+  }
+  return is_contiguous || count == 0 ? std::optional(uint64_t(count)) : std::nullopt;
+}
+
+bool is_on(const DLTensor& tensor, const KernelBase& kernel) {
+  const DLDeviceType type = tensor.device.device_type;
+  if (kernel.dlpack_device_type == kDLCPU) return type == kDLCPU || type == kDLCUDAHost;
+  return kernel.dlpack_device_type == kDLCUDA && (type == kDLCUDA || type == kDLCUDAManaged) &&
+         tensor.device.device_id == kernel.dlpack_device_id;
+}
+
+// PyTorch's conj() only sets a bit, which DLPack cannot express. So does the .imag of its result, which is contiguous
+// only if it has one element.
+bool is_lazy_view(CallScope& scope, PyObject* value, const DLTensor& tensor, uint64_t count) {
+  static PyObject* const kIsConj = PyUnicode_InternFromString("is_conj");
+  static PyObject* const kIsNeg = PyUnicode_InternFromString("is_neg");
+  const bool is_complex = tensor.dtype.code == kDLComplex;
+  if (!is_complex && count != 1) return false;
+  return scope.own(PyObject_CallMethodObjArgs(value, is_complex ? kIsConj : kIsNeg, nullptr)) == Py_True;
+}
+
+uint64_t current_stream(CallScope& scope, const Producer& producer, int device_id) {
+  if (producer.table != nullptr) {
+    void* stream = nullptr;
+    if (producer.table->current_work_stream(kDLCUDA, device_id, &stream) != 0) throw PythonError();
+    return reinterpret_cast<uint64_t>(stream);
+  }
+  PyObject* device = scope.own(PyLong_FromLong(device_id));
+  PyObject* stream = scope.own(PyObject_CallFunctionObjArgs(producer.current_stream, device, nullptr));
+  return size_of(scope, scope.own(PyObject_GetAttr(stream, producer.stream_attribute)));
+}
+
+PyObject* export_capsule(const Producer& producer, PyObject* value) {
+  if (producer.table == nullptr) return PyObject_CallFunctionObjArgs(producer.export_capsule, value, nullptr);
+  dlpack::VersionedTensor* tensor = nullptr;
+  return producer.table->managed_tensor_from_py_object_no_sync(value, &tensor) == 0 ? capsule_owning(tensor) : nullptr;
+}
+
+std::optional<TensorArgument> read_with(CallScope& scope, const Producer& producer, PyObject* value,
+                                        const KernelBase& kernel) {
+  DLTensor tensor{};
+  bool is_read_only = false;
+  if (producer.table != nullptr && producer.table->dltensor_from_py_object_no_sync != nullptr) {
+    if (producer.table->dltensor_from_py_object_no_sync(value, &tensor) != 0) throw PythonError();
+  } else {
+    const CapsuleContents contents = read_capsule(scope.own(export_capsule(producer, value)));
+    tensor = contents.tensor;
+    is_read_only = contents.is_read_only;
+  }
+
+  const std::optional<uint64_t> count = contiguous_count(tensor);
+  const unsigned element_bits = unsigned{tensor.dtype.bits} * tensor.dtype.lanes;
+  if (!count || element_bits % 8 != 0 || !is_on(tensor, kernel)) return std::nullopt;
+  const gpushim_type element = element_of(scope, tensor) | (is_read_only ? gpushim_type{GPUSHIM_ELEMENT_READ_ONLY} : 0);
+  TensorArgument read{gpushim_arg_address(address_of(tensor), *count * (element_bits / 8), element), 0};
+  if (producer.has_lazy_views != 0 && is_lazy_view(scope, value, tensor, *count)) return std::nullopt;
+  if (kernel.dlpack_device_type == kDLCUDA) read.stream = current_stream(scope, producer, kernel.dlpack_device_id);
+  return read;
+}
+
+}  // namespace
+
+std::optional<TensorArgument> try_read_tensor(CallScope& scope, PyObject* value, PyObject* kernel_object) {
+  const Producer producer = producer_of(scope, Py_TYPE(value));
+  if (producer.table == nullptr && producer.export_capsule == Py_None) return std::nullopt;
+
+  auto& kernel = *reinterpret_cast<KernelBase*>(kernel_object);
+  if (kernel.dlpack_device_type == 0) {
+    PyObject* device = scope.own(PyObject_CallMethod(kernel_object, "_dlpack_device", nullptr));
+    if (PyArg_ParseTuple(device, "ii", &kernel.dlpack_device_type, &kernel.dlpack_device_id) == 0) throw PythonError();
+  }
+  try {
+    return read_with(scope, producer, value, kernel);
+  } catch (const PythonError&) {
+    if (PyErr_ExceptionMatches(PyExc_Exception) == 0) throw;  // such as KeyboardInterrupt
+    PyErr_Clear();
+    return std::nullopt;
+  }
+}
+
+bool is_on_cpu(PyObject* kernel) { return reinterpret_cast<KernelBase*>(kernel)->dlpack_device_type == kDLCPU; }
+
+}  // namespace python

@@ -1,0 +1,80 @@
+// A launch on a stream of the application's, such as PyTorch's current one.
+//
+// Memory that the launch is given by address is the application's, which orders its own work on it. So the usual launch
+// needs no event. If the launch also uses gpushim's memory, it takes its place in the order of the default queue, just
+// as if it had been queued there: see memory/foreign_work.hpp.
+#include <algorithm>
+
+#include "runtime/kernel.hpp"
+#include "support/interrupts.hpp"
+
+namespace shim::runtime {
+namespace {
+
+bool has_buffers(std::span<const Argument> arguments) {
+  return std::any_of(arguments.begin(), arguments.end(),
+                     [](const Argument& one) { return one.allocation() != nullptr; });
+}
+
+// Calls `visit(QueueFence)` for the unfinished work on the arguments' buffers, on every queue but `except`.
+template <class Visit>
+void for_earlier_work(Device& device, std::span<const Argument> arguments, const Timeline* except, const Visit& visit) {
+  for (const Argument& argument : arguments) {
+    if (argument.allocation() == nullptr) continue;
+    for (const auto& fence : device.lifetimes.fences_on_other_queues(*argument.allocation(), except)) visit(fence);
+  }
+}
+
+// A capture cannot depend on work outside it, so the host waits for that.
+void wait_for_earlier_work(Device& device, std::span<const Argument> arguments, const Module& module) {
+  if (module.has_global_buffers) interrupts::wait([&](uint64_t limit) { return device.default_queue().wait(limit); });
+  device.run([&] {
+    for_earlier_work(device, arguments, nullptr, [](const LifetimeTracker::QueueFence& one) {
+      interrupts::wait([&](uint64_t limit) { return one.timeline->wait(*one.fence, limit); });
+    });
+  });
+}
+
+}  // namespace
+
+void Kernel::launch_on_stream(uint64_t handle, const Range& range, std::span<const Argument> arguments) const {
+  Device& owner = device();
+  const bool is_traced = trace::maybe_on.load(std::memory_order_relaxed);
+  auto stream = owner.run([&] { return owner.native.borrow_stream(handle, is_traced); });
+
+  SmallArray<backend::Argument> checked(arguments.size());
+  checker.check(arguments, range.shared_bytes, checked.data());
+  backend::LaunchConfig config;
+  const bool has_work = sizer_.configure(range, config);
+  if (!has_work) return;
+
+  if (owner.run([&] { return stream->is_capturing(); })) {
+    wait_for_earlier_work(owner, arguments, *module);
+    capture(*stream, config, checked.span(), arguments);
+    return;
+  }
+
+  const auto enqueue = [&] {
+    if (!is_traced) return native.launch(*stream, config, checked.span());
+    launch_traced(*stream, trace::needs().device_times ? &track_of_stream(owner, *stream) : nullptr, config,
+                  checked.span());
+  };
+  Queue& queue = owner.default_queue();
+  Timeline& timeline = *queue.timeline;
+  if (has_buffers(arguments) || module->has_global_buffers || is_checking_) {
+    const Epoch epoch = owner.run([&] {
+      for_earlier_work(owner, arguments, &timeline,
+                       [&](const LifetimeTracker::QueueFence& one) { stream->after(*one.fence->event); });
+      return timeline.enqueue_on_stream(*stream, enqueue);
+    });
+    stamp(timeline.bit, epoch, arguments);
+    if (is_checking_) check_launch(*this, queue, arguments);
+    return;
+  }
+
+  // Nothing tracks a launch on another stream than the default one. The driver keeps its module loaded until it ends.
+  owner.run(enqueue);
+  if (stream->is_default_stream) module->stamp(timeline.bit, timeline.stamp_default_stream(std::move(stream)));
+}
+
+}  // namespace shim::runtime

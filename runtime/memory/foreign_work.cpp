@@ -1,0 +1,66 @@
+#include "runtime/memory/foreign_work.hpp"
+
+#include "support/trace/trace.hpp"
+
+namespace shim::runtime {
+namespace {
+
+// A capture cannot depend on work outside it, so the host waits in its place.
+void follow(backend::Queue& queue, backend::Event& event) {
+  if (queue.is_capturing()) {
+    event.wait(backend::kForever);
+  } else {
+    queue.after(event);
+  }
+}
+
+}  // namespace
+
+void ForeignWork::join(backend::Queue& queue) {
+  const std::lock_guard lock(mutex_);
+  // This is cleared before the event is recorded, so a launch that still sees it set is ahead of the event.
+  const bool has_default_stream_work = has_default_stream_work_.exchange(false);
+  try {
+    // An event on the default stream would ruin the capture of a blocking stream.
+    if (has_default_stream_work && !default_stream_->is_capturing()) follow(queue, *default_stream_->record());
+  } catch (...) {
+    has_default_stream_work_ = true;
+    throw;
+  }
+  if (tail_) follow(queue, *tail_);
+  tail_.reset();
+  has_own_work_ = true;
+  needs_join_ = false;
+}
+
+void ForeignWork::append(backend::Queue& stream, const std::function<void()>& follow_queue,
+                         const std::function<void()>& enqueue) {
+  const std::lock_guard lock(mutex_);
+  const bool has_own_work = has_own_work_.exchange(false);
+  try {
+    if (has_own_work) follow_queue();
+    if (tail_) stream.after(*tail_);
+    enqueue();
+  } catch (...) {
+    has_own_work_ = true;  // there is no new tail that covers it
+    throw;
+  }
+
+  try {
+    tail_ = stream.record();
+    needs_join_ = true;
+    trace::kept("event", tail_->handle);
+  } catch (const std::exception&) {
+    stream.synchronize();  // the work is queued, and nothing else could tell when it ends
+  }
+}
+
+void ForeignWork::add_default_stream(std::unique_ptr<backend::Queue> stream) {
+  if (has_default_stream_work_.load() && needs_join()) return;
+  const std::lock_guard lock(mutex_);
+  default_stream_ = std::move(stream);
+  has_default_stream_work_ = true;
+  needs_join_ = true;
+}
+
+}  // namespace shim::runtime
