@@ -155,7 +155,8 @@ class Device : public NativeObject {
   // For memory that the caller allocated with the driver, and still owns.
   virtual std::unique_ptr<Memory> wrap_memory(uint64_t handle, uint64_t size) = 0;
   // Fails with invalid_argument unless a kernel can use that memory. It is called only with `has_addresses`.
-  virtual void check_address(uint64_t /*address*/, uint64_t /*size*/) {}
+  // `is_captured` says that the launch goes into the application's graph, and so does not run now.
+  virtual void check_address(uint64_t /*address*/, uint64_t /*size*/, bool /*is_captured*/) {}
   // Lets kernels use the caller's memory in place. It is called only on a CPU, or with `can_access_host_memory`. On a
   // device without addresses, a kernel's changes are sure to show only after a read into that same memory.
   virtual std::unique_ptr<Memory> pin(void* host, uint64_t size) = 0;

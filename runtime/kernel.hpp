@@ -24,16 +24,17 @@ class Kernel final : public Object {
     device().require_usable();
     Queue& chosen = device().queue_or_default(queue, "kernel");
     Timeline& timeline = *chosen.timeline;
+    const bool is_captured = chosen.is_capturing();
 
     // Check the arguments and the sizes.
     SmallArray<backend::Argument> checked(arguments.size());
-    checker.check(arguments, range.shared_bytes, checked.data());
+    checker.check(arguments, range.shared_bytes, checked.data(), is_captured);
     backend::LaunchConfig config;
     const bool has_work = sizer_.configure(range, config);
     if (!has_work) return false;
 
     // Hand the launch to the backend.
-    if (chosen.is_capturing()) [[unlikely]] {
+    if (is_captured) [[unlikely]] {
       capture(timeline.queue(), config, checked.span(), arguments);
       return true;
     }

@@ -27,7 +27,9 @@ class Device final : public backend::Device {
     return cuda::wrap_memory(context_, address, size);
   }
 
-  void check_address(uint64_t address, uint64_t size) override { cuda::check_address(context_, address, size); }
+  void check_address(uint64_t address, uint64_t size, bool is_captured) override {
+    cuda::check_address(context_, address, size, is_captured);
+  }
 
   std::unique_ptr<backend::Memory> pin(void* host, uint64_t size) override { return cuda::pin(context_, host, size); }
 

@@ -1,6 +1,9 @@
 // Allocates, pins and frees memory with the CUDA driver.
 #include "backends/cuda/memory.hpp"
 
+#include <array>
+#include <optional>
+
 namespace shim::cuda {
 namespace {
 
@@ -33,9 +36,16 @@ class HostRegistration final : public backend::Memory {
   void* memory_;
 };
 
-// Finds the device that an address belongs to. False if the driver does not know the address, as for pageable memory.
-bool find_owner(const Driver& cu, CUdeviceptr address, int& ordinal) {
-  return cu.cuPointerGetAttribute(&ordinal, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, address) == CUDA_SUCCESS;
+// The device that an address belongs to. Empty if the driver does not know the address, as for pageable memory. For
+// that, cuPointerGetAttribute would return an error, which compute-sanitizer reports.
+std::optional<int> find_owner(const Context& context, CUdeviceptr address) {
+  unsigned memory_type = 0;
+  int ordinal = 0;
+  std::array<int, 2> attributes{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+  std::array<void*, 2> values{&memory_type, &ordinal};
+  context.call(context.cu.cuPointerGetAttributes, unsigned(attributes.size()), attributes.data(), values.data(),
+               address);
+  return memory_type != 0 ? std::optional(ordinal) : std::nullopt;
 }
 
 }  // namespace
@@ -61,23 +71,24 @@ std::unique_ptr<backend::Memory> allocate_pinned(const Context& context, uint64_
 }
 
 // One range may span several mappings, as PyTorch's do, so only its first and last bytes can be checked.
-void check_address(const Context& context, uint64_t address, uint64_t size) {
-  if (!context.cu.cuPointerGetAttribute) return;
+void check_address(const Context& context, uint64_t address, uint64_t size, bool is_captured) {
+  if (!context.cu.cuPointerGetAttributes) return;
   for (const uint64_t byte : {address, address + size - 1}) {
-    int owner = context.device;
-    const bool is_known = find_owner(context.cu, byte, owner);
+    const std::optional<int> owner = find_owner(context, byte);
+    // The driver does not know what cuMemAllocAsync has allocated in a capture until the graph runs.
+    const bool is_unknown = !owner && !is_captured;
     const bool wraps_around = byte < address;
-    if (!is_known || wraps_around) {
+    if (is_unknown || wraps_around) {
       fail(Status::invalid_argument, "the {} bytes at {:#x} are not all CUDA memory", size, address);
     }
-    if (owner != context.device) {
-      fail(Status::invalid_argument, "the memory at {:#x} belongs to another device, cuda:{}", address, owner);
+    if (owner && *owner != context.device) {
+      fail(Status::invalid_argument, "the memory at {:#x} belongs to another device, cuda:{}", address, *owner);
     }
   }
 }
 
 std::unique_ptr<backend::Memory> wrap_memory(const Context& context, uint64_t address, uint64_t size) {
-  check_address(context, address, size);
+  check_address(context, address, size, /*is_captured=*/false);
   auto memory = std::make_unique<backend::Memory>();
   memory->handle = address;
   return memory;
@@ -96,8 +107,7 @@ std::unique_ptr<backend::Memory> pin(const Context& context, void* host, uint64_
 }
 
 bool is_pinned(const Context& context, const void* host) {
-  int owner = 0;
-  return context.cu.cuPointerGetAttribute && find_owner(context.cu, reinterpret_cast<CUdeviceptr>(host), owner);
+  return context.cu.cuPointerGetAttributes && find_owner(context, reinterpret_cast<CUdeviceptr>(host));
 }
 
 }  // namespace shim::cuda

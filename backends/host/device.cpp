@@ -99,14 +99,14 @@ class Device final : public backend::Device {
     return memory;
   }
 
-  void check_address(uint64_t address, uint64_t size) override {
+  void check_address(uint64_t address, uint64_t size, bool /*is_captured*/) override {
     if (address + size < address) {
       fail(Status::invalid_argument, "the {} bytes at {:#x} run past the end of the address space", size, address);
     }
   }
 
   std::unique_ptr<backend::Memory> wrap_memory(uint64_t address, uint64_t size) override {
-    check_address(address, size);
+    check_address(address, size, /*is_captured=*/false);
     auto memory = std::make_unique<backend::Memory>();
     memory->handle = address;
     return memory;

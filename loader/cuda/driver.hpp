@@ -29,7 +29,8 @@
   X(CUresult, cuMemHostRegister, v2_or_bare, optional, (void* p, size_t bytesize, unsigned flags)) \
   X(CUresult, cuMemHostUnregister, bare, optional, (void* p)) \
   X(CUresult, cuMemHostGetDevicePointer, v2, optional, (Out<CUdeviceptr> pdptr, void* p, unsigned flags)) \
-  X(CUresult, cuPointerGetAttribute, bare, optional, (void* data, int attribute, CUdeviceptr ptr)) \
+  X(CUresult, cuPointerGetAttributes, bare, optional, \
+    (unsigned numAttributes, int* attributes, void** data, CUdeviceptr ptr)) \
   X(CUresult, cuMemcpyHtoDAsync, v2, required, \
     (CUdeviceptr dstDevice, const void* srcHost, size_t byteCount, CUstream hStream)) \
   X(CUresult, cuMemcpyDtoHAsync, v2, required, \

@@ -111,12 +111,13 @@ std::string ArgumentChecker::describe_parameter(size_t position) const {
   return format("{}: parameter {}{}", signature_.name, position, declaration.empty() ? "" : ", `" + declaration + "`,");
 }
 
-void ArgumentChecker::check_fully(std::span<const Argument> given, uint64_t shared_bytes,
-                                  backend::Argument* checked) const {
+void ArgumentChecker::check_fully(std::span<const Argument> given, uint64_t shared_bytes, backend::Argument* checked,
+                                  bool is_captured) const {
   check_count(given.size());
   uint64_t local_memory = shared_bytes;
   for (size_t position = 0; position < given.size(); ++position) {
     check_argument(position, given[position], checked[position]);
+    if (given[position].type == Type::address) check_owner(position, given[position], is_captured);
     if (checked[position].type != Type::local) continue;
     const uint64_t size = checked[position].size;
     local_memory = size > UINT64_MAX - local_memory ? UINT64_MAX : local_memory + size;
@@ -229,8 +230,12 @@ void ArgumentChecker::check_address(size_t position, const Argument& given, back
     fail(Status::invalid_argument, "{} needs memory at a multiple of {} bytes, and was given the address {:#x}",
          describe_parameter(position), alignment, given.bits);
   }
+}
+
+// Asks the driver whether an address is in this device's memory.
+void ArgumentChecker::check_owner(size_t position, const Argument& given, bool is_captured) const {
   try {
-    device_.native.check_address(given.bits, given.size);
+    if (given.size > 0) device_.native.check_address(given.bits, given.size, is_captured);
   } catch (const Error& error) {
     fail(error.status, "{} was given an address that {} cannot use: {}", describe_parameter(position), device_.title(),
          error.what());

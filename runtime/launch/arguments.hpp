@@ -35,10 +35,12 @@ class ArgumentChecker {
  public:
   ArgumentChecker(const Device& device, const backend::Kernel& kernel);
 
-  // Fills `checked`, which is as long as `given`. Fails with invalid_argument or limit_exceeded.
-  void check(std::span<const Argument> given, uint64_t shared_bytes, backend::Argument* checked) const {
+  // Fills `checked`, which is as long as `given`. Fails with invalid_argument or limit_exceeded. `is_captured` is
+  // that of backend::Device::check_address().
+  void check(std::span<const Argument> given, uint64_t shared_bytes, backend::Argument* checked,
+             bool is_captured = false) const {
     if (shared_bytes != 0 || !try_fast_path(given, checked)) [[unlikely]] {
-      check_fully(given, shared_bytes, checked);
+      check_fully(given, shared_bytes, checked, is_captured);
     }
   }
 
@@ -99,13 +101,15 @@ class ArgumentChecker {
 
   static ExactMatch exact_match_of(const Parameter& parameter);
 
-  void check_fully(std::span<const Argument> given, uint64_t shared_bytes, backend::Argument* checked) const;
+  void check_fully(std::span<const Argument> given, uint64_t shared_bytes, backend::Argument* checked,
+                   bool is_captured) const;
   void check_count(size_t given) const;
   void check_argument(size_t position, const Argument& given, backend::Argument& checked) const;
   void check_local_memory(uint64_t requested) const;
   void check_elements(size_t position, const Argument& given) const;
   void check_buffer(size_t position, const Argument& given, backend::Argument& checked) const;
   void check_address(size_t position, const Argument& given, backend::Argument& checked) const;
+  void check_owner(size_t position, const Argument& given, bool is_captured) const;
   void check_pointee(size_t position, const Argument& given, uint64_t size) const;
   uint64_t alignment_for(size_t position, const Argument& given) const;
   void convert(size_t position, const Argument& given, backend::Argument& checked) const;

@@ -41,14 +41,15 @@ void Kernel::launch_on_stream(uint64_t handle, const Range& range, std::span<con
   Device& owner = device();
   const bool is_traced = trace::maybe_on.load(std::memory_order_relaxed);
   auto stream = owner.run([&] { return owner.native.borrow_stream(handle, is_traced); });
+  const bool is_captured = owner.run([&] { return stream->is_capturing(); });
 
   SmallArray<backend::Argument> checked(arguments.size());
-  checker.check(arguments, range.shared_bytes, checked.data());
+  checker.check(arguments, range.shared_bytes, checked.data(), is_captured);
   backend::LaunchConfig config;
   const bool has_work = sizer_.configure(range, config);
   if (!has_work) return;
 
-  if (owner.run([&] { return stream->is_capturing(); })) {
+  if (is_captured) {
     wait_for_earlier_work(owner, arguments, *module);
     capture(*stream, config, checked.span(), arguments);
     return;

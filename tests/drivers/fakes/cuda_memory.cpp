@@ -119,12 +119,17 @@ FAKE_EXPORT int cuMemHostGetDevicePointer_v2(Address* address, void* pointer, un
   });
 }
 
-FAKE_EXPORT int cuPointerGetAttribute(void* value, int attribute, Address address) {
+FAKE_EXPORT int cuPointerGetAttributes(unsigned count, const int* attributes, int** values, Address address) {
   return call(__func__, Requires::init, [&] {
-    constexpr int kDeviceOrdinal = 9;
-    const Allocation* allocation = allocation_of(address, 1);
-    if (attribute != kDeviceOrdinal || allocation == nullptr) return kInvalidValue;
-    *static_cast<int*>(value) = allocation->context->device;
+    constexpr int kMemoryType = 2, kDeviceOrdinal = 9;
+    constexpr int kHost = 1, kDevice = 2, kNoDevice = -2;
+    if (count != 2 || attributes[0] != kMemoryType || attributes[1] != kDeviceOrdinal) return kInvalidValue;
+    *values[0] = 0;
+    *values[1] = kNoDevice;
+    if (const Allocation* allocation = allocation_of(address, 1)) {
+      *values[0] = allocation->pinned ? kHost : kDevice;
+      *values[1] = allocation->context->device;
+    }
     return kSuccess;
   });
 }

@@ -22,7 +22,7 @@ cuda_variants = {
   'cuda_no_graph_update': ['cuGraphExecKernelNodeSetParams'],
   'cuda_required_only': since_12_0 + since_11_3 + ['cuStreamIsCapturing', 'cuThreadExchangeStreamCaptureMode',
     'cuGetErrorString', 'cuDeviceGetUuid', 'cuDeviceGetUuid_v2',
-    'cuMemGetInfo_v2', 'cuMemHostAlloc', 'cuPointerGetAttribute', 'cuMemsetD8Async', 'cuMemsetD16Async',
+    'cuMemGetInfo_v2', 'cuMemHostAlloc', 'cuPointerGetAttributes', 'cuMemsetD8Async', 'cuMemsetD16Async',
     'cuMemsetD32Async', 'cuStreamGetCtx', 'cuEventElapsedTime', 'cuModuleGetGlobal_v2', 'cuLinkCreate',
     'cuLinkCreate_v2', 'cuLinkAddData', 'cuLinkAddData_v2', 'cuLinkComplete', 'cuLinkDestroy', 'cuFuncSetAttribute',
     'cuGraphCreate', 'cuGraphDestroy', 'cuGraphAddKernelNode', 'cuGraphAddMemcpyNode', 'cuGraphAddMemsetNode',
