@@ -56,14 +56,15 @@ def raw_kernel_side(cupy: Any) -> Side:
 def launch_rows(device: gpushim.Device, torch: Any, cupy: Any) -> Iterator[Row]:
     add = device.load(OPENCL_C).add
 
-    def ours(title: str, x: Any, y: Any) -> Side:
-        return Side(title, lambda: add(1.0, x, y, size=COUNT, local=BLOCK), torch.cuda.synchronize, y)
+    def ours(title: str, x: Any, y: Any, factor: Any = 1.0) -> Side:
+        return Side(title, lambda: add(factor, x, y, size=COUNT, local=BLOCK), torch.cuda.synchronize, y)
 
     def tensors() -> tuple[Any, Any]:
         return torch.ones(COUNT, device="cuda"), torch.zeros(COUNT, device="cuda")
 
     yield Row(ours("two PyTorch tensors", *tensors()), raw_kernel_side(cupy), 1)
     yield Row(ours("two PyTorch tensors", *tensors()), triton_side(torch), 0.5)
+    yield Row(ours("the same, and np.float32", *tensors(), np.float32(1)), raw_kernel_side(cupy), None)
     arrays = cupy.ones(COUNT, "float32"), cupy.zeros(COUNT, "float32")
     yield Row(ours("two CuPy arrays", *arrays), raw_kernel_side(cupy), 1.25)
     yield Row(ours("an Array and a tensor", device.ones(COUNT, "float32"), tensors()[1]), raw_kernel_side(cupy), None)

@@ -294,7 +294,7 @@ def test_the_stress_gives_torchs_own_results(cuda, torch, is_sanitized):
     if is_sanitized:
         path = os.pathsep.join([os.environ["PATH"], "/usr/local/cuda/bin"])
         sanitizer = shutil.which("compute-sanitizer", path=path) or rigs.missing("cuda-toolkit", "no compute-sanitizer")
-        command = [sanitizer, "--error-exitcode", 1, *command]
+        command = [sanitizer, "--error-exitcode", 1, *command, "--keep-programs"]
     printed = run_script(*command)
     print(printed)
     assert printed.count("agreed") == 2

@@ -245,10 +245,10 @@ def test_a_library_with_the_exchange_table_is_read_with_no_python_frame(python, 
         import sys, tvm_ffi
         add, values = gpushim.device("host").load_file("{KERNELS}").add, np.zeros((2, 2), "float32")
         for tensor in (tvm_ffi.core.DLTensorTestWrapper(tvm_ffi.from_dlpack(values)), values):
-            add(tensor, 1, size=4)
+            add(tensor, np.float32(1), size=4)
             frames = []
             sys.setprofile(lambda frame, event, _: frames.append(frame) if event == "call" else None)
-            add(tensor, 2, size=3)
+            add(tensor, np.float32(2), size=3)
             sys.setprofile(None)
             print(len(frames))
         print(*values.flat)"""

@@ -28,6 +28,18 @@ device = gpushim.device("cuda:0")
 shared_kernel = device.load(SOURCE).mix
 
 
+# compute-sanitizer synchronizes the device in each cuModuleUnload, which ruins a capture in any program. With
+# --keep-programs, this list therefore holds them all.
+kept_programs = None
+
+
+def new_kernel():
+    program = device.load(SOURCE)
+    if kept_programs is not None:
+        kept_programs.append(program)
+    return program.mix
+
+
 def mixed(x, y):
     return (x * 31 + y) & 0xFFFFF
 
@@ -67,7 +79,7 @@ def on_a_given_queue(chance, state):
 
 
 def with_a_dropped_kernel(chance, state):
-    return on_dropped_tensors(chance, state, kernel=device.load(SOURCE).mix)
+    return on_dropped_tensors(chance, state, kernel=new_kernel())
 
 
 def from_a_dropped_array(chance, state):
@@ -115,7 +127,7 @@ def copy_both_ways(chance):
 def load_launch_and_unload(chance):
     values, queue = host_values(chance, 1000), device.new_queue()
     own = device.array(values)
-    launch(chance, own, own, own, kernel=device.load(SOURCE).mix, queue=queue)
+    launch(chance, own, own, own, kernel=new_kernel(), queue=queue)
     queue.completion().result()
     return np.array_equal(own.numpy(), mixed(values, values))
 
@@ -159,7 +171,7 @@ def capture_and_replay(chance, mode):
     given = tensor(chance, 1000)
     with torch.cuda.graph(graph, stream=capture_stream, capture_error_mode=mode):
         between, out = torch.empty_like(given), torch.empty_like(given)
-        launch(chance, given + 1, device.array(values) * 2, between, kernel=device.load(SOURCE).mix)
+        launch(chance, given + 1, device.array(values) * 2, between, kernel=new_kernel())
         time.sleep(0.02)  # so that the other threads' work falls inside the capture
         launch(chance, between * 2, given, out)
     device.trim()
@@ -185,7 +197,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--seconds", type=float, default=20, help="for each phase")
+    parser.add_argument("--keep-programs", action="store_true", help="for compute-sanitizer")
     options = parser.parse_args()
+    kept_programs = [] if options.keep_programs else None
     capture_stream = torch.cuda.Stream()
     streams = [torch.cuda.default_stream(), *(torch.cuda.Stream() for _ in range(THREADS - 1))]
     run_phase(use_tensors, "thread_local", options.seed, options.seconds)

@@ -37,6 +37,11 @@ def _is_ctypes_struct(value: object) -> bool:
     return "ctypes" in sys.modules and isinstance(value, sys.modules["ctypes"].Structure)
 
 
+def takes_any_number(parameter: Parameter | None) -> bool:
+    """Whether the parameter's type is known well enough for the library to convert a number, or to refuse it."""
+    return parameter is not None and parameter.type not in ("unknown", "bytes")
+
+
 class ArgumentAdapter:
     """Converts the argument for one parameter of a kernel to a form that the native module can read."""
 
@@ -85,13 +90,12 @@ class ArgumentAdapter:
 
     def _of_numpy_scalar(self, value: Any) -> object:
         kind = self._parameter.type if self._parameter else "unknown"
-        takes_any_number = kind not in ("unknown", "bytes")
         # OpenCL C names a struct or a vector, so a scalar goes as a number and the library can refuse it. PTX declares
         # only bytes, such as .b8[8], which may stand for any type.
         is_declared = self._parameter is not None and kind == "bytes" and not self._parameter.type_name.startswith(".")
-        if value.dtype.kind in "biuf" and (takes_any_number or is_declared):
+        if value.dtype.kind in "biuf" and (takes_any_number(self._parameter) or is_declared):
             return float(value) if value.dtype.kind == "f" else int(value)
-        if takes_any_number and value.dtype.kind in "cUMm":
+        if takes_any_number(self._parameter) and value.dtype.kind in "cUMm":
             raise Error(f"{self._subject} is {value!r:.60}, and must be a plain number")
         return ByValue(value.tobytes(), element_of(value.dtype))
 

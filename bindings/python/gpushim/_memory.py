@@ -38,7 +38,7 @@ def describe(x: Array) -> str:
 def bytes_of(shape: IntTuple, dtype: np.dtype[Any]) -> int:
     if dtype.hasobject or dtype.kind in "SU" or dtype.itemsize == 0:
         raise Error(f"a device holds only plain data, not {dtype}")
-    if any(size < 0 for size in shape):
+    if shape and min(shape) < 0:
         raise Error(f"the shape {shape} has a negative size")
     return math.prod(shape) * dtype.itemsize
 

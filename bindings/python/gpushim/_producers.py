@@ -1,4 +1,4 @@
-"""Tells the native module how to read each library's tensors by itself. It asks once for each type."""
+"""Tells the native module how to read each library's tensors and numbers by itself. It asks once for each type."""
 
 from __future__ import annotations
 
@@ -25,6 +25,7 @@ class Producer(NamedTuple):
     current_stream: Callable[[int], object] | None = None  # it takes a CUDA device's index
     stream_attribute: str | None = None  # the attribute of that stream that holds its handle
     has_lazy_views: bool = False  # it has PyTorch's is_conj() and is_neg()
+    to_number: Callable[[Any], float] | None = None  # set only for the types of NumPy's numbers, which are no tensors
 
     def stream_handle(self, device_index: int) -> int | None:
         if self.current_stream is None or self.stream_attribute is None:
@@ -54,6 +55,8 @@ def describe_producer(kind: type) -> Producer:
         is_versioned = np.lib.NumpyVersion(np.__version__) >= "2.1.0"
         options = {"max_version": _dlpack.MAX_VERSION} if is_versioned else {}
         return Producer(table, methodcaller("__dlpack__", **options))
+    if issubclass(kind, np.floating | np.integer) and not issubclass(kind, np.timedelta64):
+        return Producer(to_number=float if issubclass(kind, np.floating) else int)
     return Producer(table)
 
 

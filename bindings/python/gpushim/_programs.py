@@ -12,7 +12,7 @@ import numpy as np
 from . import _core, _dlpack, _streams
 from ._errors import Error
 from ._handles import Handle, HandleWithProperties, handle_class
-from ._kernel_arguments import ArgumentAdapter
+from ._kernel_arguments import ArgumentAdapter, takes_any_number
 from ._memory import contiguous_array_of
 
 if TYPE_CHECKING:
@@ -166,8 +166,10 @@ class Kernel(_core.KernelBase, HandleWithProperties):
     def _default_queue(self) -> Queue:
         return self.device.queue
 
-    def _dlpack_device(self) -> _dlpack.Location:
-        return _dlpack.location_of(self.device)
+    def _facts(self) -> tuple[_dlpack.Location, int]:
+        parameters = self.signature.parameters[:64]
+        numbers = sum(1 << position for position, parameter in enumerate(parameters) if takes_any_number(parameter))
+        return _dlpack.location_of(self.device), numbers
 
     def _adapt(self, position: int, value: Any, queue: Queue | None, streams: list[Queue | None] | None) -> object:
         return ArgumentAdapter(self, position).adapt(value, queue, streams)

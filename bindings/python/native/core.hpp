@@ -35,10 +35,16 @@ struct ArrayBase {
   gpushim_type element;  // for a launch, with its flags. A complex number or a record counts as its parts
 };
 
-// A kernel. Its DLPack device is filled in when it first meets another library's tensor.
+// What a launch needs to know in order to read other libraries' values. Kernel._facts() gives them.
+struct KernelFacts {
+  bool is_known;
+  int dlpack_device_type, dlpack_device_id;
+  unsigned long long number_parameters;  // a bit for each of the first 64 parameters that takes any number
+};
+
 struct KernelBase {
   Object object;
-  int dlpack_device_type, dlpack_device_id;
+  KernelFacts facts;  // filled in on first use
 };
 
 extern PyTypeObject *object_type, *array_base_type;
@@ -191,9 +197,9 @@ struct TensorArgument {
   uint64_t stream;  // its library's current one, on CUDA
 };
 // Empty unless the value is another library's tensor that the kernel can take by its address.
-std::optional<TensorArgument> try_read_tensor(CallScope& scope, PyObject* value, PyObject* kernel);
-// For a kernel that has taken such a tensor.
-bool is_on_cpu(PyObject* kernel);
+std::optional<TensorArgument> try_read_tensor(CallScope& scope, PyObject* value, const KernelFacts& kernel);
+// A Python number for one of NumPy's, and null for any other value.
+PyObject* try_read_numpy_number(CallScope& scope, PyObject* value);
 
 // ---- owners.cpp
 PyObject* buffer_wrap(CallScope& scope, Args args);

@@ -1,5 +1,5 @@
 // Converts a launch's range and arguments, both for a direct call of a kernel and for a step of a graph.
-#include "core.hpp"
+#include "dlpack.hpp"
 
 // After Python.h.
 #include <algorithm>
@@ -100,7 +100,17 @@ bool read_plain(PyObject* value, gpushim_argument& argument) {
   return true;
 }
 
-// Reads the arguments of one launch or step. A value that neither read_plain() nor try_read_tensor() can read goes to
+const KernelFacts& facts_of(CallScope& scope, PyObject* kernel) {
+  KernelFacts& facts = reinterpret_cast<KernelBase*>(kernel)->facts;
+  if (facts.is_known) return facts;
+  PyObject* given = scope.own(PyObject_CallMethod(kernel, "_facts", nullptr));
+  facts.is_known = PyArg_ParseTuple(given, "(ii)K", &facts.dlpack_device_type, &facts.dlpack_device_id,
+                                    &facts.number_parameters) != 0;
+  if (!facts.is_known) throw PythonError();
+  return facts;
+}
+
+// Reads the arguments of one launch or step. A value that neither read_plain() nor tensors.cpp can read goes to
 // the kernel's Python method _adapt(), which returns a plain value, a Local or a ByValue.
 class ArgumentReader {
  public:
@@ -110,7 +120,11 @@ class ArgumentReader {
   gpushim_argument read(Py_ssize_t position, PyObject* value) {
     gpushim_argument argument;
     if (read_plain(value, argument)) return argument;
-    const auto tensor = queue_ != nullptr ? try_read_tensor(scope_, value, kernel_) : std::nullopt;
+    const KernelFacts& facts = facts_of(scope_, kernel_);
+    const bool takes_number = position < 64 && (facts.number_parameters >> position & 1) != 0;
+    PyObject* number = takes_number ? try_read_numpy_number(scope_, value) : nullptr;
+    if (number != nullptr && read_plain(number, argument)) return argument;
+    const auto tensor = queue_ != nullptr ? try_read_tensor(scope_, value, facts) : std::nullopt;
     if (!tensor) return adapt(position, value);
     use_stream(tensor->stream);
     return tensor->argument;
@@ -187,7 +201,7 @@ class Launch {
 
   void run() {
     if (!reader_.stream) return run_on_queue();
-    if (is_on_cpu(kernel_)) return run_and_wait();
+    if (facts_of(scope_, kernel_).dlpack_device_type == kDLCPU) return run_and_wait();
     if (!reader_.needs_queue && queue_ == Py_None) {
       return call(
           [&] { return gpushim_launch_on_stream(*reader_.stream, handle(), &range_, arguments_.data(), count()); });

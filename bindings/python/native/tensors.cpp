@@ -1,4 +1,5 @@
-// Reads another library's tensor as an address and a stream, with no Python frame and no wrapped buffer.
+// Reads another library's tensor as an address and a stream, with no Python frame and no wrapped buffer. It also reads
+// NumPy's numbers, which users of CuPy are used to passing.
 //
 // It reads only what can go straight to a launch. For anything else it gives up, and ../gpushim/_borrowing.py then
 // shares the tensor in the general way, or says why it cannot.
@@ -16,6 +17,7 @@ struct Producer {
   const dlpack::ExchangeTable* table = nullptr;
   PyObject *export_capsule = Py_None, *current_stream = Py_None, *stream_attribute = Py_None;
   int has_lazy_views = 0;
+  PyObject* to_number = Py_None;
 };
 
 // The newest version of the table that gpushim can use, or null.
@@ -35,8 +37,8 @@ Producer producer_of(CallScope& scope, PyTypeObject* type) {
   PyObject* described = scope.own(PyObject_CallFunctionObjArgs(registry.describe_producer, type, nullptr));
   Producer producer;
   PyObject* table = nullptr;
-  if (PyArg_ParseTuple(described, "OOOOp", &table, &producer.export_capsule, &producer.current_stream,
-                       &producer.stream_attribute, &producer.has_lazy_views) == 0) {
+  if (PyArg_ParseTuple(described, "OOOOpO", &table, &producer.export_capsule, &producer.current_stream,
+                       &producer.stream_attribute, &producer.has_lazy_views, &producer.to_number) == 0) {
     throw PythonError();
   }
   producer.table = table_in(table);
@@ -71,7 +73,7 @@ std::optional<uint64_t> contiguous_count(const DLTensor& tensor) {
   return is_contiguous || count == 0 ? std::optional(uint64_t(count)) : std::nullopt;
 }
 
-bool is_on(const DLTensor& tensor, const KernelBase& kernel) {
+bool is_on(const DLTensor& tensor, const KernelFacts& kernel) {
   const DLDeviceType type = tensor.device.device_type;
   if (kernel.dlpack_device_type == kDLCPU) return type == kDLCPU || type == kDLCUDAHost;
   return kernel.dlpack_device_type == kDLCUDA && (type == kDLCUDA || type == kDLCUDAManaged) &&
@@ -106,7 +108,7 @@ PyObject* export_capsule(const Producer& producer, PyObject* value) {
 }
 
 std::optional<TensorArgument> read_with(CallScope& scope, const Producer& producer, PyObject* value,
-                                        const KernelBase& kernel) {
+                                        const KernelFacts& kernel) {
   DLTensor tensor{};
   bool is_read_only = false;
   if (producer.table != nullptr && producer.table->dltensor_from_py_object_no_sync != nullptr) {
@@ -129,15 +131,14 @@ std::optional<TensorArgument> read_with(CallScope& scope, const Producer& produc
 
 }  // namespace
 
-std::optional<TensorArgument> try_read_tensor(CallScope& scope, PyObject* value, PyObject* kernel_object) {
+PyObject* try_read_numpy_number(CallScope& scope, PyObject* value) {
+  PyObject* convert = producer_of(scope, Py_TYPE(value)).to_number;
+  return convert != Py_None ? scope.own(PyObject_CallFunctionObjArgs(convert, value, nullptr)) : nullptr;
+}
+
+std::optional<TensorArgument> try_read_tensor(CallScope& scope, PyObject* value, const KernelFacts& kernel) {
   const Producer producer = producer_of(scope, Py_TYPE(value));
   if (producer.table == nullptr && producer.export_capsule == Py_None) return std::nullopt;
-
-  auto& kernel = *reinterpret_cast<KernelBase*>(kernel_object);
-  if (kernel.dlpack_device_type == 0) {
-    PyObject* device = scope.own(PyObject_CallMethod(kernel_object, "_dlpack_device", nullptr));
-    if (PyArg_ParseTuple(device, "ii", &kernel.dlpack_device_type, &kernel.dlpack_device_id) == 0) throw PythonError();
-  }
   try {
     return read_with(scope, producer, value, kernel);
   } catch (const PythonError&) {
@@ -146,7 +147,5 @@ std::optional<TensorArgument> try_read_tensor(CallScope& scope, PyObject* value,
     return std::nullopt;
   }
 }
-
-bool is_on_cpu(PyObject* kernel) { return reinterpret_cast<KernelBase*>(kernel)->dlpack_device_type == kDLCPU; }
 
 }  // namespace python
