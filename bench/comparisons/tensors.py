@@ -73,7 +73,15 @@ def launch_rows(device: gpushim.Device, torch: Any, cupy: Any) -> Iterator[Row]:
         yield Row(ours("two tensors, side stream", *tensors()), raw_kernel_side(cupy), 1)
 
 
+def with_first_word(library: Any, word: int) -> Any:
+    array = library.empty(LARGE_COUNT, "uint32")
+    array[:1].fill(word)
+    return array
+
+
 def allocation_rows(device: gpushim.Device, cupy: Any) -> Iterator[Row]:
+    """Each allocates 64 MiB, fills all or some of it, waits, and frees it. CuPy fills with a kernel unless it is 0."""
+
     def row(title: str, make: Callable[[Any], object], target: float | None) -> Row:
         def cycle(library: Any, wait: Callable[[], object]) -> None:
             array = make(library)
@@ -85,9 +93,10 @@ def allocation_rows(device: gpushim.Device, cupy: Any) -> Iterator[Row]:
 
     cupy.cuda.set_allocator(cupy.cuda.malloc_async)
     with cupy.cuda.Stream(non_blocking=True) as stream:
-        yield row("64 MiB: zeros, wait, free", lambda library: library.zeros(LARGE_COUNT, "float32"), 1)
-        yield row("64 MiB: ones, wait, free", lambda library: library.ones(LARGE_COUNT, "float32"), 1)
-        yield row("64 MiB: empty, wait, free", lambda library: library.empty(LARGE_COUNT, "float32"), None)
+        yield row("64 MiB: zeros", lambda library: library.zeros(LARGE_COUNT, "float32"), 1)
+        yield row("64 MiB: ones", lambda library: library.ones(LARGE_COUNT, "float32"), 1)
+        yield row("64 MiB: fill 4 bytes with 7", lambda library: with_first_word(library, 7), 1)
+        yield row("64 MiB: fill 4 bytes with 0", lambda library: with_first_word(library, 0), 1)
 
 
 def host_row() -> Row:

@@ -119,3 +119,26 @@ def test_sizes_above_4_gib_are_exact(python, no_driver):
         x[:2].fill(1)
         print(x.nbytes, x[2**32 :].numpy().sum(), x[:2].numpy().sum())"""
     assert python(script, no_driver) == ["4294967298", "14", "2"]
+
+
+@pytest.mark.parametrize("shape", [(5,), (5, 3), (4, 2, 2), (0, 2), (2, 0)])
+def test_rows_and_slices_of_a_contiguous_array_are_numpys(host, shape):
+    values = np.arange(np.prod(shape), dtype="int16").reshape(shape)
+    x, ends = host.array(values), [None, -9, -2, 0, 1, 4, 9, 2**70, np.int8(2)]
+    for key in [*(slice(start, end) for start in ends for end in ends), *range(-len(values), len(values))]:
+        assert (np.shape(x[key]), x[key].tolist()) == (values[key].shape, values[key].tolist()), key
+        x[key] += 1
+        values[key] += 1
+    assert x.tolist() == values.tolist()
+    for key, error in [(len(values), IndexError), (-len(values) - 1, IndexError), (slice(1.5), TypeError)]:
+        with pytest.raises(error):
+            x[key]
+
+
+@pytest.mark.parametrize("dtype", ["i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8"])
+def test_a_fill_with_a_python_number_has_numpys_bits(host, dtype):
+    is_real = dtype[0] == "f"
+    limits = np.finfo(dtype) if is_real else np.iinfo(dtype)
+    plain = float if is_real else int
+    for value in [0, 7, 2.0, plain(limits.min), plain(limits.max), *([-0.0, 0.1, 1e-7, float("inf")] * is_real)]:
+        assert bytes(host.empty(2, dtype).fill(value)) == np.full(2, value, dtype).tobytes(), value

@@ -184,6 +184,13 @@ def new_array(
     element: int,
     /,
 ) -> Array: ...
+
+# These two are fast paths for contiguous arrays of numbers, and return None for anything else. The second takes a slice
+# whose step is 1, or the number of a row.
+def allocate_numbers(
+    device: Device, shape: object, dtype: np.dtype[Any], type: int, itemsize: int, /
+) -> Array | None: ...
+def view_rows(array: Array, key: object, /) -> Array | None: ...
 def operation_find(name: str, /) -> int: ...
 
 # These four promote their operands' types. The first is the fast path: it returns None unless every operand is a plain

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from . import _core
 from ._elementwise import astype, convert_into, where
 from ._errors import Error
 from ._layouts import IntTuple
@@ -39,6 +40,9 @@ def _view(x: Array, keys: tuple[Any, ...]) -> Array:
 
 
 def get(x: Array, key: object) -> Any:
+    rows = _core.view_rows(x, key)
+    if rows is not None:
+        return rows
     keys = _basic_keys(key)
     part = _view(x, keys)
     return read_only_copy(part)[()] if part.ndim == 0 and ... not in keys else part
@@ -98,8 +102,11 @@ def _assign_where(x: Array, mask: Array, values: Any) -> None:
 
 
 def put(x: Array, key: Any, values: Any) -> None:
+    rows = _core.view_rows(x, key)
     is_mask = isinstance(key, list | np.ndarray) and np.asarray(key).dtype == bool
-    if is_mask or (is_array(key) and key.dtype == bool):
+    if rows is not None:
+        _assign(rows, values)
+    elif is_mask or (is_array(key) and key.dtype == bool):
         _assign_where(x, array_on(x.device, key), values)
     else:
         _assign(_view(x, _basic_keys(key)), values)

@@ -28,8 +28,6 @@ class Axis(NamedTuple):
 
 
 def sizes_of(shape: Shape) -> IntTuple:
-    if type(shape) is int:  # the test for Iterable would take a fifth of an allocation's time
-        return (shape,)
     return tuple(map(operator.index, shape if isinstance(shape, Iterable) else [shape]))
 
 

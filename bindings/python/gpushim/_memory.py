@@ -38,7 +38,7 @@ def describe(x: Array) -> str:
 def bytes_of(shape: IntTuple, dtype: np.dtype[Any]) -> int:
     if dtype.hasobject or dtype.kind in "SU" or dtype.itemsize == 0:
         raise Error(f"a device holds only plain data, not {dtype}")
-    if shape and min(shape) < 0:
+    if any(size < 0 for size in shape):
         raise Error(f"the shape {shape} has a negative size")
     return math.prod(shape) * dtype.itemsize
 
@@ -61,6 +61,9 @@ def contiguous_array_of(buffer: _core.Object, device: Device, shape: IntTuple, d
 
 
 def allocate(device: Device, shape: Shape, dtype: np.dtype[Any]) -> Array:
+    numbers = _core.allocate_numbers(device, shape, dtype, type_of(dtype), dtype.itemsize)
+    if numbers is not None:
+        return numbers
     sizes = sizes_of(shape) + dtype.shape  # a type such as "(4,)f4" adds axes
     dtype = dtype.base
     return contiguous_array_of(_core.buffer_create(device, bytes_of(sizes, dtype), 0), device, sizes, dtype)

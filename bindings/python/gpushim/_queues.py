@@ -32,9 +32,9 @@ class Event(Handle):
         Its callbacks run on a thread of gpushim's, one at a time. They may call gpushim, but must not wait for another
         such future. It cannot be cancelled.
         """
-        from concurrent.futures import Future  # imported late, to keep the package's import quick
+        import concurrent.futures  # imported late, to keep the package's import quick
 
-        future: Future[None] = Future()
+        future: Future[None] = concurrent.futures.Future()
         future.set_running_or_notify_cancel()
         _core.event_on_done(self, lambda error: future.set_exception(error) if error else future.set_result(None))
         return future

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
+import struct
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from . import _core, _strided_loops
-from ._dtypes import bfloat16
+from ._dtypes import bfloat16, type_of
 from ._errors import Error
 from ._handles import require
 from ._layouts import Layout
@@ -20,6 +21,9 @@ if TYPE_CHECKING:
 
     from ._arrays import Array
     from ._devices import Device
+
+# For each gpushim_type of number. These convert a Python number ten times as fast as NumPy does.
+_STRUCTS = {type_of(np.dtype(code)): struct.Struct(code) for code in "bhiqBHIQefd"}
 
 
 def wait_for_queue(device: Device, queue: Queue | None = None) -> Queue:
@@ -122,6 +126,11 @@ def upload(device: Device, values: ArrayLike, dtype: DTypeLike | None = None) ->
 
 def pattern_of(x: Array, value: Any) -> bytes:
     """The bytes of `value` as one element of the array, for a fill."""
+    if type(value) in (int, float) and x._type in _STRUCTS:
+        try:
+            return _STRUCTS[x._type].pack(value)
+        except (struct.error, OverflowError):
+            pass  # NumPy decides, below
     refuse_float_as_bfloat16(x.dtype, value)
     given = np.array(value)
     is_convertible = given.dtype.kind not in ("OSU" if x.dtype.kind == "c" else "OSUc")

@@ -15,9 +15,10 @@ endif
 if not cpp.has_header('dlpack/dlpack.h')
   error('dlpack/dlpack.h is missing: install libdlpack-dev')
 endif
-shared_module('_core', '../native/arrays.cpp', '../native/callbacks.cpp', '../native/conversions.cpp',
-  '../native/dlpack.cpp', '../native/errors.cpp', '../native/function_table.cpp', '../native/launches.cpp',
-  '../native/module.cpp', '../native/owners.cpp', '../native/tensors.cpp', '../native/waits.cpp',
+shared_module('_core', '../native/arrays.cpp', '../native/callbacks.cpp', '../native/contiguous_arrays.cpp',
+  '../native/conversions.cpp', '../native/dlpack.cpp', '../native/errors.cpp', '../native/function_table.cpp',
+  '../native/launches.cpp', '../native/module.cpp', '../native/owners.cpp', '../native/tensors.cpp',
+  '../native/waits.cpp',
   name_prefix: '',
   name_suffix: 'abi3.so',
   dependencies: [gpushim_dep, python.dependency(include_type: 'system')],

@@ -11,21 +11,6 @@ namespace {
 
 using Operands = std::array<gpushim_array, 3>;
 
-// Takes over the reference to the buffer.
-PyObject* adopt_array(gpushim_buffer* buffer, const ArrayBase& fields) {
-  PyObject* made = adopt(registry.array, buffer);
-  auto& array_base = *reinterpret_cast<ArrayBase*>(made);
-  array_base.device = Py_NewRef(fields.device);
-  array_base.shape = Py_NewRef(fields.shape);
-  array_base.dtype = Py_NewRef(fields.dtype);
-  array_base.strides = Py_NewRef(fields.strides);
-  array_base.origin = fields.origin;
-  array_base.size = fields.size;
-  array_base.type = fields.type;
-  array_base.element = fields.element;
-  return made;
-}
-
 // Returns false unless the object is a float, or an int that fits an int64.
 bool read_plain_number(PyObject* object, gpushim_array& scalar) {
   if (PyFloat_CheckExact(object)) {
@@ -145,6 +130,20 @@ PyObject* binary_operator(PyObject* x, PyObject* y) {
 }
 
 }  // namespace
+
+PyObject* adopt_array(gpushim_buffer* buffer, const ArrayBase& fields) {
+  PyObject* made = adopt(registry.array, buffer);
+  auto& array_base = *reinterpret_cast<ArrayBase*>(made);
+  array_base.device = Py_NewRef(fields.device);
+  array_base.shape = Py_NewRef(fields.shape);
+  array_base.dtype = Py_NewRef(fields.dtype);
+  array_base.strides = Py_NewRef(fields.strides);
+  array_base.origin = fields.origin;
+  array_base.size = fields.size;
+  array_base.type = fields.type;
+  array_base.element = fields.element;
+  return made;
+}
 
 gpushim_array operand_of(PyObject* object) {
   gpushim_array scalar;

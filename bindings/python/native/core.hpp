@@ -174,6 +174,8 @@ PyObject* to_python(const gpushim_determinant& determinant);
 PyObject* to_python(const gpushim_trace_event& event);
 
 // ---- arrays.cpp
+// Takes over the reference to the buffer.
+PyObject* adopt_array(gpushim_buffer* buffer, const ArrayBase& fields);
 gpushim_array operand_of(PyObject* object);
 std::vector<PyType_Slot> operator_slots();
 PyObject* new_array(CallScope& scope, Args args);
@@ -181,6 +183,10 @@ PyObject* compute_contiguous(CallScope& scope, Args args);
 PyObject* reduce_whole(CallScope& scope, Args args);
 PyObject* array_compute(CallScope& scope, Args args);
 PyObject* array_result(CallScope& scope, Args args);
+
+// ---- contiguous_arrays.cpp
+PyObject* allocate_numbers(CallScope& scope, Args args);
+PyObject* view_rows(CallScope& scope, Args args);
 
 // ---- launches.cpp
 PyObject* launch(PyObject* kernel, PyObject* arguments, PyObject* keywords);

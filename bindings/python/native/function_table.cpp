@@ -187,7 +187,7 @@ PyMethodDef* functions() {
       OWN(bind), OWN(open_callbacks), OWN(close_callbacks), OWN(trace_listen), OWN(device_list), OWN(code_bytes),
       OWN(code_pack), OWN(graph_launch), OWN(graph_set_argument), OWN(new_array), OWN(compute_contiguous),
       OWN(array_compute), OWN(array_result), OWN(reduce_whole), OWN(queue_wait), OWN(event_wait), OWN(event_on_done),
-      OWN(import_dlpack), OWN(export_dlpack), OWN(buffer_wrap), OWN(release_owners),
+      OWN(allocate_numbers), OWN(view_rows), OWN(import_dlpack), OWN(export_dlpack), OWN(buffer_wrap), OWN(release_owners),
       definition_of<wrapped<array_buffer_view, Returns::status>>("array_buffer_view"),
       definition_of<writing<write_from_address, 1>>("buffer_write"),
       definition_of<wrapped<read_to_address, Returns::status>>("buffer_read"),
