@@ -1,2 +1,3 @@
-library_sources += files('compile.cpp', 'context.cpp', 'device.cpp', 'device_info.cpp', 'graph.cpp', 'kernel.cpp',
-  'memory.cpp', 'module.cpp', 'opencl_c_program.cpp', 'program.cpp', 'queue.cpp')
+library_sources += files('context.cpp', 'device.cpp', 'graph.cpp', 'kernel.cpp', 'memory.cpp', 'opencl_c_program.cpp',
+  'queue.cpp')
+cold_sources += files('compile.cpp', 'device_info.cpp', 'module.cpp', 'program.cpp')
