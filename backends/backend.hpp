@@ -78,7 +78,9 @@ class Queue : public NativeObject {
   // That may happen on a thread of the driver's, where no driver call is allowed.
   virtual void attach_to_capture(std::shared_ptr<void> /*owned*/) {}  // NOLINT(performance-unnecessary-value-param)
 
-  bool is_default_stream = false;  // it is CUDA's legacy default stream, which is never destroyed
+  // A queue whose work always waits for this one's earlier work, and which is never destroyed. Only a borrowed default
+  // stream has one.
+  Queue* follower = nullptr;
 };
 
 // The sizes of one launch, after the runtime has checked and completed them.

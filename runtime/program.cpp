@@ -210,7 +210,12 @@ Ref<Buffer> Program::global(const std::string& name) const {
   auto allocation = std::make_unique<Allocation>();
   allocation->memory = std::move(found.memory);
   allocation->module = module;
+  // Later launches are tracked. Only the driver's free can wait for the earlier ones, and leave captures whole.
   module->has_global_buffers = true;
+  if (module->has_untracked_launches) {
+    device().run([&] { device().native.allocate(1).reset(); });
+    module->has_untracked_launches = false;
+  }
   return Buffer::from_allocation(device(), std::move(allocation), found.size);
 }
 

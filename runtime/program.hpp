@@ -26,6 +26,8 @@ class Module final : public Resource {
 
   const std::unique_ptr<backend::Program> native;
   std::atomic<bool> has_global_buffers{false};  // the application has asked for one of its variables
+  // It has run on a stream of the application's, with no event. The driver keeps it loaded until such a launch ends.
+  std::atomic<bool> has_untracked_launches{false};
 };
 
 class Program final : public Object {

@@ -74,26 +74,35 @@ class RelaxedCaptureMode {
   const bool changed_;
 };
 
-// Makes the context current and the capture mode relaxed for a scope, and then restores what the thread had.
-class ScopedContext {
+// Makes the context current for a scope, and then restores the one that the thread had. That is enough for a launch.
+class CurrentContext {
  public:
-  explicit ScopedContext(const Context& context) : cu_(context.cu), relaxed_(cu_) {
+  explicit CurrentContext(const Context& context) : cu_(context.cu) {
     CUcontext wanted = context.get();
     context.call(cu_.cuCtxGetCurrent, &previous_);
     changed_ = previous_ != wanted;
     if (changed_) context.call(cu_.cuCtxSetCurrent, wanted);
   }
-  ScopedContext(const ScopedContext&) = delete;
-  ScopedContext& operator=(const ScopedContext&) = delete;
-  ~ScopedContext() {
+  CurrentContext(const CurrentContext&) = delete;
+  CurrentContext& operator=(const CurrentContext&) = delete;
+  ~CurrentContext() {
     if (changed_) cu_.cuCtxSetCurrent(previous_);
   }
 
  private:
   const Driver& cu_;
-  const RelaxedCaptureMode relaxed_;
   CUcontext previous_ = nullptr;
   bool changed_ = false;
+};
+
+// Both of those, under which any driver call may be made.
+class ScopedContext {
+ public:
+  explicit ScopedContext(const Context& context) : relaxed_(context.cu), current_(context) {}
+
+ private:
+  const RelaxedCaptureMode relaxed_;
+  const CurrentContext current_;
 };
 
 template <class Function, class Handle>

@@ -6,6 +6,7 @@
 #include "backends/cuda/program.hpp"
 #include "backends/cuda/queue.hpp"
 #include "backends/descriptor.hpp"
+#include "support/once.hpp"
 
 namespace shim::cuda {
 namespace {
@@ -35,14 +36,18 @@ class Device final : public backend::Device {
 
   bool is_pinned(const void* host) override { return cuda::is_pinned(context_, host); }
 
-  std::unique_ptr<backend::Queue> new_queue(bool timed) override { return cuda::new_queue(context_, timed); }
+  std::unique_ptr<backend::Queue> new_queue(bool timed) override {
+    return cuda::new_queue(context_, timed, CU_STREAM_NON_BLOCKING);
+  }
 
   std::unique_ptr<backend::Queue> wrap_queue(uint64_t stream) override {
     return cuda::wrap_queue(context_, reinterpret_cast<CUstream>(stream));
   }
 
   std::unique_ptr<backend::Queue> borrow_stream(uint64_t stream, bool timed) override {
-    return cuda::borrow_stream(context_, reinterpret_cast<CUstream>(stream), timed);
+    auto queue = cuda::borrow_stream(context_, reinterpret_cast<CUstream>(stream), timed);
+    if (stream < kPerThreadStream) queue->follower = &legacy_follower();
+    return queue;
   }
 
   std::unique_ptr<backend::Program> build(const std::shared_ptr<const Code>& code,
@@ -63,7 +68,18 @@ class Device final : public backend::Device {
   uint64_t context_handle() override { return reinterpret_cast<uint64_t>(context_.get()); }
 
  private:
+  // Every blocking stream waits for the legacy stream. An event on the legacy stream itself would ruin any capture of a
+  // blocking stream, even one that another thread has just begun.
+  backend::Queue& legacy_follower() {
+    return *legacy_follower_.get([&](bool /*interrupted*/) {
+      auto queue = cuda::new_queue(context_, /*timed=*/false, CU_STREAM_DEFAULT);
+      trace::kept("queue", queue->handle);
+      return new std::unique_ptr<backend::Queue>(std::move(queue));
+    });
+  }
+
   Context context_;
+  Once<std::unique_ptr<backend::Queue>> legacy_follower_;
 };
 
 std::unique_ptr<Device> open_device(const Driver& cu, int ordinal) {

@@ -53,7 +53,7 @@ void Kernel::enqueue_slowly(LaunchCall call) const {
                              call.extra});
     return;
   }
-  const ScopedContext scope(context_);
+  const CurrentContext scope(context_);
   const CUresult status = call_launch_kernel(call);
   if (status != CUDA_SUCCESS) fail_launch(status);
 }

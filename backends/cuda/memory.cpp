@@ -2,7 +2,6 @@
 #include "backends/cuda/memory.hpp"
 
 #include <array>
-#include <optional>
 
 namespace shim::cuda {
 namespace {
@@ -36,16 +35,25 @@ class HostRegistration final : public backend::Memory {
   void* memory_;
 };
 
-// The device that an address belongs to. Empty if the driver does not know the address, as for pageable memory. For
-// that, cuPointerGetAttribute would return an error, which compute-sanitizer reports.
-std::optional<int> find_owner(const Context& context, CUdeviceptr address) {
+// What the driver knows of an address.
+struct PointerInfo {
+  bool is_known() const { return memory_type != 0; }  // pageable memory is not
+
   unsigned memory_type = 0;
-  int ordinal = 0;
-  std::array<int, 2> attributes{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
-  std::array<void*, 2> values{&memory_type, &ordinal};
+  int device = 0;
+  CUdeviceptr start = 0;  // of the allocation, or of the reserved range, that it lies in
+  size_t size = 0;
+};
+
+// For an unknown address cuPointerGetAttribute would return an error, which compute-sanitizer reports.
+PointerInfo info_of(const Context& context, CUdeviceptr address) {
+  PointerInfo info;
+  std::array<int, 4> attributes{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
+                                CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE};
+  std::array<void*, 4> values{&info.memory_type, &info.device, &info.start, &info.size};
   context.call(context.cu.cuPointerGetAttributes, unsigned(attributes.size()), attributes.data(), values.data(),
                address);
-  return memory_type != 0 ? std::optional(ordinal) : std::nullopt;
+  return info;
 }
 
 }  // namespace
@@ -70,20 +78,22 @@ std::unique_ptr<backend::Memory> allocate_pinned(const Context& context, uint64_
   return memory;
 }
 
-// One range may span several mappings, as PyTorch's do, so only its first and last bytes can be checked.
+// The memory may span several allocations, so then only its first and last bytes can be checked.
 void check_address(const Context& context, uint64_t address, uint64_t size, bool is_captured) {
   if (!context.cu.cuPointerGetAttributes) return;
-  for (const uint64_t byte : {address, address + size - 1}) {
-    const std::optional<int> owner = find_owner(context, byte);
+  const uint64_t last = address + size - 1;
+  for (const uint64_t byte : {address, last}) {
+    const PointerInfo info = info_of(context, byte);
     // The driver does not know what cuMemAllocAsync has allocated in a capture until the graph runs.
-    const bool is_unknown = !owner && !is_captured;
-    const bool wraps_around = byte < address;
+    const bool is_unknown = !info.is_known() && !is_captured;
+    const bool wraps_around = last < address;
     if (is_unknown || wraps_around) {
       fail(Status::invalid_argument, "the {} bytes at {:#x} are not all CUDA memory", size, address);
     }
-    if (owner && *owner != context.device) {
-      fail(Status::invalid_argument, "the memory at {:#x} belongs to another device, cuda:{}", address, *owner);
+    if (info.is_known() && info.device != context.device) {
+      fail(Status::invalid_argument, "the memory at {:#x} belongs to another device, cuda:{}", address, info.device);
     }
+    if (last - info.start < info.size) return;
   }
 }
 
@@ -107,7 +117,7 @@ std::unique_ptr<backend::Memory> pin(const Context& context, void* host, uint64_
 }
 
 bool is_pinned(const Context& context, const void* host) {
-  return context.cu.cuPointerGetAttributes && find_owner(context, reinterpret_cast<CUdeviceptr>(host));
+  return context.cu.cuPointerGetAttributes && info_of(context, reinterpret_cast<CUdeviceptr>(host)).is_known();
 }
 
 }  // namespace shim::cuda

@@ -64,7 +64,6 @@ class Queue final : public backend::Queue {
   Queue(const Context& context, CUstream stream, bool owned, bool timed)
       : context_(context), cu_(context.cu), stream_(stream), owned_(owned), timed_(timed) {
     handle = reinterpret_cast<uint64_t>(stream);
-    is_default_stream = handle < kPerThreadStream;
   }
   ~Queue() override {
     if (owned_) context_.destroy(cu_.cuStreamDestroy, stream_);
@@ -139,7 +138,7 @@ class Queue final : public backend::Queue {
 
   bool is_capturing() override {
     if (!cu_.cuStreamIsCapturing) return false;
-    std::optional<ScopedContext> scope;
+    std::optional<CurrentContext> scope;
     if (!has_own_context(*this) || !context_.launches_from_any_context) scope.emplace(context_);
     int capture = CU_STREAM_CAPTURE_STATUS_NONE;
     const CUresult status = cu_.cuStreamIsCapturing(stream_, &capture);
@@ -193,10 +192,10 @@ class Queue final : public backend::Queue {
 
 }  // namespace
 
-std::unique_ptr<backend::Queue> new_queue(const Context& context, bool timed) {
+std::unique_ptr<backend::Queue> new_queue(const Context& context, bool timed, unsigned flags) {
   const ScopedContext scope(context);
   CUstream stream = nullptr;
-  context.call(context.cu.cuStreamCreate, &stream, unsigned{CU_STREAM_NON_BLOCKING});
+  context.call(context.cu.cuStreamCreate, &stream, flags);
   try {
     return std::make_unique<Queue>(context, stream, true, timed);
   } catch (const std::bad_alloc&) {

@@ -10,7 +10,7 @@ namespace shim::cuda {
 // of whichever context is current, and the last also depends on the calling thread.
 inline constexpr uint64_t kPerThreadStream = 2;
 
-std::unique_ptr<backend::Queue> new_queue(const Context& context, bool timed);
+std::unique_ptr<backend::Queue> new_queue(const Context& context, bool timed, unsigned flags);
 std::unique_ptr<backend::Queue> wrap_queue(const Context& context, CUstream stream);
 std::unique_ptr<backend::Queue> borrow_stream(const Context& context, CUstream stream, bool timed);
 

@@ -67,6 +67,8 @@ def launch_rows(device: gpushim.Device, torch: Any, cupy: Any) -> Iterator[Row]:
     yield Row(ours("the same, and np.float32", *tensors(), np.float32(1)), raw_kernel_side(cupy), None)
     arrays = cupy.ones(COUNT, "float32"), cupy.zeros(COUNT, "float32")
     yield Row(ours("two CuPy arrays", *arrays), raw_kernel_side(cupy), 1.25)
+    own = device.ones(COUNT, "float32"), device.zeros(COUNT, "float32")
+    yield Row(ours("two of gpushim's Arrays", *own), raw_kernel_side(cupy), None)
     yield Row(ours("an Array and a tensor", device.ones(COUNT, "float32"), tensors()[1]), raw_kernel_side(cupy), None)
     # Each row is measured before this goes on, so the next one has these streams.
     with torch.cuda.stream(torch.cuda.Stream()), cupy.cuda.Stream(non_blocking=True):

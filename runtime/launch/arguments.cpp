@@ -237,6 +237,7 @@ void ArgumentChecker::check_owner(size_t position, const Argument& given, bool i
   try {
     if (given.size > 0) device_.native.check_address(given.bits, given.size, is_captured);
   } catch (const Error& error) {
+    if (error.status != Status::invalid_argument) throw;
     fail(error.status, "{} was given an address that {} cannot use: {}", describe_parameter(position), device_.title(),
          error.what());
   }

@@ -73,9 +73,12 @@ void Kernel::launch_on_stream(uint64_t handle, const Range& range, std::span<con
     return;
   }
 
-  // Nothing tracks a launch on another stream than the default one. The driver keeps its module loaded until it ends.
   owner.run(enqueue);
-  if (stream->is_default_stream) module->stamp(timeline.bit, timeline.stamp_default_stream(std::move(stream)));
+  if (stream->follower != nullptr) {
+    module->stamp(timeline.bit, timeline.stamp_default_stream(*stream->follower));
+  } else if (!module->has_untracked_launches) {
+    module->has_untracked_launches = true;
+  }
 }
 
 }  // namespace shim::runtime

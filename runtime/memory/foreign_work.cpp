@@ -19,12 +19,11 @@ void follow(backend::Queue& queue, backend::Event& event) {
 void ForeignWork::join(backend::Queue& queue) {
   const std::lock_guard lock(mutex_);
   // This is cleared before the event is recorded, so a launch that still sees it set is ahead of the event.
-  const bool has_default_stream_work = has_default_stream_work_.exchange(false);
+  backend::Queue* follower = follower_.exchange(nullptr);
   try {
-    // An event on the default stream would ruin the capture of a blocking stream.
-    if (has_default_stream_work && !default_stream_->is_capturing()) follow(queue, *default_stream_->record());
+    if (follower != nullptr) follow(queue, *follower->record());
   } catch (...) {
-    has_default_stream_work_ = true;
+    follower_ = follower;
     throw;
   }
   if (tail_) follow(queue, *tail_);
@@ -55,11 +54,10 @@ void ForeignWork::append(backend::Queue& stream, const std::function<void()>& fo
   }
 }
 
-void ForeignWork::add_default_stream(std::unique_ptr<backend::Queue> stream) {
-  if (has_default_stream_work_.load() && needs_join()) return;
+void ForeignWork::add_default_stream(backend::Queue& follower) {
+  if (follower_.load() != nullptr && needs_join()) return;
   const std::lock_guard lock(mutex_);
-  default_stream_ = std::move(stream);
-  has_default_stream_work_ = true;
+  follower_ = &follower;
   needs_join_ = true;
 }
 

@@ -4,8 +4,8 @@
 // series of launches on the application's streams never touches the queue.
 //
 // The application may destroy a stream as soon as a launch returns, so an event stands for the work: the tail. Each
-// such launch first waits for the tail before it, so the latest covers them all. The default stream is never destroyed,
-// so its work can do without an event until the join.
+// such launch first waits for the tail before it, so the latest covers them all. Work on the default stream needs no
+// event until the join, because that stream has a follower on which one can be recorded at any time.
 #pragma once
 
 #include <atomic>
@@ -33,13 +33,13 @@ class ForeignWork {
   void append(backend::Queue& stream, const std::function<void()>& follow_queue, const std::function<void()>& enqueue);
 
   // Call after queuing work on the default stream.
-  void add_default_stream(std::unique_ptr<backend::Queue> stream);
+  void add_default_stream(backend::Queue& follower);
 
  private:
-  std::atomic<bool> needs_join_{false}, has_own_work_{false}, has_default_stream_work_{false};
+  std::atomic<bool> needs_join_{false}, has_own_work_{false};
+  std::atomic<backend::Queue*> follower_{nullptr};  // set while the default stream has work to join
   std::mutex mutex_;
   std::unique_ptr<backend::Event> tail_;
-  std::unique_ptr<backend::Queue> default_stream_;
 };
 
 }  // namespace shim::runtime

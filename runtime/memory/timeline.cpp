@@ -36,7 +36,7 @@ Epoch Timeline::enqueue_on_stream(backend::Queue& stream, const std::function<vo
     if (!is_idle()) stream.after(*record_without_join());
   };
   foreign_work_.append(stream, follow_queue, enqueue);
-  return stamp_foreign_work();
+  return mark_used();
 }
 
 bool Timeline::wait(uint64_t nanoseconds) {

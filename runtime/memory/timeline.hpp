@@ -53,17 +53,18 @@ class Timeline {
 
   // Call after enqueuing work. Returns the epoch with which to stamp what the work uses.
   Epoch stamp() {
-    foreign_work_.note_own_work();
-    return stamp_foreign_work();
+    const Epoch now = mark_used();
+    foreign_work_.note_own_work();  // second, so that whoever sees this does not find the queue idle
+    return now;
   }
 
   // Calls `enqueue`, which queues work on one of the application's streams. That work runs in order with this queue's.
   // Returns the epoch with which to stamp what it uses.
   Epoch enqueue_on_stream(backend::Queue& stream, const std::function<void()>& enqueue);
   // Like stamp(), after enqueuing work on the default stream. This queue's later work comes after it.
-  Epoch stamp_default_stream(std::unique_ptr<backend::Queue> stream) {
-    foreign_work_.add_default_stream(std::move(stream));
-    return stamp_foreign_work();
+  Epoch stamp_default_stream(backend::Queue& follower) {
+    foreign_work_.add_default_stream(follower);
+    return mark_used();
   }
 
   // From now on, assume that there is work on it that gpushim has not seen, and that it may be captured.
@@ -108,7 +109,7 @@ class Timeline {
   // Returns the epoch that has just ended.
   Epoch end_epoch() { return device_epoch_++; }
 
-  Epoch stamp_foreign_work() {
+  Epoch mark_used() {
     const Epoch now = device_epoch_.load();
     raise_to(last_used_, now);
     return now;

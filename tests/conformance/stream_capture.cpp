@@ -148,6 +148,43 @@ TEST_SUITE("streams") {
     }
   }
 
+  TEST_CASE("a wait during the capture of a blocking stream covers an earlier launch on the legacy stream") {
+    const HostStream stream(true);
+    const HostWord state(1), captured(1);
+    const auto advance = portable_kernel("advance");
+    advance.launch_on_stream(nullptr, {1}, captured.argument(), 0U);
+    gpushim_queue* raw = nullptr;
+    gpushim::check(gpushim_queue_wrap(device().get(), 0, &raw));
+    const gpushim::Queue legacy(raw);
+    const QueueBlocker blocker(legacy, QueueBlocker::kShortTimeout);
+    advance.launch_on_stream(nullptr, {1}, state.argument(), 5U);
+    const CapturedGraph graph(stream, [&] {
+      advance.launch_on_stream(stream.handle, {1}, captured.argument(), 0U);
+      device().queue().wait();
+      CHECK_FALSE(blocker.is_blocking());
+    });
+    CHECK(state.read() == 36);
+  }
+
+  TEST_CASE("a thread that joins the legacy stream's work never ruins a capture that is just beginning") {
+    const HostStream stream(true);
+    const HostWord state(1);
+    const auto advance = portable_kernel("advance");
+    for (int round = 0; round < 300; ++round) {
+      advance.launch_on_stream(nullptr, {1}, state.argument(), 0U);
+      std::atomic<bool> has_started{false};
+      auto waiter = std::async(std::launch::async, [&] {
+        has_started = true;
+        device().queue().wait();
+      });
+      while (!has_started) std::this_thread::yield();
+      const CapturedGraph graph(stream, [&] {
+        advance.launch_on_stream(stream.handle, {1}, state.argument(), 0U);
+        waiter.get();
+      });
+    }
+  }
+
   TEST_CASE("a launch on the legacy stream is refused while a blocking stream is being captured") {
     const HostStream stream(true);
     const HostWord state(1);

@@ -50,6 +50,18 @@ TEST_CASE("a launch on a buffer waits for the default queue only if that has had
   CHECK(fixture.own.download() == Floats{20, 20, 20});
 }
 
+TEST_CASE("the first request for a variable waits for the launches that nothing has tracked") {
+  const StreamFixture fixture;
+  const auto program = fixture.device.load_file(kCardPtx);
+  const auto address = gpushim_arg_address(fixture.foreign.native().handle, 12, GPUSHIM_F32);
+  program.kernel("saxpy").launch_on_stream(fixture.stream, {3}, 1.0f, address, address);
+  program.global<uint32_t>("counter");
+  program.global<uint32_t>("counter");
+  CHECK(fixture.machine.count("cuda cuMemFree_v2") == 1);
+  program.kernel("saxpy").launch_on_stream(fixture.stream, {3}, 1.0f, address, address);
+  CHECK(fixture.events() == 1);
+}
+
 TEST_CASE("a capture is refused by name on a driver whose graphs cannot own anything") {
   const StreamFixture fixture("cuda_10_2");
   fixture.machine.cuda<int(uint64_t)>("cuCtxSetCurrent")(fixture.device.native().context);

@@ -1,6 +1,7 @@
 """Events and queues in asyncio, and their futures."""
 
 import asyncio
+import sys
 import threading
 
 import numpy as np
@@ -79,17 +80,24 @@ def test_the_interpreter_exits_and_forks_with_callbacks_pending(python, no_drive
         import os, warnings
         warnings.simplefilter("ignore")  # of a fork among threads
         host = gpushim.device("host")
-        def again(_):
-            host.queue.completion().add_done_callback(again_later)
-        def again_later(_):
-            pending.completion().add_done_callback(print)
         pending = host.new_queue()
         host.queue.completion().result()
         host.load("{HOLD}").hold(host.zeros(1, "int32"), size=1, queue=pending)
         for _ in range(100):
-            again(None)
+            pending.completion().add_done_callback(print)
         if os.fork() == 0:
             print(gpushim.device("host").queue.completion().result(60), flush=True)
             os._exit(0)
         print(os.wait()[1])"""
     assert python(script, no_driver) == ["None", "0"]
+
+
+def test_a_future_is_refused_once_its_callback_could_not_be_made(no_driver):
+    script = """if True:
+        import atexit
+        atexit.register(lambda: gpushim.device("host").queue.completion().result())
+        import gpushim"""
+    done = rigs.run(
+        sys.executable, "-c", script, env=no_driver | {"PYTHONPATH": str(rigs.python_package())}, timeout=60
+    )
+    assert "RuntimeError: gpushim makes no callbacks once the interpreter is exiting" in done.stderr

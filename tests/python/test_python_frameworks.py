@@ -61,19 +61,22 @@ def test_a_launch_on_cupy_arrays_has_no_python_frame(cuda, cupy):
     assert y.tolist() == [1, 2, 3]
 
 
+@pytest.mark.filterwarnings("ignore:.*FakeTensor")
 def test_a_torch_tensor_that_a_kernel_would_misread_is_refused_by_name(gpushim, torch, place):
     name, device = place
     add, x = device.load_file(KERNELS).add, torch.zeros(4, 4, device=name)
-    numbers = torch.ones(1, dtype=torch.complex64, device=name)
-    freed = torch.zeros(4, device=name)
+    numbers = torch.ones(4, dtype=torch.complex64, device=name)
+    freed = torch.zeros(4, device=name)[1:]
     freed.untyped_storage().resize_(0)
+    with torch._subclasses.FakeTensorMode():
+        fake = torch.ones(8, device=name)[4:]
     wrong = {
         "not contiguous": [x.T, x[:, 0], x[0].expand(4, 4)],
         "f64": [x.double()],
         "i16": [x.bfloat16()],
-        "conjugated": [numbers.conj(), numbers.conj().imag],
+        "conjugate": [numbers.conj(), numbers[:1].conj().imag, numbers.conj().imag.as_strided((4,), (1,))],
         "cannot be shared": [x.to_sparse(), x.to("meta")],
-        "null address|cannot be shared": [freed],
+        "no memory|null address|not all CUDA memory|cannot be shared": [freed, fake],
         **({"is on host": [x.cpu(), x.cpu().pin_memory()]} if name == "cuda" else {}),
     }
     for words, tensors in wrong.items():
@@ -165,6 +168,30 @@ def test_a_thread_keeps_its_cuda_context(cuda, cupy):
         driver.ctxSetCurrent(before)
 
 
+@pytest.mark.parametrize("dtype", ["?", "u1", "i4", "f2", "f4", "f8", "c8"])
+def test_a_cupy_array_is_checked_as_an_array_of_the_same_type_and_shape_is(gpushim, cuda, cupy, dtype):
+    def outcome(kernel, values, *rest):
+        try:
+            kernel(values, *rest, size=0)
+        except gpushim.Error as error:
+            return str(error)
+        return "taken"
+
+    program = cuda.load_file(KERNELS)
+    for shape in [(), (0,), (4,), (4, 3)]:
+        for kernel, *rest in [(program.add, 1), (program.divide, 1), (program.stretch,)]:
+            assert outcome(kernel, cupy.zeros(shape, dtype), *rest) == outcome(kernel, cuda.empty(shape, dtype), *rest)
+
+
+def test_a_modules_variable_is_read_after_a_launch_on_a_side_stream(cuda, torch):
+    source = "__device__ int count;" + SLOW.replace("x[threadIdx.x] = before + amount;", "count += amount;")
+    program, x = cuda.load(source), torch.zeros(1, dtype=torch.int16, device="cuda")
+    with torch.cuda.stream(torch.cuda.Stream()):
+        for turn in (1, 2):
+            program.slow_add(x, 1, size=1)
+            assert program.variable("count", "int32").tolist() == [turn]
+
+
 def test_tensors_on_two_streams_and_a_given_queue_are_put_in_order(cuda, torch, cupy):
     slow, carry = cuda.load(SLOW).slow_add, cuda.load_file(KERNELS).carry
     for queue in (None, cuda.new_queue(), torch.cuda.Stream(), cupy.cuda.Stream(non_blocking=True)):
@@ -222,7 +249,7 @@ def test_a_call_that_cannot_be_captured_leaves_torchs_capture_whole(gpushim, cud
             lambda: carry(own[::2], y, size=4),
             lambda: gpushim.from_dlpack(x),
         ):
-            with pytest.raises(gpushim.Error, match="is on a stream that is being captured"):
+            with pytest.raises(gpushim.Error, match="a graph capture that is under way"):
                 call()
         carry(own, own[4:], size=4, queue=torch.cuda.current_stream())
         carry(torch.from_dlpack(own[4:]), y, size=4)

@@ -196,6 +196,13 @@ def test_a_tensor_of_any_layout_is_imported_as_a_view(gpushim):
         assert shared.tolist() == view.tolist() == expected
 
 
+def test_a_broadcast_tensor_is_imported_read_only(gpushim):
+    shared = gpushim.from_dlpack(np.lib.stride_tricks.as_strided(np.ones(1), (3,), (0,)))
+    assert (shared + 1).tolist() == [2, 2, 2]
+    with pytest.raises(ValueError, match="read-only or broadcast"):
+        shared += 1
+
+
 def test_an_import_copies_when_it_is_asked_to_or_given_another_device(gpushim, device):
     values = np.float32([1, 2])
     moved, copied = gpushim.from_dlpack(values, device=device), gpushim.from_dlpack(values, copy=True)

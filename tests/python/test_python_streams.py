@@ -24,6 +24,9 @@ PRELUDE = f"""
     class ndarray:
         def __init__(self, *values):
             self.array = device.array(values, "float32")
+            address = self.array.__cuda_array_interface__["data"][0]
+            self.data = types.SimpleNamespace(ptr=address, device_id=0)
+            self.nbytes, self.shape, self.dtype = self.array.nbytes, self.array.shape, self.array.dtype
             self.__dlpack__, self.__dlpack_device__ = self.array.__dlpack__, self.array.__dlpack_device__
 
     legacy, side, other = Stream(), Stream(), Stream()
@@ -48,6 +51,7 @@ def run(python, no_driver):
     [
         ("", "saxpy(2, x, y, size=2)", "side", False),
         ("current = legacy", "saxpy(2, x, y, size=2)", "legacy", False),
+        ("ndarray._c_contiguous = True", "saxpy(2, x, y, size=2)", "side", False),
         ("", "saxpy(2, x, y, size=2, queue=side)", "side", False),
         ("", "saxpy(2, own, y, size=2)", "side", False),
         ("own.copy_from(x.array)", "saxpy(2, own, y, size=2)", "side", True),
@@ -91,8 +95,8 @@ def test_a_capture_takes_launches_and_exports_and_refuses_the_rest_by_name(run):
         cuda.cuGraphLaunch(executable, side)
         print(*y.array.tolist())""")
     with_queue, imported, rest = " ".join(printed).split(" | ")
-    assert re.match("unsupported saxpy: .*parameter 1.* is on a stream that is being captured", with_queue)
-    assert imported.startswith("unsupported the tensor is on a stream that is being captured")
+    assert re.match("unsupported saxpy: .*parameter 1.* needs an event on its stream", with_queue)
+    assert imported.startswith("unsupported the tensor needs an event on its stream, which a graph capture")
     assert rest == "0 10.0 20.0 13.0 26.0"
 
 

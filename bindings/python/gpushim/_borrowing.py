@@ -13,7 +13,7 @@ from . import _core, _dlpack, _streams
 from ._errors import Error
 from ._layouts import IntTuple, Layout, contiguous_strides
 from ._memory import array_of, bytes_of, span_of
-from ._producers import describe_producer
+from ._producers import describe_producer, torch_problem
 from ._transfers import copy_of
 
 if TYPE_CHECKING:
@@ -78,8 +78,6 @@ def _export_capsule(tensor: Any, options: dict[str, int]) -> object:
 
 def _read_dlpack(tensor: Any, subject: str, device: Device, queue: Queue) -> _Tensor:
     producer = describe_producer(type(tensor))
-    if producer.has_lazy_views and (tensor.is_conj() or tensor.is_neg()):
-        raise Error(f"{subject} is a lazily conjugated or negated view: call resolve_conj() or resolve_neg() on it")
     stream = None
     options = {}
     if _dlpack.has_cuda_memory(device):
@@ -94,6 +92,9 @@ def _read_dlpack(tensor: Any, subject: str, device: Device, queue: Queue) -> _Te
         )
     except (BufferError, TypeError, RuntimeError) as error:
         raise Error(f"{subject} cannot be shared: {error}") from error
+    problem = torch_problem(tensor, address) if producer.is_torch else None
+    if problem is not None:
+        raise Error(f"{subject} {problem}")
     _, bits, lanes = data_type
     if bits * lanes % 8 != 0:
         raise Error(f"{subject} has elements of {bits * lanes} bits: view it as bytes")
@@ -130,7 +131,7 @@ def _read(tensor: Any, subject: str, device: Device, queue: Queue) -> _Tensor:
 def _wrong_device_error(subject: str, device: Device, kernel_device: Device) -> Error:
     problem = f"{subject} is on {device.id}, and the kernel on {kernel_device.id}"
     if _dlpack.location_of(kernel_device)[0] != _dlpack.NOT_SHAREABLE:
-        return Error(f"{problem}: copy it there, as with device.array(), or load the program on {device.id}")
+        return Error(f"{problem}: copy it there, as with device.array()")
     has_clang, _, reason, _ = _core.driver_report("clang")
     problem += ", which cannot use another library's memory"
     if has_clang:
@@ -154,9 +155,12 @@ def borrow(tensor: Any, subject: str, kernel_device: Device | None = None, queue
 
     strides = found.strides or contiguous_strides(found.shape)
     before, count = span_of(Layout(found.shape, strides))
-    size = found.dtype.itemsize
-    buffer = _core.buffer_wrap(device, found.address - before * size, count * size, found.owner)
-    array = array_of(buffer, device, Layout(found.shape, strides, before), found.dtype, read_only=found.is_read_only)
+    itemsize = found.dtype.itemsize
+    buffer = _core.buffer_wrap(device, found.address - before * itemsize, count * itemsize, found.owner)
+    # A broadcast tensor has one element in many places, so no result could be stored in it.
+    is_broadcast = any(size > 1 and stride == 0 for size, stride in zip(found.shape, strides, strict=True))
+    layout = Layout(found.shape, strides, before)
+    array = array_of(buffer, device, layout, found.dtype, read_only=found.is_read_only or (is_broadcast and count > 0))
     return Borrowed(array, found.stream)
 
 
@@ -164,7 +168,8 @@ def from_dlpack(tensor: object, *, device: Device | str | None = None, copy: boo
     """An array that shares the memory of a tensor from PyTorch, CuPy, NumPy or another library.
 
     The device's default queue waits for the work that the other library has queued so far. The array is read-only if
-    the tensor is. The result is a copy if `copy` is True, or if `device` is another device; copy=False refuses that.
+    the tensor is read-only or broadcast. The result is a copy if `copy` is True, or if `device` is another device.
+    copy=False refuses that.
     """
     array, stream = borrow(tensor, "the tensor")
     destination = _core.device_select(device) if isinstance(device, str) else device or array.device

@@ -39,9 +39,9 @@ def follow(queue: Queue, stream: Queue, subject: str) -> None:
         if error.status != "unsupported":
             raise
         raise Error(
-            f"{subject} is on a stream that is being captured, and this call cannot be captured. A launch can, if its "
-            "tensors are PyTorch's or CuPy's and have one current stream, its arrays are contiguous, and it is not "
-            f"given a gpushim.Queue ({error})",
+            f"{subject} needs an event on its stream, which a graph capture that is under way does not allow. Only a "
+            "launch can be captured. Its tensors must be PyTorch's or CuPy's, with the captured stream as their "
+            "current one, its arrays must be contiguous, and `queue` must be None or that stream",
             error.status,
         ) from None
 

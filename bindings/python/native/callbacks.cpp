@@ -121,6 +121,10 @@ PyObject* trace_listen(CallScope& /*scope*/, Args args) {
 PyObject* event_on_done(CallScope& /*scope*/, Args args) {
   require_count(args, 2);
   auto* event = static_cast<gpushim_event*>(handle_of(args[0], registry.event));
+  if (is_exiting) {
+    PyErr_SetString(PyExc_RuntimeError, "gpushim makes no callbacks once the interpreter is exiting: call wait()");
+    throw PythonError();
+  }
   PyObject* callback = Py_NewRef(args[1]);
   const gpushim_status status = without_gil([&] { return gpushim_event_on_done(event, report_done, callback); });
   if (status != GPUSHIM_OK) Py_DECREF(callback);

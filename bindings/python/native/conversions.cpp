@@ -40,7 +40,7 @@ gpushim_buffer* buffer_of(PyObject* object) {
 void require_writable(PyObject* object) {
   const ArrayBase* array = as_array_base(object);
   if (array != nullptr && array->is_read_only())
-    refuse("the array is read-only, because the tensor that it shares is: write to its copy()");
+    refuse("the array is read-only, because the tensor that it shares is read-only or broadcast: write to its copy()");
 }
 
 uint64_t size_of(CallScope& scope, PyObject* object) {

@@ -56,7 +56,7 @@ struct Registry {
   PyObject* dtypes;        // a dict from each gpushim_type of element to its dtype
   PyObject* run_operator;  // the general path for an operator; it takes the operation and the operands
   PyObject* error;         // makes the exception for a message, a status's name and a driver's code
-  PyObject *describe_producer, *element_of_data_type;  // the functions of those names in _producers.py
+  PyObject *describe_producer, *element_of, *element_of_data_type;  // _producers.py has the functions of those names
 };
 extern Registry registry;
 

@@ -104,6 +104,7 @@ PyObject* bind(CallScope& scope, Args args) {
                                                  {"dtypes", &registry.dtypes},
                                                  {"run_operator", &registry.run_operator},
                                                  {"error", &registry.error},
+                                                 {"element_of", &registry.element_of},
                                                  {"describe_producer", &registry.describe_producer},
                                                  {"element_of_data_type", &registry.element_of_data_type}};
   const auto found = places.find(text_of(scope, args[0]));

@@ -16,8 +16,8 @@ namespace {
 struct Producer {
   const dlpack::ExchangeTable* table = nullptr;
   PyObject *export_capsule = Py_None, *current_stream = Py_None, *stream_attribute = Py_None;
-  int has_lazy_views = 0;
-  PyObject* to_number = Py_None;
+  int is_torch = 0;
+  PyObject *get_attributes = Py_None, *to_number = Py_None;
 };
 
 // The newest version of the table that gpushim can use, or null.
@@ -37,8 +37,9 @@ Producer producer_of(CallScope& scope, PyTypeObject* type) {
   PyObject* described = scope.own(PyObject_CallFunctionObjArgs(registry.describe_producer, type, nullptr));
   Producer producer;
   PyObject* table = nullptr;
-  if (PyArg_ParseTuple(described, "OOOOpO", &table, &producer.export_capsule, &producer.current_stream,
-                       &producer.stream_attribute, &producer.has_lazy_views, &producer.to_number) == 0) {
+  if (PyArg_ParseTuple(described, "OOOOpOO", &table, &producer.export_capsule, &producer.current_stream,
+                       &producer.stream_attribute, &producer.is_torch, &producer.get_attributes,
+                       &producer.to_number) == 0) {
     throw PythonError();
   }
   producer.table = table_in(table);
@@ -80,14 +81,16 @@ bool is_on(const DLTensor& tensor, const KernelFacts& kernel) {
          tensor.device.device_id == kernel.dlpack_device_id;
 }
 
-// PyTorch's conj() only sets a bit, which DLPack cannot express. So does the .imag of its result, which is contiguous
-// only if it has one element.
-bool is_lazy_view(CallScope& scope, PyObject* value, const DLTensor& tensor, uint64_t count) {
+// Whether DLPack's account of a PyTorch tensor is wrong. torch_problem() in _producers.py describes each case.
+bool is_misdescribed(CallScope& scope, PyObject* value, const DLTensor& tensor) {
   static PyObject* const kIsConj = PyUnicode_InternFromString("is_conj");
   static PyObject* const kIsNeg = PyUnicode_InternFromString("is_neg");
-  const bool is_complex = tensor.dtype.code == kDLComplex;
-  if (!is_complex && count != 1) return false;
-  return scope.own(PyObject_CallMethodObjArgs(value, is_complex ? kIsConj : kIsNeg, nullptr)) == Py_True;
+  static PyObject* const kStorageOffset = PyUnicode_InternFromString("storage_offset");
+  const auto ask = [&](PyObject* method) { return scope.own(PyObject_CallMethodObjArgs(value, method, nullptr)); };
+  if (ask(kIsNeg) == Py_True || (tensor.dtype.code == kDLComplex && ask(kIsConj) == Py_True)) return true;
+  // On CUDA, the launch asks the driver about the address.
+  return tensor.device.device_type == kDLCPU &&
+         address_of(tensor) == size_of(scope, ask(kStorageOffset)) * tensor.dtype.bits / 8;
 }
 
 uint64_t current_stream(CallScope& scope, const Producer& producer, int device_id) {
@@ -107,8 +110,8 @@ PyObject* export_capsule(const Producer& producer, PyObject* value) {
   return producer.table->managed_tensor_from_py_object_no_sync(value, &tensor) == 0 ? capsule_owning(tensor) : nullptr;
 }
 
-std::optional<TensorArgument> read_with(CallScope& scope, const Producer& producer, PyObject* value,
-                                        const KernelFacts& kernel) {
+std::optional<gpushim_argument> read_dlpack(CallScope& scope, const Producer& producer, PyObject* value,
+                                            const KernelFacts& kernel) {
   DLTensor tensor{};
   bool is_read_only = false;
   if (producer.table != nullptr && producer.table->dltensor_from_py_object_no_sync != nullptr) {
@@ -123,10 +126,33 @@ std::optional<TensorArgument> read_with(CallScope& scope, const Producer& produc
   const unsigned element_bits = unsigned{tensor.dtype.bits} * tensor.dtype.lanes;
   if (!count || element_bits % 8 != 0 || !is_on(tensor, kernel)) return std::nullopt;
   const gpushim_type element = element_of(scope, tensor) | (is_read_only ? gpushim_type{GPUSHIM_ELEMENT_READ_ONLY} : 0);
-  TensorArgument read{gpushim_arg_address(address_of(tensor), *count * (element_bits / 8), element), 0};
-  if (producer.has_lazy_views != 0 && is_lazy_view(scope, value, tensor, *count)) return std::nullopt;
-  if (kernel.dlpack_device_type == kDLCUDA) read.stream = current_stream(scope, producer, kernel.dlpack_device_id);
-  return read;
+  if (producer.is_torch != 0 && *count > 0 && is_misdescribed(scope, value, tensor)) return std::nullopt;
+  return gpushim_arg_address(address_of(tensor), *count * (element_bits / 8), element);
+}
+
+// For CuPy, whose attributes take half as long to read as its DLPack capsule takes to make.
+std::optional<gpushim_argument> read_attributes(CallScope& scope, const Producer& producer, PyObject* value,
+                                                const KernelFacts& kernel) {
+  enum : Py_ssize_t { kAddress, kBytes, kDevice, kIsContiguous, kShape, kDtype };
+  PyObject* attributes = scope.own(PyObject_CallFunctionObjArgs(producer.get_attributes, value, nullptr));
+  const auto get = [&](Py_ssize_t index) { return PyTuple_GetItem(attributes, index); };
+  const bool is_on_device = kernel.dlpack_device_type == kDLCUDA && integer_of(get(kDevice)) == kernel.dlpack_device_id;
+  if (!is_on_device || get(kIsContiguous) != Py_True) return std::nullopt;
+  const Py_ssize_t axes = PyTuple_Size(get(kShape));
+  const bool has_three_columns = axes > 0 && integer_of(PyTuple_GetItem(get(kShape), axes - 1)) == 3;
+  PyObject* element = scope.own(
+      PyObject_CallFunctionObjArgs(registry.element_of, get(kDtype), has_three_columns ? Py_True : Py_False, nullptr));
+  return gpushim_arg_address(size_of(scope, get(kAddress)), size_of(scope, get(kBytes)),
+                             gpushim_type(integer_of(element)));
+}
+
+std::optional<TensorArgument> read_with(CallScope& scope, const Producer& producer, PyObject* value,
+                                        const KernelFacts& kernel) {
+  const auto read = producer.table == nullptr && producer.get_attributes != Py_None ? read_attributes : read_dlpack;
+  const std::optional<gpushim_argument> argument = read(scope, producer, value, kernel);
+  if (!argument) return std::nullopt;
+  const bool has_stream = kernel.dlpack_device_type == kDLCUDA;
+  return TensorArgument{*argument, has_stream ? current_stream(scope, producer, kernel.dlpack_device_id) : 0};
 }
 
 }  // namespace

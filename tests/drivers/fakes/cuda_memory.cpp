@@ -1,7 +1,9 @@
 // The fake libcuda's memory, which is the host's heap.
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <new>
+#include <span>
 
 #include "cuda.hpp"
 
@@ -119,16 +121,19 @@ FAKE_EXPORT int cuMemHostGetDevicePointer_v2(Address* address, void* pointer, un
   });
 }
 
-FAKE_EXPORT int cuPointerGetAttributes(unsigned count, const int* attributes, int** values, Address address) {
+// For an unknown address the real one leaves the range alone.
+FAKE_EXPORT int cuPointerGetAttributes(unsigned count, const int* attributes, void** values, Address address) {
   return call(__func__, Requires::init, [&] {
-    constexpr int kMemoryType = 2, kDeviceOrdinal = 9;
+    constexpr std::array<int, 4> kTypeDeviceStartAndSize{2, 9, 11, 12};
     constexpr int kHost = 1, kDevice = 2, kNoDevice = -2;
-    if (count != 2 || attributes[0] != kMemoryType || attributes[1] != kDeviceOrdinal) return kInvalidValue;
-    *values[0] = 0;
-    *values[1] = kNoDevice;
+    if (!std::ranges::equal(std::span(attributes, count), kTypeDeviceStartAndSize)) return kInvalidValue;
+    *static_cast<int*>(values[0]) = 0;
+    *static_cast<int*>(values[1]) = kNoDevice;
     if (const Allocation* allocation = allocation_of(address, 1)) {
-      *values[0] = allocation->pinned ? kHost : kDevice;
-      *values[1] = allocation->context->device;
+      *static_cast<int*>(values[0]) = allocation->pinned ? kHost : kDevice;
+      *static_cast<int*>(values[1]) = allocation->context->device;
+      *static_cast<Address*>(values[2]) = std::prev(state().allocations.upper_bound(address))->first;
+      *static_cast<size_t*>(values[3]) = allocation->size;
     }
     return kSuccess;
   });
