@@ -101,7 +101,7 @@ class Graph final : public backend::Graph {
 
   void launch(backend::Queue& queue) override {
     if (executable_ == nullptr) return;
-    const ScopedContext scope(context_);
+    const CurrentContext scope(context_);
     context_.call(cu_.cuGraphLaunch, executable_, stream_of(queue));
   }
 

@@ -7,6 +7,7 @@
 #include <Python.h>
 #include <gpushim_ops.h>
 
+#include <array>
 #include <memory>
 #include <optional>
 #include <span>
@@ -81,7 +82,10 @@ class CallScope {
   }
 
  private:
-  std::vector<PyObject*> owned_;
+  // The first few references need no allocation, which would be a tenth of the time that a launch spends here.
+  std::array<PyObject*, 16> first_owned_;
+  size_t first_count_ = 0;
+  std::vector<PyObject*> more_owned_;
   std::vector<std::shared_ptr<void>> memory_;
 };
 
@@ -198,12 +202,17 @@ PyObject* import_dlpack(CallScope& scope, Args args);
 PyObject* export_dlpack(CallScope& scope, Args args);
 
 // ---- tensors.cpp
-struct TensorArgument {
-  gpushim_argument argument;
-  uint64_t stream;  // its library's current one, on CUDA
+// Reads the tensors of one launch.
+class TensorReader {
+ public:
+  // Empty unless the value is another library's tensor that the kernel can take by its address.
+  std::optional<gpushim_argument> try_read(CallScope& scope, PyObject* value, const KernelFacts& kernel);
+
+  uint64_t stream = 0;  // on CUDA, the current stream of the library whose tensor was read last
+
+ private:
+  PyTypeObject* stream_source_ = nullptr;  // the type that `stream` was asked for, so that it is not asked again
 };
-// Empty unless the value is another library's tensor that the kernel can take by its address.
-std::optional<TensorArgument> try_read_tensor(CallScope& scope, PyObject* value, const KernelFacts& kernel);
 // A Python number for one of NumPy's, and null for any other value.
 PyObject* try_read_numpy_number(CallScope& scope, PyObject* value);
 

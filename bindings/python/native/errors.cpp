@@ -19,12 +19,18 @@ PyObject* error_of(const char* message, gpushim_status status, int driver_code) 
 
 PyObject* CallScope::own(PyObject* object) {
   if (object == nullptr) throw PythonError();
-  owned_.push_back(object);
+  if (first_count_ < first_owned_.size()) {
+    first_owned_[first_count_] = object;
+    ++first_count_;
+  } else {
+    more_owned_.push_back(object);
+  }
   return object;
 }
 
 void CallScope::drop() {
-  for (PyObject* object : owned_) Py_DECREF(object);
+  for (PyObject* object : std::span(first_owned_).first(first_count_)) Py_DECREF(object);
+  for (PyObject* object : more_owned_) Py_DECREF(object);
 }
 
 PyObject* new_error(gpushim_status status) {

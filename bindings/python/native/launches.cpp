@@ -124,10 +124,10 @@ class ArgumentReader {
     const bool takes_number = position < 64 && (facts.number_parameters >> position & 1) != 0;
     PyObject* number = takes_number ? try_read_numpy_number(scope_, value) : nullptr;
     if (number != nullptr && read_plain(number, argument)) return argument;
-    const auto tensor = queue_ != nullptr ? try_read_tensor(scope_, value, facts) : std::nullopt;
+    const auto tensor = queue_ != nullptr ? tensors_.try_read(scope_, value, facts) : std::nullopt;
     if (!tensor) return adapt(position, value);
-    use_stream(tensor->stream);
-    return tensor->argument;
+    use_stream(tensors_.stream);
+    return *tensor;
   }
 
   std::span<gpushim_argument> read_all(PyObject* values) {
@@ -179,6 +179,7 @@ class ArgumentReader {
  private:
   CallScope& scope_;
   PyObject *kernel_, *queue_, *borrowed_ = Py_None;
+  TensorReader tensors_;
   std::array<gpushim_argument, 32> inline_arguments_;  // so that the usual launch allocates nothing
 };
 

@@ -87,7 +87,10 @@ bool is_misdescribed(CallScope& scope, PyObject* value, const DLTensor& tensor) 
   static PyObject* const kIsNeg = PyUnicode_InternFromString("is_neg");
   static PyObject* const kStorageOffset = PyUnicode_InternFromString("storage_offset");
   const auto ask = [&](PyObject* method) { return scope.own(PyObject_CallMethodObjArgs(value, method, nullptr)); };
-  if (ask(kIsNeg) == Py_True || (tensor.dtype.code == kDLComplex && ask(kIsConj) == Py_True)) return true;
+  if (tensor.dtype.code == kDLComplex && ask(kIsConj) == Py_True) return true;
+  // A negated view comes from conj().imag, so it starts at an odd element. To ask always would add 6% to a launch.
+  const bool starts_at_odd_element = (address_of(tensor) & (tensor.dtype.bits / 8U)) != 0;
+  if (starts_at_odd_element && ask(kIsNeg) == Py_True) return true;
   // On CUDA, the launch asks the driver about the address.
   return tensor.device.device_type == kDLCPU &&
          address_of(tensor) == size_of(scope, ask(kStorageOffset)) * tensor.dtype.bits / 8;
@@ -146,15 +149,6 @@ std::optional<gpushim_argument> read_attributes(CallScope& scope, const Producer
                              gpushim_type(integer_of(element)));
 }
 
-std::optional<TensorArgument> read_with(CallScope& scope, const Producer& producer, PyObject* value,
-                                        const KernelFacts& kernel) {
-  const auto read = producer.table == nullptr && producer.get_attributes != Py_None ? read_attributes : read_dlpack;
-  const std::optional<gpushim_argument> argument = read(scope, producer, value, kernel);
-  if (!argument) return std::nullopt;
-  const bool has_stream = kernel.dlpack_device_type == kDLCUDA;
-  return TensorArgument{*argument, has_stream ? current_stream(scope, producer, kernel.dlpack_device_id) : 0};
-}
-
 }  // namespace
 
 PyObject* try_read_numpy_number(CallScope& scope, PyObject* value) {
@@ -162,11 +156,17 @@ PyObject* try_read_numpy_number(CallScope& scope, PyObject* value) {
   return convert != Py_None ? scope.own(PyObject_CallFunctionObjArgs(convert, value, nullptr)) : nullptr;
 }
 
-std::optional<TensorArgument> try_read_tensor(CallScope& scope, PyObject* value, const KernelFacts& kernel) {
+std::optional<gpushim_argument> TensorReader::try_read(CallScope& scope, PyObject* value, const KernelFacts& kernel) {
   const Producer producer = producer_of(scope, Py_TYPE(value));
   if (producer.table == nullptr && producer.export_capsule == Py_None) return std::nullopt;
   try {
-    return read_with(scope, producer, value, kernel);
+    const auto read = producer.table == nullptr && producer.get_attributes != Py_None ? read_attributes : read_dlpack;
+    const std::optional<gpushim_argument> argument = read(scope, producer, value, kernel);
+    if (argument && kernel.dlpack_device_type == kDLCUDA && stream_source_ != Py_TYPE(value)) {
+      stream = current_stream(scope, producer, kernel.dlpack_device_id);
+      stream_source_ = Py_TYPE(value);
+    }
+    return argument;
   } catch (const PythonError&) {
     if (PyErr_ExceptionMatches(PyExc_Exception) == 0) throw;  // such as KeyboardInterrupt
     PyErr_Clear();
