@@ -1,10 +1,10 @@
 # The build's folder gets a whole package too, which the tests import.
 package_files = ['__init__.py', '__main__.py', '_arrays.py', '_borrowing.py', '_core.pyi', '_devices.py', '_dlpack.py',
   '_dtypes.py', '_elementwise.py', '_errors.py', '_exporting.py', '_functions.py', '_graphs.py', '_handles.py',
-  '_indexing.py', '_producers.py', '_streams.py',
-  '_interpreter.py', '_kernel_arguments.py', '_layouts.py', '_memory.py', '_numpy_dispatch.py', '_operands.py',
-  '_printing.py', '_products.py', '_programs.py', '_queues.py', '_reductions.py', '_settings.py', '_shapes.py',
-  '_statistics.py', '_strided_loops.py', '_transfers.py', 'linalg.py', 'py.typed']
+  '_indexing.py', '_interpreter.py', '_kernel_arguments.py', '_layouts.py', '_memory.py', '_numpy_dispatch.py',
+  '_operands.py', '_printing.py', '_producers.py', '_products.py', '_programs.py', '_queues.py', '_reductions.py',
+  '_settings.py', '_shapes.py', '_statistics.py', '_streams.py', '_strided_loops.py', '_transfers.py',
+  'linalg.py', 'py.typed']
 foreach name : package_files
   configure_file(input: name, output: name, copy: true)
 endforeach
