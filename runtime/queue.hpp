@@ -1,11 +1,11 @@
 // Queues and events.
 #pragma once
 
-#include <compare>
 #include <initializer_list>
 #include <map>
 #include <memory>
 #include <mutex>
+#include <tuple>
 #include <utility>
 
 #include "runtime/device_timer.hpp"
@@ -17,7 +17,10 @@ class Event final : public Object {
   static constexpr Kind kKind = Kind::event;
   // Events of one queue complete in the order of their positions.
   struct Position {
-    auto operator<=>(const Position&) const = default;
+    bool operator<(const Position& other) const {
+      return std::tie(queue, number) < std::tie(other.queue, other.number);
+    }
+
     uint64_t queue, number;
   };
 

@@ -11,10 +11,10 @@ namespace python::dlpack {
   static_assert(offsetof(Ours, ours) == offsetof(Theirs, theirs) && sizeof(Ours{}.ours) == sizeof(Theirs{}.theirs), \
                 "differs: " #ours);
 #define CHECK_TENSOR(field) CHECK_FIELD(VersionedTensor, field, DLManagedTensorVersioned, field)
-#define CHECK_FUNCTION(field)                                                                                  \
-  CHECK_FIELD(ExchangeTable, field, DLPackExchangeAPI, field)                                                  \
-  static_assert(std::is_same_v<decltype(ExchangeTable::field), decltype(DLPackExchangeAPI::field)>, "differs:" \
-                                                                                                    " " #field);
+#define CHECK_TYPE(Ours, Theirs, name) static_assert(std::is_same_v<Ours, Theirs>, "differs: " #name);
+#define CHECK_FUNCTION(field)                                 \
+  CHECK_FIELD(ExchangeTable, field, DLPackExchangeAPI, field) \
+  CHECK_TYPE(decltype(ExchangeTable::field), decltype(DLPackExchangeAPI::field), field)
 
 static_assert(kVersion.major == DLPACK_MAJOR_VERSION && kVersion.minor <= DLPACK_MINOR_VERSION, "differs: kVersion");
 static_assert(kReadOnly == DLPACK_FLAG_BITMASK_READ_ONLY, "differs: kReadOnly");

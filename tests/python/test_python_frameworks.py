@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import rigs
+from manual import sample
 
 HERE = Path(__file__).parent
 KERNELS = rigs.ROOT / "tests" / "bindings" / "kernels.cl"
@@ -43,6 +44,13 @@ def python_frames_in(call):
     call()
     sys.setprofile(None)
     return frames[1:]  # the first is `call` itself
+
+
+def test_the_manuals_sample_prints_its_result(python, torch, place):
+    script = sample("frameworks", "python")
+    if place[0] == "cpu":
+        script = script.replace('device="cuda"', 'device="cpu"').replace('"cuda"', '"host"')
+    assert " ".join(python(script, rigs.environment())).startswith("tensor([3., 3., 3.]")
 
 
 def test_a_launch_on_torch_tensors_and_parameters_has_no_python_frame(torch, place):

@@ -19,6 +19,7 @@ CPP_PROGRAMS = {
 }
 RUN_ELSEWHERE = {
     ("python", "python"),
+    ("frameworks", "python"),
     ("r", "r"),
     ("java", "java"),
     ("tutorial", "cpp"),

@@ -41,9 +41,10 @@ std::optional<Rows> rows_of(CallScope& scope, PyObject* shape, PyObject* key) {
     return Rows{Py_ssize_t(row < 0 ? row + count : row), scope.own(PyTuple_GetSlice(shape, 1, axes))};
   }
   if (!PySlice_Check(key)) return std::nullopt;
-  Py_ssize_t first = 0, end = 0, step = 0, length = 0;
-  if (PySlice_GetIndicesEx(key, count, &first, &end, &step, &length) != 0) throw PythonError();
+  Py_ssize_t first = 0, end = 0, step = 0;
+  if (PySlice_Unpack(key, &first, &end, &step) != 0) throw PythonError();
   if (step != 1) return std::nullopt;
+  const Py_ssize_t length = PySlice_AdjustIndices(count, &first, &end, step);
   PyObject* sliced = scope.own(PyTuple_New(axes));
   PyTuple_SetItem(sliced, 0, Py_NewRef(scope.own(PyLong_FromSsize_t(length))));
   for (Py_ssize_t axis = 1; axis < axes; ++axis) PyTuple_SetItem(sliced, axis, Py_NewRef(PyTuple_GetItem(shape, axis)));
