@@ -84,6 +84,14 @@ def with_first_word(library: Any, word: int) -> Any:
 def allocation_rows(device: gpushim.Device, cupy: Any) -> Iterator[Row]:
     """Each allocates 64 MiB, fills all or some of it, waits, and frees it. CuPy fills with a kernel unless it is 0."""
 
+    def by_memset(library: Any) -> Any:
+        """The least that CuPy can do: it makes no array, only memory."""
+        if library is device:
+            return with_first_word(device, 0)
+        memory = cupy.cuda.alloc(4 * LARGE_COUNT)
+        memory.memset_async(0, 4, stream)
+        return memory
+
     def row(title: str, make: Callable[[Any], object], target: float | None) -> Row:
         def cycle(library: Any, wait: Callable[[], object]) -> None:
             array = make(library)
@@ -99,6 +107,7 @@ def allocation_rows(device: gpushim.Device, cupy: Any) -> Iterator[Row]:
         yield row("64 MiB: ones", lambda library: library.ones(LARGE_COUNT, "float32"), 1)
         yield row("64 MiB: fill 4 bytes with 7", lambda library: with_first_word(library, 7), 1)
         yield row("64 MiB: fill 4 bytes with 0", lambda library: with_first_word(library, 0), 1)
+        yield row("the same, against a memset", by_memset, 1)
 
 
 def host_row() -> Row:
