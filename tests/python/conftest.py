@@ -47,3 +47,21 @@ def python():
         return done.stdout.split()
 
     return run
+
+
+@pytest.fixture
+def verdicts(gpushim):
+    """What kernels with three kinds of pointer say of an argument: "taken", or their error."""
+
+    def verdict(kernel, *arguments):
+        try:
+            kernel(*arguments, size=0)
+        except gpushim.Error as error:
+            return str(error)
+        return "taken"
+
+    def on(device, values):
+        program = device.load_file(rigs.ROOT / "tests" / "bindings" / "kernels.cl")
+        return [verdict(program.add, values, 1), verdict(program.divide, values, 1), verdict(program.stretch, values)]
+
+    return on

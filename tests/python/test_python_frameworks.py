@@ -177,18 +177,9 @@ def test_a_thread_keeps_its_cuda_context(cuda, cupy):
 
 
 @pytest.mark.parametrize("dtype", ["?", "u1", "i4", "f2", "f4", "f8", "c8"])
-def test_a_cupy_array_is_checked_as_an_array_of_the_same_type_and_shape_is(gpushim, cuda, cupy, dtype):
-    def outcome(kernel, values, *rest):
-        try:
-            kernel(values, *rest, size=0)
-        except gpushim.Error as error:
-            return str(error)
-        return "taken"
-
-    program = cuda.load_file(KERNELS)
+def test_a_cupy_array_is_checked_as_an_array_of_the_same_type_and_shape_is(verdicts, cuda, cupy, dtype):
     for shape in [(), (0,), (4,), (4, 3)]:
-        for kernel, *rest in [(program.add, 1), (program.divide, 1), (program.stretch,)]:
-            assert outcome(kernel, cupy.zeros(shape, dtype), *rest) == outcome(kernel, cuda.empty(shape, dtype), *rest)
+        assert verdicts(cuda, cupy.zeros(shape, dtype)) == verdicts(cuda, cuda.empty(shape, dtype))
 
 
 def test_a_modules_variable_is_read_after_a_launch_on_a_side_stream(cuda, torch):

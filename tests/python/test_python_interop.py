@@ -111,17 +111,8 @@ def test_a_missing_clang_is_named_with_the_way_to_install_it(python, pocl):
 
 @pytest.mark.parametrize("dtype", ["?", "i1", "u2", "i4", "u8", "f2", "f4", "f8", "c8", "c16", ">f4"])
 @pytest.mark.parametrize("shape", [(), (0,), (4,), (4, 3), (1, 4)])
-def test_a_numpy_array_is_checked_as_an_array_of_the_same_type_and_shape_is(gpushim, host, dtype, shape):
-    def outcome(kernel, values, *rest):
-        try:
-            kernel(values, *rest, size=0)
-        except gpushim.Error as error:
-            return str(error)
-        return "taken"
-
-    program, values = host.load_file(KERNELS), np.zeros(shape, dtype)
-    for kernel, *rest in [(program.add, 1), (program.divide, 1), (program.stretch,)]:
-        assert outcome(kernel, values, *rest) == outcome(kernel, host.empty(shape, dtype), *rest)
+def test_a_numpy_array_is_checked_as_an_array_of_the_same_type_and_shape_is(verdicts, host, dtype, shape):
+    assert verdicts(host, np.zeros(shape, dtype)) == verdicts(host, host.empty(shape, dtype))
 
 
 def test_records_and_views_at_an_offset_are_arguments(gpushim, host):

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from ._arrays import Array
     from ._devices import Device
 
-# For each gpushim_type of number. These convert a Python number ten times as fast as NumPy does.
+# For each gpushim_type of number. These convert a Python number about a microsecond sooner than NumPy does.
 _STRUCTS = {type_of(np.dtype(code)): struct.Struct(code) for code in "bhiqBHIQefd"}
 
 

@@ -82,7 +82,7 @@ class CallScope {
   }
 
  private:
-  // The first few references need no allocation, which would be a tenth of the time that a launch spends here.
+  // The first few references go here, so that the usual launch allocates nothing for them.
   std::array<PyObject*, 16> first_owned_;
   size_t first_count_ = 0;
   std::vector<PyObject*> more_owned_;

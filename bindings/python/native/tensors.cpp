@@ -88,7 +88,7 @@ bool is_misdescribed(CallScope& scope, PyObject* value, const DLTensor& tensor) 
   static PyObject* const kStorageOffset = PyUnicode_InternFromString("storage_offset");
   const auto ask = [&](PyObject* method) { return scope.own(PyObject_CallMethodObjArgs(value, method, nullptr)); };
   if (tensor.dtype.code == kDLComplex && ask(kIsConj) == Py_True) return true;
-  // A negated view comes from conj().imag, so it starts at an odd element. To ask always would add 6% to a launch.
+  // A negated view comes from conj().imag, so it starts at an odd element. To ask costs 0.1 us for each tensor.
   const bool starts_at_odd_element = (address_of(tensor) & (tensor.dtype.bits / 8U)) != 0;
   if (starts_at_odd_element && ask(kIsNeg) == Py_True) return true;
   // On CUDA, the launch asks the driver about the address.
@@ -133,7 +133,7 @@ std::optional<gpushim_argument> read_dlpack(CallScope& scope, const Producer& pr
   return gpushim_arg_address(address_of(tensor), *count * (element_bits / 8), element);
 }
 
-// For CuPy, whose attributes take half as long to read as its DLPack capsule takes to make.
+// For CuPy, whose attributes are quicker to read than its DLPack capsule is to make.
 std::optional<gpushim_argument> read_attributes(CallScope& scope, const Producer& producer, PyObject* value,
                                                 const KernelFacts& kernel) {
   enum : Py_ssize_t { kAddress, kBytes, kDevice, kIsContiguous, kShape, kDtype };
