@@ -70,6 +70,7 @@ class CallbackThread {
       if (has_new || !completed.empty()) last_change = Clock::now();
       while (!completed.empty()) {
         const auto node = completed.extract(completed.begin());
+        node.mapped().event = {};  // first, because the callback may let the process exit
         node.mapped().callback(node.mapped().failure);
       }
     }

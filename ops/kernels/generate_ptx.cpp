@@ -32,14 +32,15 @@ std::string minified(const cross::Compiled& compiled) {
     }
     text += '\n';
   }
-  // A register's name needs no %.
-  const std::array<std::pair<std::string, const char*>, 6> replacements{
+  // A register's name needs no %. The last replacement puts each basic block on one line.
+  const std::array<std::pair<std::string, const char*>, 7> replacements{
       {{compiled.kernels.at(0).entry + "_param_", "in"},
        {R"(%rd(?=[0-9<]))", "d"},
        {R"(%fd(?=[0-9<]))", "g"},
        {R"(%([fpr])(?=[0-9<]))", "$1"},
        {R"(LBB0_)", "L"},
-       {R"(\nbra\.uni (L[0-9]+);\n\1:)", "\n$1:"}}};
+       {R"(\nbra\.uni (L[0-9]+);\n\1:)", "\n$1:"},
+       {R"(([;,])\n(?!L[0-9]+:))", "$1"}}};
   for (const auto& [pattern, replacement] : replacements)
     text = std::regex_replace(text, std::regex(pattern), replacement);
   return text;

@@ -71,6 +71,7 @@ def test_processes_that_write_at_once_lose_and_damage_nothing(no_driver, tmp_pat
 
 @pytest.mark.parametrize("name", FILES)
 def test_a_forked_child_that_ends_with_no_exit_handlers_keeps_its_events(no_driver, tmp_path, name):
+    rigs.forks_among_threads()  # a trace to a file has a thread of its own
     traced(no_driver, tmp_path / name, "fork_once", "suddenly")
     processes = dict(ranges_in(tmp_path / name))
     assert processes["before"] == processes["parent"] != processes["child"] == processes["last"]

@@ -148,6 +148,7 @@ def test_after_a_crash_in_a_driver_the_trace_names_the_call_and_the_applications
 
 
 def test_a_forked_child_has_a_file_of_its_own_if_the_name_has_its_id(no_driver, tmp_path):
+    rigs.forks_among_threads()  # a trace to a file has a thread of its own
     traced(no_driver, tmp_path / "%p.json", "fork_once")
     ranges = [[one["name"] for one in events_in(file) if one["ph"] == "X"] for file in tmp_path.glob("*.json")]
     assert sorted(ranges) == [["before", "parent"], ["child"]]

@@ -36,7 +36,9 @@ class HeaderTest {
     assertEquals(declared("gpushim.h", "gpushim_code_kind;", "CODE_"), codes(Code.Kind.values(), one -> one.code));
     assertEquals(declared("gpushim.h", "GPUSHIM_MATH_", "MATH_"), codes(BuildOptions.Math.values(), one -> one.code));
     assertEquals(declared("gpushim.h", "GPUSHIM_TRACE_CALL", "TRACE_"), codes(Trace.Kind.values(), one -> one.code));
-    assertEquals(declared("gpushim.h", "int32_t gpushim_type;", "(?!ANY_)"), codes(Type.values(), one -> one.code));
+    // The types that are left out are only for arguments, so Java never receives one.
+    assertEquals(
+        declared("gpushim.h", "int32_t gpushim_type;", "(?!ANY_|ADDRESS)"), codes(Type.values(), one -> one.code));
     assertEquals(
         declared("gpushim_ops.h", "gpushim_unary;", ""), codes(Tensor.Unary.values(), one -> one.operation.code()));
     assertEquals(
