@@ -1,9 +1,8 @@
 #include "runtime/completions.hpp"
 
-#include <algorithm>
 #include <chrono>
 #include <condition_variable>
-#include <list>
+#include <map>
 
 #include "runtime/exit_delay.hpp"
 #include "support/os/machine.hpp"

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <mutex>
 
+#include "loader/cuda/capture_mode.hpp"
 #include "loader/cuda/driver.hpp"
 #include "support/error.hpp"
 
@@ -56,24 +57,6 @@ class Context {
   mutable std::mutex mutex_;
 };
 
-// While any thread captures a stream in CUDA's default mode, an allocation, a free or a wait on any other thread fails,
-// and ruins that capture. In the relaxed mode, which this gives the thread for a scope, they do neither.
-class RelaxedCaptureMode {
- public:
-  explicit RelaxedCaptureMode(const Driver& cu)
-      : exchange_(cu.cuThreadExchangeStreamCaptureMode), changed_(exchange_ && exchange_(&mode_) == CUDA_SUCCESS) {}
-  RelaxedCaptureMode(const RelaxedCaptureMode&) = delete;
-  RelaxedCaptureMode& operator=(const RelaxedCaptureMode&) = delete;
-  ~RelaxedCaptureMode() {
-    if (changed_) exchange_(&mode_);
-  }
-
- private:
-  int mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
-  const decltype(Driver::cuThreadExchangeStreamCaptureMode)& exchange_;
-  const bool changed_;
-};
-
 // Makes the context current for a scope, and then restores the one that the thread had. That is enough for a launch.
 class CurrentContext {
  public:
@@ -95,13 +78,13 @@ class CurrentContext {
   bool changed_ = false;
 };
 
-// Both of those, under which any driver call may be made.
+// Also relaxes the capture mode, so that any driver call may be made.
 class ScopedContext {
  public:
   explicit ScopedContext(const Context& context) : relaxed_(context.cu), current_(context) {}
 
  private:
-  const RelaxedCaptureMode relaxed_;
+  const RelaxedCaptureMode<Driver> relaxed_;
   const CurrentContext current_;
 };
 

@@ -6,10 +6,6 @@
 
 namespace shim::cuda {
 
-// CUDA has three special stream handles: null, CU_STREAM_LEGACY (1) and CU_STREAM_PER_THREAD (2). Each means a stream
-// of whichever context is current, and the last also depends on the calling thread.
-inline constexpr uint64_t kPerThreadStream = 2;
-
 std::unique_ptr<backend::Queue> new_queue(const Context& context, bool timed, unsigned flags);
 std::unique_ptr<backend::Queue> wrap_queue(const Context& context, CUstream stream);
 std::unique_ptr<backend::Queue> borrow_stream(const Context& context, CUstream stream, bool timed);

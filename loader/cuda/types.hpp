@@ -164,6 +164,10 @@ struct FillNode {
   size_t width, height;
 };
 
+// CUDA has three special stream handles: null, CU_STREAM_LEGACY (1) and CU_STREAM_PER_THREAD (2). Each means a stream
+// of whichever context is current, and the last also depends on the calling thread.
+inline constexpr uint64_t kPerThreadStream = 2;
+
 #define GPUSHIM_DEFINE_CONSTANT(name, value) inline constexpr int name = value;
 GPUSHIM_CUDA_CONSTANTS(GPUSHIM_DEFINE_CONSTANT)
 GPUSHIM_CUDA_STATUSES(GPUSHIM_DEFINE_CONSTANT)

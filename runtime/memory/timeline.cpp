@@ -6,6 +6,8 @@
 
 namespace shim::runtime {
 
+constexpr const char* kCallsThatWait = "a wait, a read or a write";
+
 CaptureConflict::CaptureConflict(const char* what)
     : Error(Status::unsupported,
             format("{} cannot be captured, and the stream is being captured into a graph: do it before or after the "
@@ -41,7 +43,7 @@ Epoch Timeline::enqueue_on_stream(backend::Queue& stream, const std::function<vo
 
 bool Timeline::wait(uint64_t nanoseconds) {
   if (is_idle()) return true;
-  refuse_if_capturing("a wait, a read or a write");
+  refuse_if_capturing(kCallsThatWait);
   if (nanoseconds == backend::kForever) {
     const Epoch epoch = end_epoch();
     queue().finish();
@@ -64,7 +66,7 @@ bool Timeline::finishes_quickly() {
 }
 
 void Timeline::synchronize() {
-  refuse_if_capturing("a wait, a read or a write");
+  refuse_if_capturing(kCallsThatWait);
   const Epoch epoch = end_epoch();
   queue().synchronize();
   raise_to(finished_, epoch);

@@ -36,7 +36,7 @@ def has_cuda_memory(device: Device) -> bool:
     return location_of(device)[0] == CUDA
 
 
-def device_at(location: Location, preferred: Device | None = None) -> Device | None:
+def device_at(location: Location, preferred: Device | None) -> Device | None:
     """The device that holds such memory, or None. Several may address the same memory, so `preferred` comes first."""
     device_type, index = location
     if device_type in (CUDA, _CUDA_MANAGED):

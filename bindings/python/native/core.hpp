@@ -220,7 +220,7 @@ PyObject* try_read_numpy_number(CallScope& scope, PyObject* value);
 PyObject* buffer_wrap(CallScope& scope, Args args);
 // Keeps a reference to the object until the work that is on the queue now has finished.
 void keep_until_done(gpushim_queue* queue, PyObject* object);
-void release_owners_now();
+void release_finished_owners();
 PyObject* release_owners(CallScope& scope, Args args);
 
 // ---- waits.cpp

@@ -133,11 +133,11 @@ PyObject* export_dlpack(CallScope& scope, Args args) {
   tensor.shape = exported->shape.data();
   tensor.strides = exported->strides.data();
 
+  const bool is_versioned = args[5] == Py_True, is_copied = args[6] == Py_True;
   exported->versioned.version = dlpack::kVersion;
-  exported->versioned.flags =
-      (array.is_read_only() ? dlpack::kReadOnly : 0) | (args[6] == Py_True ? dlpack::kIsCopied : 0);
-  PyObject* capsule = args[5] == Py_True ? capsule_of(exported->versioned, tensor, *exported)
-                                         : capsule_of(exported->plain, tensor, *exported);
+  exported->versioned.flags = (array.is_read_only() ? dlpack::kReadOnly : 0) | (is_copied ? dlpack::kIsCopied : 0);
+  PyObject* capsule = is_versioned ? capsule_of(exported->versioned, tensor, *exported)
+                                   : capsule_of(exported->plain, tensor, *exported);
   gpushim_retain(buffer);
   exported.release()->buffer = buffer;
   return capsule;

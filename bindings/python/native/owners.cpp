@@ -16,15 +16,6 @@ struct Owner {
 };
 std::atomic<Owner*> finished_owners{nullptr};
 
-int release_finished_owners(void* /*nothing*/) {
-  for (Owner* next = finished_owners.exchange(nullptr); next != nullptr;) {
-    const std::unique_ptr<Owner> owner(next);
-    next = owner->next;
-    Py_DECREF(owner->object);
-  }
-  return 0;
-}
-
 void mark_owner_finished(void* user) {
   auto* owner = static_cast<Owner*>(user);
   Owner* before = finished_owners;
@@ -32,8 +23,12 @@ void mark_owner_finished(void* user) {
     owner->next = before;
   } while (!finished_owners.compare_exchange_weak(before, owner));
   // If the list was not empty, a call to empty it is pending already.
+  const auto release = [](void* /*nothing*/) {
+    release_finished_owners();
+    return 0;
+  };
   const CallbackGuard guard;
-  if (before == nullptr && guard.may_use_python()) Py_AddPendingCall(release_finished_owners, nullptr);
+  if (before == nullptr && guard.may_use_python()) Py_AddPendingCall(release, nullptr);
 }
 
 }  // namespace
@@ -42,7 +37,7 @@ PyObject* buffer_wrap(CallScope& scope, Args args) {
   require_count(args, 4);
   auto* device = static_cast<gpushim_device*>(handle_of(args[0], registry.device));
   const uint64_t address = size_of(scope, args[1]), size = size_of(scope, args[2]);
-  release_finished_owners(nullptr);
+  release_finished_owners();
   auto owner = std::make_unique<Owner>(Owner{args[3]});
   gpushim_buffer* buffer = nullptr;
   call([&] { return gpushim_buffer_wrap(device, address, size, mark_owner_finished, owner.get(), &buffer); });
@@ -58,10 +53,16 @@ void keep_until_done(gpushim_queue* queue, PyObject* object) {
   if (without_gil([&] { return gpushim_queue_on_done(queue, finish, owner); }) != GPUSHIM_OK) delete owner;
 }
 
-void release_owners_now() { release_finished_owners(nullptr); }
+void release_finished_owners() {
+  for (Owner* next = finished_owners.exchange(nullptr); next != nullptr;) {
+    const std::unique_ptr<Owner> owner(next);
+    next = owner->next;
+    Py_DECREF(owner->object);
+  }
+}
 
 PyObject* release_owners(CallScope& /*scope*/, Args /*args*/) {
-  release_owners_now();
+  release_finished_owners();
   Py_RETURN_NONE;
 }
 

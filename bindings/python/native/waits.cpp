@@ -23,7 +23,7 @@ bool wait_interruptibly(gpushim_status (*wait)(Handle*, uint64_t), Handle* handl
     });
     if (status != GPUSHIM_TIMEOUT) {
       check(status);
-      release_owners_now();
+      release_finished_owners();
       return true;
     }
     if (PyErr_CheckSignals() != 0) throw PythonError();

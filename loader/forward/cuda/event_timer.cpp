@@ -5,6 +5,7 @@
 #include <deque>
 #include <map>
 
+#include "loader/cuda/capture_mode.hpp"
 #include "loader/forward/call.hpp"
 #include "support/once.hpp"
 #include "support/text.hpp"
@@ -16,20 +17,6 @@ namespace {
 constexpr size_t kLaunchesPerCollection = 64;
 // Elapsed times are floats, which lose microseconds after a few seconds. So the anchor is replaced after this long.
 constexpr int64_t kAnchorLifetime = 1'000'000'000;
-
-// While any thread captures a stream in the default mode, querying an event would invalidate that capture. The relaxed
-// mode exempts this thread.
-class ScopedRelaxedCapture {
- public:
-  explicit ScopedRelaxedCapture(const Queries& cu) : cu_(cu) { cu_.cuThreadExchangeStreamCaptureMode(&mode_); }
-  ScopedRelaxedCapture(const ScopedRelaxedCapture&) = delete;
-  ScopedRelaxedCapture& operator=(const ScopedRelaxedCapture&) = delete;
-  ~ScopedRelaxedCapture() { cu_.cuThreadExchangeStreamCaptureMode(&mode_); }
-
- private:
-  const Queries& cu_;
-  int mode_ = 2;  // CU_STREAM_CAPTURE_MODE_RELAXED
-};
 
 // The events of one context, which must be current in every call.
 class ContextTimer {
@@ -144,7 +131,7 @@ struct EventTimers {
   void collect() {
     const auto is_pending = [](const auto& entry) { return entry.second.has_pending_work(); };
     if (pauses > 0 || std::none_of(by_context.begin(), by_context.end(), is_pending)) return;
-    const ScopedRelaxedCapture relaxed(*cu);
+    const shim::cuda::RelaxedCaptureMode relaxed(*cu);
     CUcontext programs_context = nullptr;
     cu->cuCtxGetCurrent(&programs_context);
     for (auto& [context, timer] : by_context) {

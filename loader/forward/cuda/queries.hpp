@@ -29,10 +29,9 @@
 namespace shim::forward::cuda {
 
 using shim::cuda::CUcontext, shim::cuda::CUdevice, shim::cuda::CUdeviceptr, shim::cuda::CUevent, shim::cuda::CUfunction,
-    shim::cuda::CUmodule, shim::cuda::CUstream;
+    shim::cuda::CUmodule, shim::cuda::CUstream, shim::cuda::kPerThreadStream;
 
 inline constexpr int kSuccess = shim::cuda::CUDA_SUCCESS;
-inline constexpr uintptr_t kPerThreadStream = 2;  // the handle CU_STREAM_PER_THREAD
 
 // A function that the driver may lack.
 template <class Signature>
@@ -40,6 +39,7 @@ struct Query;
 
 template <class... Parameters>
 struct Query<int(Parameters...)> {
+  explicit operator bool() const { return address != nullptr; }
   int operator()(Parameters... arguments) const {
     if (address == nullptr) return shim::cuda::CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER;
     return reinterpret_cast<int (*)(Parameters...)>(address)(arguments...);
