@@ -113,12 +113,14 @@ gpushim_status guarded_create(Handle** result, const Body& body, const char* fun
 void check_struct_size(uint32_t given, size_t min_size, const char* name);
 void check_tail_is_zero(const void* given, size_t known, size_t size, const char* name);
 
-// Checks a struct that the caller has filled in.
+// Checks a struct that the caller has filled in. If the struct has grown, `first_size` is the size that it was first
+// released with, and a later field may be read only if struct_size covers it.
 template <class Struct>
-const Struct& input(const Struct* given, const char* name) {
-  if (required(given, name)->struct_size != sizeof(Struct)) [[unlikely]] {
+const Struct& input(const Struct* given, const char* name, size_t first_size = sizeof(Struct)) {
+  const size_t size = required(given, name)->struct_size;
+  if (size != sizeof(Struct) && size != first_size) [[unlikely]] {
     check_struct_size(given->struct_size, sizeof(Struct), name);
-    check_tail_is_zero(given, sizeof(Struct), given->struct_size, name);
+    check_tail_is_zero(given, sizeof(Struct), size, name);
   }
   return *given;
 }

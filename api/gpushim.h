@@ -406,19 +406,30 @@ GPUSHIM_API gpushim_status gpushim_program_global(gpushim_program* program, cons
 /* A bundle is OpenCL C with all that it includes, and variants of it compiled for CUDA and host. A build uses the
  * variant that has the defines (in any order), maths and opencl_flags that it states. If several have them, it takes
  * the one with the fewest other options, and of equals the first. If there is none, the source is built, which on CUDA
- * and host needs clang. OpenCL always builds the source, with the same options. */
+ * and host needs clang. OpenCL always builds the source, with the same options.
+ *
+ * A bundle may also hold CUDA C++ (compiled as it is packed), PTX, cubins and fatbins, or only those. On CUDA each
+ * kernel comes from the best of them that the card and the driver can run, or else from the OpenCL C. A CUDA kernel
+ * with the name of an OpenCL C one is its twin: it has the same parameters but for the `local` ones, whose memory is
+ * its dynamic shared memory, and it is launched as OpenCL C. */
 typedef struct gpushim_pack_options {
   uint32_t struct_size;
-  uint32_t flags;      /* none is defined */
-  const char* targets; /* some of ptx, x86-64, x86-64-avx2 and aarch64, joined by ","; NULL or "" for all */
-  /* Their include folders and headers must be the same, and selectors and cuda_flags are ignored. NULL stands for a
-   * variant with no options, as does a count of 0. */
+  uint32_t flags; /* none is defined */
+  /* Joined by ",". For OpenCL C: ptx, x86-64, x86-64-avx2 and aarch64. For CUDA C++: such as sm_90a for a cubin,
+   * compute_75 for PTX, and sm_oldest for the oldest architecture that the code compiles for. A language with no target
+   * here gets all of its own. It may be NULL. */
+  const char* targets;
+  /* Their include folders and headers must be the same, and selectors are ignored. NULL stands for a variant with no
+   * options, as does a count of 0. */
   const gpushim_build_options* const* variants;
   uint64_t variant_count;
+  gpushim_code* const* more; /* other code for the same bundle. Only one of all the files may be OpenCL C */
+  uint64_t more_count;
 } gpushim_pack_options;
 
-/* Makes a bundle of OpenCL C; gpushim_code_bytes() gives what to save. `options` may be NULL. Opens no driver. Fails
- * with BUILD_FAILED, or with UNSUPPORTED if there is no clang or the code uses what the cross-compiler lacks. */
+/* Makes a bundle; gpushim_code_bytes() gives what to save. `options` may be NULL. It needs no GPU and opens no driver,
+ * so it also serves to check that code compiles. Fails with BUILD_FAILED, with INVALID_ARGUMENT if twins differ, or with
+ * UNSUPPORTED if the compiler is missing (clang or NVRTC) or the code uses what the cross-compiler lacks. */
 GPUSHIM_API gpushim_status gpushim_code_pack(gpushim_code* code, const gpushim_pack_options* options,
                                              gpushim_code** bundle);
 
@@ -460,7 +471,7 @@ typedef struct gpushim_signature {
   uint64_t required_local[3]; /* the only work-group size that the kernel takes, or zeros */
 } gpushim_signature;
 
-/* OpenCL C gives every field. PTX gives no element type and no sign, so its integers are unsigned here and take either
+/* OpenCL C and CUDA C++ give every field. PTX gives no element type and no sign, so its integers are unsigned here and take either
  * sign; a U64 there also takes a buffer, and .b32 and the like are UNKNOWN. A cubin gives only size and offset. */
 typedef struct gpushim_parameter {
   uint32_t struct_size;
@@ -484,7 +495,13 @@ GPUSHIM_API gpushim_status gpushim_signature_parameter(void* object, uint32_t in
 
 enum {
   GPUSHIM_RANGE_ROUND_UP = 1, /* raise `global` to a multiple of the local size; the kernel then checks its index */
-  GPUSHIM_RANGE_GRID = 2      /* CUDA's form: `global` counts work-groups (the grid), and `local` is the block */
+  GPUSHIM_RANGE_GRID = 2,     /* CUDA's form: `global` counts work-groups (the grid), and `local` is the block */
+  /* These two are for CUDA's own code, and are UNSUPPORTED for OpenCL C. */
+  /* All work-groups run at once, so that they can wait for each other. CUDA C++ or PTX that synchronises its grid gets
+   * this without asking. */
+  GPUSHIM_RANGE_COOPERATIVE = 4,
+  /* `global` is ignored. There are as many work-groups, along the first axis, as the device can run at once. */
+  GPUSHIM_RANGE_LARGEST_GRID = 8
 };
 
 /* An NDRange: exactly `global` work-items (threads) run, in work-groups (blocks) of the size `local`. Entries past
@@ -497,6 +514,9 @@ typedef struct gpushim_range {
   uint64_t local[3];     /* must divide `global`; all zero to have a good one chosen */
   uint64_t offset[3];    /* OpenCL C only: added to each global id */
   uint64_t shared_bytes; /* PTX and CUDA C++ only: dynamic shared memory, above 48 KiB too */
+  /* PTX and CUDA C++ only, from sm_90: the work-groups in a cluster. It must divide their number. All zero for none, or
+   * for the size that the kernel declares. */
+  uint64_t cluster[3];
 } gpushim_range;
 
 /* Flags for an argument's `element`. TRIPLES goes with a type, and says that the numbers are packed in threes. They do
@@ -541,6 +561,11 @@ GPUSHIM_API gpushim_status gpushim_launch(gpushim_queue* queue, gpushim_kernel* 
  * with UNSUPPORTED unless the device is a CUDA one. */
 GPUSHIM_API gpushim_status gpushim_launch_on_stream(uint64_t stream, gpushim_kernel* kernel, const gpushim_range* range,
                                                     const gpushim_argument* arguments, uint32_t count);
+
+/* How many work-groups of the range's local size, shared_bytes and cluster the device can run at once. That is the
+ * largest grid of a cooperative launch. `global` is ignored. Fails with UNSUPPORTED unless the device is a CUDA one. */
+GPUSHIM_API gpushim_status gpushim_kernel_resident_groups(gpushim_kernel* kernel, const gpushim_range* range,
+                                                          uint64_t* count);
 
 /* Checks arguments as a launch would. A packed call has bytes and no types, so its caller can check them with this
  * first. A NULL buffer with an `element` stands for host memory. */
@@ -669,7 +694,7 @@ GPUSHIM_API gpushim_status gpushim_buffer_wrap(gpushim_device* device, uint64_t 
 /* ---- Shorthands for C -------------------------------------------------------------------------------------------- */
 
 static inline gpushim_range gpushim_range_3d(uint64_t x, uint64_t y, uint64_t z) {
-  gpushim_range range = {sizeof(gpushim_range), 3, 0, {x, y, z}, {0, 0, 0}, {0, 0, 0}, 0};
+  gpushim_range range = {sizeof(gpushim_range), 3, 0, {x, y, z}, {0, 0, 0}, {0, 0, 0}, 0, {0, 0, 0}};
   return range;
 }
 

@@ -336,8 +336,21 @@ class Range {
     return range;
   }
 
+  // As many blocks as the device can run at once.
+  static Range largest_grid(const Sizes& threads) {
+    Range range = Range(0).local(threads);
+    range.raw_.flags |= GPUSHIM_RANGE_LARGEST_GRID;
+    return range;
+  }
+
   Range local(const Sizes& sizes) const { return Range(*this).assign(&gpushim_range::local, sizes, 1); }
   Range offset(const Sizes& sizes) const { return Range(*this).assign(&gpushim_range::offset, sizes, 0); }
+  Range cluster(const Sizes& sizes) const { return Range(*this).assign(&gpushim_range::cluster, sizes, 1); }
+  Range cooperative() const {
+    Range range = *this;
+    range.raw_.flags |= GPUSHIM_RANGE_COOPERATIVE;
+    return range;
+  }
   Range round_up() const {
     Range range = *this;
     range.raw_.flags |= GPUSHIM_RANGE_ROUND_UP;
@@ -411,6 +424,11 @@ class Kernel : public Described<gpushim_kernel> {
   using Described::Described;
   Device device() const;
   Signature signature() const { return detail::signatures(get()).front(); }
+  uint64_t resident_groups(const Range& range) const {
+    uint64_t count = 0;
+    check(gpushim_kernel_resident_groups(get(), range.get(), &count));
+    return count;
+  }
 
   template <class... Values>
   void launch(const Range& range, const Values&... values) const {
@@ -505,7 +523,7 @@ class Code : public Handle<gpushim_code> {
   }
   // These make a bundle. See gpushim_pack_options.
   Code pack() const { return detail::make<Code>(gpushim_code_pack, get(), nullptr); }
-  Code pack(const std::vector<BuildOptions>& variants, const std::string& targets = "") const;
+  Code pack(const std::vector<BuildOptions>& variants, const std::string& targets = "", const std::vector<Code>& more = {}) const;
 };
 
 // See gpushim_build_options.
@@ -563,11 +581,13 @@ class RawOptions {
 
 }  // namespace detail
 
-inline Code Code::pack(const std::vector<BuildOptions>& variants, const std::string& targets) const {
+inline Code Code::pack(const std::vector<BuildOptions>& variants, const std::string& targets, const std::vector<Code>& more) const {
   const std::vector<detail::RawOptions> kept(variants.begin(), variants.end());
   std::vector<const gpushim_build_options*> each(kept.size());
   std::transform(kept.begin(), kept.end(), each.begin(), [](const auto& variant) { return &variant.raw(); });
-  const gpushim_pack_options options{sizeof options, 0, targets.c_str(), each.data(), each.size()};
+  std::vector<gpushim_code*> files(more.size());
+  std::transform(more.begin(), more.end(), files.begin(), [](const Code& file) { return file.get(); });
+  const gpushim_pack_options options{sizeof options, 0, targets.c_str(), each.data(), each.size(), files.data(), files.size()};
   return detail::make<Code>(gpushim_code_pack, get(), &options);
 }
 

@@ -17,10 +17,10 @@ static_assert(Argument::kTriples == GPUSHIM_ELEMENT_TRIPLES && Argument::kOther 
               Argument::kReadOnly == GPUSHIM_ELEMENT_READ_ONLY);
 static_assert(sizeof(Reference) == sizeof(gpushim_reference));
 
-static_assert(Range::kRoundUp == GPUSHIM_RANGE_ROUND_UP && Range::kGrid == GPUSHIM_RANGE_GRID);
+static_assert(Range::kRoundUp == GPUSHIM_RANGE_ROUND_UP && Range::kGrid == GPUSHIM_RANGE_GRID && Range::kCooperative == GPUSHIM_RANGE_COOPERATIVE && Range::kLargestGrid == GPUSHIM_RANGE_LARGEST_GRID);
 static_assert(sizeof(Range) == sizeof(gpushim_range) && offsetof(Range, flags) == offsetof(gpushim_range, flags) &&
               offsetof(Range, local) == offsetof(gpushim_range, local) &&
-              offsetof(Range, offset) == offsetof(gpushim_range, offset));
+              offsetof(Range, offset) == offsetof(gpushim_range, offset) && offsetof(Range, cluster) == offsetof(gpushim_range, cluster));
 static_assert(sizeof(Argument) == sizeof(gpushim_argument) &&
               offsetof(Argument, bits) == offsetof(gpushim_argument, value) &&
               offsetof(Argument, element) == offsetof(gpushim_argument, element));
@@ -57,6 +57,13 @@ gpushim_status gpushim_launch_on_stream(uint64_t stream, gpushim_kernel* kernel,
     object<Kernel>(kernel, "kernel")
         .launch_on_stream(stream, range_of(range),
                           span_of(reinterpret_cast<const Argument*>(arguments), count, "arguments"));
+  });
+}
+
+gpushim_status gpushim_kernel_resident_groups(gpushim_kernel* kernel, const gpushim_range* range, uint64_t* count) {
+  return guarded([&] {
+    *required(count, "count") = 0;
+    *count = object<Kernel>(kernel, "kernel").resident_groups(range_of(range));
   });
 }
 

@@ -11,6 +11,10 @@ Program::Global Program::global(const std::string& name) {
        string_literal(name));
 }
 
+uint64_t Kernel::resident_groups(const LaunchConfig& /*config*/) const {
+  fail(Status::unsupported, "{}: only CUDA can tell how many work-groups run at once", signature->name);
+}
+
 std::unique_ptr<Queue> Device::borrow_stream(uint64_t /*handle*/, bool /*timed*/) {
   fail(Status::unsupported, "only CUDA has streams to launch on: use gpushim_launch() with a queue");
 }

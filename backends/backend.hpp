@@ -2,6 +2,7 @@
 // argument first, sends no empty work, and destroys nothing that queued work still uses.
 #pragma once
 
+#include <bit>
 #include <memory>
 #include <optional>
 #include <span>
@@ -83,9 +84,19 @@ class Queue : public NativeObject {
   Queue* follower = nullptr;
 };
 
+// What a CUDA launch asks for beyond its sizes. It is small, because every launch has to look at it.
+struct LaunchAttributes {
+  bool operator==(const LaunchAttributes&) const = default;
+  bool any() const { return std::bit_cast<uint32_t>(*this) != 0; }
+
+  std::array<uint8_t, 3> cluster;  // work-groups in a cluster; zeros for none, or for the size that the kernel declares
+  bool is_cooperative;             // all work-groups run at once
+};
+
 // The sizes of one launch, after the runtime has checked and completed them.
 struct LaunchConfig {
   uint32_t dimensions;
+  LaunchAttributes attributes;
   Size3 global;  // work-items in all
   Size3 local;   // work-items in a work-group. Zeros leave that to the driver: see DeviceInfo::chooses_local_up_to
   Size3 groups;  // work-groups; zeros if `local` is
@@ -112,13 +123,28 @@ struct GroupLimits {
   uint64_t total;
 };
 
+// How full a kernel can keep the compute units, with no dynamic shared memory.
+struct Occupancy {
+  uint64_t local_items;  // the work-group size that fills them best
+  uint64_t percent;      // of the work-items that a unit can hold, at that size
+};
+
 class Kernel : public NativeObject {
  public:
   // It may change the arguments.
   virtual void launch(Queue& queue, const LaunchConfig& config, std::span<Argument> arguments) = 0;
+  // How many work-groups the device can run at once. It reads only the local size, the shared memory and the cluster.
+  // Fails with unsupported unless it is overridden.
+  virtual uint64_t resident_groups(const LaunchConfig& config) const;
+  // It is called only with `has_occupancy`.
+  virtual Occupancy occupancy() const { return {}; }
 
   const Signature* signature = nullptr;
-  bool is_opencl_c = false;
+  CodeKind compiled_from = CodeKind::opencl_c;
+  bool is_opencl_c = false;  // it is launched as OpenCL C, as a bundle's CUDA twin is too
+  bool has_occupancy = false;
+  bool has_clusters = false;  // the device can run its work-groups in clusters
+  Size3 required_cluster{};   // the cluster size that it declares, or zeros
   bool allows_partial_groups = false;       // the work-group size need not divide the global size
   std::optional<GroupLimits> group_limits;  // where they are not the device's
   uint64_t max_local_items = 1;

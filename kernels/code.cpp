@@ -1,7 +1,7 @@
 #include "kernels/code.hpp"
 
 #include "kernels/bundle/bundle.hpp"
-#include "kernels/cuda_binary.hpp"
+#include "kernels/cuda/binary.hpp"
 #include "kernels/source/encoding.hpp"
 #include "kernels/source/tokenizer.hpp"
 #include "support/enum_set.hpp"
@@ -80,12 +80,12 @@ void identify_text(Code& code) {
 Code identify(Code code) {
   const CodeKind stated = code.kind;
   if (!kCodeKinds.contains(stated)) fail(Status::invalid_argument, "{} is not a valid kind of code", int(stated));
-  if (has_elf_magic(code.bytes)) {
+  if (cuda::has_elf_magic(code.bytes)) {
     code.kind = CodeKind::cubin;
-    check_cubin(code.bytes, code.name);
-  } else if (has_fatbin_magic(code.bytes)) {
+    cuda::check_cubin(code.bytes, code.name);
+  } else if (cuda::has_fatbin_magic(code.bytes)) {
     code.kind = CodeKind::fatbin;
-    check_fatbin(code.bytes, code.name);
+    cuda::check_fatbin(code.bytes, code.name);
   } else if (Bundle::is_bundle(code.bytes)) {
     code.kind = CodeKind::bundle;
     code.bundle = std::make_shared<const Bundle>(Bundle::read(code.bytes, code.name));
@@ -112,6 +112,8 @@ const char* name_of(CodeKind kind) {
   }
   return "code";
 }
+
+bool Code::has_opencl_c() const { return kind == CodeKind::opencl_c || (bundle && bundle->has_opencl_c()); }
 
 Code Code::from_bytes(std::string_view bytes, std::string name, CodeKind kind) {
   if (name.empty()) name = "<code>";

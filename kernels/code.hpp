@@ -25,7 +25,7 @@ struct Code {
   static Code from_file(const Path& path, CodeKind kind);
 
   bool is_source() const { return kind == CodeKind::opencl_c || kind == CodeKind::cuda_cpp; }
-  bool has_opencl_c() const { return kind == CodeKind::opencl_c || kind == CodeKind::bundle; }
+  bool has_opencl_c() const;
 
   CodeKind kind = CodeKind::detect;
   std::string name;

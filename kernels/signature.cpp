@@ -9,6 +9,13 @@ void Signature::lay_out() {
   }
 }
 
+const Signature* find_by_symbol(const std::vector<Signature>& signatures, std::string_view symbol) {
+  for (const Signature& signature : signatures) {
+    if (signature.symbol == symbol) return &signature;
+  }
+  return nullptr;
+}
+
 std::string without_spaces(std::string name) {
   std::erase(name, ' ');
   return name;

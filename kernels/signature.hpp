@@ -26,6 +26,8 @@ struct Parameter {
   uint64_t pointee_alignment = 1;
   bool read_only = false;
   bool constant = false;  // it points to constant memory
+  // Its elements are numbers that have no Type, such as bfloat16. `element` is the integer that holds their bits.
+  bool has_opaque_numbers = false;
   // Its type was read from PTX or a cubin. Those do not tell signed from unsigned, or a pointer from a 64-bit integer.
   bool from_compiled_code = false;
 };
@@ -39,7 +41,11 @@ struct Signature {
   bool known = true;  // whether `parameters` is the whole list
   std::vector<Parameter> parameters;
   Size3 required_local{};  // the work-group size that the kernel requires, or zeros
+  bool syncs_grid = false;  // it synchronises all of its work-groups, and so needs a cooperative launch
 };
+
+// Null if there is none.
+const Signature* find_by_symbol(const std::vector<Signature>& signatures, std::string_view symbol);
 
 // For comparing C++ names, which may be spelt "pair<int, int>" or "pair<int,int>".
 std::string without_spaces(std::string name);

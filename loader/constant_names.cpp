@@ -84,6 +84,7 @@ constexpr NamingRule kNamingRules[] = {
     {.type = "CUresult", .namer = GPUSHIM_ONE_OF(kCudaConstants, "CUDA_")},
     {.function_prefix = "cuFunc", .parameter = "attrib", .namer = GPUSHIM_ONE_OF(kCudaConstants, "CU_FUNC_ATTRIBUTE_")},
     {.parameter = "attrib", .namer = GPUSHIM_ONE_OF(kCudaConstants, "CU_DEVICE_ATTRIBUTE_")},
+    {.function_prefix = "cuGraphKernelNode", .parameter = "attr", .namer = GPUSHIM_ONE_OF(kCudaConstants, "CU_LAUNCH_ATTRIBUTE_")},
     {.parameter = "attribute", .namer = GPUSHIM_ONE_OF(kCudaConstants, "CU_POINTER_ATTRIBUTE_")},
     {.function_prefix = "cuLinkAddData", .parameter = "type", .namer = GPUSHIM_ONE_OF(kCudaConstants, "CU_JIT_INPUT_")},
     {.function_prefix = "cuStreamCreate",

@@ -62,17 +62,10 @@ class Search {
   }
 
  private:
-  // The name in each folder of GPUSHIM_LIBRARY_PATH, and then in the system's usual places.
   const std::vector<Path>& candidate_paths(const Path& name) {
     const auto [entry, is_new] = paths_by_name_.try_emplace(name);
-    std::vector<Path>& paths = entry->second;
-    if (!is_new) return paths;
-    const char separator = Path::preferred_separator == '/' ? ':' : ';';
-    for (const std::string_view folder : split(settings::get(Setting::library_path), separator)) {
-      if (path_of(folder).is_absolute()) paths.push_back(path_of(folder) / name);
-    }
-    for (Path& path : locations::usual_paths(name)) paths.push_back(std::move(path));
-    return paths;
+    if (is_new) entry->second = loader::candidate_paths(name);
+    return entry->second;
   }
 
   bool passes_probe(const Path& file) { return prober_ == nullptr || !is_file(file) || prober_->passes(file, report_); }
@@ -181,6 +174,16 @@ bool search(const char* source, Setting setting, const std::vector<Path>& names,
   if (!advice.empty()) advice += "; ";
   advice += format("{} names this file, so no other was tried", name_of(setting));
   return false;
+}
+
+std::vector<Path> candidate_paths(const Path& name) {
+  std::vector<Path> paths;
+  const char separator = Path::preferred_separator == '/' ? ':' : ';';
+  for (const std::string_view folder : split(settings::get(Setting::library_path), separator)) {
+    if (path_of(folder).is_absolute()) paths.push_back(path_of(folder) / name);
+  }
+  for (Path& path : locations::usual_paths(name)) paths.push_back(std::move(path));
+  return paths;
 }
 
 Library open_traced(const char* source, const Path& name, std::string& error, Library::Binding binding) {

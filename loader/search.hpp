@@ -28,6 +28,9 @@ bool search(const char* source, const std::vector<Path>& names, Report& report, 
 bool search(const char* source, Setting setting, const std::vector<Path>& names, Report& report, const Examine& examine,
             Prober* prober = nullptr);
 
+// The name in each folder of GPUSHIM_LIBRARY_PATH, and then in the system's usual places.
+std::vector<Path> candidate_paths(const Path& name);
+
 // Library::open(), with a line in the trace.
 Library open_traced(const char* source, const Path& name, std::string& error,
                     Library::Binding binding = Library::Binding::now);

@@ -56,6 +56,8 @@ class Kernel final : public Object {
   // Launches on a stream of the application's, which is not used once this returns. It is in launch/stream_launch.cpp.
   void launch_on_stream(uint64_t handle, const Range& range, std::span<const Argument> arguments) const;
 
+  uint64_t resident_groups(const Range& range) const { return sizer_.resident_groups(range); }
+
   const std::shared_ptr<Module> module;
   backend::Kernel& native;
   const Signature& signature;

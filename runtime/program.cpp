@@ -26,7 +26,7 @@ const char* option_for_compiler(const BuildOptions& options) {
 // An option that cannot take effect is refused. If it were ignored, the caller would think that it had been applied.
 void check_options(const Code& code, const BuildOptions& options) {
   const bool has_source =
-      code.is_source() || code.has_opencl_c() ||
+      code.is_source() || code.kind == CodeKind::bundle ||
       std::any_of(options.link.begin(), options.link.end(), [](const auto& more) { return more->is_source(); });
   const char* option = option_for_compiler(options);
   if (!has_source && option != nullptr) {
@@ -35,6 +35,10 @@ void check_options(const Code& code, const BuildOptions& options) {
   }
   if (code.kind == CodeKind::bundle && !options.headers.empty()) {
     fail(Status::invalid_argument, "{} is a bundle, whose includes were fixed by packing, so headers cannot apply",
+         code.name);
+  }
+  if (code.bundle && !code.bundle->variants.front().images.empty() && !options.cuda_flags.empty()) {
+    fail(Status::invalid_argument, "{} is a bundle, whose CUDA code was compiled by packing, so cuda_flags cannot apply",
          code.name);
   }
   if (!options.instantiate.empty() && code.kind != CodeKind::cuda_cpp) {
@@ -56,13 +60,17 @@ void check_options(const Code& code, const BuildOptions& options) {
 
 // Refuses what the backend cannot build, before the backend spends time on making a context.
 void check_code_kind(const Device& device, const Code& code, const BuildOptions& options) {
-  if (!device.descriptor.code_kinds.contains(code.kind)) {
+  // A bundle with no OpenCL C is as good as the cubins in it.
+  const bool is_cuda_bundle = code.bundle && !code.has_opencl_c();
+  const CodeKind kind = is_cuda_bundle ? CodeKind::cubin : code.kind;
+  if (!device.descriptor.code_kinds.contains(kind)) {
     std::vector<std::string> able;
     for (const backend::Descriptor* descriptor : backends()) {
-      if (descriptor->code_kinds.contains(code.kind)) able.emplace_back(descriptor->trace_label);
+      if (descriptor->code_kinds.contains(kind)) able.emplace_back(descriptor->trace_label);
     }
-    fail(Status::unsupported, "{} is {}, which only {} can run", code.name, name_of(code.kind), join_with_or(able));
+    fail(Status::unsupported, "{} is {}, which only {} can run", code.name, is_cuda_bundle ? "a bundle with no OpenCL C" : name_of(code.kind), join_with_or(able));
   }
+  if (is_cuda_bundle && !options.link.empty()) fail(Status::unsupported, "a bundle cannot be linked with other code");
   if (code.has_opencl_c() && !options.link.empty()) {
     fail(Status::unsupported, "OpenCL C cannot be linked with other code: #include the other source instead");
   }
@@ -106,7 +114,7 @@ Ref<Program> build_on(Device& device, const std::shared_ptr<const Code>& code, c
     }
   });
   device.wait_for_work_at_exit();
-  return Ref<Program>::make(device, code->name, std::move(native));
+  return Ref<Program>::make(device, *code, std::move(native));
 }
 
 // Why the devices that were tried have not built the code.
@@ -170,10 +178,11 @@ Ref<Program> Program::build(Device* device, std::string_view selector, const std
   return build_on(*device, code, options);
 }
 
-Program::Program(Device& device, std::string name, std::unique_ptr<backend::Program> native)
+Program::Program(Device& device, const Code& code, std::unique_ptr<backend::Program> native)
     : Object(kKind, &device),
       module(device.lifetimes.manage(std::make_unique<Module>(std::move(native)))),
-      name_(std::move(name)) {
+      name_(code.name),
+      bundle_(code.bundle) {
   const auto& signatures = module->native->signatures;
   for (size_t index = 0; index < signatures.size(); ++index) {
     if (by_symbol_.contains(signatures[index].symbol)) continue;  // a weak symbol, in several linked inputs
@@ -196,6 +205,11 @@ Ref<Kernel> Program::kernel(const std::string& name) const {
   backend::Kernel* found =
       device().run([&] { return index != nullptr ? &native.kernel(*index) : native.other_kernel(name); });
   if (found != nullptr) return Ref<Kernel>::make(device(), module, *found);
+
+  if (bundle_ && bundle_->variants.front().has_cuda_kernel(name)) {
+    fail(Status::unsupported, "{} has {} only as CUDA code, which this build for {} does not use: give it an OpenCL C twin", name_,
+         string_literal(name), device().title());
+  }
 
   constexpr size_t kListed = 40;
   std::vector<std::string> names;

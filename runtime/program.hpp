@@ -37,7 +37,7 @@ class Program final : public Object {
   // With no device, builds for the first that fits the selector and can run the code.
   static Ref<Program> build(Device* device, std::string_view selector, const std::shared_ptr<const Code>& code,
                             const BuildOptions& options);
-  Program(Device& device, std::string name, std::unique_ptr<backend::Program> native);
+  Program(Device& device, const Code& code, std::unique_ptr<backend::Program> native);
 
   Ref<Kernel> kernel(const std::string& name) const;
   Ref<Buffer> global(const std::string& name) const;
@@ -46,6 +46,7 @@ class Program final : public Object {
 
  private:
   const std::string name_;
+  const std::shared_ptr<const Bundle> bundle_;  // null for other code
   std::unordered_multimap<std::string, size_t> by_symbol_, by_name_;  // each gives the index of a signature
 };
 

@@ -68,6 +68,24 @@ std::optional<uint64_t> memory_property(Device& device, std::string_view name) {
   });
 }
 
+// These take many driver calls, so they are worked out only on request. Nothing for any other name.
+std::optional<uint64_t> occupancy_property(const Kernel& kernel, std::string_view name) {
+  if (!kernel.native.has_occupancy || (name != "occupancy" && name != "best_local_items")) return std::nullopt;
+  const backend::Occupancy occupancy = kernel.device().run([&] { return kernel.native.occupancy(); });
+  return name == "occupancy" ? occupancy.percent : occupancy.local_items;
+}
+
+// As the bindings name the kinds of code.
+const char* identifier_of(CodeKind kind) {
+  switch (kind) {
+    case CodeKind::ptx: return "ptx";
+    case CodeKind::cubin: return "cubin";
+    case CodeKind::fatbin: return "fatbin";
+    case CodeKind::cuda_cpp: return "cuda_cpp";
+    default: return "opencl_c";
+  }
+}
+
 }  // namespace
 
 Type default_real(const Device& device) {
@@ -83,7 +101,14 @@ Properties properties_of(const backend::Kernel& kernel, const backend::DeviceInf
                         {"required_local", list_of(kernel.signature->required_local)},
                         {"local_memory", int64_t(kernel.local_memory)},
                         {"private_memory", int64_t(kernel.private_memory)}};
+  properties.emplace_back("compiled_from", std::string(identifier_of(kernel.compiled_from)));
   if (kernel.registers >= 0) properties.emplace_back("registers", kernel.registers);
+  if (kernel.has_occupancy) {
+    properties.insert(properties.end(), {{"required_cluster", list_of(kernel.required_cluster)},
+                                         {"cooperative", kernel.signature->syncs_grid},
+                                         {"occupancy", {}},
+                                         {"best_local_items", {}}});
+  }
   return properties;
 }
 
@@ -99,6 +124,12 @@ const Value& property(Object& object, std::string_view name, Value& changing) {
     if (name == "default_real") return default_real_name(device);
     if (const std::optional<uint64_t> bytes = memory_property(device, name)) {
       changing = int64_t(*bytes);
+      return changing;
+    }
+  }
+  if (object.kind == Kind::kernel) {
+    if (const std::optional<uint64_t> number = occupancy_property(static_cast<Kernel&>(object), name)) {
+      changing = int64_t(*number);
       return changing;
     }
   }

@@ -1,5 +1,5 @@
 // The CUDA backend's descriptor, and its devices. A device hands each request to the module that does the work.
-#include "backends/cuda/compile.hpp"
+#include "backends/cuda/compiler/compile.hpp"
 #include "backends/cuda/device_info.hpp"
 #include "backends/cuda/graph.hpp"
 #include "backends/cuda/memory.hpp"

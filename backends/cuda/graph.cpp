@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "backends/cuda/launch_attributes.hpp"
 #include "backends/cuda/queue.hpp"
 
 namespace shim::cuda {
@@ -17,25 +18,37 @@ using backend::DeviceAddress;
 // Copy and fill nodes are two-dimensional. Each of ours has one row, and a row's pitch must be below 2 GiB.
 constexpr uint64_t kMaxRowBytes = uint64_t{1} << 30;
 
+struct GraphNode {
+  CUgraphNode handle;
+  backend::LaunchAttributes attributes;
+};
+
 // Adds nodes to a graph. Each depends on the one before, so they run in order, as on a queue.
 class ChainBuilder final : public NodeRecorder {
  public:
   ChainBuilder(const Context& context, CUgraph graph) : context_(context), graph_(graph) {}
 
-  void add(const KernelNode& node) override { append(context_.cu.cuGraphAddKernelNode, &node); }
+  void add(const KernelNode& node, const backend::LaunchAttributes& attributes) override {
+    append(context_.cu.cuGraphAddKernelNode, &node);
+    const AttributeList list(attributes);
+    for (const LaunchAttribute& attribute : list.items()) {
+      context_.call(context_.cu.cuGraphKernelNodeSetAttribute, nodes.back().handle, attribute.id, &attribute.value);
+    }
+    nodes.back().attributes = attributes;
+  }
   void add(const CopyNode& node) override { append(context_.cu.cuGraphAddMemcpyNode, &node, context_.get()); }
   void add(const FillNode& node) override { append(context_.cu.cuGraphAddMemsetNode, &node, context_.get()); }
 
-  std::vector<CUgraphNode> nodes;
+  std::vector<GraphNode> nodes;
 
  private:
   template <class Function, class... Arguments>
   void append(const Function& function, Arguments... arguments) {
     CUgraphNode node = nullptr;
-    const CUgraphNode* dependencies = nodes.empty() ? nullptr : &nodes.back();
+    const CUgraphNode* dependencies = nodes.empty() ? nullptr : &nodes.back().handle;
     const size_t dependency_count = nodes.empty() ? 0 : 1;
     context_.call(function, &node, graph_, dependencies, dependency_count, arguments...);
-    nodes.push_back(node);
+    nodes.push_back({node, {}});
   }
 
   const Context& context_;
@@ -45,13 +58,14 @@ class ChainBuilder final : public NodeRecorder {
 // Gives new parameters to the kernel nodes of one step. A launch has one node, or one for each of its slices.
 class NodeUpdater final : public NodeRecorder {
  public:
-  NodeUpdater(const Context& context, CUgraphExec executable, std::span<const CUgraphNode> nodes)
+  NodeUpdater(const Context& context, CUgraphExec executable, std::span<const GraphNode> nodes)
       : context_(context), executable_(executable), nodes_(nodes) {}
 
   using NodeRecorder::add;
-  void add(const KernelNode& node) override {
+  void add(const KernelNode& node, const backend::LaunchAttributes& attributes) override {
     if (nodes_.empty()) fail(Status::unsupported, "an update cannot add a node to a graph");
-    context_.call(context_.cu.cuGraphExecKernelNodeSetParams, executable_, nodes_.front(), &node);
+    if (attributes != nodes_.front().attributes) fail(Status::unsupported, "an update cannot change a node's attributes");
+    context_.call(context_.cu.cuGraphExecKernelNodeSetParams, executable_, nodes_.front().handle, &node);
     nodes_ = nodes_.subspan(1);
   }
 
@@ -62,7 +76,7 @@ class NodeUpdater final : public NodeRecorder {
  private:
   const Context& context_;
   CUgraphExec executable_;
-  std::span<const CUgraphNode> nodes_;  // those that are still to be updated
+  std::span<const GraphNode> nodes_;  // those that are still to be updated
 };
 
 class Graph final : public backend::Graph {
@@ -117,7 +131,7 @@ class Graph final : public backend::Graph {
   const Driver& cu_;
   CUgraph graph_ = nullptr;           // kept, because an update refers to its nodes
   CUgraphExec executable_ = nullptr;  // null if there are no nodes
-  std::vector<CUgraphNode> nodes_;
+  std::vector<GraphNode> nodes_;
   std::vector<size_t> step_ends_;  // for each step, the index in nodes_ just past its last node
 };
 

@@ -16,7 +16,7 @@ std::unique_ptr<backend::Graph> new_graph(const Context& context);
 // Its handle is 0, so a launch on it takes Kernel::enqueue()'s slow path. Only that path has to look for a recorder.
 class NodeRecorder : public backend::Queue {
  public:
-  virtual void add(const KernelNode& /*node*/) {}
+  virtual void add(const KernelNode& /*node*/, const backend::LaunchAttributes& /*attributes*/) {}
   virtual void add(const CopyNode& /*node*/) {}
   virtual void add(const FillNode& /*node*/) {}
 

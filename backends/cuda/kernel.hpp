@@ -2,10 +2,11 @@
 //
 // A launch takes three steps:
 //   1. launch() makes the array of argument pointers that the driver wants. OpenCL C has its own launch(), in
-//      opencl_c_program.cpp.
+//      opencl_c_program.cpp, and so has a bundle's twin, in bundle_program.cpp.
 //   2. enqueue() picks the path. The fast path goes straight on. The slow path, enqueue_slowly(), first makes the
 //      context current, or else records the launch in a graph.
-//   3. call_launch_kernel() calls cuLaunchKernel.
+//   3. call_launch_kernel() calls cuLaunchKernel. A cooperative launch, or one that gives a cluster size, takes the
+//      slow path and calls another function.
 // The fast path is inlined into launch(), and all else is kept out of line.
 #pragma once
 
@@ -13,13 +14,21 @@
 
 namespace shim::cuda {
 
+struct KernelCode {
+  CUmodule module;
+  const std::string& symbol;
+  CodeKind compiled_from;
+};
+
 class Kernel : public backend::Kernel {
  public:
-  Kernel(const Context& context, const backend::DeviceInfo& device, CUmodule module, const Signature& kernel_signature,
-         const std::string& symbol);
+  Kernel(const Context& context, const backend::DeviceInfo& device, const KernelCode& code, const Signature& kernel_signature);
 
   void launch(backend::Queue& queue, const backend::LaunchConfig& config,
               std::span<backend::Argument> arguments) override;
+  // These two are in occupancy.cpp.
+  uint64_t resident_groups(const backend::LaunchConfig& config) const override;
+  backend::Occupancy occupancy() const override;
 
  protected:
   // What cuLaunchKernel is given. At most one of `pointers` and `extra` is set.
@@ -46,7 +55,8 @@ class Kernel : public backend::Kernel {
     if (local_memory + call.shared_bytes > kDefaultSharedMemoryLimit) [[unlikely]] {
       raise_shared_memory_limit(call.shared_bytes);
     }
-    if (has_own_context(call.queue) && context_.launches_from_any_context.load(std::memory_order_relaxed)) [[likely]] {
+    const bool is_plain = has_own_context(call.queue) && !call.config.attributes.any();
+    if (is_plain && context_.launches_from_any_context.load(std::memory_order_relaxed)) [[likely]] {
       const CUresult status = call_launch_kernel(call);
       if (status == CUDA_SUCCESS) [[likely]] {
         return;
@@ -74,7 +84,10 @@ class Kernel : public backend::Kernel {
   [[gnu::noinline]] void enqueue_slowly(LaunchCall call) const;
   [[gnu::cold]] void launch_without_signature(backend::Queue& queue, const backend::LaunchConfig& config,
                                               std::span<backend::Argument> arguments);
-  [[gnu::noinline]] void raise_shared_memory_limit(uint64_t dynamic_bytes);
+  void launch_with_attributes(const LaunchCall& call) const;
+  void check_grid_is_resident(const LaunchCall& call) const;
+  [[gnu::noinline]] void raise_shared_memory_limit(uint64_t dynamic_bytes) const;
+  void allow_cluster(const Size3& size) const;
   [[noreturn, gnu::cold]] void fail_launch(CUresult status) const;
   uint64_t read_attribute(int attribute) const;
 
@@ -82,7 +95,8 @@ class Kernel : public backend::Kernel {
   const Driver& cu_;
   const backend::DeviceInfo& device_;
   CUfunction function_ = nullptr;
-  std::atomic<bool> shared_memory_limit_raised_{false};
+  mutable std::atomic<bool> shared_memory_limit_raised_{false};
+  mutable std::atomic<bool> allows_large_clusters_{false};
 };
 
 }  // namespace shim::cuda

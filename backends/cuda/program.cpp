@@ -1,15 +1,13 @@
 // A program of CUDA's own kinds of code: CUDA C++, PTX, cubins and fatbins.
 //
-// Kernels' signatures are read from the PTX where there is some. For a cubin or a fatbin the driver is asked, and one
-// older than CUDA 12.4 cannot answer.
+// Kernels' signatures come from the compiler or from the PTX. For a cubin or a fatbin the driver is asked, and one older
+// than CUDA 12.4 cannot answer.
 #include "backends/cuda/program.hpp"
 
-#include <algorithm>
 #include <deque>
-#include <iterator>
 #include <optional>
 
-#include "backends/cuda/compile.hpp"
+#include "backends/cuda/compiler/compile.hpp"
 #include "backends/cuda/kernel.hpp"
 #include "backends/cuda/module.hpp"
 #include "support/demangle.hpp"
@@ -17,18 +15,11 @@
 namespace shim::cuda {
 namespace {
 
-// False for the globals that compilers and their libraries add: printf's strings, tables for sin, and tag objects.
-bool is_user_global(const std::string& symbol) {
-  return !symbol.starts_with('$') && !symbol.starts_with("__") && !contains(symbol, "4cuda3std") &&
-         !contains(symbol, "6thrust");
-}
-
 class Program final : public backend::Program {
  public:
   Program(const Context& context, const backend::DeviceInfo& device, std::shared_ptr<const Code> code,
           BuildOptions options, std::optional<Source> source)
       : context_(context),
-        cu_(context.cu),
         device_(device),
         code_(std::move(code)),
         options_(std::move(options)),
@@ -39,7 +30,7 @@ class Program final : public backend::Program {
     module_.emplace(context, inputs);
     handle = reinterpret_cast<uint64_t>(module_->handle);
     log = trim(log + module_->log);
-    if (!all_inputs_have_ptx_) ask_driver_for_signatures();
+    if (!all_inputs_have_ptx_) module_->add_signatures(signatures);
   }
 
   backend::Kernel& kernel(size_t index) override {
@@ -56,30 +47,14 @@ class Program final : public backend::Program {
     const bool was_built_for_it = options_.instantiate == std::vector{name};
     if (source_ && contains(name, "<") && !was_built_for_it) return instantiate(name, key);
 
-    const bool all_kernels_are_known = all_inputs_have_ptx_ || can_list_kernels();
+    const bool all_kernels_are_known = all_inputs_have_ptx_ || module_->can_list_kernels();
     return all_kernels_are_known ? nullptr : find_unlisted(name);
   }
 
   Global global(const std::string& name) override {
-    std::vector<std::string> names;
-    std::string symbol = name;
-    for (const std::string& candidate : globals_) {
-      names.push_back(demangled_name(candidate));
-      if (without_spaces(names.back()) == without_spaces(name)) symbol = candidate;
-    }
-    if (!cu_.cuModuleGetGlobal) context_.fail_for_missing(cu_.cuModuleGetGlobal);
-    const ScopedContext scope(context_);
-    CUdeviceptr address = 0;
-    size_t size = 0;
-    const CUresult status = cu_.cuModuleGetGlobal(&address, &size, module_->handle, symbol.c_str());
-    if (status == CUDA_ERROR_NOT_FOUND) {
-      fail(Status::not_found, "{} has no global {}{}", code_->name, string_literal(name),
-           names.empty() ? "" : "; it has " + closest_names(name, names, 20));
-    }
-    if (status != CUDA_SUCCESS) throw error_of(cu_, status, cu_.cuModuleGetGlobal.symbol());
-    Global found{std::make_unique<backend::Memory>(), size};
-    found.memory->handle = address;
-    return found;
+    std::optional<Global> found = module_->find_global(name, globals_);
+    if (!found) fail_for_missing_global(code_->name, name, globals_);
+    return std::move(*found);
   }
 
  private:
@@ -88,93 +63,44 @@ class Program final : public backend::Program {
   const Code& prepare_input(const Code& code, std::deque<Code>& kept) {
     if (code.kind != CodeKind::cuda_cpp) {
       all_inputs_have_ptx_ &= code.kind == CodeKind::ptx;
-      add_symbols_of(code.ptx);
+      add_symbols(code.ptx.signatures, user_globals(code.ptx));
       return code;
     }
     const bool is_main_input = &code == code_.get();
-    Compiled compiled = is_main_input ? compile(context_, *source_, options_, options_.instantiate)
-                                      : compile(context_, resolve_includes(code, options_), options_, {});
-    log += compiled.log + '\n';
-    template_symbols_.merge(compiled.symbols);
-    add_symbols_of(compiled.ptx.ptx);
-    if (compiled.cubin.empty()) return kept.emplace_back(std::move(compiled.ptx));
-    return kept.emplace_back(Code{CodeKind::cubin, code.name, {}, std::move(compiled.cubin), {}});
+    BuildOptions options = options_;
+    if (!is_main_input) options.instantiate.clear();
+    const Image image = compile_for_device(context_, is_main_input ? *source_ : resolve_includes(code, options), options);
+    log += image.log + '\n';
+    if (is_main_input) instances_ = image.instances;
+    add_symbols(image.signatures, image.globals);
+    return kept.emplace_back(image.code());
   }
 
-  void add_symbols_of(const ptx::Module& module) {
-    signatures.insert(signatures.end(), module.signatures.begin(), module.signatures.end());
-    std::copy_if(module.globals.begin(), module.globals.end(), std::back_inserter(globals_), is_user_global);
+  void add_symbols(const std::vector<Signature>& kernels, const std::vector<std::string>& globals) {
+    signatures.insert(signatures.end(), kernels.begin(), kernels.end());
+    globals_.insert(globals_.end(), globals.begin(), globals.end());
   }
 
   // Finds a template kernel that the build option `instantiate` listed. `key` is its name without spaces.
   const Signature* find_instantiated(const std::string& key) const {
-    const auto found = template_symbols_.find(key);
-    if (found == template_symbols_.end()) return nullptr;
-    for (const Signature& signature : signatures) {
-      if (signature.symbol == found->second) return &signature;
+    for (const Instance& instance : instances_) {
+      if (instance.expression == key) return find_by_symbol(signatures, instance.symbol);
     }
     return nullptr;
   }
 
   // An old driver cannot list a cubin's kernels, but it still finds one by its symbol. The parameters stay unknown.
   backend::Kernel* find_unlisted(const std::string& symbol) {
-    const ScopedContext scope(context_);
-    CUfunction function = nullptr;
-    if (cu_.cuModuleGetFunction(&function, module_->handle, symbol.c_str()) != CUDA_SUCCESS) return nullptr;
+    if (!module_->has_kernel(symbol)) return nullptr;
     const auto entry =
         unlisted_signatures_.try_emplace(symbol, Signature{symbol, demangled_name(symbol), false, {}, {}});
     return &kernel_of(entry.first->second);
   }
 
-  bool can_list_kernels() const {
-    return cu_.cuModuleGetFunctionCount && cu_.cuModuleEnumerateFunctions && cu_.cuFuncGetName;
-  }
-
-  // Adds the kernels that no PTX has described.
-  void ask_driver_for_signatures() {
-    if (!can_list_kernels()) return;
-    const ScopedContext scope(context_);
-    unsigned count = 0;
-    context_.call(cu_.cuModuleGetFunctionCount, &count, module_->handle);
-    std::vector<CUfunction> functions(count);
-    if (count > 0) context_.call(cu_.cuModuleEnumerateFunctions, functions.data(), count, module_->handle);
-    const auto count_from_ptx = std::ptrdiff_t(signatures.size());
-    for (CUfunction function : functions) {
-      const char* symbol = nullptr;
-      context_.call(cu_.cuFuncGetName, &symbol, function);
-      const auto has_symbol = [&](const Signature& signature) { return signature.symbol == symbol; };
-      if (std::none_of(signatures.begin(), signatures.begin() + count_from_ptx, has_symbol)) {
-        signatures.push_back(ask_driver_for_signature(symbol));
-      }
-    }
-  }
-
-  Signature ask_driver_for_signature(const char* symbol) const {
-    Signature signature{symbol, demangled_name(symbol), bool(cu_.cuFuncGetParamInfo), {}, {}};
-    // A function that has only been listed may not be loaded yet, so it is looked up again.
-    CUfunction function = nullptr;
-    context_.call(cu_.cuModuleGetFunction, &function, module_->handle, symbol);
-    if (!signature.known) return signature;
-
-    // No call gives the number of parameters, so this asks until it is past the last.
-    while (true) {
-      size_t offset = 0;
-      size_t size = 0;
-      const CUresult status = cu_.cuFuncGetParamInfo(function, signature.parameters.size(), &offset, &size);
-      if (status == CUDA_ERROR_INVALID_VALUE) break;
-      if (status != CUDA_SUCCESS) throw error_of(cu_, status, "cuFuncGetParamInfo");
-      Parameter& parameter = signature.parameters.emplace_back();
-      parameter.offset = offset;
-      parameter.size = size;
-      parameter.from_compiled_code = true;
-    }
-    return signature;
-  }
-
   // Makes the kernel on first use. The caller holds the mutex.
   backend::Kernel& kernel_of(const Signature& signature) {
-    return kernels_.try_emplace(&signature, context_, device_, module_->handle, signature, signature.symbol)
-        .first->second;
+    const KernelCode kernel_code{module_->handle, signature.symbol, code_->kind};
+    return kernels_.try_emplace(&signature, context_, device_, kernel_code, signature).first->second;
   }
 
   // A template kernel that the first build left out comes from a second build of the source.
@@ -203,7 +129,6 @@ class Program final : public backend::Program {
   }
 
   const Context& context_;
-  const Driver& cu_;
   const backend::DeviceInfo& device_;
   const std::shared_ptr<const Code> code_;
   const BuildOptions options_;
@@ -211,7 +136,7 @@ class Program final : public backend::Program {
   std::optional<Module> module_;
   bool all_inputs_have_ptx_ = true;
   std::vector<std::string> globals_;
-  std::map<std::string, std::string> template_symbols_;  // by their names without spaces
+  std::vector<Instance> instances_;
 
   std::mutex mutex_;  // guards the members below
   std::map<const Signature*, Kernel> kernels_;
@@ -219,24 +144,21 @@ class Program final : public backend::Program {
   std::map<std::string, std::unique_ptr<Program>> instantiations_;
 };
 
-void require_runnable(const Context& context, const Code& code) {
-  if (code.has_opencl_c()) fail(Status::unsupported, "{} is {}, which cannot be linked", code.name, name_of(code.kind));
-  if (code.kind == CodeKind::cuda_cpp) require_compiler(context);
-  if (code.ptx.from_nvidia_opencl) {
-    fail(Status::unsupported,
-         "{} was made by NVIDIA's OpenCL compiler, and would give wrong results under CUDA, which "
-         "does not set its %envreg registers: load the OpenCL C itself",
-         code.name);
+void require_linkable(const Code& code) {
+  if (code.kind == CodeKind::opencl_c || code.kind == CodeKind::bundle) {
+    fail(Status::unsupported, "{} is {}, which cannot be linked", code.name, name_of(code.kind));
   }
+  refuse_opencl_ptx(code);
 }
 
 }  // namespace
 
 std::unique_ptr<backend::Program> build_program(const Context& context, const backend::DeviceInfo& device,
                                                 const std::shared_ptr<const Code>& code, const BuildOptions& options) {
-  if (code->has_opencl_c()) return build_opencl_c(context, device, *code, options);
-  require_runnable(context, *code);
-  for (const auto& linked : options.link) require_runnable(context, *linked);
+  if (code->kind == CodeKind::bundle) return build_bundle(context, device, code, options);
+  if (code->kind == CodeKind::opencl_c) return build_opencl_c(context, device, *code, options);
+  refuse_opencl_ptx(*code);
+  for (const auto& linked : options.link) require_linkable(*linked);
   std::optional<Source> source;
   if (code->is_source()) source.emplace(resolve_includes(*code, options));
   return std::make_unique<Program>(context, device, code, options, std::move(source));

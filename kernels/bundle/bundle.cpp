@@ -7,6 +7,7 @@
 #include <bit>
 
 #include "kernels/bundle/compiled_fields.hpp"
+#include "kernels/bundle/twins.hpp"
 #include "support/error.hpp"
 
 namespace shim {
@@ -27,6 +28,7 @@ void fields(auto& visit, Bundle::PackedVariant& packed) {
   visit("MATH", packed.variant.math);
   visit("FLAG", packed.variant.flags);
   visit("CODE", packed.code);
+  visit("CUDA", packed.images);
 }
 
 void fields(auto& visit, Bundle& bundle) {
@@ -40,7 +42,8 @@ using sections::kNumberSize;
 
 // The first four bytes identify a bundle. A copy in text mode alters the other four, which shows that it happened.
 constexpr std::string_view kMagic = "\x89GSB\r\n\x1A\n";
-constexpr uint64_t kVersion = 1;
+// Version 2 is for a bundle with no OpenCL C, which a reader of version 1 would call damaged.
+constexpr uint64_t kVersionWithOpenclC = 1, kNewestVersion = 2;
 constexpr size_t kVersionOffset = 8;
 constexpr size_t kFileSizeOffset = 16;
 constexpr size_t kSectionsOffset = 24;
@@ -58,10 +61,10 @@ std::string_view checked_sections(std::string_view bytes, const std::string& nam
     fail(Status::invalid_code, "{} is a damaged bundle: its first bytes are altered, as by a copy in text mode", name);
   }
   if (const uint64_t version = sections::decode_number(bytes.substr(kVersionOffset, kNumberSize));
-      version != kVersion) {
+      version < kVersionWithOpenclC || version > kNewestVersion) {
     fail(Status::invalid_code,
-         "{} is a bundle of format version {}, and gpushim {} reads version {}: update gpushim, or pack it again", name,
-         version, GPUSHIM_VERSION, kVersion);
+         "{} is a bundle of format version {}, and gpushim {} reads versions up to {}: update gpushim, or pack it again", name,
+         version, GPUSHIM_VERSION, kNewestVersion);
   }
   if (const uint64_t size = sections::decode_number(bytes.substr(kFileSizeOffset, kNumberSize)); size != bytes.size()) {
     fail(Status::invalid_code, "{} is a bundle that is {} or damaged: it claims {}, and has {}", name,
@@ -97,16 +100,56 @@ void check_layout(const Signature& signature) {
   }
 }
 
+void check_cuda_kernel(const Signature& kernel, const std::vector<Signature>& portable) {
+  check_layout(kernel);
+  const Signature* twin = find_twin(portable, kernel);
+  if (twin != nullptr && !twin_difference(*twin, kernel).empty()) {
+    fail(Status::invalid_code, "the twins named {} differ", string_literal(kernel.name));
+  }
+}
+
 void check_contents(const Bundle& bundle) {
-  if (bundle.source.text.empty()) fail(Status::invalid_code, "it has no source");
   if (bundle.variants.empty()) fail(Status::invalid_code, "it has no variant");
   for (const Bundle::PackedVariant& packed : bundle.variants) {
-    if (packed.code.empty()) fail(Status::invalid_code, "a variant has no code");
+    if (!bundle.has_opencl_c() && (packed.images.empty() || !packed.code.empty())) {
+      fail(Status::invalid_code, "it has no source");
+    }
+    if (bundle.has_opencl_c() && packed.code.empty()) fail(Status::invalid_code, "a variant has no code");
     if (!is_valid(packed.variant.math)) fail(Status::invalid_code, "a variant has an unknown maths mode");
     for (const cross::Compiled& compiled : packed.code) {
       for (const cross::Kernel& kernel : compiled.kernels) check_layout(kernel.signature);
     }
+    const std::vector<Signature> portable = packed.opencl_signatures();
+    for (const cuda::Image& image : packed.images) {
+      for (const Signature& signature : image.signatures) check_cuda_kernel(signature, portable);
+    }
   }
+}
+
+// The kernels of the OpenCL C, and then those that only CUDA has.
+std::vector<Signature> signatures_of(const Bundle::PackedVariant& packed) {
+  const std::vector<Signature> portable = packed.opencl_signatures();
+  std::vector<Signature> signatures = portable;
+  for (const cuda::Image& image : packed.images) {
+    for (const Signature& signature : image.signatures) {
+      const bool is_listed =
+          find_twin(portable, signature) != nullptr || find_by_symbol(signatures, signature.symbol) != nullptr;
+      if (!is_listed) signatures.push_back(signature);
+    }
+  }
+  return signatures;
+}
+
+std::string log_of(const Bundle& bundle) {
+  std::string log;
+  const auto add = [&](std::string_view more) {
+    if (!contains(log, trim(more))) log += format("{}\n", trim(more));
+  };
+  for (const Bundle::PackedVariant& packed : bundle.variants) {
+    for (const cross::Compiled& compiled : packed.code) add(compiled.log);
+    for (const cuda::Image& image : packed.images) add(image.log);
+  }
+  return log;
 }
 
 // Whether the variant has every option that `requested` sets.
@@ -133,6 +176,22 @@ const Bundle::PackedVariant* nearest_variant(const Bundle& bundle, const Variant
 
 }  // namespace
 
+std::vector<Signature> Bundle::PackedVariant::opencl_signatures() const {
+  if (code.empty()) return {};
+  std::vector<Signature> signatures;
+  for (const cross::Kernel& kernel : code.front().kernels) signatures.push_back(kernel.signature);
+  return signatures;
+}
+
+bool Bundle::PackedVariant::has_cuda_kernel(const std::string& name) const {
+  for (const cuda::Image& image : images) {
+    for (const Signature& kernel : image.signatures) {
+      if (kernel.symbol == name || without_spaces(kernel.name) == without_spaces(name)) return true;
+    }
+  }
+  return false;
+}
+
 bool Bundle::is_bundle(std::string_view bytes) { return bytes.starts_with(kMagic.substr(0, 4)); }
 
 Bundle Bundle::read(std::string_view bytes, const std::string& name) {
@@ -146,21 +205,15 @@ Bundle Bundle::read(std::string_view bytes, const std::string& name) {
   }
   auto& headers = bundle.source.headers;
   for (size_t index = 0; index < headers.size(); ++index) headers[index].name = header_name(index);
-  for (const cross::Kernel& kernel : nearest_variant(bundle, {})->code.front().kernels) {
-    bundle.signatures.push_back(kernel.signature);
-  }
-  for (const PackedVariant& packed : bundle.variants) {
-    for (const cross::Compiled& compiled : packed.code) {
-      if (!contains(bundle.log, compiled.log)) bundle.log += compiled.log + '\n';
-    }
-  }
+  bundle.signatures = signatures_of(*nearest_variant(bundle, {}));
+  bundle.log = log_of(bundle);
   return bundle;
 }
 
 std::string Bundle::write() const {
   const std::string contents = sections::write(*this);
   std::string bytes(kMagic);
-  bytes += sections::encode_number(kVersion);
+  bytes += sections::encode_number(has_opencl_c() ? kVersionWithOpenclC : kNewestVersion);
   bytes += sections::encode_number(kSectionsOffset + contents.size() + kNumberSize);
   bytes += contents;
   return bytes + checksum_of(bytes);

@@ -6,6 +6,7 @@
 
 #include "kernels/bundle/sections.hpp"
 #include "kernels/cross/compiled.hpp"
+#include "kernels/cuda/image.hpp"
 
 namespace shim {
 
@@ -21,6 +22,8 @@ void fields(auto& visit, Parameter& parameter) {
   visit("PALN", parameter.pointee_alignment);
   visit("RDON", parameter.read_only);
   visit("CNST", parameter.constant);
+  visit("OPAQ", parameter.has_opaque_numbers);
+  visit("CMPL", parameter.from_compiled_code);
 }
 
 void fields(auto& visit, Signature& signature) {
@@ -30,7 +33,29 @@ void fields(auto& visit, Signature& signature) {
   visit("REQY", signature.required_local[1]);
   visit("REQZ", signature.required_local[2]);
   visit("PARM", signature.parameters);
+  visit("COOP", signature.syncs_grid);
 }
+
+namespace cuda {
+
+void fields(auto& visit, Instance& instance) {
+  visit("NAME", instance.expression);
+  visit("SYMB", instance.symbol);
+}
+
+void fields(auto& visit, Image& image) {
+  visit("NAME", image.name);
+  visit("KIND", image.compiled_from);
+  visit("ARCH", image.targets);
+  visit("LIST", image.lists_kernels);
+  visit("SIGN", image.signatures);
+  visit("INST", image.instances);
+  visit("GLOB", image.globals);
+  visit("BITS", image.bytes);
+  visit("WARN", image.log);
+}
+
+}  // namespace cuda
 
 namespace cross {
 

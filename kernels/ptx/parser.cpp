@@ -1,6 +1,8 @@
 #include "kernels/ptx/parser.hpp"
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "kernels/source/tokenizer.hpp"
 #include "support/demangle.hpp"
@@ -46,6 +48,9 @@ bool is_opencl_launch_register(std::string_view token) {
   return token == "%envreg3" || token == "%envreg4" || token == "%envreg5" || token == "%envreg6";
 }
 
+// A cooperative launch passes the address of the grid's barrier in these.
+bool is_grid_barrier_register(std::string_view token) { return token == "%envreg1" || token == "%envreg2"; }
+
 class Parser {
  public:
   explicit Parser(std::string_view text) : tokens_(text, Tokenizer::Language::ptx) {}
@@ -61,6 +66,7 @@ class Parser {
         depth = std::max(depth - 1, 0);
       } else if (depth > 0) {
         reads_launch_registers |= is_opencl_launch_register(token);
+        read_in_function(token);
       } else if (token == "texmode_independent") {
         has_independent_textures = true;
       } else {
@@ -68,6 +74,7 @@ class Parser {
       }
     }
     module_.from_nvidia_opencl = has_independent_textures && reads_launch_registers;
+    mark_kernels_that_sync_grid();
     return std::move(module_);
   }
 
@@ -84,6 +91,30 @@ class Parser {
     while (!token.empty() && token != last) token = tokens_.next();
   }
 
+  void read_in_function(std::string_view token) {
+    if (is_grid_barrier_register(token)) grid_syncers_.push_back(function_);
+    if (token == "call") callers_.emplace(read_function_name(), function_);
+  }
+
+  // After `.func` or `call`, the name follows any modifiers and the result, which is in parentheses.
+  std::string_view read_function_name() {
+    while (tokens_.peek().starts_with('.')) tokens_.next();
+    if (accept("(")) skip_past(")");
+    accept(",");
+    return tokens_.next();
+  }
+
+  void mark_kernels_that_sync_grid() {
+    std::set<std::string_view> marked;
+    while (!grid_syncers_.empty()) {
+      const std::string_view function = grid_syncers_.back();
+      grid_syncers_.pop_back();
+      if (!marked.insert(function).second) continue;
+      for (auto [call, end] = callers_.equal_range(function); call != end; ++call) grid_syncers_.push_back(call->second);
+    }
+    for (Signature& signature : module_.signatures) signature.syncs_grid = marked.contains(signature.symbol);
+  }
+
   // For a token that is outside every function.
   void read_directive(std::string_view token) {
     if (token == ".version" && module_.version.empty()) {
@@ -95,6 +126,8 @@ class Parser {
       module_.architecture = int(parse_number(suffix.substr(0, suffix.find_last_of("0123456789") + 1)));
     } else if (token == ".entry") {
       read_entry();
+    } else if (token == ".func") {
+      function_ = read_function_name();
     } else if (token == ".global" || token == ".const") {
       read_variable();
     }
@@ -116,7 +149,8 @@ class Parser {
 
   void read_entry() {
     Signature signature;
-    signature.symbol = tokens_.next();
+    function_ = tokens_.next();
+    signature.symbol = function_;
     signature.name = demangled_name(signature.symbol);
     read_parameters(signature);
 
@@ -186,6 +220,9 @@ class Parser {
 
   Tokenizer tokens_;
   Module module_;
+  std::string_view function_;                                   // the one that is being read
+  std::multimap<std::string_view, std::string_view> callers_;  // of each function
+  std::vector<std::string_view> grid_syncers_;                 // functions that use the grid's barrier
 };
 
 }  // namespace

@@ -30,6 +30,7 @@ class IncludeResolver {
       : code_(code),
         options_(options),
         for_bundle_(use == SourceUse::bundle),
+        hides_folders_(use != SourceUse::build),
         folders_(options.include_folders),
         total_size_(code.bytes.size()) {
     if (!code.folder.empty()) folders_.push_back(code.folder);
@@ -73,7 +74,7 @@ class IncludeResolver {
   };
 
   std::string display_name(const std::string& name) const {
-    return for_bundle_ ? text_of(path_of(name).filename()) : name;
+    return hides_folders_ ? text_of(path_of(name).filename()) : name;
   }
 
   // A computed include is one whose file only a preprocessor can tell, such as `#include MACRO`.
@@ -240,6 +241,7 @@ class IncludeResolver {
   const Code& code_;
   const BuildOptions& options_;
   const bool for_bundle_;
+  const bool hides_folders_;
   std::vector<Path> folders_;
   uint64_t total_size_;
   Source source_;

@@ -6,11 +6,6 @@
 
 namespace shim {
 
-enum class SourceUse {
-  build,   // it is compiled here and now
-  bundle,  // it is stored, so it must be self-contained and name no folder of this machine
-};
-
 // The source has no defines yet. Fails with limit_exceeded, and for a bundle with unsupported if it has a computed
 // include.
 Source collect_headers(const Code& code, const BuildOptions& options, SourceUse use);

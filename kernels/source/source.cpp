@@ -25,9 +25,9 @@ Source with_preamble(Source source, const BuildOptions& options, CodeKind langua
 
 }  // namespace
 
-Source resolve_includes(const Code& code, const BuildOptions& options) {
+Source resolve_includes(const Code& code, const BuildOptions& options, SourceUse use) {
   if (code.kind == CodeKind::bundle) return with_options(code.bundle->source, options);
-  return with_preamble(collect_headers(code, options, SourceUse::build), options, code.kind);
+  return with_preamble(collect_headers(code, options, use), options, code.kind);
 }
 
 Source with_options(Source bundle_source, const BuildOptions& options) {

@@ -30,8 +30,14 @@ struct Source {
   bool is_self_contained = true;  // false if a compiler may read a file that is not among the headers
 };
 
+enum class SourceUse {
+  build,                // it is compiled here and now
+  compiled_for_bundle,  // so too, but what the compiler makes is stored, and must name no folder of this machine
+  bundle,               // it is stored, so it must also be self-contained
+};
+
 // `code` is source or a bundle. Fails with invalid_argument for a malformed define, and with limit_exceeded.
-Source resolve_includes(const Code& code, const BuildOptions& options);
+Source resolve_includes(const Code& code, const BuildOptions& options, SourceUse use = SourceUse::build);
 
 // Puts the defines and the maths mode in front of a bundle's source, which is stored without them.
 Source with_options(Source bundle_source, const BuildOptions& options);

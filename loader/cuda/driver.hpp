@@ -85,6 +85,15 @@
   X(CUresult, cuLaunchKernel, bare, required, \
     (CUfunction f, unsigned gridDimX, unsigned gridDimY, unsigned gridDimZ, unsigned blockDimX, unsigned blockDimY, \
      unsigned blockDimZ, unsigned sharedMemBytes, CUstream hStream, void** kernelParams, void** extra)) \
+  X(CUresult, cuLaunchCooperativeKernel, bare, optional, \
+    (CUfunction f, unsigned gridDimX, unsigned gridDimY, unsigned gridDimZ, unsigned blockDimX, unsigned blockDimY, \
+     unsigned blockDimZ, unsigned sharedMemBytes, CUstream hStream, void** kernelParams)) \
+  X(CUresult, cuLaunchKernelEx, bare, optional, \
+    (const ExtendedLaunch* config, CUfunction f, void** kernelParams, void** extra)) \
+  X(CUresult, cuOccupancyMaxActiveBlocksPerMultiprocessor, bare, optional, \
+    (Out<int> numBlocks, CUfunction func, int blockSize, size_t dynamicSMemSize)) \
+  X(CUresult, cuOccupancyMaxActiveClusters, bare, optional, \
+    (Out<int> numClusters, CUfunction func, const ExtendedLaunch* config)) \
   X(CUresult, cuGraphCreate, bare, optional, (Out<CUgraph> phGraph, unsigned flags)) \
   X(CUresult, cuGraphDestroy, bare, optional, (CUgraph hGraph)) \
   X(CUresult, cuGraphAddKernelNode, bare, optional, \
@@ -96,6 +105,8 @@
   X(CUresult, cuGraphAddMemsetNode, bare, optional, \
     (Out<CUgraphNode> phGraphNode, CUgraph hGraph, const CUgraphNode* dependencies, size_t numDependencies, \
      const FillNode* memsetParams, CUcontext ctx)) \
+  X(CUresult, cuGraphKernelNodeSetAttribute, bare, optional, \
+    (CUgraphNode hNode, int attr, const AttributeValue* value)) \
   X(CUresult, cuGraphInstantiateWithFlags, bare, optional, \
     (Out<CUgraphExec> phGraphExec, CUgraph hGraph, unsigned long long flags)) \
   X(CUresult, cuGraphExecKernelNodeSetParams, bare, optional, \

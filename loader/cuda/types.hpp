@@ -52,6 +52,12 @@ struct CUuuid_st;  // 16 bytes
   X(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, 3) \
   X(CU_FUNC_ATTRIBUTE_NUM_REGS, 4) \
   X(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8) \
+  X(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH, 11) \
+  X(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT, 12) \
+  X(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH, 13) \
+  X(CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 14) \
+  X(CU_LAUNCH_ATTRIBUTE_COOPERATIVE, 2) \
+  X(CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, 4) \
   X(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 97)
 
 // The toolkit's stub library fails even cuGetErrorName, so the names are kept here.
@@ -139,6 +145,25 @@ struct KernelNode {
   unsigned gridDimX, gridDimY, gridDimZ, blockDimX, blockDimY, blockDimZ, sharedMemBytes;
   void** kernelParams;
   void** extra;
+};
+
+// CUlaunchAttributeValue, a union. The attributes that gpushim sets are one to three integers at its start.
+struct alignas(8) AttributeValue {
+  unsigned words[16];
+};
+
+// CUlaunchAttribute.
+struct LaunchAttribute {
+  int id;
+  AttributeValue value;
+};
+
+// CUlaunchConfig.
+struct ExtendedLaunch {
+  unsigned gridDimX, gridDimY, gridDimZ, blockDimX, blockDimY, blockDimZ, sharedMemBytes;
+  CUstream hStream;
+  LaunchAttribute* attrs;
+  unsigned numAttrs;
 };
 
 // CUDA_MEMCPY3D.

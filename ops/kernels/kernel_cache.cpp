@@ -42,7 +42,7 @@ bool allows_large_product(const backend::DeviceInfo& info, const Tuning& tuning,
 
 void CompiledKernel::launch_with(Queue& queue, const Grid& grid, KernelArguments& arguments) const {
   const runtime::Range range{
-      sizeof range, 2, runtime::Range::kGrid, {grid.groups_x, grid.groups_y, 1}, {work_group_size, 1, 1}, {}, 0};
+      sizeof range, 2, runtime::Range::kGrid, {grid.groups_x, grid.groups_y, 1}, {work_group_size, 1, 1}, {}, 0, {}};
   if (!kernel->native.is_opencl_c) arguments.add_range(range);
   kernel->launch(&queue, range, arguments.list());
 }

@@ -22,11 +22,11 @@ const Buffer& Step::keep(const Device& device, const Buffer& buffer, const char*
 }
 
 LaunchStep::LaunchStep(const Device& device, Kernel& kernel, const Range& range, std::span<const Argument> arguments)
-    : kernel_(Ref<Kernel>::to(kernel)), range_(range) {
+    : kernel_(Ref<Kernel>::to(kernel)), range_(range.copy()) {
   require_same_device(device, kernel, "kernel");
   SmallArray<backend::Argument> checked(arguments.size());
   kernel.checker.check(arguments, range.shared_bytes, checked.data());
-  const bool has_work = WorkGroupSizer(device, kernel.native).configure(range, config_);
+  const bool has_work = WorkGroupSizer(kernel.device(), kernel.native).configure(range, config_);
   if (has_work) kernel_to_launch = &kernel.native;
 
   resources.push_back(kernel.module.get());

@@ -233,6 +233,7 @@ class PackedLaunch {
     }
     if (is_passed_by_value(parameter.type)) return {Type::bytes, Type::unknown, {.bytes = bytes}, parameter.size};
     if (parameter.type == Type::buffer && bits != 0) {
+      if (!packed_.kernel.native.is_opencl_c) return {Type::address, Type::unknown, {bits}, 1};
       fail(Status::invalid_argument, "{} is not null, and no object of the packed call is at its offset, {}",
            describe_parameter(position), parameter.offset);
     }

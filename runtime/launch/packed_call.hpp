@@ -31,7 +31,7 @@ struct Reference {
 struct PackedCall {
   const Kernel& kernel;
   Queue* queue;
-  Range range;
+  const Range& range;
   std::span<const std::byte> parameters;
   std::vector<CallObject> objects;
   std::span<std::byte> result;

@@ -37,7 +37,7 @@ Size3 given_global_size(const Range& range) {
 
 }  // namespace
 
-WorkGroupSizer::WorkGroupSizer(const Device& device, const backend::Kernel& kernel)
+WorkGroupSizer::WorkGroupSizer(Device& device, const backend::Kernel& kernel)
     : device_(device),
       kernel_(kernel),
       required_local_(kernel.signature->required_local),
@@ -47,10 +47,14 @@ WorkGroupSizer::WorkGroupSizer(const Device& device, const backend::Kernel& kern
 
 bool WorkGroupSizer::configure_uncached(const Range& range, backend::LaunchConfig& config) const {
   config = read_range(range);
-  if (config.global[0] == 0 || config.global[1] == 0 || config.global[2] == 0) return false;
-  check_language_features(config);
+  if (!range.largest_grid() && product(config.global) == 0) return false;
+  check_language_features(range, config);
+  if (range.largest_grid()) {
+    size_largest_grid(range, config);
+    return true;
+  }
 
-  if (!has_local_size(range)) config.local = default_local_size(range, config.global);
+  if (!has_local_size(range)) config.local = default_local_size(range, config);
   const bool driver_chooses = config.local[0] == 0;
   if (!driver_chooses) check_local_size(config);
   for (uint32_t axis = 0; axis < 3; ++axis) {
@@ -62,7 +66,8 @@ bool WorkGroupSizer::configure_uncached(const Range& range, backend::LaunchConfi
          text_of(config.groups, range.dimensions), max_groups_.total, device_.title());
   }
 
-  if (is_cacheable(range) && config.dimensions == 1 && CachedLaunch::can_hold(config.global[0], config.local[0])) {
+  const bool is_plain = is_cacheable(range) && config.dimensions == 1 && !config.attributes.any();
+  if (is_plain && CachedLaunch::can_hold(config.global[0], config.local[0])) {
     const CachedLaunch launch = CachedLaunch::of(config.global[0], config.local[0], has_local_size(range));
     cached_.store(launch.bits, std::memory_order_relaxed);
   }
@@ -74,7 +79,8 @@ backend::LaunchConfig WorkGroupSizer::read_range(const Range& range) const {
   if (range.dimensions < 1 || range.dimensions > 3) {
     fail(Status::invalid_argument, "{}: a launch has 1 to 3 dimensions, not {}", name(), range.dimensions);
   }
-  backend::LaunchConfig config{range.dimensions, {1, 1, 1}, {1, 1, 1}, {}, {}, range.shared_bytes};
+  backend::LaunchConfig config{range.dimensions, {}, {1, 1, 1}, {1, 1, 1}, {}, {}, range.shared_bytes};
+  config.attributes = {read_cluster(range), range.cooperative() || kernel_.signature->syncs_grid};
   uint32_t local_axes_given = 0;
   for (uint32_t axis = 0; axis < range.dimensions; ++axis) {
     config.global[axis] = range.global[axis];
@@ -83,7 +89,7 @@ backend::LaunchConfig WorkGroupSizer::read_range(const Range& range) const {
     if (range.local[axis] != 0) ++local_axes_given;
   }
   // A grid counts work-groups, so it means nothing without their size.
-  const bool may_leave_out = !range.grid() || required_local_[0] != 0;
+  const bool may_leave_out = !range.grid() || range.largest_grid() || required_local_[0] != 0;
   if (local_axes_given != range.dimensions && !(local_axes_given == 0 && may_leave_out)) {
     fail(Status::invalid_argument, "{}: the local size {} has a zero; give a size for every axis{}", name(),
          text_of(config.local, range.dimensions), range.grid() ? " of the block" : ", or none to have it chosen");
@@ -91,7 +97,73 @@ backend::LaunchConfig WorkGroupSizer::read_range(const Range& range) const {
   return config;
 }
 
-void WorkGroupSizer::check_language_features(const backend::LaunchConfig& config) const {
+// Zeros if the launch gives none, or gives the one that the kernel declares.
+std::array<uint8_t, 3> WorkGroupSizer::read_cluster(const Range& range) const {
+  constexpr uint64_t kMaxClusterGroups = 16;  // on every GPU so far
+  Size3 given{1, 1, 1};
+  bool is_given = false;
+  for (uint32_t axis = 0; axis < range.dimensions; ++axis) {
+    given[axis] = range.cluster_along(axis);
+    is_given |= given[axis] != 0;
+  }
+  if (!is_given) return {};
+  const std::string text = text_of(given, range.dimensions);
+  const Size3& required = kernel_.required_cluster;
+  if (product(given) == 0) {
+    fail(Status::invalid_argument, "{}: the cluster size {} has a zero; give a size for every axis", name(), text);
+  }
+  if (required[0] != 0 && given != required) {
+    fail(Status::invalid_argument, "{} declares the cluster size {}, and was given {}", name(),
+         text_of(required, range.dimensions), text);
+  }
+  if (required[0] != 0 || (product(given) == 1 && !kernel_.has_clusters)) return {};
+  if (!kernel_.has_clusters) {
+    fail(Status::unsupported, "{}: clusters need CUDA and sm_90 or later, and the device is {}", name(), device_.title());
+  }
+  if (product(given) > kMaxClusterGroups) {
+    fail(Status::limit_exceeded, "{}: a cluster of {} work-groups is more than the {} that a GPU allows", name(), text,
+         kMaxClusterGroups);
+  }
+  return {uint8_t(given[0]), uint8_t(given[1]), uint8_t(given[2])};
+}
+
+// Whether it was given or declared. With no clusters, it is 1 along each axis.
+Size3 WorkGroupSizer::cluster_of(const backend::LaunchConfig& config) const {
+  const auto& given = config.attributes.cluster;
+  if (given[0] != 0) return {given[0], given[1], given[2]};
+  return kernel_.required_cluster[0] != 0 ? kernel_.required_cluster : Size3{1, 1, 1};
+}
+
+uint64_t WorkGroupSizer::resident_groups(const Range& range) const {
+  backend::LaunchConfig config = read_range(range);
+  return count_resident(range, config);
+}
+
+// Sets the local size, if the range gives none.
+uint64_t WorkGroupSizer::count_resident(const Range& range, backend::LaunchConfig& config) const {
+  if (!has_local_size(range)) {
+    const Size3 preferred{std::min(kPreferredGroupItems, max_group_items_), 1, 1};
+    config.local = required_local_[0] != 0 ? required_local_ : preferred;
+  }
+  check_local_size(config);
+  return device_.run([&] { return kernel_.resident_groups(config); });
+}
+
+// The grid is one row of clusters.
+void WorkGroupSizer::size_largest_grid(const Range& range, backend::LaunchConfig& config) const {
+  const uint64_t count = count_resident(range, config);
+  if (count == 0) {
+    fail(Status::limit_exceeded, "{}: {} has no room for one work-group or cluster of this size", name(), device_.title());
+  }
+  const Size3 cluster = cluster_of(config);
+  config.groups = {count / (cluster[1] * cluster[2]), cluster[1], cluster[2]};
+  for (size_t axis = 0; axis < 3; ++axis) config.global[axis] = config.groups[axis] * config.local[axis];
+}
+
+void WorkGroupSizer::check_language_features(const Range& range, const backend::LaunchConfig& config) const {
+  if (kernel_.is_opencl_c && (range.cooperative() || range.largest_grid() || config.attributes.cluster[0] != 0)) {
+    fail(Status::unsupported, "{} is launched as OpenCL C, which has no cooperative launch, largest grid or clusters", name());
+  }
   if (kernel_.is_opencl_c && config.shared_bytes != 0) {
     fail(Status::invalid_argument,
          "{} is OpenCL C, which takes local memory through `local` parameters, not shared_bytes", name());
@@ -110,8 +182,19 @@ bool WorkGroupSizer::has_partial_groups(const Range& range) const {
 bool WorkGroupSizer::needs_divisor(const Range& range) const { return !range.round_up() && !has_partial_groups(range); }
 
 // For a launch that gives none. Zeros leave the choice to the driver.
-Size3 WorkGroupSizer::default_local_size(const Range& range, const Size3& global) const {
+Size3 WorkGroupSizer::default_local_size(const Range& range, const backend::LaunchConfig& config) const {
   if (required_local_[0] != 0) return required_local_;
+  // The work-groups must come in whole clusters, so the size is chosen for one work-group of each.
+  Size3 global = config.global;
+  const Size3 cluster = cluster_of(config);
+  for (size_t axis = 0; axis < 3; ++axis) {
+    if (cluster[axis] == 1) continue;
+    if (global[axis] % cluster[axis] != 0 && needs_divisor(range)) {
+      fail(Status::invalid_argument, "{}: the global size {} cannot be shared out among clusters of {} work-groups; change it, or ask to round up",
+           name(), text_of(config.global, range.dimensions), text_of(cluster, range.dimensions));
+    }
+    global[axis] = (global[axis] - 1) / cluster[axis] + 1;
+  }
   // A driver may choose more work-groups than it can count, unless there are few work-items.
   const bool driver_chooses = range.dimensions <= device_.info.chooses_local_up_to && !range.round_up() &&
                               product(global) <= device_.info.max_total_groups;
@@ -124,7 +207,10 @@ void WorkGroupSizer::count_groups(const Range& range, uint32_t axis, backend::La
   const uint64_t given = config.global[axis], local = config.local[axis];
   const bool counts_groups = range.grid() && axis < range.dimensions;
   // The test for 1 only saves a division.
-  const uint64_t groups = counts_groups || local == 1 ? given : (given - 1) / local + 1;
+  uint64_t groups = counts_groups || local == 1 ? given : (given - 1) / local + 1;
+  const uint64_t cluster = cluster_of(config)[axis];
+  const bool has_whole_clusters = cluster == 1 || groups % cluster == 0;
+  if (!has_whole_clusters && range.round_up() && groups <= max_groups_.along[axis]) groups = round_up(groups, cluster);
   uint64_t covered = 0;
   const bool overflows = __builtin_mul_overflow(groups, local, &covered);
 
@@ -142,6 +228,11 @@ void WorkGroupSizer::count_groups(const Range& range, uint32_t axis, backend::La
          chose_divisor ? "; give a size with a larger divisor, or ask to round up" : "");
   }
   if (overflows) fail_for_overflow(axis);
+  if (!has_whole_clusters && !range.round_up()) {
+    fail(Status::invalid_argument,
+         "{}: {} work-groups along axis {} are not a multiple of the cluster size {}; change one, or ask to round up",
+         name(), groups, axis, cluster);
+  }
 
   config.groups[axis] = groups;
   config.global[axis] = has_partial_groups(range) ? given : covered;

@@ -11,7 +11,7 @@ namespace shim::runtime {
 
 class WorkGroupSizer {
  public:
-  WorkGroupSizer(const Device& device, const backend::Kernel& kernel);
+  WorkGroupSizer(Device& device, const backend::Kernel& kernel);
 
   // False if the range has no work-items. Fails with invalid_argument or limit_exceeded.
   bool configure(const Range& range, backend::LaunchConfig& config) const {
@@ -23,6 +23,7 @@ class WorkGroupSizer {
     const bool driver_chooses = local == 0;
     const uint64_t unused_axis = driver_chooses ? 0 : 1;
     config.dimensions = 1;  // field by field, because GCC would clear the whole with a slow string instruction
+    config.attributes = {};
     config.global = {items, 1, 1};
     config.local = {local, unused_axis, unused_axis};
     config.groups = {driver_chooses ? 0 : (items - 1) / local + 1, unused_axis, unused_axis};
@@ -30,6 +31,9 @@ class WorkGroupSizer {
     config.shared_bytes = 0;
     return true;
   }
+
+  // How many of the range's work-groups the device can run at once. The global size is ignored.
+  uint64_t resident_groups(const Range& range) const;
 
  private:
   // The sizes of a one-dimensional launch that passed the checks. They are packed into one word, so that threads can
@@ -56,13 +60,17 @@ class WorkGroupSizer {
   };
 
   static bool is_cacheable(const Range& range) {
-    return range.dimensions == 1 && range.flags == 0 && (range.offset[0] | range.shared_bytes) == 0;
+    return range.dimensions == 1 && range.flags == 0 && (range.offset[0] | range.shared_bytes | range.cluster_along(0)) == 0;
   }
 
   bool configure_uncached(const Range& range, backend::LaunchConfig& config) const;
   backend::LaunchConfig read_range(const Range& range) const;
-  void check_language_features(const backend::LaunchConfig& config) const;
-  Size3 default_local_size(const Range& range, const Size3& global) const;
+  std::array<uint8_t, 3> read_cluster(const Range& range) const;
+  Size3 cluster_of(const backend::LaunchConfig& config) const;
+  void check_language_features(const Range& range, const backend::LaunchConfig& config) const;
+  uint64_t count_resident(const Range& range, backend::LaunchConfig& config) const;
+  void size_largest_grid(const Range& range, backend::LaunchConfig& config) const;
+  Size3 default_local_size(const Range& range, const backend::LaunchConfig& config) const;
   Size3 choose_local_size(const Size3& global, bool must_divide) const;
   uint64_t best_divisor(uint64_t items, uint64_t preferred, uint64_t max_size, uint64_t max_groups) const;
   void check_local_size(const backend::LaunchConfig& config) const;
@@ -72,7 +80,7 @@ class WorkGroupSizer {
   [[noreturn]] void fail_for_overflow(uint32_t axis) const;
   const std::string& name() const { return kernel_.signature->name; }
 
-  const Device& device_;
+  Device& device_;
   const backend::Kernel& kernel_;
   const Size3 required_local_;  // zeros unless the kernel requires a work-group size
   const uint64_t max_group_items_;

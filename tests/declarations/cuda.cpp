@@ -24,6 +24,15 @@ struct AsListed<const CUDA_MEMSET_NODE_PARAMS> {
   using Type = const shim::cuda::FillNode;
 };
 
+template <>
+struct AsListed<const CUlaunchConfig> {
+  using Type = const shim::cuda::ExtendedLaunch;
+};
+template <>
+struct AsListed<const CUlaunchAttributeValue> {
+  using Type = const shim::cuda::AttributeValue;
+};
+
 #define CHECK_TYPE(name) static_assert(kAgree<name, ::name>, "differs: " #name);
 
 // Inside our namespaces an unqualified type is ours, and ::name is NVIDIA's.
@@ -58,6 +67,25 @@ static_assert(sizeof(CUuuid_st) == 16);
 CHECK_SIZE(KernelNode, CUDA_KERNEL_NODE_PARAMS_v1)
 CHECK_SIZE(CopyNode, CUDA_MEMCPY3D)
 CHECK_SIZE(FillNode, CUDA_MEMSET_NODE_PARAMS)
+#define CHECK_LAUNCH(field) CHECK_FIELD(ExtendedLaunch, field, CUlaunchConfig, field)
+CHECK_SIZE(ExtendedLaunch, CUlaunchConfig)
+CHECK_SIZE(LaunchAttribute, CUlaunchAttribute)
+CHECK_FIELD(LaunchAttribute, id, CUlaunchAttribute, id)
+CHECK_FIELD(LaunchAttribute, value, CUlaunchAttribute, value)
+CHECK_FIELD(AttributeValue, words[0], CUlaunchAttributeValue, cooperative)
+CHECK_FIELD(AttributeValue, words[0], CUlaunchAttributeValue, clusterDim.x)
+CHECK_FIELD(AttributeValue, words[1], CUlaunchAttributeValue, clusterDim.y)
+CHECK_FIELD(AttributeValue, words[2], CUlaunchAttributeValue, clusterDim.z)
+CHECK_LAUNCH(gridDimX)
+CHECK_LAUNCH(gridDimY)
+CHECK_LAUNCH(gridDimZ)
+CHECK_LAUNCH(blockDimX)
+CHECK_LAUNCH(blockDimY)
+CHECK_LAUNCH(blockDimZ)
+CHECK_LAUNCH(sharedMemBytes)
+CHECK_LAUNCH(hStream)
+CHECK_LAUNCH(attrs)
+CHECK_LAUNCH(numAttrs)
 CHECK_KERNEL(func)
 CHECK_KERNEL(gridDimX)
 CHECK_KERNEL(gridDimY)

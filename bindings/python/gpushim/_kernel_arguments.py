@@ -90,7 +90,7 @@ class ArgumentAdapter:
 
     def _of_numpy_scalar(self, value: Any) -> object:
         kind = self._parameter.type if self._parameter else "unknown"
-        # OpenCL C names a struct or a vector, so a scalar goes as a number and the library can refuse it. PTX declares
+        # Source names a struct or a vector, so a scalar goes as a number and the library can refuse it. PTX declares
         # only bytes, such as .b8[8], which may stand for any type.
         is_declared = self._parameter is not None and kind == "bytes" and not self._parameter.type_name.startswith(".")
         if value.dtype.kind in "biuf" and (takes_any_number(self._parameter) or is_declared):
@@ -105,5 +105,5 @@ class ArgumentAdapter:
         if is_recorded:
             raise Error(f"{refused}, which a graph cannot copy at each replay: record a contiguous array")
         if self._parameter is None or not self._parameter.read_only:
-            raise Error(f"{refused}, and the kernel may write to it: pass its copy(), or in OpenCL C declare it const")
+            raise Error(f"{refused}, and the kernel may write to it: pass its copy(), or declare it const in the source")
         return copy_of(value, queue=queue)

@@ -1,0 +1,178 @@
+// A source is first compiled as it is, which suits code that was written for NVRTC. If that fails, it is compiled like
+// nvcc would: with the standard headers included, and without its host functions. The order matters, since code for
+// NVRTC may declare the standard names itself.
+//
+// The types of the kernels' parameters come from one more run, with debugging information.
+#include "backends/cuda/compiler/source_compiler.hpp"
+
+#include <algorithm>
+
+#include "backends/cuda/compiler/standard_headers.hpp"
+#include "kernels/bundle/compiled_fields.hpp"
+#include "kernels/cuda/declared_types.hpp"
+#include "kernels/cuda/host_code.hpp"
+#include "kernels/source/digest.hpp"
+#include "support/cache.hpp"
+#include "support/demangle.hpp"
+#include "support/error.hpp"
+
+namespace shim::cuda {
+
+void fields(auto& visit, SourceCompiler::Result& result) {
+  visit("TEXT", result.output.ptx);
+  visit("BITS", result.output.cubin);
+  visit("SYMB", result.output.symbols);
+  visit("WARN", result.output.log);
+  visit("NVCC", result.is_like_nvcc);
+}
+
+namespace {
+
+// The first version of NVRTC that is known to take --modify-stack-limit.
+constexpr int kMinVersionForStackLimitFlag = 12090;
+
+bool has_flag(const std::vector<std::string>& flags, std::string_view short_form, std::string_view long_form) {
+  return std::any_of(flags.begin(), flags.end(), [&](const std::string& flag) {
+    return flag.starts_with(short_form) || flag.starts_with(long_form);
+  });
+}
+
+const nvrtc::Compiler& required(const nvrtc::Compiler& nv) {
+  if (!nv.report.ok()) fail(Status::unsupported, "CUDA C++ needs NVRTC: {}", nv.report.reason);
+  return nv;
+}
+
+// NVRTC's version leaves out the patch level, so the library's file stands for that.
+std::string identity_of(const nvrtc::Compiler& nv) {
+  std::string identity = nv.report.version;
+  for (const loader::Attempt& attempt : nv.report.attempts) {
+    if (attempt.ok) identity += ' ' + file_identity(real_path(path_of(attempt.path)));
+  }
+  return identity;
+}
+
+// The symbol of a kernel in an unnamed namespace may differ from run to run. This does not.
+std::string stable_name(const std::string& symbol) {
+  const Demangled demangled = demangle(symbol);
+  return format("{}({})", demangled.name, demangled.parameters.value_or(""));
+}
+
+bool has_same_layout(const Signature& a, const Signature& b) {
+  const auto is_same = [](const Parameter& x, const Parameter& y) { return x.size == y.size && x.offset == y.offset; };
+  return std::equal(a.parameters.begin(), a.parameters.end(), b.parameters.begin(), b.parameters.end(), is_same);
+}
+
+}  // namespace
+
+bool names_target(const std::vector<std::string>& flags) { return has_flag(flags, "-arch", "--gpu-architecture"); }
+
+SourceCompiler::SourceCompiler(const nvrtc::Compiler& nv, Source source, BuildOptions options)
+    : nv_(required(nv)), source_(std::move(source)), options_(std::move(options)), toolkit_(find_toolkit_headers(nv)) {}
+
+CompiledSource SourceCompiler::compile(const Target& target) {
+  const std::vector<std::string> flags = flags_for(target);
+  auto result = sections::read<Result>(cached("nvrtc", flags, [&] { return sections::write(run_either_way(flags)); }));
+
+  Image ptx = Image::of(Code::from_bytes(result.output.ptx, source_.name, CodeKind::ptx));
+  ptx.compiled_from = CodeKind::cuda_cpp;
+  ptx.log = result.output.log;
+  for (size_t index = 0; index < options_.instantiate.size(); ++index) {
+    ptx.instances.push_back({without_spaces(options_.instantiate[index]), result.output.symbols.at(index)});
+  }
+  add_declared_types(ptx, target, result.is_like_nvcc);
+  if (result.output.cubin.empty()) return {std::move(ptx), std::nullopt};
+
+  Image cubin = ptx;
+  cubin.bytes = std::move(result.output.cubin);
+  cubin.targets.front().replace(0, std::string_view("compute").size(), "sm");
+  return {std::move(ptx), std::move(cubin)};
+}
+
+std::vector<std::string> SourceCompiler::flags_for(const Target& target) const {
+  std::vector<std::string> flags = options_.cuda_flags;
+  if (!names_target(flags)) flags.push_back("--gpu-architecture=" + target.name());
+  if (options_.math == Math::strict) flags.emplace_back("--fmad=false");
+  if (options_.math == Math::fast) flags.emplace_back("--use_fast_math");
+  if (!options_.link.empty()) flags.emplace_back("--relocatable-device-code=true");
+  if (nv_.version >= kMinVersionForStackLimitFlag) flags.emplace_back("--modify-stack-limit=false");
+  for (const Path& folder : source_.folders) flags.push_back("--include-path=" + text_of(folder));
+  for (const Path& folder : toolkit_.folders) flags.push_back("--include-path=" + text_of(folder));
+  return flags;
+}
+
+NvrtcOutput SourceCompiler::run(std::vector<std::string> flags, bool like_nvcc) const {
+  // With this flag, a function that has no __device__ is device code too.
+  const bool has_host_code = like_nvcc && !has_flag(flags, "-default-device", "--device-as-default-execution-space");
+  Source source = has_host_code ? without_host_functions(source_) : source_;
+  if (has_host_code) flags.emplace_back("-default-device");  // for the methods of structs
+  if (like_nvcc) source.text.insert(0, kImplicitIncludes);
+
+  for (const Source::Header& header : standard_headers()) {
+    const auto has_its_name = [&](const Source::Header& given) { return given.name == header.name; };
+    const bool is_given = std::any_of(source_.headers.begin(), source_.headers.end(), has_its_name);
+    if (!is_given) source.headers.push_back(header);
+  }
+  // NVRTC has their device code built in, so a file that only includes them can do without.
+  if (!toolkit_.has("cuda_runtime.h") || !toolkit_.has("crt/host_defines.h")) {
+    for (const char* name : {"cuda_runtime.h", "cuda_runtime_api.h", "device_launch_parameters.h"}) {
+      if (!options_.headers.contains(name)) source.headers.push_back({name, "\n", name});
+    }
+  }
+  return run_nvrtc(nv_, source, flags, options_.instantiate);
+}
+
+SourceCompiler::Result SourceCompiler::run_either_way(const std::vector<std::string>& flags) {
+  Result result{run(flags, false), false};
+  if (result.output.status == nvrtc::NVRTC_ERROR_COMPILATION && may_need_nvcc_way_) {
+    const std::string first_log = result.output.log;
+    result = {run(flags, true), true};
+    may_need_nvcc_way_ = result.output.log != first_log;  // if not, other targets are spared the second run
+  }
+  const NvrtcOutput& output = result.output;
+  if (output.status == nvrtc::NVRTC_SUCCESS) return result;
+  throw Error(Status::build_failed,
+              format("{} did not compile ({}):\n{}{}", source_.name, nvrtc::status_name(output.status), output.log,
+                     advice_on_missing_header(nv_, output.log)),
+              output.status);
+}
+
+std::string SourceCompiler::cached(const char* kind, const std::vector<std::string>& flags,
+                                   const std::function<std::string()>& make) const {
+  const std::optional<std::string> digest = digest_of(source_, options_.cuda_flags);
+  if (!digest) return make();
+  std::string headers = toolkit_.identity;
+  for (const Source::Header& header : standard_headers()) headers += header.name + header.text;
+  return cache::find_or_make(cache::key_of({kind, GPUSHIM_VERSION, identity_of(nv_), headers, *digest, join(flags, "\n"),
+                                            join(options_.instantiate, "\n")}),
+                             make);
+}
+
+// CUDA forbids a kernel's signature to depend on the architecture, so one answer serves all targets.
+void SourceCompiler::add_declared_types(Image& image, Target target, bool like_nvcc) {
+  const auto is_described = [&](const Signature& signature) {
+    return signature.parameters.empty() || declared_.contains(stable_name(signature.symbol));
+  };
+  if (!std::all_of(image.signatures.begin(), image.signatures.end(), is_described)) {
+    target.is_ptx = true;
+    std::vector<std::string> flags = flags_for(target);
+    flags.emplace_back("--device-debug");
+    const auto ask = [&] { return sections::write(declared_signatures(run(flags, like_nvcc).ptx)); };
+    try {
+      for (Signature& signature : sections::read<std::vector<Signature>>(cached("nvrtc types", flags, ask))) {
+        declared_[stable_name(signature.symbol)] = std::move(signature);
+      }
+    } catch (const Error& error) {
+      if (error.status != Status::unsupported) throw;
+      image.log += format("\nOnly the sizes of the arguments for {} will be checked. It was compiled with -G to learn "
+                          "their types, and {}.", source_.name, error.what());
+    }
+  }
+  for (Signature& signature : image.signatures) {
+    const auto found = declared_.find(stable_name(signature.symbol));
+    if (found != declared_.end() && has_same_layout(found->second, signature)) {
+      signature.parameters = found->second.parameters;
+    }
+  }
+}
+
+}  // namespace shim::cuda

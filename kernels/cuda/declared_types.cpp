@@ -1,0 +1,188 @@
+#include "kernels/cuda/declared_types.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "kernels/ptx/debug_info.hpp"
+#include "kernels/ptx/parser.hpp"
+#include "support/text.hpp"
+
+namespace shim::cuda {
+namespace {
+
+using ptx::DebugEntry;
+using Tag = DebugEntry::Tag;
+
+// What a value is made of.
+struct Elements {
+  Type type = Type::unknown;
+  uint64_t width = 1;
+  uint64_t alignment = 1;
+  bool are_opaque = false;  // see Parameter::has_opaque_numbers
+};
+
+Type number_type(const TypeSet& types, uint64_t size) {
+  for (int32_t value = 0; is_valid(Type(value)); ++value) {
+    if (types.contains(Type(value)) && size_of(Type(value)) == size) return Type(value);
+  }
+  return Type::unknown;
+}
+
+// CUDA's vectors, such as float4, __half2 and double4_32a, and complex numbers. They are all structs.
+bool is_vector_name(std::string_view name) {
+  if (name == "dim3" || name == "__half2" || name == "__nv_bfloat162" || name.starts_with("complex<")) return true;
+  if (name.ends_with("_16a") || name.ends_with("_32a")) name.remove_suffix(4);
+  if (name.size() < 2 || name.back() < '1' || name.back() > '4') return false;
+  name.remove_suffix(1);
+  if (name == "float" || name == "double") return true;
+  if (name.starts_with('u')) name.remove_prefix(1);
+  return name == "char" || name == "short" || name == "int" || name == "long" || name == "longlong";
+}
+
+class DeclaredTypes {
+ public:
+  explicit DeclaredTypes(const ptx::DebugEntries& entries) : entries_(entries) {}
+
+  // The compiled kernel has given each parameter its size and offset already.
+  void describe(const DebugEntry& function, Signature& signature) const {
+    const std::vector<const DebugEntry*> declared = children(function, Tag::parameter);
+    if (declared.size() != signature.parameters.size()) return;
+    for (size_t position = 0; position < declared.size(); ++position) {
+      describe(*declared[position], signature.parameters[position]);
+    }
+  }
+
+ private:
+  // No entry means void.
+  const DebugEntry& type_of(const DebugEntry& entry) const {
+    const auto found = entries_.find(entry.type);
+    return found != entries_.end() ? found->second : void_;
+  }
+
+  std::vector<const DebugEntry*> children(const DebugEntry& parent, Tag tag) const {
+    std::vector<const DebugEntry*> found;
+    for (const uint64_t offset : parent.children) {
+      if (entries_.at(offset).tag == tag) found.push_back(&entries_.at(offset));
+    }
+    return found;
+  }
+
+  // Whether it only qualifies, renames or repeats another type.
+  static bool is_wrapper(const DebugEntry& type) {
+    return type.tag == Tag::type_alias || type.tag == Tag::const_type || type.tag == Tag::volatile_type ||
+           type.tag == Tag::restrict_type || type.tag == Tag::array;
+  }
+
+  const DebugEntry& unwrapped(const DebugEntry& type) const { return is_wrapper(type) ? unwrapped(type_of(type)) : type; }
+
+  bool is_const(const DebugEntry& type) const {
+    return type.tag == Tag::const_type || (is_wrapper(type) && is_const(type_of(type)));
+  }
+
+  std::string spelling(const DebugEntry& type) const {
+    if (!type.name.empty()) return type.name;
+    const auto qualified = [&](const char* word) {
+      const std::string inner = spelling(type_of(type));
+      return inner.ends_with('*') ? format("{} {}", inner, word) : format("{} {}", word, inner);
+    };
+    switch (type.tag) {
+      case Tag::pointer: return spelling(type_of(type)) + '*';
+      case Tag::reference: return spelling(type_of(type)) + '&';
+      case Tag::const_type: return qualified("const");
+      case Tag::volatile_type: return qualified("volatile");
+      case Tag::restrict_type: return spelling(type_of(type));
+      case Tag::array: return spelling(type_of(type)) + array_bounds(type);
+      case Tag::function_type: return "function";
+      case Tag::enumeration: return "enum";
+      default: return &type == &void_ ? "void" : "struct";
+    }
+  }
+
+  std::string array_bounds(const DebugEntry& array) const {
+    std::string bounds;
+    for (const uint64_t offset : array.children) bounds += format("[{}]", entries_.at(offset).count);
+    return bounds;
+  }
+
+  Elements elements_of(const DebugEntry& declared) const {
+    const DebugEntry& type = unwrapped(declared);
+    if (type.tag == Tag::pointer) return {Type::u64, 1, sizeof(uint64_t)};
+    if (type.tag == Tag::enumeration) return {number_type(kSignedTypes, type.size), 1, std::bit_ceil(type.size)};
+    if (type.tag != Tag::base_type) return elements_of_struct(type);
+    using Encoding = DebugEntry::Encoding;
+    TypeSet kind = kUnsignedTypes;
+    if (type.encoding == Encoding::real) kind = kRealTypes;
+    if (type.encoding == Encoding::signed_integer || type.encoding == Encoding::signed_char) kind = kSignedTypes;
+    return {number_type(kind, type.size), 1, std::bit_ceil(type.size)};
+  }
+
+  Elements elements_of_struct(const DebugEntry& type) const {
+    if (type.name == "__half") return {Type::f16, 1, 2};
+    if (type.name == "__nv_bfloat16") return {Type::u16, 1, 2, true};
+    const std::vector<const DebugEntry*> members = children(type, Tag::member);
+    if (members.empty() || type.size == 0) return {};
+    const uint64_t largest_alignment = uint64_t{1} << std::countr_zero(type.size);
+
+    Elements elements = elements_of(type_of(*members.front()));
+    const uint64_t number_size = size_of(elements.type);
+    if (is_vector_name(type.name) && number_size != 0) {
+      // CUDA does not pad a vector of three. It is three numbers in a row, and a width of 3 would say otherwise.
+      if (type.size != 3 * number_size) elements.width = type.size / number_size;
+      elements.alignment = std::min<uint64_t>(largest_alignment, type.name.ends_with("_32a") ? 32 : 16);
+      return elements;
+    }
+    // DWARF 2 does not record __align__, so this is the least that the struct needs.
+    uint64_t alignment = 1;
+    for (const DebugEntry* member : members) alignment = std::max(alignment, elements_of(type_of(*member)).alignment);
+    return {Type::unknown, 1, std::min(alignment, largest_alignment)};
+  }
+
+  void describe(const DebugEntry& declared, Parameter& parameter) const {
+    const DebugEntry* written = &type_of(declared);
+    if (written->tag == Tag::const_type) written = &type_of(*written);  // that means nothing to the caller
+    parameter.name = declared.name;
+    parameter.type_name = spelling(*written);
+
+    const DebugEntry& type = unwrapped(*written);
+    const bool is_pointer = type.tag == Tag::pointer || type.tag == Tag::reference;
+    // An enumeration's sign is not recorded, and a function's address is not a buffer. PTX's type suits both.
+    if (type.tag == Tag::enumeration || (is_pointer && unwrapped(type_of(type)).tag == Tag::function_type)) return;
+    parameter.from_compiled_code = false;
+
+    const Elements elements = elements_of(is_pointer ? type_of(type) : type);
+    const bool is_one_number = type.tag == Tag::base_type || type.name == "__half";
+    if (is_one_number && elements.type != Type::unknown) {
+      parameter.type = elements.type;
+      return;
+    }
+    parameter.type = is_pointer ? Type::buffer : Type::bytes;
+    parameter.element = elements.type;
+    parameter.width = elements.width;
+    parameter.has_opaque_numbers = elements.are_opaque;
+    if (!is_pointer) return;
+    parameter.pointee_alignment = elements.alignment;
+    parameter.read_only = is_const(type_of(type));
+  }
+
+  const ptx::DebugEntries& entries_;
+  const DebugEntry void_;
+};
+
+}  // namespace
+
+std::vector<Signature> declared_signatures(std::string_view debug_ptx) {
+  const ptx::DebugEntries entries = ptx::read_debug_info(debug_ptx);
+  std::map<std::string_view, const DebugEntry*> functions;
+  for (const auto& [offset, entry] : entries) {
+    if (entry.tag == Tag::function) functions.emplace(entry.symbol, &entry);
+  }
+  const DeclaredTypes types(entries);
+  std::vector<Signature> signatures = ptx::parse(debug_ptx).signatures;
+  for (Signature& signature : signatures) {
+    const auto found = functions.find(signature.symbol);
+    if (found != functions.end()) types.describe(*found->second, signature);
+  }
+  return signatures;
+}
+
+}  // namespace shim::cuda
