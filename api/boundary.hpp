@@ -123,11 +123,12 @@ const Struct& input(const Struct* given, const char* name) {
   return *given;
 }
 
-// Clears all but the size, and returns the struct to be filled.
+// Clears all but the size, and returns the struct to be filled. If the struct has grown, `released_size` is its earlier
+// size, and the caller must look at struct_size before it sets a newer field.
 template <class Struct>
-Struct& output(Struct* given, const char* name) {
+Struct& output(Struct* given, const char* name, size_t released_size = sizeof(Struct)) {
   const uint32_t size = required(given, name)->struct_size;
-  check_struct_size(size, sizeof(Struct), name);
+  if (size != released_size) check_struct_size(size, sizeof(Struct), name);
   std::memset(given, 0, size);
   given->struct_size = size;
   return *given;

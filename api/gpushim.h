@@ -471,6 +471,7 @@ typedef struct gpushim_parameter {
   uint64_t offset;       /* in the parameters of a packed call */
   const char* name;      /* "" if unknown */
   const char* type_name; /* as the code spells it, such as "global const float*"; "" if unknown */
+  uint64_t width;        /* N for an OpenCL C vector such as floatN, or a pointer to one; else 1. 3 is padded to 4 */
 } gpushim_parameter;
 
 /* `object` is a program, a kernel (whose one signature is number 0), or code that needs no device for this: PTX, or a

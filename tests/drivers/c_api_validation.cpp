@@ -163,6 +163,22 @@ TEST_CASE_FIXTURE(Objects, "an option from a later header is refused and not ign
   CHECK(name_of(gpushim_program_build(nullptr, code.get(), &options.known, &made)) != "ok");
 }
 
+TEST_CASE_FIXTURE(Objects, "a parameter struct from 1.0's header is filled, and nothing is written past its end") {
+  auto parameter = gpushim::sized<gpushim_parameter>();
+  gpushim::check(gpushim_signature_parameter(kernel.get(), 0, 0, &parameter));
+  CHECK(parameter.width == 1);
+
+  parameter = {};
+  parameter.struct_size = offsetof(gpushim_parameter, width);
+  parameter.width = 77;
+  gpushim::check(gpushim_signature_parameter(kernel.get(), 0, 0, &parameter));
+  CHECK(parameter.type == GPUSHIM_F32);
+  CHECK(parameter.width == 77);
+
+  parameter.struct_size += 4;
+  CHECK_REFUSED(gpushim_signature_parameter(kernel.get(), 0, 0, &parameter));
+}
+
 TEST_CASE_FIXTURE(Objects, "an index past the end is refused") {
   auto report = gpushim::sized<gpushim_report>();
   auto attempt = gpushim::sized<gpushim_attempt>();
