@@ -67,11 +67,14 @@ void add_source(CLI::App& app, Source& source) {
       "What FILE holds, if its content does not tell");
 }
 
+// Whether the word is a negative number, or a vector that starts with one.
+bool starts_negative(std::string_view word) { return word.starts_with('-') && is_real(split_list(word).front()); }
+
 // CLI11 knows that -3 is a number, but takes -inf and -.5 for options. So a negative number gets a space in front while
 // CLI11 parses, and loses it when it is stored.
-std::string hide_number(const std::string& word) { return word.starts_with('-') && is_real(word) ? ' ' + word : word; }
+std::string hide_number(const std::string& word) { return starts_negative(word) ? ' ' + word : word; }
 std::string reveal_number(const std::string& word) {
-  return word.starts_with(" -") && is_real(word.substr(1)) ? word.substr(1) : word;
+  return word.starts_with(' ') && starts_negative(word.substr(1)) ? word.substr(1) : word;
 }
 
 void add_options(CLI::App& app, InfoRequest& request) {
@@ -119,20 +122,31 @@ void add_options(CLI::App& app, RunRequest& request) {
   app.add_option("--shared", request.shared, "CUDA's dynamic shared memory")->type_name("BYTES");
   add_math(app, [&request] { return &request.source.math; });
   add_repeatable(app, "--save", request.saves, "PARAMETER=FILE.npy", "Save a buffer, by name or position from 0");
+  app.add_flag("--time", request.time, "Also time repeated launches on the device");
+  CLI::Option* compare =
+      app.add_flag("--compare", request.compare, "Run on every device, and compare the results with the first's");
+  app.add_option_function<std::string>(
+         "--tolerance", [&request](const std::string& word) { request.tolerance = word; },
+         "How far floats may differ: relative, and absolute; 0 for exact")
+      ->type_name("REL[,ABS]")
+      ->needs(compare);
   add_json(app, request.json);
   app.footer(
       "Arguments:\n"
       "  2.5, -3           a number of the parameter's type\n"
       "  f32:2.5           a number of that type: i8 to i64, u8 to u64, f32 or f64\n"
+      "  1,2,3,4           a vector of the parameter's type, such as float4\n"
+      "  f32:1,2,3,4       a vector of that type\n"
       "  buf:f32:1,2,3     a buffer of those values\n"
       "  zeros:i32:1024    a buffer of 1024 zeros\n"
       "  range:f32:1024    a buffer of 0 to 1023\n"
       "  FILE.npy          a buffer of a NumPy array\n"
       "  local:BYTES       local memory\n"
-      "  bytes:HEX         a struct or a vector, as it lies in memory\n"
+      "  bytes:HEX         a struct, as it lies in memory\n"
       "\n"
-      "Example:\n"
-      "  gpushim run saxpy.cl saxpy --global 3 2 buf:f32:1,2,3 buf:f32:10,20,30");
+      "Examples:\n"
+      "  gpushim run saxpy.cl saxpy --global 3 2 buf:f32:1,2,3 buf:f32:10,20,30\n"
+      "  gpushim run saxpy.cl saxpy --global 1000000 --compare --time 2 x.npy y.npy");
 }
 
 void add_options(CLI::App& app, BenchRequest& request) {

@@ -52,7 +52,10 @@ struct RunRequest {
   std::string global;
   std::string local;
   std::string shared = "0";
+  std::optional<std::string> tolerance;
   bool round_up = false;
+  bool time = false;
+  bool compare = false;
   bool json = false;
 };
 

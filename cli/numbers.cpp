@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "cli/exit_status.hpp"
+#include "cli/half.hpp"
 #include "cli/text.hpp"
 
 namespace gpushim::cli {
@@ -42,14 +43,10 @@ void append(std::string& text, const char* bytes, Notation notation) {
   append_value(text, value, notation);
 }
 
-// IEEE 754 binary16: a sign, 5 bits of exponent and 10 of fraction. A float holds every such value exactly.
 void append_half(std::string& text, const char* bytes, Notation notation) {
   uint16_t bits = 0;
   std::memcpy(&bits, bytes, sizeof bits);
-  const int exponent = (bits >> 10) & 31, fraction = bits & 1023;
-  float value = exponent == 0 ? std::ldexp(float(fraction), -24) : std::ldexp(float(fraction + 1024), exponent - 25);
-  if (exponent == 31) value = fraction == 0 ? INFINITY : NAN;
-  append_value(text, (bits >> 15) != 0 ? -value : value, notation);
+  append_value(text, half_to_float(bits), notation);
 }
 
 template <class T>
@@ -115,6 +112,12 @@ bool is_real(std::string_view text) {
   double ignored = 0;
   const char* end = text.data() + text.size();
   return !text.empty() && std::from_chars(text.data(), end, ignored).ptr == end;
+}
+
+std::string number_text(double value, Notation notation) {
+  std::string text;
+  append_value(text, value, notation);
+  return text;
 }
 
 const NumberType& number_type(std::string_view name) {

@@ -33,6 +33,9 @@ std::span<const NumberType> number_types();
 bool is_integer(std::string_view text);
 bool is_real(std::string_view text);
 
+// The shortest text that reads back as the same value.
+std::string number_text(double value, Notation notation);
+
 // These throw UsageError.
 const NumberType& number_type(std::string_view name);
 uint64_t parse_size(std::string_view text);

@@ -1,6 +1,6 @@
 // gpushim run: builds a file, launches one kernel, and prints or saves its buffers.
-#include <algorithm>
 #include <csignal>
+#include <functional>
 #include <list>
 #include <ostream>
 
@@ -8,51 +8,16 @@
 #include "cli/exit_status.hpp"
 #include "cli/output.hpp"
 #include "cli/subcommands/build_source.hpp"
-#include "cli/subcommands/run_argument.hpp"
+#include "cli/subcommands/run_comparison.hpp"
+#include "cli/subcommands/run_comparison_output.hpp"
+#include "cli/subcommands/run_launch.hpp"
 #include "cli/subcommands/run_output.hpp"
+#include "cli/subcommands/run_parameter.hpp"
 #include "cli/subcommands/subcommands.hpp"
 #include "cli/text.hpp"
 
 namespace gpushim::cli {
 namespace {
-
-// Runs `step`. If that throws, puts `subject` in front of the error's message.
-template <class Step>
-auto with_error_prefix(const std::string& subject, Step step) {
-  try {
-    return step();
-  } catch (const UsageError& error) {
-    throw UsageError(subject + ": " + error.what());
-  } catch (const Error& error) {
-    throw Error(error.status(), subject + ": " + error.what());
-  }
-}
-
-std::string argument_subject(const RunRequest& request, size_t position) {
-  return "argument " + std::to_string(position) + ", " + quote(request.arguments[position]);
-}
-
-// Returns the number of sizes in `text`. The remaining axes get the size 1.
-uint16_t parse_sizes(const std::string& option, const std::string& text, uint64_t (&sizes)[3]) {
-  const std::vector<std::string_view> items = split_list(text);
-  if (items.empty() || items.size() > 3) throw UsageError(option + " takes one to three sizes, not " + quote(text));
-  for (size_t axis = 0; axis < 3; ++axis) {
-    sizes[axis] = axis < items.size() ? with_error_prefix(option, [&] { return parse_size(items[axis]); }) : 1;
-  }
-  return uint16_t(items.size());
-}
-
-gpushim_range parse_range(const RunRequest& request) {
-  auto range = sized<gpushim_range>();
-  range.dimensions = parse_sizes("--global", request.global, range.global);
-  if (!request.local.empty()) {
-    range.dimensions = std::max(range.dimensions, parse_sizes("--local", request.local, range.local));
-    if (std::count(range.local, range.local + 3, 0U) > 0) throw UsageError("--local: a size must be at least 1");
-  }
-  range.flags = request.round_up ? GPUSHIM_RANGE_ROUND_UP : 0;
-  range.shared_bytes = with_error_prefix("--shared", [&] { return parse_size(request.shared); });
-  return range;
-}
 
 // One --save option. These are kept in a std::list, because an AtomicFile cannot be moved.
 struct Save {
@@ -60,7 +25,6 @@ struct Save {
       : parameter(std::move(name_or_position)), file(std::move(path)) {}
   std::string parameter;
   AtomicFile file;
-  const Argument* argument = nullptr;
 };
 
 std::list<Save> parse_saves(const std::vector<std::string>& words) {
@@ -80,8 +44,9 @@ std::list<Save> parse_saves(const std::vector<std::string>& words) {
   return saves;
 }
 
-const Argument& find_buffer(const std::string& parameter, const Signature& signature,
-                            const std::vector<Argument>& arguments) {
+const Argument& find_buffer(const std::string& parameter, const DeviceRun& run) {
+  const Signature signature = run.signature();
+  const std::vector<Argument>& arguments = run.arguments();
   std::vector<std::string> buffers;
   for (size_t position = 0; position < arguments.size(); ++position) {
     if (!arguments[position].is_buffer()) continue;
@@ -95,44 +60,53 @@ const Argument& find_buffer(const std::string& parameter, const Signature& signa
                            (buffers.empty() ? "none" : join(buffers)));
 }
 
-}  // namespace
+void check_saves(const std::list<Save>& saves, const DeviceRun& run) {
+  for (const Save& save : saves) find_buffer(save.parameter, run);
+}
 
-void execute(const RunRequest& request) {
-  // What needs no driver is checked first, since opening one and compiling can take seconds.
-  const gpushim_range range = parse_range(request);
-  std::vector<Argument> arguments;
-  arguments.reserve(request.arguments.size());
-  for (const std::string& word : request.arguments) {
-    with_error_prefix(argument_subject(request, arguments.size()), [&] { arguments.emplace_back(word); });
+// Files are replaced last, so that a run that failed can be repeated on the same inputs.
+void save_and_print(const std::list<Save>& saves, const DeviceRun& run, const std::function<void()>& print_results) {
+  for (const Save& save : saves) {
+    save.file.write([&](std::ostream& file) { write_npy(file, find_buffer(save.parameter, run)); });
   }
-  std::list<Save> saves = parse_saves(request.saves);
-
-  const Kernel kernel = build_program(request.source, read_code(request.source), request.kernel).kernel(request.kernel);
-  const Device device = kernel.device();
-  const Signature signature = kernel.signature();
-  for (Save& save : saves) save.argument = &find_buffer(save.parameter, signature, arguments);
-
-  std::vector<gpushim_argument> bound;
-  bound.reserve(arguments.size());
-  for (Argument& argument : arguments) {
-    bound.push_back(with_error_prefix(argument_subject(request, bound.size()), [&] { return argument.bind(device); }));
-  }
-  check(gpushim_launch(nullptr, kernel.get(), &range, bound.data(), uint32_t(bound.size())));
-  device.queue().wait();
-
-  // Files are replaced last, so that a run that failed can be repeated on the same inputs.
-  for (const Save& save : saves) save.file.write([&](std::ostream& file) { write_npy(file, *save.argument); });
 #ifdef SIGPIPE
   // If stdout is a closed pipe, SIGPIPE would end the process and leave the temporary files behind.
   if (!saves.empty()) std::signal(SIGPIPE, SIG_IGN);
 #endif
-  if (request.json) {
-    print_buffers_as_json(device, signature, arguments);
-  } else {
-    print_buffers(device, signature, arguments);
-  }
+  print_results();
   flush_output();
   for (const Save& save : saves) save.file.commit();
+}
+
+void run_on_best_device(const Launch& launch, const std::list<Save>& saves) {
+  DeviceRun run(launch, read_code(launch.request.source), Device());
+  check_saves(saves, run);
+  run.run();
+  const std::optional<Timing>& timing = run.timing();
+  if (timing && timing->count == 0) throw std::runtime_error("--time: " + timing->reason);
+  const auto print_results = launch.request.json ? print_run_as_json : print_run;
+  save_and_print(saves, run, [&] { print_results(run); });
+}
+
+void run_on_every_device(const Launch& launch, const std::list<Save>& saves) {
+  const Comparison comparison = compare_devices(launch, [&](const DeviceRun& run) { check_saves(saves, run); });
+  const auto print_results = launch.request.json ? print_comparison_as_json : print_comparison;
+  save_and_print(saves, *comparison.reference, [&] { print_results(comparison); });
+  const std::string problems = describe_problems(comparison);
+  if (!problems.empty()) throw std::runtime_error(problems);
+}
+
+}  // namespace
+
+void execute(const RunRequest& request) {
+  // What needs no driver is checked first, since opening one and compiling can take seconds.
+  const Launch launch(request);
+  const std::list<Save> saves = parse_saves(request.saves);
+  if (request.compare) {
+    run_on_every_device(launch, saves);
+  } else {
+    run_on_best_device(launch, saves);
+  }
 }
 
 }  // namespace gpushim::cli

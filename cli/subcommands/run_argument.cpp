@@ -4,6 +4,8 @@
 
 #include "cli/exit_status.hpp"
 #include "cli/npy.hpp"
+#include "cli/subcommands/run_conversion.hpp"
+#include "cli/subcommands/run_vector.hpp"
 #include "cli/text.hpp"
 
 namespace gpushim::cli {
@@ -39,9 +41,12 @@ Argument::Argument(const std::string& word) {
   const size_t colon = word.find(':');
   const std::string_view form = std::string_view(word).substr(0, colon);
   const std::string_view rest = std::string_view(word).substr(colon + 1);
+  const bool is_list = word.find(',') != std::string::npos;
   // Files come first, since a path may hold a colon.
   if (word.ends_with(".npy") || word.ends_with(".NPY")) {
     parse_file(word);
+  } else if (colon == std::string::npos && is_list) {
+    parse_vector(word);
   } else if (colon == std::string::npos) {
     parse_plain_number(word);
   } else if (form == "buf" || form == "zeros" || form == "range") {
@@ -50,10 +55,14 @@ Argument::Argument(const std::string& word) {
     raw_ = gpushim_arg_local(parse_size(rest));
   } else if (form == "bytes") {
     parse_bytes(rest);
+  } else if (looks_like_type(form) && is_list) {
+    stated_type_ = &number_type(form);
+    parse_vector(rest);
   } else if (looks_like_type(form)) {
-    const NumberType& type = number_type(form);
-    raw_.type = type.type;
-    type.parse(rest, &raw_.value);
+    stated_type_ = &number_type(form);
+    numbers_ = rest;
+    raw_.type = stated_type_->type;
+    stated_type_->parse(rest, &raw_.value);
   } else {
     throw UsageError(quote(form) + " is not buf, zeros, range, local, bytes or a type such as f32");
   }
@@ -62,6 +71,7 @@ Argument::Argument(const std::string& word) {
 // A number with no type is converted to its parameter's type by the launch.
 void Argument::parse_plain_number(std::string_view text) {
   if (!is_real(text)) throw UsageError("it is not a number, a .npy file or a form such as buf:f32:1,2,3");
+  numbers_ = text;
   // As an integer, -0 would reach a float parameter without its sign.
   if (!is_integer(text) || text == "-0") {
     raw_.type = GPUSHIM_ANY_REAL;
@@ -73,6 +83,15 @@ void Argument::parse_plain_number(std::string_view text) {
     raw_.value.u64 = parse_size(text);
     raw_.type = raw_.value.u64 > INT64_MAX ? GPUSHIM_U64 : GPUSHIM_ANY_INTEGER;
   }
+}
+
+// The values are read in bind(), where the parameter gives their type and their count.
+void Argument::parse_vector(std::string_view list) {
+  for (const std::string_view item : split_list(list)) {
+    if (!is_real(item)) throw UsageError(quote(item) + " is not a number");
+  }
+  numbers_ = list;
+  is_vector_ = true;
 }
 
 void Argument::parse_bytes(std::string_view digits) {
@@ -118,6 +137,7 @@ void Argument::parse_buffer(std::string_view form, std::string_view rest) {
 
 void Argument::parse_file(const std::string& name) {
   NpyFile file = open_npy(name);
+  file_ = name;
   element_ = file.type;
   shape_ = file.shape;
   size_ = file.data_size;
@@ -127,11 +147,18 @@ void Argument::parse_file(const std::string& name) {
   };
 }
 
-gpushim_argument Argument::bind(const Device& device) {
+gpushim_argument Argument::bind(const Device& device, const gpushim_parameter& parameter) {
+  // A single number for a vector is a list too. CUDA has float1, and other vectors refuse it by its count.
+  const bool wants_vector = parameter.type == GPUSHIM_BYTES && parameter.element != GPUSHIM_UNKNOWN;
+  if (is_vector_ || (wants_vector && !numbers_.empty())) {
+    bytes_ = vector_bytes(numbers_, stated_type_, parameter);
+    raw_.type = GPUSHIM_BYTES;
+  }
   if (raw_.type == GPUSHIM_BYTES) return gpushim_arg_bytes(bytes_.data(), bytes_.size());
   if (!is_buffer()) return raw_;
+  if (!file_.empty()) check_file_type(file_, *element_, parameter);
   buffer_ = device.allocate<char>(size_);
-  fill_(buffer_);
+  refill();
   gpushim_argument bound = gpushim_arg_buffer(buffer_.get());
   bound.element = element_->type;
   // A float3 takes the space of four floats. The flag lets the launch refuse unpadded rows of three for such a

@@ -17,7 +17,10 @@ class Argument {
 
   // Allocates and fills the argument's buffer, if it has one. The result may point into this object, so it is valid
   // only until the object is moved or destroyed.
-  gpushim_argument bind(const Device& device);
+  gpushim_argument bind(const Device& device, const gpushim_parameter& parameter);
+
+  // Gives the buffer its first contents again.
+  void refill() const { fill_(buffer_); }
 
   bool is_buffer() const { return element_ != nullptr; }
   const NumberType& element() const { return *element_; }
@@ -26,6 +29,7 @@ class Argument {
 
  private:
   void parse_plain_number(std::string_view text);
+  void parse_vector(std::string_view list);
   void parse_bytes(std::string_view digits);
   void parse_buffer(std::string_view form, std::string_view rest);
   void parse_file(const std::string& name);
@@ -33,9 +37,13 @@ class Argument {
   // For an argument that is not a buffer.
   gpushim_argument raw_{};
   std::string bytes_;
+  std::string numbers_;                      // a number or a list of them, as it was written
+  const NumberType* stated_type_ = nullptr;  // the type in front of them, if any
+  bool is_vector_ = false;
 
   // For a buffer.
   const NumberType* element_ = nullptr;
+  std::string file_;  // empty unless the values come from a .npy file
   std::vector<uint64_t> shape_;
   uint64_t size_ = 0;  // in bytes
   std::function<void(const Buffer&)> fill_;

@@ -6,6 +6,7 @@
 #include "cli/json.hpp"
 #include "cli/npy.hpp"
 #include "cli/output.hpp"
+#include "cli/subcommands/run_parameter.hpp"
 #include "cli/text.hpp"
 
 namespace gpushim::cli {
@@ -41,12 +42,13 @@ void print_values(const Argument& argument, uint64_t first, uint64_t end, Notati
 
 }  // namespace
 
-std::string parameter_name(const Signature& signature, size_t position) {
-  return position < signature.parameters.size() ? signature.parameters[position].name : "";
-}
-
-void print_buffers_as_json(const Device& device, const Signature& signature, const std::vector<Argument>& arguments) {
-  print("{\"device\": " + json::text(device.id()) + ", \"buffers\": [");
+void print_run_as_json(const DeviceRun& run) {
+  const Signature signature = run.signature();
+  const std::vector<Argument>& arguments = run.arguments();
+  const std::optional<Timing>& timing = run.timing();
+  print("{\"device\": " + json::text(run.device().id()));
+  if (timing) print(", \"time\": " + timing_as_json(*timing));
+  print(", \"buffers\": [");
   const char* separator = "";
   for (size_t position = 0; position < arguments.size(); ++position) {
     if (!arguments[position].is_buffer()) continue;
@@ -60,16 +62,25 @@ void print_buffers_as_json(const Device& device, const Signature& signature, con
   print("]}\n");
 }
 
-void print_buffers(const Device& device, const Signature& signature, const std::vector<Argument>& arguments) {
+void print_run(const DeviceRun& run) {
+  const Device device = run.device();
+  const std::optional<Timing>& timing = run.timing();
+  print("ran " + std::string(run.signature().name) + " on " + device.id() + " (" + device.name() + ")\n");
+  if (timing) print(describe_timing(*timing) + '\n');
+  print_buffers(run, "");
+}
+
+void print_buffers(const DeviceRun& run, std::string_view indent) {
   constexpr uint64_t kMaxShownWhole = 32, kShownAtEachEnd = 8;
-  print("ran " + std::string(signature.name) + " on " + device.id() + " (" + device.name() + ")\n");
+  const Signature signature = run.signature();
+  const std::vector<Argument>& arguments = run.arguments();
   for (size_t position = 0; position < arguments.size(); ++position) {
     const Argument& argument = arguments[position];
     if (!argument.is_buffer()) continue;
     std::vector<std::string> shape;
     for (const uint64_t length : argument.shape()) shape.push_back(std::to_string(length));
-    const std::string name = parameter_name(signature, position);
-    print(name.empty() ? std::to_string(position) : name);
+    print(indent);
+    print(parameter_label(signature, position));
     print(": " + std::string(argument.element().name) + '[' + join(shape) + "] = [");
     const uint64_t count = value_count(argument);
     if (count > kMaxShownWhole) {

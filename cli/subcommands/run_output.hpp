@@ -4,16 +4,16 @@
 #include <gpushim.hpp>
 #include <iosfwd>
 
-#include "cli/subcommands/run_argument.hpp"
+#include "cli/subcommands/run_launch.hpp"
 
 namespace gpushim::cli {
 
-// Returns "" if the name is unknown. A cubin has no names, and on an old driver not even a count of parameters.
-std::string parameter_name(const Signature& signature, size_t position);
-
 // Text shows only the ends of a long buffer. JSON has every value.
-void print_buffers(const Device& device, const Signature& signature, const std::vector<Argument>& arguments);
-void print_buffers_as_json(const Device& device, const Signature& signature, const std::vector<Argument>& arguments);
+void print_run(const DeviceRun& run);
+void print_run_as_json(const DeviceRun& run);
+
+// Prints a line of text for each buffer.
+void print_buffers(const DeviceRun& run, std::string_view indent);
 
 void write_npy(std::ostream& file, const Argument& argument);
 
