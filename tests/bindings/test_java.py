@@ -79,10 +79,17 @@ def test_the_bridge_makes_a_kernel_from_ptx(java, fake_cuda):
 
 
 def test_the_ptx_that_the_example_makes_runs(classes):
-    done = rigs.run("java", "-cp", classes, "Polynomial", env=rigs.environment())
-    if "no device fits" in done.stderr:
+    if rigs.run(rigs.COMMAND, "info", "--device", "cuda", env=rigs.environment()).returncode != 0:
         rigs.missing("cuda", "there is no CUDA device")
+    done = rigs.run("java", "-cp", classes, "Polynomial", env=rigs.environment())
     assert done.stdout.startswith("[-4.0, -1.0, 4.0, 11.0], 2 positive\n"), done.stderr
+    assert "cores of cuda:" in done.stdout
+
+
+@pytest.mark.parametrize(("vendors", "device"), [([rigs.POCL], "opencl:0"), ([], "host")], ids=["pocl", "host"])
+def test_the_example_generates_opencl_c_where_there_is_no_cuda_device(java, tmp_path, vendors, device):
+    printed = " ".join(java("Polynomial", env=rigs.only_vendors(tmp_path, *vendors)))
+    assert re.fullmatch(rf"\[-4.0, -1.0, 4.0, 11.0\], 2 positive on \d+ cores of {device}", printed)
 
 
 def test_exit_is_clean_with_live_handles_and_queued_work(java, env):
