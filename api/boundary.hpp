@@ -125,12 +125,11 @@ const Struct& input(const Struct* given, const char* name, size_t first_size = s
   return *given;
 }
 
-// Clears all but the size, and returns the struct to be filled. If the struct has grown, `released_size` is its earlier
-// size, and the caller must look at struct_size before it sets a newer field.
+// Clears all but the size, and returns the struct to be filled. `first_size` is as for input().
 template <class Struct>
-Struct& output(Struct* given, const char* name, size_t released_size = sizeof(Struct)) {
+Struct& output(Struct* given, const char* name, size_t first_size = sizeof(Struct)) {
   const uint32_t size = required(given, name)->struct_size;
-  if (size != released_size) check_struct_size(size, sizeof(Struct), name);
+  if (size != first_size) check_struct_size(size, sizeof(Struct), name);
   std::memset(given, 0, size);
   given->struct_size = size;
   return *given;

@@ -428,8 +428,8 @@ typedef struct gpushim_pack_options {
 } gpushim_pack_options;
 
 /* Makes a bundle; gpushim_code_bytes() gives what to save. `options` may be NULL. It needs no GPU and opens no driver,
- * so it also serves to check that code compiles. Fails with BUILD_FAILED, with INVALID_ARGUMENT if twins differ, or with
- * UNSUPPORTED if the compiler is missing (clang or NVRTC) or the code uses what the cross-compiler lacks. */
+ * so it also serves to check that code compiles. Fails with BUILD_FAILED, with INVALID_ARGUMENT if twins differ, or
+ * with UNSUPPORTED if the compiler is missing (clang or NVRTC) or the code uses what the cross-compiler lacks. */
 GPUSHIM_API gpushim_status gpushim_code_pack(gpushim_code* code, const gpushim_pack_options* options,
                                              gpushim_code** bundle);
 
@@ -471,8 +471,9 @@ typedef struct gpushim_signature {
   uint64_t required_local[3]; /* the only work-group size that the kernel takes, or zeros */
 } gpushim_signature;
 
-/* OpenCL C and CUDA C++ give every field. PTX gives no element type and no sign, so its integers are unsigned here and take either
- * sign; a U64 there also takes a buffer, and .b32 and the like are UNKNOWN. A cubin gives only size and offset. */
+/* OpenCL C and CUDA C++ give every field. PTX gives no element type and no sign, so its integers are unsigned here and
+ * take either sign; a U64 there also takes a buffer, and .b32 and the like are UNKNOWN. A cubin gives only size and
+ * offset. */
 typedef struct gpushim_parameter {
   uint32_t struct_size;
   gpushim_type type;     /* typedefs resolved; UNKNOWN takes any argument of the right size */
@@ -482,7 +483,7 @@ typedef struct gpushim_parameter {
   uint64_t offset;       /* in the parameters of a packed call */
   const char* name;      /* "" if unknown */
   const char* type_name; /* as the code spells it, such as "global const float*"; "" if unknown */
-  uint64_t width;        /* N for an OpenCL C vector such as floatN, or a pointer to one; else 1. 3 is padded to 4 */
+  uint64_t width;        /* N for a floatN or a pointer to one, else 1. 3 is padded to 4, so CUDA's float3 has 1 */
 } gpushim_parameter;
 
 /* `object` is a program, a kernel (whose one signature is number 0), or code that needs no device for this: PTX, or a

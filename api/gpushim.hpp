@@ -523,7 +523,8 @@ class Code : public Handle<gpushim_code> {
   }
   // These make a bundle. See gpushim_pack_options.
   Code pack() const { return detail::make<Code>(gpushim_code_pack, get(), nullptr); }
-  Code pack(const std::vector<BuildOptions>& variants, const std::string& targets = "", const std::vector<Code>& more = {}) const;
+  Code pack(const std::vector<BuildOptions>& variants, const std::string& targets = "",
+            const std::vector<Code>& more = {}) const;
 };
 
 // See gpushim_build_options.
@@ -581,13 +582,15 @@ class RawOptions {
 
 }  // namespace detail
 
-inline Code Code::pack(const std::vector<BuildOptions>& variants, const std::string& targets, const std::vector<Code>& more) const {
+inline Code Code::pack(const std::vector<BuildOptions>& variants, const std::string& targets,
+                       const std::vector<Code>& more) const {
   const std::vector<detail::RawOptions> kept(variants.begin(), variants.end());
   std::vector<const gpushim_build_options*> each(kept.size());
   std::transform(kept.begin(), kept.end(), each.begin(), [](const auto& variant) { return &variant.raw(); });
   std::vector<gpushim_code*> files(more.size());
   std::transform(more.begin(), more.end(), files.begin(), [](const Code& file) { return file.get(); });
-  const gpushim_pack_options options{sizeof options, 0, targets.c_str(), each.data(), each.size(), files.data(), files.size()};
+  const gpushim_pack_options options{sizeof options, 0,           targets.c_str(), each.data(), each.size(),
+                                     files.data(),   files.size()};
   return detail::make<Code>(gpushim_code_pack, get(), &options);
 }
 

@@ -17,10 +17,12 @@ static_assert(Argument::kTriples == GPUSHIM_ELEMENT_TRIPLES && Argument::kOther 
               Argument::kReadOnly == GPUSHIM_ELEMENT_READ_ONLY);
 static_assert(sizeof(Reference) == sizeof(gpushim_reference));
 
-static_assert(Range::kRoundUp == GPUSHIM_RANGE_ROUND_UP && Range::kGrid == GPUSHIM_RANGE_GRID && Range::kCooperative == GPUSHIM_RANGE_COOPERATIVE && Range::kLargestGrid == GPUSHIM_RANGE_LARGEST_GRID);
+static_assert(Range::kRoundUp == GPUSHIM_RANGE_ROUND_UP && Range::kGrid == GPUSHIM_RANGE_GRID &&
+              Range::kCooperative == GPUSHIM_RANGE_COOPERATIVE && Range::kLargestGrid == GPUSHIM_RANGE_LARGEST_GRID);
 static_assert(sizeof(Range) == sizeof(gpushim_range) && offsetof(Range, flags) == offsetof(gpushim_range, flags) &&
               offsetof(Range, local) == offsetof(gpushim_range, local) &&
-              offsetof(Range, offset) == offsetof(gpushim_range, offset) && offsetof(Range, cluster) == offsetof(gpushim_range, cluster));
+              offsetof(Range, offset) == offsetof(gpushim_range, offset) &&
+              offsetof(Range, cluster) == offsetof(gpushim_range, cluster));
 static_assert(sizeof(Argument) == sizeof(gpushim_argument) &&
               offsetof(Argument, bits) == offsetof(gpushim_argument, value) &&
               offsetof(Argument, element) == offsetof(gpushim_argument, element));

@@ -47,8 +47,7 @@ gpushim_status gpushim_signature_get(void* object, uint32_t index, gpushim_signa
 gpushim_status gpushim_signature_parameter(void* object, uint32_t index, uint32_t position,
                                            gpushim_parameter* parameter) {
   return guarded([&] {
-    constexpr size_t kSizeInVersion1_0 = offsetof(gpushim_parameter, width);
-    gpushim_parameter& result = output(parameter, "parameter", kSizeInVersion1_0);
+    gpushim_parameter& result = output(parameter, "parameter", offsetof(gpushim_parameter, width));
     const Signature& signature = signature_of(object, index);
     if (position >= signature.parameters.size()) {
       fail(Status::invalid_argument, "parameter position {} is out of range: {} has {} known parameters", position,
@@ -62,6 +61,6 @@ gpushim_status gpushim_signature_parameter(void* object, uint32_t index, uint32_
     result.offset = found.offset;
     result.name = found.name.c_str();
     result.type_name = found.type_name.c_str();
-    if (result.struct_size > kSizeInVersion1_0) result.width = found.width;
+    if (result.struct_size >= sizeof result) result.width = found.width;
   });
 }

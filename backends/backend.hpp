@@ -143,8 +143,8 @@ class Kernel : public NativeObject {
   CodeKind compiled_from = CodeKind::opencl_c;
   bool is_opencl_c = false;  // it is launched as OpenCL C, as a bundle's CUDA twin is too
   bool has_occupancy = false;
-  bool has_clusters = false;  // the device can run its work-groups in clusters
-  Size3 required_cluster{};   // the cluster size that it declares, or zeros
+  bool has_clusters = false;                // the device can run its work-groups in clusters
+  Size3 required_cluster{};                 // the cluster size that it declares, or zeros
   bool allows_partial_groups = false;       // the work-group size need not divide the global size
   std::optional<GroupLimits> group_limits;  // where they are not the device's
   uint64_t max_local_items = 1;

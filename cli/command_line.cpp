@@ -43,6 +43,14 @@ void add_include_folders(CLI::App& app, Source& source) {
   add_repeatable(app, "-I", source.include_folders, "DIR", "Search a folder for included files");
 }
 
+void add_cuda_flags(CLI::App& app, Source& source) {
+  add_repeatable(app, "--cuda-flag", source.cuda_flags, "FLAG", "A flag for NVRTC, as in --cuda-flag=-std=c++20");
+}
+
+void add_instances(CLI::App& app, Source& source) {
+  add_repeatable(app, "--instantiate", source.instantiate, "NAME", "Compile a CUDA C++ template, such as scale<float>");
+}
+
 void add_device(CLI::App& app, std::string& selector, const char* help) {
   app.add_option("--device", selector, help)->type_name("SELECTOR");
 }
@@ -56,6 +64,7 @@ void add_source(CLI::App& app, Source& source) {
   add_device(app, source.device, "The devices to choose from, such as cuda:1 or gpu,fp64|cpu");
   add_repeatable(app, "-D", source.defines, "X=Y", "Define a macro");
   add_include_folders(app, source);
+  add_cuda_flags(app, source);
   add_choice<gpushim_code_kind>(
       app, "--kind", [&source] { return &source.kind; },
       {{"ptx", GPUSHIM_CODE_PTX},
@@ -85,12 +94,18 @@ void add_options(CLI::App& app, InfoRequest& request) {
 
 void add_options(CLI::App& app, KernelsRequest& request) {
   add_source(app, request.source);
+  add_instances(app, request.source);
+  app.add_option("--target", request.target, "Compile CUDA C++ for this architecture, such as sm_90a, with no GPU")
+      ->type_name("TARGET")
+      ->excludes("--device");
   add_json(app, request.json);
 }
 
 // -D and --math belong to the latest --variant, so each takes effect as it is read.
 void add_options(CLI::App& app, PackRequest& request) {
-  app.add_option("FILE", request.source.file, "OpenCL C")->type_name("")->required();
+  app.add_option("FILE", request.files, "One of OpenCL C, and any of CUDA C++, PTX, cubins and fatbins")
+      ->type_name("")
+      ->required();
   app.add_option("-o", request.output, "The bundle, or a C file that holds it")->type_name("OUT.gsb|OUT.c")->required();
   const auto define = [&request](const std::string& word) {
     auto& defines = request.variants.empty() ? request.source.defines : request.variants.back().defines;
@@ -98,6 +113,8 @@ void add_options(CLI::App& app, PackRequest& request) {
   };
   app.add_option_function<std::string>("-D", define, "Define a macro")->type_name("X=Y")->trigger_on_parse();
   add_include_folders(app, request.source);
+  add_cuda_flags(app, request.source);
+  add_instances(app, request.source);
   add_math(app, [&request] {
     return request.variants.empty() ? &request.source.math : &request.variants.back().math;
   })->trigger_on_parse();
@@ -105,10 +122,12 @@ void add_options(CLI::App& app, PackRequest& request) {
          "--variant", [&request] { request.variants.emplace_back(); },
          "Begin a set of -D and --math; those before the first are in every set")
       ->trigger_on_parse();
-  app.add_option("--targets", request.targets, "Some of ptx, x86-64, x86-64-avx2 and aarch64; all if left out")
+  app.add_option("--targets", request.targets,
+                 "Some of ptx, x86-64, x86-64-avx2 and aarch64, and such as sm_90a or compute_75; all if left out")
       ->type_name("TARGET[,...]");
   app.footer(
-      "Example:\n"
+      "Examples:\n"
+      "  gpushim pack kernels.cl kernels.cu -o kernels.gsb\n"
       "  gpushim pack kernels.cl -o kernels.gsb -D N=16 --variant -D real=float --variant -D real=double");
 }
 
@@ -116,10 +135,14 @@ void add_options(CLI::App& app, RunRequest& request) {
   add_source(app, request.source);
   app.add_option("KERNEL", request.kernel, "The kernel's name")->type_name("")->required();
   app.add_option("ARGUMENT", request.arguments, "One for each parameter")->type_name("");
-  app.add_option("--global", request.global, "The number of work-items")->type_name("N[,N[,N]]")->required();
+  app.add_option("--global", request.global, "The number of work-items; on CUDA, max is as many as run at once")
+      ->type_name("N[,N[,N]]")
+      ->required();
   app.add_option("--local", request.local, "The work-group size; chosen if left out")->type_name("N[,N[,N]]");
   app.add_flag("--round-up", request.round_up, "Raise the global size to a multiple of the local size");
   app.add_option("--shared", request.shared, "CUDA's dynamic shared memory")->type_name("BYTES");
+  app.add_option("--cluster", request.cluster, "CUDA: the work-groups in a cluster")->type_name("N[,N[,N]]");
+  app.add_flag("--cooperative", request.cooperative, "CUDA: run all work-groups at once");
   add_math(app, [&request] { return &request.source.math; });
   add_repeatable(app, "--save", request.saves, "PARAMETER=FILE.npy", "Save a buffer, by name or position from 0");
   app.add_flag("--time", request.time, "Also time repeated launches on the device");
@@ -223,7 +246,7 @@ constexpr Subcommand kSubcommands[] = {
     {"info", "List the drivers and devices, and say why any is missing", parse_request<InfoRequest>},
     {"run", "Run a kernel and print its buffers", parse_request<RunRequest>},
     {"kernels", "Print the signature of each kernel in a file", parse_request<KernelsRequest>},
-    {"pack", "Pack OpenCL C into a bundle that needs no compiler", parse_request<PackRequest>},
+    {"pack", "Pack OpenCL C and CUDA code into a bundle that needs no compiler", parse_request<PackRequest>},
     {"trace", "Trace the OpenCL and CUDA driver calls of any program", parse_trace},
     {"bench", "Measure gpushim beside straight calls to the driver", parse_bench},
 };

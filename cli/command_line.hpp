@@ -16,6 +16,8 @@ struct Source {
   std::string device;
   std::vector<std::string> defines;
   std::vector<std::string> include_folders;
+  std::vector<std::string> cuda_flags;
+  std::vector<std::string> instantiate;
   gpushim_code_kind kind = GPUSHIM_CODE_DETECT;
   uint32_t math = GPUSHIM_MATH_DEFAULT;
 };
@@ -28,6 +30,7 @@ struct InfoRequest {
 
 struct KernelsRequest {
   Source source;
+  std::string target;
   bool json = false;
 };
 
@@ -38,7 +41,8 @@ struct Variant {
 };
 
 struct PackRequest {
-  Source source;
+  Source source;  // its `file` is unused
+  std::vector<std::string> files;
   std::vector<Variant> variants;
   std::string output;
   std::string targets;
@@ -51,9 +55,11 @@ struct RunRequest {
   std::vector<std::string> saves;
   std::string global;
   std::string local;
+  std::string cluster;
   std::string shared = "0";
   std::optional<std::string> tolerance;
   bool round_up = false;
+  bool cooperative = false;
   bool time = false;
   bool compare = false;
   bool json = false;

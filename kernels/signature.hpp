@@ -40,7 +40,7 @@ struct Signature {
   std::string name;
   bool known = true;  // whether `parameters` is the whole list
   std::vector<Parameter> parameters;
-  Size3 required_local{};  // the work-group size that the kernel requires, or zeros
+  Size3 required_local{};   // the work-group size that the kernel requires, or zeros
   bool syncs_grid = false;  // it synchronises all of its work-groups, and so needs a cooperative launch
 };
 

@@ -38,8 +38,8 @@ void check_options(const Code& code, const BuildOptions& options) {
          code.name);
   }
   if (code.bundle && !code.bundle->variants.front().images.empty() && !options.cuda_flags.empty()) {
-    fail(Status::invalid_argument, "{} is a bundle, whose CUDA code was compiled by packing, so cuda_flags cannot apply",
-         code.name);
+    fail(Status::invalid_argument,
+         "{} is a bundle, whose CUDA code was compiled by packing, so cuda_flags cannot apply", code.name);
   }
   if (!options.instantiate.empty() && code.kind != CodeKind::cuda_cpp) {
     fail(Status::invalid_argument, "{} is {}, and only CUDA C++ has templates to instantiate", code.name,
@@ -68,7 +68,8 @@ void check_code_kind(const Device& device, const Code& code, const BuildOptions&
     for (const backend::Descriptor* descriptor : backends()) {
       if (descriptor->code_kinds.contains(kind)) able.emplace_back(descriptor->trace_label);
     }
-    fail(Status::unsupported, "{} is {}, which only {} can run", code.name, is_cuda_bundle ? "a bundle with no OpenCL C" : name_of(code.kind), join_with_or(able));
+    fail(Status::unsupported, "{} is {}, which only {} can run", code.name,
+         is_cuda_bundle ? "a bundle with no OpenCL C" : name_of(code.kind), join_with_or(able));
   }
   if (is_cuda_bundle && !options.link.empty()) fail(Status::unsupported, "a bundle cannot be linked with other code");
   if (code.has_opencl_c() && !options.link.empty()) {
@@ -207,7 +208,8 @@ Ref<Kernel> Program::kernel(const std::string& name) const {
   if (found != nullptr) return Ref<Kernel>::make(device(), module, *found);
 
   if (bundle_ && bundle_->variants.front().has_cuda_kernel(name)) {
-    fail(Status::unsupported, "{} has {} only as CUDA code, which this build for {} does not use: give it an OpenCL C twin", name_,
+    fail(Status::unsupported,
+         "{} has {} only as CUDA code, which this build for {} does not use: give it an OpenCL C twin", name_,
          string_literal(name), device().title());
   }
 

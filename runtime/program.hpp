@@ -46,7 +46,7 @@ class Program final : public Object {
 
  private:
   const std::string name_;
-  const std::shared_ptr<const Bundle> bundle_;  // null for other code
+  const std::shared_ptr<const Bundle> bundle_;                        // null for other code
   std::unordered_multimap<std::string, size_t> by_symbol_, by_name_;  // each gives the index of a signature
 };
 

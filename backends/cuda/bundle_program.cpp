@@ -68,7 +68,11 @@ class BundleProgram final : public backend::Program {
  public:
   BundleProgram(const Context& context, const backend::DeviceInfo& device, std::shared_ptr<const Code> code,
                 const Bundle::PackedVariant& packed, const BuildOptions& options)
-      : context_(context), device_(device), code_(std::move(code)), packed_(packed), portable_(packed.opencl_signatures()) {
+      : context_(context),
+        device_(device),
+        code_(std::move(code)),
+        packed_(packed),
+        portable_(packed.opencl_signatures()) {
     signatures = portable_;
     origins_.resize(signatures.size());
     for (const Candidate& candidate : runnable_images(packed.images, context.architecture)) try_image(candidate);
@@ -204,9 +208,10 @@ class BundleProgram final : public backend::Program {
   void trace_origins() const {
     for (size_t index = 0; index < origins_.size(); ++index) {
       const Origin& origin = origins_[index];
-      const std::string source = origin.module == nullptr ? "the OpenCL C"
-                                                          : format("{}, for {}", string_literal(origin.from.image->name),
-                                                                   origin.from.target.name());
+      const std::string source =
+          origin.module == nullptr
+              ? "the OpenCL C"
+              : format("{}, for {}", string_literal(origin.from.image->name), origin.from.target.name());
       trace::line("gpushim", format("kernel {} of {} comes from {}", string_literal(signatures[index].name),
                                     string_literal(code_->name), source));
     }

@@ -64,7 +64,8 @@ class NodeUpdater final : public NodeRecorder {
   using NodeRecorder::add;
   void add(const KernelNode& node, const backend::LaunchAttributes& attributes) override {
     if (nodes_.empty()) fail(Status::unsupported, "an update cannot add a node to a graph");
-    if (attributes != nodes_.front().attributes) fail(Status::unsupported, "an update cannot change a node's attributes");
+    if (attributes != nodes_.front().attributes)
+      fail(Status::unsupported, "an update cannot change a node's attributes");
     context_.call(context_.cu.cuGraphExecKernelNodeSetParams, executable_, nodes_.front().handle, &node);
     nodes_ = nodes_.subspan(1);
   }

@@ -7,7 +7,8 @@
 
 namespace shim::cuda {
 
-Kernel::Kernel(const Context& context, const backend::DeviceInfo& device, const KernelCode& code, const Signature& kernel_signature)
+Kernel::Kernel(const Context& context, const backend::DeviceInfo& device, const KernelCode& code,
+               const Signature& kernel_signature)
     : context_(context), cu_(context.cu), device_(device) {
   constexpr uint64_t kWarpSize = 32;
   signature = &kernel_signature;
@@ -60,9 +61,10 @@ void Kernel::enqueue_slowly(LaunchCall call) const {
     if (attributes.any()) check_grid_is_resident(call);
     const Size3& grid = call.config.groups;
     const Size3& block = call.config.local;
-    recorder->add(KernelNode{function_, unsigned(grid[0]), unsigned(grid[1]), unsigned(grid[2]), unsigned(block[0]),
-                             unsigned(block[1]), unsigned(block[2]), unsigned(call.shared_bytes), call.pointers,
-                             call.extra}, attributes);
+    recorder->add(
+        KernelNode{function_, unsigned(grid[0]), unsigned(grid[1]), unsigned(grid[2]), unsigned(block[0]),
+                   unsigned(block[1]), unsigned(block[2]), unsigned(call.shared_bytes), call.pointers, call.extra},
+        attributes);
     return;
   }
   const CurrentContext scope(context_);
@@ -156,7 +158,8 @@ void Kernel::fail_launch(CUresult status) const {
   const Error error = error_of(cu_, status, "cuLaunchKernel");
   if (status != CUDA_ERROR_INVALID_CLUSTER_SIZE || required_cluster[0] != 0) throw Error(error);
   throw Error(Status::invalid_argument,
-              format("{} runs in clusters, and declares no size for them: give one with the launch; {}", signature->name, error.what()),
+              format("{} runs in clusters, and declares no size for them: give one with the launch; {}",
+                     signature->name, error.what()),
               status);
 }
 

@@ -22,7 +22,8 @@ struct KernelCode {
 
 class Kernel : public backend::Kernel {
  public:
-  Kernel(const Context& context, const backend::DeviceInfo& device, const KernelCode& code, const Signature& kernel_signature);
+  Kernel(const Context& context, const backend::DeviceInfo& device, const KernelCode& code,
+         const Signature& kernel_signature);
 
   void launch(backend::Queue& queue, const backend::LaunchConfig& config,
               std::span<backend::Argument> arguments) override;

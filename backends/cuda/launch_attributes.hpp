@@ -18,8 +18,11 @@ class AttributeList {
 
   // The result points into this list.
   ExtendedLaunch launch_of(const Size3& grid, const Size3& block, uint64_t shared_bytes, CUstream stream) {
-    return {unsigned(grid[0]),  unsigned(grid[1]),      unsigned(grid[2]), unsigned(block[0]), unsigned(block[1]),
-            unsigned(block[2]), unsigned(shared_bytes), stream,            items_.data(),      count_};
+    return {unsigned(grid[0]),      unsigned(grid[1]),
+            unsigned(grid[2]),      unsigned(block[0]),
+            unsigned(block[1]),     unsigned(block[2]),
+            unsigned(shared_bytes), stream,
+            items_.data(),          count_};
   }
 
  private:

@@ -34,7 +34,8 @@ class OpenclCKernel final : public Kernel {
  public:
   OpenclCKernel(const Context& context, const backend::DeviceInfo& device, CUmodule module,
                 const Signature& kernel_signature, const cross::Kernel& compiled)
-      : Kernel(context, device, {module, compiled.entry, CodeKind::opencl_c}, kernel_signature), max_grid_(device.max_groups) {
+      : Kernel(context, device, {module, compiled.entry, CodeKind::opencl_c}, kernel_signature),
+        max_grid_(device.max_groups) {
     is_opencl_c = true;
     allows_partial_groups = !compiled.uses_groups;
     if (compiled.takes_slices) {

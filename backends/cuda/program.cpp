@@ -1,7 +1,7 @@
 // A program of CUDA's own kinds of code: CUDA C++, PTX, cubins and fatbins.
 //
-// Kernels' signatures come from the compiler or from the PTX. For a cubin or a fatbin the driver is asked, and one older
-// than CUDA 12.4 cannot answer.
+// Kernels' signatures come from the compiler or from the PTX. For a cubin or a fatbin the driver is asked, and one
+// older than CUDA 12.4 cannot answer.
 #include "backends/cuda/program.hpp"
 
 #include <deque>
@@ -69,7 +69,8 @@ class Program final : public backend::Program {
     const bool is_main_input = &code == code_.get();
     BuildOptions options = options_;
     if (!is_main_input) options.instantiate.clear();
-    const Image image = compile_for_device(context_, is_main_input ? *source_ : resolve_includes(code, options), options);
+    const Image image =
+        compile_for_device(context_, is_main_input ? *source_ : resolve_includes(code, options), options);
     log += image.log + '\n';
     if (is_main_input) instances_ = image.instances;
     add_symbols(image.signatures, image.globals);

@@ -77,7 +77,29 @@ void print_signatures(const std::vector<Signature>& signatures, bool in_json) {
 // PTX and bundles describe their own kernels, so they need no driver, unless the options ask for a particular build.
 bool needs_build(const Source& source, const Code& code) {
   const bool describes_itself = code.kind() == GPUSHIM_CODE_PTX || code.kind() == GPUSHIM_CODE_BUNDLE;
-  return !describes_itself || !source.device.empty() || !source.defines.empty();
+  const bool has_options = !source.defines.empty() || !source.cuda_flags.empty() || !source.instantiate.empty();
+  return !describes_itself || !source.device.empty() || has_options;
+}
+
+// Nothing if this is CUDA's own code, and there is no GPU for it.
+std::optional<Program> try_build(const Source& source, const Code& code) try {
+  return build(code, options_of(source));
+} catch (const Error& error) {
+  const bool is_portable = code.kind() == GPUSHIM_CODE_OPENCL_C || code.kind() == GPUSHIM_CODE_BUNDLE;
+  if (error.status() != GPUSHIM_NO_DEVICE || is_portable || !source.device.empty()) throw;
+  return std::nullopt;
+}
+
+// Packing compiles and reads CUDA's code with no GPU.
+void print_packed_signatures(const KernelsRequest& request, const Code& code) {
+  const bool chooses_target = request.target.empty() && code.kind() == GPUSHIM_CODE_CUDA_CPP;
+  const Code bundle = code.pack({options_of(request.source)}, chooses_target ? "sm_oldest" : request.target);
+  print_warnings(bundle.log());
+  if (code.kind() == GPUSHIM_CODE_FATBIN && bundle.signatures().empty()) {
+    throw std::runtime_error(request.source.file +
+                             " is compressed, so only a CUDA driver can list its kernels, and there is none");
+  }
+  print_signatures(bundle.signatures(), request.json);
 }
 
 }  // namespace
@@ -88,12 +110,12 @@ void execute(const KernelsRequest& request) {
   if (code.kind() == GPUSHIM_CODE_PTX && source.device.empty() && !source.defines.empty()) {
     throw std::runtime_error(source.file + " is PTX, which is compiled already: drop -D");
   }
-  if (needs_build(source, code)) {
-    const Program program = build_program(source, code);  // the signatures point into it
-    print_signatures(program.signatures(), request.json);
-  } else {
-    print_signatures(code.signatures(), request.json);
-  }
+  if (!request.target.empty()) return print_packed_signatures(request, code);
+  if (!needs_build(source, code)) return print_signatures(code.signatures(), request.json);
+  const std::optional<Program> program = try_build(source, code);  // the signatures point into it
+  if (!program) return print_packed_signatures(request, code);
+  print_warnings(program->log());
+  print_signatures(program->signatures(), request.json);
 }
 
 }  // namespace gpushim::cli

@@ -1,4 +1,4 @@
-// gpushim pack: compiles OpenCL C into a bundle, and writes that as a .gsb file or as an array in a C file.
+// gpushim pack: compiles files into a bundle, and writes that as a .gsb file or as an array in a C file.
 #include <ostream>
 
 #include "cli/atomic_file.hpp"
@@ -51,11 +51,15 @@ void execute(const PackRequest& request) {
   if (!as_c && output.extension() != ".gsb") {
     throw UsageError("-o takes a name that ends in .gsb or .c, not " + quote(request.output));
   }
-  const Code code = read_code(request.source);
+  std::vector<Code> codes;
+  codes.reserve(request.files.size());
+  for (const std::string& input : request.files) codes.push_back(Code::from_file(to_path(input)));
   const AtomicFile file(request.output);
-  std::error_code missing;  // the output need not exist yet
-  if (std::filesystem::equivalent(to_path(request.source.file), file.target(), missing)) {
-    throw std::runtime_error("cannot write " + request.output + ": it is the file to be packed");
+  for (const std::string& input : request.files) {
+    std::error_code missing;  // the output need not exist yet
+    if (std::filesystem::equivalent(to_path(input), file.target(), missing)) {
+      throw std::runtime_error("cannot write " + request.output + ": it is the file to be packed");
+    }
   }
 
   const BuildOptions shared = options_of(request.source);
@@ -67,7 +71,7 @@ void execute(const PackRequest& request) {
   }
   if (variants.empty()) variants.push_back(shared);
 
-  const Code bundle = code.pack(variants, request.targets);
+  const Code bundle = codes.front().pack(variants, request.targets, {codes.begin() + 1, codes.end()});
   print_warnings(bundle.log());
   file.write([&](std::ostream& stream) {
     if (as_c) {

@@ -16,12 +16,6 @@ bool is_beyond_device(gpushim_status status) {
          status == GPUSHIM_NOT_FOUND;
 }
 
-std::string compiled_from(const Kernel& kernel) {
-  const std::vector<std::string> names = kernel.property_names();
-  if (std::find(names.begin(), names.end(), "compiled_from") == names.end()) return "";
-  return kernel.property<std::string>("compiled_from");
-}
-
 std::vector<Difference> compare_runs(const DeviceRun& reference, const DeviceRun& run, const ToleranceOption& option) {
   std::vector<Difference> differences;
   for (size_t position = 0; position < run.arguments().size(); ++position) {
@@ -72,7 +66,7 @@ Comparison compare_devices(const Launch& launch, const std::function<void(const 
   Comparison comparison;
   const auto run_on = [&](DeviceReport& report) {
     auto run = std::make_unique<DeviceRun>(launch, code, report.device);
-    report.compiled_from = compiled_from(run->kernel());
+    report.compiled_from = run->kernel().property<std::string>("compiled_from");
     if (!comparison.reference) check_reference(*run);
     run->run();
     report.timing = run->timing();

@@ -38,12 +38,19 @@ uint16_t parse_sizes(const std::string& option, const std::string& text, uint64_
 
 gpushim_range parse_range(const RunRequest& request) {
   auto range = sized<gpushim_range>();
-  range.dimensions = parse_sizes("--global", request.global, range.global);
+  const bool is_largest = request.global == "max";
+  range.dimensions = parse_sizes("--global", is_largest ? "0" : request.global, range.global);
   if (!request.local.empty()) {
     range.dimensions = std::max(range.dimensions, parse_sizes("--local", request.local, range.local));
     if (std::count(range.local, range.local + 3, 0U) > 0) throw UsageError("--local: a size must be at least 1");
   }
-  range.flags = request.round_up ? GPUSHIM_RANGE_ROUND_UP : 0;
+  if (!request.cluster.empty()) {
+    range.dimensions = std::max(range.dimensions, parse_sizes("--cluster", request.cluster, range.cluster));
+    if (std::count(range.cluster, range.cluster + 3, 0U) > 0) throw UsageError("--cluster: a size must be at least 1");
+  }
+  if (request.round_up) range.flags |= GPUSHIM_RANGE_ROUND_UP;
+  if (request.cooperative) range.flags |= GPUSHIM_RANGE_COOPERATIVE;
+  if (is_largest) range.flags |= GPUSHIM_RANGE_LARGEST_GRID;
   range.shared_bytes = with_error_prefix("--shared", [&] { return parse_size(request.shared); });
   return range;
 }

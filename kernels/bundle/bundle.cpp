@@ -62,9 +62,10 @@ std::string_view checked_sections(std::string_view bytes, const std::string& nam
   }
   if (const uint64_t version = sections::decode_number(bytes.substr(kVersionOffset, kNumberSize));
       version < kVersionWithOpenclC || version > kNewestVersion) {
-    fail(Status::invalid_code,
-         "{} is a bundle of format version {}, and gpushim {} reads versions up to {}: update gpushim, or pack it again", name,
-         version, GPUSHIM_VERSION, kNewestVersion);
+    fail(
+        Status::invalid_code,
+        "{} is a bundle of format version {}, and gpushim {} reads versions up to {}: update gpushim, or pack it again",
+        name, version, GPUSHIM_VERSION, kNewestVersion);
   }
   if (const uint64_t size = sections::decode_number(bytes.substr(kFileSizeOffset, kNumberSize)); size != bytes.size()) {
     fail(Status::invalid_code, "{} is a bundle that is {} or damaged: it claims {}, and has {}", name,

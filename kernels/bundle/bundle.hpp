@@ -1,5 +1,6 @@
 // Reads and writes bundles. A bundle is one file that holds OpenCL C, its includes, and the code that the
-// cross-compiler made from it. It may hold CUDA's own code too, or that alone. docs/reference/bundle-format.md has the format.
+// cross-compiler made from it. It may hold CUDA's own code too, or that alone. docs/reference/bundle-format.md has the
+// format.
 #pragma once
 
 #include "kernels/bundle/variant.hpp"

@@ -66,8 +66,9 @@ struct PackFiles {
       } else if (opencl_c == nullptr) {
         opencl_c = file;
       } else {
-        fail(Status::invalid_argument, "{} and {} are both OpenCL C, and a bundle has one such source: #include the other",
-             opencl_c->name, file->name);
+        fail(Status::invalid_argument,
+             "{} and {} are both OpenCL C, and a bundle has one such source: #include the other", opencl_c->name,
+             file->name);
       }
     }
   }
@@ -161,16 +162,18 @@ void check_signatures(const Bundle& bundle, const Bundle::PackedVariant& packed)
   const std::vector<Signature> portable = packed.opencl_signatures();
   for (const cuda::Image& image : packed.images) {
     if (!image.lists_kernels && bundle.has_opencl_c()) {
-      fail(Status::unsupported, "{} is compressed, so its kernels cannot be compared with those of {}: give nvcc --no-compress",
-           image.name, bundle.source.name);
+      fail(Status::unsupported,
+           "{} is compressed, so its kernels cannot be compared with those of {}: give nvcc --no-compress", image.name,
+           bundle.source.name);
     }
     for (const Signature& kernel : image.signatures) {
       for (const cuda::Image& other : packed.images) check_same_layout(image, kernel, other);
       const Signature* twin = find_twin(portable, kernel);
       const std::string difference = twin != nullptr ? twin_difference(*twin, kernel) : "";
       if (difference.empty()) continue;
-      fail(Status::invalid_argument, "one launch cannot serve {} in both {} and {}{}: {}", kernel.name, bundle.source.name,
-           image.name, packed.variant == Variant() ? "" : format(" with [{}]", packed.variant.text()), difference);
+      fail(Status::invalid_argument, "one launch cannot serve {} in both {} and {}{}: {}", kernel.name,
+           bundle.source.name, image.name,
+           packed.variant == Variant() ? "" : format(" with [{}]", packed.variant.text()), difference);
     }
   }
 }

@@ -75,8 +75,9 @@ std::string twin_difference(const Signature& opencl, const Signature& cuda) {
   }
   const Size3& required = cuda.required_local;
   if (required[0] == 0 || required == opencl.required_local) return {};
-  return format("the CUDA kernel requires blocks of {0} x {1} x {2}, so the OpenCL C needs reqd_work_group_size({0}, {1}, {2})",
-                required[0], required[1], required[2]);
+  return format(
+      "the CUDA kernel requires blocks of {0} x {1} x {2}, so the OpenCL C needs reqd_work_group_size({0}, {1}, {2})",
+      required[0], required[1], required[2]);
 }
 
 Signature twin_signature(const Signature& opencl, const Signature& cuda) {

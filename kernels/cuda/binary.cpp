@@ -42,8 +42,8 @@ struct BinaryRange {
 class Cubin {
  public:
   explicit Cubin(const BinaryRange& file) : file_(file) {
-    const uint64_t stride = file.field<uint16_t>(58);                         // e_shentsize
-    const uint64_t count = file.field<uint16_t>(60);                          // e_shnum
+    const uint64_t stride = file.field<uint16_t>(58);                               // e_shentsize
+    const uint64_t count = file.field<uint16_t>(60);                                // e_shnum
     const BinaryRange table = file.part(file.field<uint64_t>(40), stride * count);  // e_shoff
     for (uint64_t index = 0; index < count; ++index) headers.push_back(table.part(index * stride, stride));
   }
@@ -144,7 +144,7 @@ Target cubin_target(std::string_view bytes, std::string_view name) {
   constexpr uint32_t kSpecificFlag = 0x800;
   constexpr uint8_t kSpecificRecord = 9;
   const BinaryRange file{bytes, name};
-  const auto flags = file.field<uint32_t>(48);  // e_flags
+  const auto flags = file.field<uint32_t>(48);     // e_flags
   const bool is_old = file.field<uint8_t>(8) < 8;  // EI_ABIVERSION
   if (is_old) return {int(flags & 0xFF), (flags & kSpecificFlag) != 0 ? 'a' : '\0'};
   const std::vector<BinaryRange> specific = records_of_kind(Cubin(file).section(".nv.compat"), kSpecificRecord);

@@ -73,7 +73,9 @@ class DeclaredTypes {
            type.tag == Tag::restrict_type || type.tag == Tag::array;
   }
 
-  const DebugEntry& unwrapped(const DebugEntry& type) const { return is_wrapper(type) ? unwrapped(type_of(type)) : type; }
+  const DebugEntry& unwrapped(const DebugEntry& type) const {
+    return is_wrapper(type) ? unwrapped(type_of(type)) : type;
+  }
 
   bool is_const(const DebugEntry& type) const {
     return type.tag == Tag::const_type || (is_wrapper(type) && is_const(type_of(type)));

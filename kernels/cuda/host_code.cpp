@@ -46,7 +46,8 @@ std::vector<Token> read_code(std::string_view text, Macros& macros) {
     }
   }
   for (const auto& words : directives) {
-    if (words.size() >= 2 && words[0] == "define") macros.emplace(words[1], std::vector(words.begin() + 2, words.end()));
+    if (words.size() >= 2 && words[0] == "define")
+      macros.emplace(words[1], std::vector(words.begin() + 2, words.end()));
   }
   return code;
 }

@@ -38,7 +38,8 @@ Image Image::of(const Code& code) {
     for (const FatbinPart& part : fatbin_parts(code.bytes, code.name)) {
       image.targets.push_back(part.target.name());
       if (part.is_compressed) continue;
-      add_kernels(image, part.target.is_ptx ? ptx::parse(part.bytes).signatures : cubin_signatures(part.bytes, code.name));
+      add_kernels(image,
+                  part.target.is_ptx ? ptx::parse(part.bytes).signatures : cubin_signatures(part.bytes, code.name));
     }
     if (image.targets.empty()) fail(Status::invalid_code, "{} is a fatbin with no cubin and no PTX", code.name);
   }

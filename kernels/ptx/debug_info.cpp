@@ -92,16 +92,16 @@ std::map<uint64_t, Abbreviation> read_abbreviations(DwarfReader reader) {
 // For any form but a string. A block is skipped, and gives 0. The comments are the DW_FORM_ names.
 uint64_t read_number(DwarfReader& reader, uint64_t form) {
   switch (form) {
-    case 0x0b:                           // data1
-    case 0x0c: return reader.number(1);  // flag
-    case 0x05: return reader.number(2);  // data2
-    case 0x06:                           // data4
-    case 0x13: return reader.number(4);  // ref4
-    case 0x01:                           // addr
-    case 0x07:                           // data8
-    case 0x10: return reader.number(8);  // ref_addr
-    case 0x0d:                           // sdata
-    case 0x0f: return reader.leb128();   // udata
+    case 0x0b:                                           // data1
+    case 0x0c: return reader.number(1);                  // flag
+    case 0x05: return reader.number(2);                  // data2
+    case 0x06:                                           // data4
+    case 0x13: return reader.number(4);                  // ref4
+    case 0x01:                                           // addr
+    case 0x07:                                           // data8
+    case 0x10: return reader.number(8);                  // ref_addr
+    case 0x0d:                                           // sdata
+    case 0x0f: return reader.leb128();                   // udata
     case 0x0a: reader.skip(reader.number(1)); return 0;  // block1
     case 0x03: reader.skip(reader.number(2)); return 0;  // block2
     default: fail(Status::unsupported, "the debugging information has the unknown form {:#x}", form);

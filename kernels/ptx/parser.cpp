@@ -110,7 +110,8 @@ class Parser {
       const std::string_view function = grid_syncers_.back();
       grid_syncers_.pop_back();
       if (!marked.insert(function).second) continue;
-      for (auto [call, end] = callers_.equal_range(function); call != end; ++call) grid_syncers_.push_back(call->second);
+      for (auto [call, end] = callers_.equal_range(function); call != end; ++call)
+        grid_syncers_.push_back(call->second);
     }
     for (Signature& signature : module_.signatures) signature.syncs_grid = marked.contains(signature.symbol);
   }
@@ -220,7 +221,7 @@ class Parser {
 
   Tokenizer tokens_;
   Module module_;
-  std::string_view function_;                                   // the one that is being read
+  std::string_view function_;                                  // the one that is being read
   std::multimap<std::string_view, std::string_view> callers_;  // of each function
   std::vector<std::string_view> grid_syncers_;                 // functions that use the grid's barrier
 };

@@ -171,7 +171,8 @@ void ArgumentChecker::check_elements(size_t position, const Argument& given) con
   if (is_other && wanted.has_opaque_numbers) return;
   if (is_other || !takes_elements(wanted, given.number_type())) {
     fail(Status::invalid_argument, "{} takes a {} of {}, and was given one of {}", describe_parameter(position),
-         wanted.type == Type::buffer ? "buffer" : "vector", wanted.has_opaque_numbers ? "bfloat16" : name_of(wanted.element),
+         wanted.type == Type::buffer ? "buffer" : "vector",
+         wanted.has_opaque_numbers ? "bfloat16" : name_of(wanted.element),
          is_other ? "other or mixed types" : name_of(given.number_type()));
   }
   if (wanted.width == 3 && given.has_flag(Argument::kTriples)) {
@@ -248,9 +249,10 @@ void ArgumentChecker::check_owner(size_t position, const Argument& given, bool i
 void ArgumentChecker::check_pointee(size_t position, const Argument& given, uint64_t size) const {
   const Parameter& wanted = parameter(position);
   if (given.has_flag(Argument::kReadOnly) && !wanted.read_only) {
-    fail(Status::invalid_argument,
-         "{} was given read-only memory, and the kernel may write to it: pass a copy, or declare it const in the source",
-         describe_parameter(position));
+    fail(
+        Status::invalid_argument,
+        "{} was given read-only memory, and the kernel may write to it: pass a copy, or declare it const in the source",
+        describe_parameter(position));
   }
   if (wanted.constant && size > device_.info.constant_memory) {
     fail(Status::limit_exceeded, "{} was given {} bytes, and constant memory on {} holds {}",

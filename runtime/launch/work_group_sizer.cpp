@@ -118,7 +118,8 @@ std::array<uint8_t, 3> WorkGroupSizer::read_cluster(const Range& range) const {
   }
   if (required[0] != 0 || (product(given) == 1 && !kernel_.has_clusters)) return {};
   if (!kernel_.has_clusters) {
-    fail(Status::unsupported, "{}: clusters need CUDA and sm_90 or later, and the device is {}", name(), device_.title());
+    fail(Status::unsupported, "{}: clusters need CUDA and sm_90 or later, and the device is {}", name(),
+         device_.title());
   }
   if (product(given) > kMaxClusterGroups) {
     fail(Status::limit_exceeded, "{}: a cluster of {} work-groups is more than the {} that a GPU allows", name(), text,
@@ -153,7 +154,8 @@ uint64_t WorkGroupSizer::count_resident(const Range& range, backend::LaunchConfi
 void WorkGroupSizer::size_largest_grid(const Range& range, backend::LaunchConfig& config) const {
   const uint64_t count = count_resident(range, config);
   if (count == 0) {
-    fail(Status::limit_exceeded, "{}: {} has no room for one work-group or cluster of this size", name(), device_.title());
+    fail(Status::limit_exceeded, "{}: {} has no room for one work-group or cluster of this size", name(),
+         device_.title());
   }
   const Size3 cluster = cluster_of(config);
   config.groups = {count / (cluster[1] * cluster[2]), cluster[1], cluster[2]};
@@ -162,7 +164,8 @@ void WorkGroupSizer::size_largest_grid(const Range& range, backend::LaunchConfig
 
 void WorkGroupSizer::check_language_features(const Range& range, const backend::LaunchConfig& config) const {
   if (kernel_.is_opencl_c && (range.cooperative() || range.largest_grid() || config.attributes.cluster[0] != 0)) {
-    fail(Status::unsupported, "{} is launched as OpenCL C, which has no cooperative launch, largest grid or clusters", name());
+    fail(Status::unsupported, "{} is launched as OpenCL C, which has no cooperative launch, largest grid or clusters",
+         name());
   }
   if (kernel_.is_opencl_c && config.shared_bytes != 0) {
     fail(Status::invalid_argument,
@@ -190,8 +193,10 @@ Size3 WorkGroupSizer::default_local_size(const Range& range, const backend::Laun
   for (size_t axis = 0; axis < 3; ++axis) {
     if (cluster[axis] == 1) continue;
     if (global[axis] % cluster[axis] != 0 && needs_divisor(range)) {
-      fail(Status::invalid_argument, "{}: the global size {} cannot be shared out among clusters of {} work-groups; change it, or ask to round up",
-           name(), text_of(config.global, range.dimensions), text_of(cluster, range.dimensions));
+      fail(
+          Status::invalid_argument,
+          "{}: the global size {} cannot be shared out among clusters of {} work-groups; change it, or ask to round up",
+          name(), text_of(config.global, range.dimensions), text_of(cluster, range.dimensions));
     }
     global[axis] = (global[axis] - 1) / cluster[axis] + 1;
   }

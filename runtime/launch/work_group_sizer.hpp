@@ -60,7 +60,8 @@ class WorkGroupSizer {
   };
 
   static bool is_cacheable(const Range& range) {
-    return range.dimensions == 1 && range.flags == 0 && (range.offset[0] | range.shared_bytes | range.cluster_along(0)) == 0;
+    return range.dimensions == 1 && range.flags == 0 &&
+           (range.offset[0] | range.shared_bytes | range.cluster_along(0)) == 0;
   }
 
   bool configure_uncached(const Range& range, backend::LaunchConfig& config) const;

@@ -51,7 +51,7 @@ TEST_CASE("the bytes of a bundle hold its variants and the headers that were in 
 TEST_CASE("no options and a null variant both give one default variant") {
   const Code code = Code::from_bytes("#warning look\nkernel void sum(global int* out) { *out = 7; }");
   const gpushim_build_options* none = nullptr;
-  const gpushim_pack_options options{sizeof options, 0, nullptr, &none, 1};
+  const gpushim_pack_options options{sizeof options, 0, nullptr, &none, 1, nullptr, 0};
   gpushim_code* raw = nullptr;
   REQUIRE(gpushim_code_pack(code.get(), &options, &raw) == GPUSHIM_OK);
   const Code bundle(raw), plain = code.pack();
@@ -69,8 +69,8 @@ TEST_CASE("options that a bundle cannot hold are refused") {
   refused({{.opencl_flags = {"-cl-mad-enable -I elsewhere"}}}, "may read files");
   refused({{.link = {source()}}}, "`link`");
 
-  const gpushim_pack_options flagged{sizeof flagged, 4, nullptr, nullptr, 0};
-  const gpushim_pack_options miscounted{sizeof miscounted, 0, nullptr, nullptr, 1};
+  const gpushim_pack_options flagged{sizeof flagged, 4, nullptr, nullptr, 0, nullptr, 0};
+  const gpushim_pack_options miscounted{sizeof miscounted, 0, nullptr, nullptr, 1, nullptr, 0};
   gpushim_code* bundle = nullptr;
   CHECK(gpushim_code_pack(source().get(), &flagged, &bundle) == GPUSHIM_INVALID_ARGUMENT);
   CHECK(gpushim_code_pack(source().get(), &miscounted, &bundle) == GPUSHIM_INVALID_ARGUMENT);

@@ -161,7 +161,8 @@ void packed_call(std::string& bytes) {
                             {input.number(), input.byte(), input.byte()},
                             {input.number(), input.number(), input.number()},
                             {input.number()},
-                            input.number()};
+                            input.number(),
+                            {}};
   // A large launch would only be slow.
   const double work_items = double(range.global[0]) * double(1 + range.global[1]) * double(1 + range.global[2]) *
                             double(1 + range.local[0] % 2048);

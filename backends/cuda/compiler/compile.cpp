@@ -114,7 +114,8 @@ Image compile_for_device(const Context& context, const Source& source, const Bui
   Target target{*std::prev(std::upper_bound(nv.architectures.begin(), nv.architectures.end(), context.architecture))};
   const bool is_exact = target.architecture == context.architecture;
   // The code is for this card alone, so it may as well have all of the card's instructions.
-  if (is_exact && has_specific_target(target.architecture, std::min(nv.version, context.cu.version))) target.suffix = 'a';
+  if (is_exact && has_specific_target(target.architecture, std::min(nv.version, context.cu.version)))
+    target.suffix = 'a';
   // NVRTC writes PTX of its own version, which an older driver refuses. A cubin loads on any driver of the same major
   // version or a later one, so it is preferred if NVRTC knows this very architecture.
   target.is_ptx = !is_exact || nv.version / 1000 > context.cu.version / 1000;

@@ -91,33 +91,34 @@ CompiledSource SourceCompiler::compile(const Target& target) {
 std::vector<std::string> SourceCompiler::flags_for(const Target& target) const {
   std::vector<std::string> flags = options_.cuda_flags;
   if (!names_target(flags)) flags.push_back("--gpu-architecture=" + target.name());
+  if (nv_.version < 12000 && !has_flag(flags, "-std", "--std")) flags.emplace_back("--std=c++17");  // as from 12 on
   if (options_.math == Math::strict) flags.emplace_back("--fmad=false");
   if (options_.math == Math::fast) flags.emplace_back("--use_fast_math");
   if (!options_.link.empty()) flags.emplace_back("--relocatable-device-code=true");
   if (nv_.version >= kMinVersionForStackLimitFlag) flags.emplace_back("--modify-stack-limit=false");
   for (const Path& folder : source_.folders) flags.push_back("--include-path=" + text_of(folder));
-  for (const Path& folder : toolkit_.folders) flags.push_back("--include-path=" + text_of(folder));
   return flags;
 }
 
-NvrtcOutput SourceCompiler::run(std::vector<std::string> flags, bool like_nvcc) const {
+const Path& SourceCompiler::standard_folder() {
+  if (!standard_folder_) {
+    auto folder = std::make_unique<TempDir>();
+    write_standard_headers(*folder, !toolkit_.has("cuda_runtime.h") || !toolkit_.has("crt/host_defines.h"));
+    standard_folder_ = std::move(folder);
+  }
+  return standard_folder_->folder;
+}
+
+NvrtcOutput SourceCompiler::run(std::vector<std::string> flags, bool like_nvcc) {
   // With this flag, a function that has no __device__ is device code too.
   const bool has_host_code = like_nvcc && !has_flag(flags, "-default-device", "--device-as-default-execution-space");
   Source source = has_host_code ? without_host_functions(source_) : source_;
   if (has_host_code) flags.emplace_back("-default-device");  // for the methods of structs
   if (like_nvcc) source.text.insert(0, kImplicitIncludes);
 
-  for (const Source::Header& header : standard_headers()) {
-    const auto has_its_name = [&](const Source::Header& given) { return given.name == header.name; };
-    const bool is_given = std::any_of(source_.headers.begin(), source_.headers.end(), has_its_name);
-    if (!is_given) source.headers.push_back(header);
-  }
-  // NVRTC has their device code built in, so a file that only includes them can do without.
-  if (!toolkit_.has("cuda_runtime.h") || !toolkit_.has("crt/host_defines.h")) {
-    for (const char* name : {"cuda_runtime.h", "cuda_runtime_api.h", "device_launch_parameters.h"}) {
-      if (!options_.headers.contains(name)) source.headers.push_back({name, "\n", name});
-    }
-  }
+  // Ours come before NVIDIA's, which may lie in /usr/include beside the host's. Other code needs no temporary folder.
+  if (like_nvcc || mentions_standard_header(source_)) flags.push_back("--include-path=" + text_of(standard_folder()));
+  for (const Path& folder : toolkit_.folders) flags.push_back("--include-path=" + text_of(folder));
   return run_nvrtc(nv_, source, flags, options_.instantiate);
 }
 
@@ -141,9 +142,9 @@ std::string SourceCompiler::cached(const char* kind, const std::vector<std::stri
   const std::optional<std::string> digest = digest_of(source_, options_.cuda_flags);
   if (!digest) return make();
   std::string headers = toolkit_.identity;
-  for (const Source::Header& header : standard_headers()) headers += header.name + header.text;
-  return cache::find_or_make(cache::key_of({kind, GPUSHIM_VERSION, identity_of(nv_), headers, *digest, join(flags, "\n"),
-                                            join(options_.instantiate, "\n")}),
+  for (const auto& [name, text] : standard_headers()) headers += name + text;
+  return cache::find_or_make(cache::key_of({kind, GPUSHIM_VERSION, identity_of(nv_), headers, *digest,
+                                            join(flags, "\n"), join(options_.instantiate, "\n")}),
                              make);
 }
 
@@ -163,8 +164,10 @@ void SourceCompiler::add_declared_types(Image& image, Target target, bool like_n
       }
     } catch (const Error& error) {
       if (error.status != Status::unsupported) throw;
-      image.log += format("\nOnly the sizes of the arguments for {} will be checked. It was compiled with -G to learn "
-                          "their types, and {}.", source_.name, error.what());
+      image.log += format(
+          "\nOnly the sizes of the arguments for {} will be checked. It was compiled with -G to learn "
+          "their types, and {}.",
+          source_.name, error.what());
     }
   }
   for (Signature& signature : image.signatures) {

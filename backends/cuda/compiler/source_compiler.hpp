@@ -7,6 +7,7 @@
 #include "backends/cuda/compiler/toolkit_headers.hpp"
 #include "kernels/cuda/image.hpp"
 #include "kernels/cuda/target.hpp"
+#include "support/os/temp_dir.hpp"
 
 namespace shim::cuda {
 
@@ -34,7 +35,8 @@ class SourceCompiler {
 
  private:
   std::vector<std::string> flags_for(const Target& target) const;
-  NvrtcOutput run(std::vector<std::string> flags, bool like_nvcc) const;
+  const Path& standard_folder();
+  NvrtcOutput run(std::vector<std::string> flags, bool like_nvcc);
   Result run_either_way(const std::vector<std::string>& flags);
   std::string cached(const char* kind, const std::vector<std::string>& flags,
                      const std::function<std::string()>& make) const;
@@ -44,6 +46,7 @@ class SourceCompiler {
   const Source source_;
   const BuildOptions options_;
   const ToolkitHeaders toolkit_;
+  std::unique_ptr<TempDir> standard_folder_;  // made on first use
   bool may_need_nvcc_way_ = true;
   std::map<std::string, Signature> declared_;  // by their symbols, demangled
 };

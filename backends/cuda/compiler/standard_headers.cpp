@@ -1,58 +1,68 @@
 #include "backends/cuda/compiler/standard_headers.hpp"
 
+#include <algorithm>
+
 #include "embedded/kDeviceHeaders.hpp"
 #include "support/text.hpp"
 
 namespace shim::cuda {
 namespace {
 
-// Each of these includes libcu++'s header of the same name, and makes what that declares visible in std.
-constexpr std::string_view kForwardedHeaders =
-    "array atomic bit bitset complex concepts functional iterator limits numbers numeric optional ratio span tuple "
-    "type_traits utility variant";
+using Headers = std::map<std::string, std::string>;
 
 // What these declare is built into NVRTC, or is of use only to host code. <cuda.h> is the driver API.
 constexpr std::string_view kEmptyHeaders =
     "assert.h cassert stdarg.h cstdarg stdbool.h time.h ctime initializer_list new "
     "cuda.h cuda_profiler_api.h device_functions.h "
-    "chrono exception fstream iomanip iostream map memory mutex random sstream stdexcept string thread unordered_map "
-    "vector errno.h sys/time.h unistd.h";
+    "chrono exception fstream iomanip iostream map memory mutex numeric random sstream stdexcept string "
+    "thread "
+    "unordered_map vector errno.h sys/time.h unistd.h";
 
-// The names under which a file of include/ is included.
-std::vector<std::string> names_of(std::string_view file) {
-  if (file == "algorithm.h") return {"algorithm"};
-  if (file == "cub.h") return {"cub/cub.cuh"};
-  return {std::string(file), format("c{}", file.substr(0, file.find('.')))};
+// A C header, such as stdint.h, is also there as cstdint. A C++ header has no extension, but its file here has one.
+void add_file(Headers& headers, std::string_view file, std::string_view text) {
+  const std::string stem(file.substr(0, file.find('.')));
+  std::string name = file.ends_with(".h") ? std::string(file) : stem;
+  if (stem == "cub") name = "cub/cub.cuh";
+  if (file.ends_with(".h")) headers['c' + stem] = format("#include <{}>\n", name);
+  headers[name] = line_directive(name) + std::string(text);
 }
 
-std::vector<Source::Header> make_headers() {
-  std::vector<Source::Header> headers;
-  const auto add = [&](std::string_view name, std::string text) {
-    headers.push_back({std::string(name), std::move(text), std::string(name)});
-  };
-
-  // The line `//// NAME` comes before each file.
-  constexpr std::string_view kMarker = "//// ";
+Headers make_headers() {
+  Headers headers;
+  constexpr std::string_view kMarker = "//// ";  // it starts the line with a file's name
   for (std::string_view rest = kDeviceHeaders; !rest.empty();) {
     const size_t name_end = rest.find('\n');
     const size_t file_end = std::min(rest.find(kMarker, name_end), rest.size());
-    const std::vector<std::string> names = names_of(rest.substr(kMarker.size(), name_end - kMarker.size()));
-    add(names.front(), std::string(rest.substr(name_end + 1, file_end - name_end - 1)));
-    if (names.size() > 1) add(names.back(), format("#include <{}>\n", names.front()));
+    add_file(headers, rest.substr(kMarker.size(), name_end - kMarker.size()),
+             rest.substr(name_end + 1, file_end - name_end - 1));
     rest.remove_prefix(file_end);
   }
-  for (const std::string_view name : split(kForwardedHeaders, ' ')) {
-    add(name, format("#include <cuda/std/{}>\nnamespace std {{ using namespace ::cuda::std; }}\n", name));
-  }
-  for (const std::string_view name : split(kEmptyHeaders, ' ')) add(name, "\n");
+  for (const std::string_view name : split(kEmptyHeaders, ' ')) headers.emplace(name, "");
   return headers;
 }
 
 }  // namespace
 
-const std::vector<Source::Header>& standard_headers() {
-  static const auto& headers = *new std::vector<Source::Header>(make_headers());
+const Headers& standard_headers() {
+  static const auto& headers = *new Headers(make_headers());
   return headers;
+}
+
+bool mentions_standard_header(const Source& source) {
+  const auto is_in = [](const std::string& text) {
+    return std::any_of(standard_headers().begin(), standard_headers().end(), [&](const auto& header) {
+      return contains(text, '<' + header.first + '>') || contains(text, '"' + header.first + '"');
+    });
+  };
+  const auto is_in_header = [&](const Source::Header& header) { return is_in(header.text); };
+  return is_in(source.text) || std::any_of(source.headers.begin(), source.headers.end(), is_in_header);
+}
+
+void write_standard_headers(const TempDir& temp_dir, bool lacks_runtime) {
+  for (const auto& [name, text] : standard_headers()) temp_dir.put(path_of(name), text);
+  if (!lacks_runtime) return;
+  for (const char* name : {"cuda_runtime.h", "cuda_runtime_api.h", "device_launch_parameters.h"})
+    temp_dir.put(name, "");
 }
 
 }  // namespace shim::cuda

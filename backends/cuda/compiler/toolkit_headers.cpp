@@ -129,9 +129,10 @@ std::string advice_on_missing_header(const nvrtc::Compiler& nv, std::string_view
   for (const Package& package : kPackages) {
     for (const std::string_view prefix : split(package.prefixes, ' ')) {
       if (!header.starts_with(prefix)) continue;
-      return format("\n{0} was not found for NVRTC {1}. Get it with `pip install {2}`, with `conda install {3} "
-                    "cuda-version={1}`, or from the CUDA toolkit {1}.",
-                    header, nv.report.version, pip_requirement(package, nv.version), package.conda);
+      return format(
+          "\n{0} was not found for NVRTC {1}. Get it with `pip install {2}`, with `conda install {3} "
+          "cuda-version={1}`, or from the CUDA toolkit {1}.",
+          header, nv.report.version, pip_requirement(package, nv.version), package.conda);
     }
   }
   return {};

@@ -73,7 +73,7 @@ const std::map<std::string_view, Caller>& callers() {
       LISTED(buffer_copy), LISTED(buffer_size), LISTED(code_create), LISTED(code_read), LISTED(code_kind_of),
       LISTED(code_bytes), LISTED(code_pack), LISTED(program_build), LISTED(program_log), LISTED(program_kernel),
       LISTED(program_global), LISTED(signature_count), LISTED(signature_get), LISTED(signature_parameter),
-      LISTED(launch), LISTED(arguments_check), LISTED(graph_create), LISTED(graph_size),
+      LISTED(launch), LISTED(kernel_resident_groups), LISTED(arguments_check), LISTED(graph_create), LISTED(graph_size),
       LISTED(graph_set_argument), LISTED(graph_replay), LISTED(native_get),
       LISTED(graph_append_launch), LISTED(graph_append_copy), LISTED(graph_append_fill),
       LISTED(array_write), LISTED(array_read), LISTED(array_compute), LISTED(array_result), LISTED(operation_find),

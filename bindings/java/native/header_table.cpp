@@ -43,6 +43,7 @@ constexpr Entry kEntries[] = {
     CONSTANT(LIST_EACH_CARD_ONCE), CONSTANT(VALUE_BOOLEAN), CONSTANT(VALUE_TEXT), CONSTANT(VALUE_LIST),
     CONSTANT(CODE_DETECT), CONSTANT(CODE_PTX), CONSTANT(CODE_CUBIN), CONSTANT(CODE_FATBIN), CONSTANT(CODE_OPENCL_C),
     CONSTANT(CODE_CUDA_CPP), CONSTANT(CODE_BUNDLE), CONSTANT(MATH_DEFAULT), CONSTANT(MATH_STRICT), CONSTANT(MATH_FAST),
+    CONSTANT(RANGE_COOPERATIVE), CONSTANT(RANGE_LARGEST_GRID),
     CONSTANT(RANGE_ROUND_UP), CONSTANT(RANGE_GRID), CONSTANT(ELEMENT_TRIPLES), CONSTANT(READ), CONSTANT(WRITE),
     CONSTANT(CALL_RETURNS_POINTER),
 
@@ -72,7 +73,7 @@ constexpr Entry kEntries[] = {
     FIELD(build_options, link_count), FIELD(build_options, instantiate), FIELD(build_options, instantiate_count),
 
     STRUCT(pack_options), FIELD(pack_options, struct_size), FIELD(pack_options, targets), FIELD(pack_options, variants),
-    FIELD(pack_options, variant_count),
+    FIELD(pack_options, variant_count), FIELD(pack_options, more), FIELD(pack_options, more_count),
 
     STRUCT(signature), FIELD(signature, struct_size), FIELD(signature, parameter_count), FIELD(signature, name),
     FIELD(signature, symbol),
@@ -82,7 +83,7 @@ constexpr Entry kEntries[] = {
     FIELD(parameter, type_name),
 
     STRUCT(range), FIELD(range, struct_size), FIELD(range, dimensions), FIELD(range, flags), FIELD(range, global),
-    FIELD(range, local), FIELD(range, offset), FIELD(range, shared_bytes),
+    FIELD(range, local), FIELD(range, offset), FIELD(range, shared_bytes), FIELD(range, cluster),
 
     STRUCT(argument), FIELD(argument, type), FIELD(argument, element), FIELD(argument, value), FIELD(argument, size),
 

@@ -105,5 +105,7 @@ class ArgumentAdapter:
         if is_recorded:
             raise Error(f"{refused}, which a graph cannot copy at each replay: record a contiguous array")
         if self._parameter is None or not self._parameter.read_only:
-            raise Error(f"{refused}, and the kernel may write to it: pass its copy(), or declare it const in the source")
+            raise Error(
+                f"{refused}, and the kernel may write to it: pass its copy(), or declare it const in the source"
+            )
         return copy_of(value, queue=queue)

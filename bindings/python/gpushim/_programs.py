@@ -132,9 +132,12 @@ class Code(Handle):
     def __bytes__(self) -> bytes:
         return _core.code_bytes(self)
 
-    def pack(self, *variants: Mapping[str, Any], targets: str = "") -> Code:
-        """Packs OpenCL C into a bundle, which runs without a compiler. Each variant is a dict of load()'s options."""
-        return _core.code_pack(self, targets, *(_options(**variant) for variant in variants))
+    def pack(self, *variants: Mapping[str, Any], targets: str = "", more: Iterable[Code] = ()) -> Code:
+        """Packs this code into a bundle, which runs without a compiler. Each variant is a dict of load()'s options.
+
+        `more` is other code for the same bundle, such as the CUDA C++ twin of this OpenCL C.
+        """
+        return _core.code_pack(self, targets, tuple(more), *(_options(**variant) for variant in variants))
 
 
 @handle_class
@@ -142,7 +145,8 @@ class Kernel(_core.KernelBase, HandleWithProperties):
     """kernel(*arguments, size=, local=, queue=) queues a launch of exactly `size` work-items.
 
     Numbers are converted to their parameters' types. local= is the work-group size, and grid= counts work-groups in
-    place of size=. The other options are offset=, shared_bytes= and round_up=.
+    place of size=. The other options are offset=, shared_bytes= and round_up=. CUDA's own code also takes cluster=,
+    cooperative=, and grid="max" for as many work-groups as run at once.
 
     A launch on PyTorch's or CuPy's tensors goes on their current stream. queue= also takes such a library's stream.
     """
@@ -156,6 +160,12 @@ class Kernel(_core.KernelBase, HandleWithProperties):
     def signature(self) -> Signature:
         """Its name and parameters."""
         return _signatures(self)[0]
+
+    def resident_groups(self, local: Any, shared_bytes: int = 0, cluster: Any = None) -> int:
+        """On CUDA, how many work-groups of that size the device runs at once: the largest cooperative grid."""
+        return _core.resident_groups(
+            self, {"grid": "max", "local": local, "shared_bytes": shared_bytes, "cluster": cluster}
+        )
 
     def __repr__(self) -> str:
         return f"<gpushim.Kernel {self.name} on {self.device.id}>"

@@ -194,6 +194,7 @@ PyObject* view_rows(CallScope& scope, Args args);
 
 // ---- launches.cpp
 PyObject* launch(PyObject* kernel, PyObject* arguments, PyObject* keywords);
+PyObject* resident_groups(CallScope& scope, Args args);
 PyObject* graph_launch(CallScope& scope, Args args);
 PyObject* graph_set_argument(CallScope& scope, Args args);
 

@@ -151,12 +151,17 @@ PyObject* code_bytes(CallScope& scope, Args args) {
 }
 
 PyObject* code_pack(CallScope& scope, Args args) {
-  if (args.size() < 2) refuse_type("expected code, its targets and its variants");
+  if (args.size() < 3 || !PyTuple_Check(args[2])) refuse_type("expected code, its targets, more code and the variants");
   auto* code = argument_as<gpushim_code*>(scope, args[0]);
-  const Args listed = args.subspan(2);
+  const Args listed = args.subspan(3);
+  const auto more_count = size_t(PyTuple_Size(args[2]));
+  auto* more = scope.scratch<gpushim_code*>(more_count);
+  for (size_t at = 0; at < more_count; ++at)
+    more[at] = argument_as<gpushim_code*>(scope, PyTuple_GetItem(args[2], Py_ssize_t(at)));
   auto* variants = scope.scratch<const gpushim_build_options*>(listed.size());
   for (size_t at = 0; at < listed.size(); ++at) variants[at] = options_of(scope, listed[at]);
-  const gpushim_pack_options options{sizeof options, 0, text_of(scope, args[1]), variants, listed.size()};
+  const gpushim_pack_options options{sizeof options, 0,         text_of(scope, args[1]), variants, listed.size(),
+                                     more,           more_count};
   gpushim_code* bundle = nullptr;
   call([&] { return gpushim_code_pack(code, &options, &bundle); });
   return result_of(bundle);
@@ -188,6 +193,7 @@ PyMethodDef* functions() {
       OWN(code_pack), OWN(graph_launch), OWN(graph_set_argument), OWN(new_array), OWN(compute_contiguous),
       OWN(array_compute), OWN(array_result), OWN(reduce_whole), OWN(queue_wait), OWN(event_wait), OWN(event_on_done),
       OWN(allocate_numbers), OWN(view_rows), OWN(import_dlpack), OWN(export_dlpack), OWN(buffer_wrap), OWN(release_owners),
+      OWN(resident_groups),
       definition_of<wrapped<array_buffer_view, Returns::status>>("array_buffer_view"),
       definition_of<writing<write_from_address, 1>>("buffer_write"),
       definition_of<wrapped<read_to_address, Returns::status>>("buffer_read"),

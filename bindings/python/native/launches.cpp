@@ -13,19 +13,21 @@ struct Keywords {
   Keywords(CallScope& scope, PyObject* given);
 
   PyObject *size = Py_None, *local = Py_None, *queue = Py_None, *grid = Py_None, *offset = Py_None;
-  PyObject *shared_bytes = Py_None, *round_up = Py_None;
+  PyObject *shared_bytes = Py_None, *round_up = Py_None, *cluster = Py_None, *cooperative = Py_None;
 };
 
 Keywords::Keywords(CallScope& scope, PyObject* given) {
   using Known = std::pair<PyObject*, PyObject * Keywords::*>;
   const auto named = PyUnicode_InternFromString;
-  static const std::array<Known, 7> kKnown{{{named("size"), &Keywords::size},
+  static const std::array<Known, 9> kKnown{{{named("size"), &Keywords::size},
                                             {named("local"), &Keywords::local},
                                             {named("queue"), &Keywords::queue},
                                             {named("grid"), &Keywords::grid},
                                             {named("offset"), &Keywords::offset},
                                             {named("shared_bytes"), &Keywords::shared_bytes},
-                                            {named("round_up"), &Keywords::round_up}}};
+                                            {named("round_up"), &Keywords::round_up},
+                                            {named("cluster"), &Keywords::cluster},
+                                            {named("cooperative"), &Keywords::cooperative}}};
   PyObject *name = nullptr, *value = nullptr;
   for (Py_ssize_t at = 0; given != nullptr && PyDict_Next(given, &at, &name, &value) != 0;) {
     // A keyword in the program's source is interned, so comparing pointers nearly always finds it.
@@ -57,18 +59,27 @@ uint16_t read_sizes(CallScope& scope, PyObject* given, uint64_t* sizes, uint64_t
   return uint16_t(count);
 }
 
+bool is_set(PyObject* option) {
+  const int truth = option != Py_None ? PyObject_IsTrue(option) : 0;
+  if (truth < 0) throw PythonError();
+  return truth != 0;
+}
+
 gpushim_range range_of(CallScope& scope, const Keywords& given) {
   const bool is_grid = given.grid != Py_None;
   if (is_grid == (given.size != Py_None))
     refuse_type("a launch takes either size=, which counts work-items, or grid=, which counts work-groups");
+  const bool is_largest =
+      is_grid && PyUnicode_Check(given.grid) && PyUnicode_CompareWithASCIIString(given.grid, "max") == 0;
   gpushim_range range = gpushim_range_1d(0);
+  const uint16_t axes = is_largest ? 1 : read_sizes(scope, is_grid ? given.grid : given.size, range.global, 1);
   range.dimensions =
-      std::max({read_sizes(scope, is_grid ? given.grid : given.size, range.global, 1),
-                read_sizes(scope, given.local, range.local, 1), read_sizes(scope, given.offset, range.offset, 0)});
+      std::max({axes, read_sizes(scope, given.local, range.local, 1), read_sizes(scope, given.offset, range.offset, 0),
+                read_sizes(scope, given.cluster, range.cluster, 1)});
   if (given.shared_bytes != Py_None) range.shared_bytes = size_of(scope, given.shared_bytes);
-  const int rounds_up = given.round_up != Py_None ? PyObject_IsTrue(given.round_up) : 0;
-  if (rounds_up < 0) throw PythonError();
-  range.flags = uint16_t((is_grid ? GPUSHIM_RANGE_GRID : 0) | (rounds_up != 0 ? GPUSHIM_RANGE_ROUND_UP : 0));
+  if (is_grid) range.flags |= is_largest ? GPUSHIM_RANGE_LARGEST_GRID : GPUSHIM_RANGE_GRID;
+  if (is_set(given.round_up)) range.flags |= GPUSHIM_RANGE_ROUND_UP;
+  if (is_set(given.cooperative)) range.flags |= GPUSHIM_RANGE_COOPERATIVE;
   return range;
 }
 
@@ -269,6 +280,15 @@ PyObject* launch(PyObject* kernel, PyObject* arguments, PyObject* keywords) {
     Launch(scope, kernel, arguments, Keywords(scope, keywords)).run();
     Py_RETURN_NONE;
   });
+}
+
+PyObject* resident_groups(CallScope& scope, Args args) {
+  require_count(args, 2);
+  auto* kernel = static_cast<gpushim_kernel*>(handle_of(args[0], registry.kernel));
+  const gpushim_range range = range_of(scope, Keywords(scope, args[1]));
+  uint64_t count = 0;
+  call([&] { return gpushim_kernel_resident_groups(kernel, &range, &count); });
+  return PyLong_FromUnsignedLongLong(count);
 }
 
 PyObject* graph_launch(CallScope& scope, Args args) {

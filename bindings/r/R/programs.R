@@ -46,9 +46,10 @@ gpu_load <- function(code, device = NULL, ...) {
 
 gpu_load_file <- function(path, device = NULL, ...) gpu_load(gpu_code_file(path), device, ...)
 
-gpu_pack <- function(code, targets = character(), variants = list()) {
+gpu_pack <- function(code, targets = character(), variants = list(), more = list()) {
   variants <- lapply(variants, function(options) do.call(build_options, options))
-  .External(C_pack, gpu_code(code), paste(targets, collapse = ","), variants)
+  more <- lapply(if (is.list(more)) more else list(more), gpu_code)
+  .External(C_pack, gpu_code(code), paste(targets, collapse = ","), variants, more)
 }
 
 signatures <- function(x) {
@@ -82,5 +83,9 @@ gpu_variable <- function(program, name, type) {
 gpu_local <- function(bytes) structure(list(bytes), class = "gpu_local")
 
 gpu_null <- function() structure(list(), class = "gpu_null")
+
+gpu_resident_groups <- function(kernel, local, shared_bytes = 0, cluster = NULL) {
+  .External(C_resident_groups, kernel, grid = "max", local = local, shared_bytes = shared_bytes, cluster = cluster)
+}
 
 gpu_launch <- function(kernel, ...) invisible(.External(C_launch, kernel, ...))

@@ -7,6 +7,7 @@
 \alias{gpu_signatures}
 \alias{gpu_variable}
 \alias{gpu_launch}
+\alias{gpu_resident_groups}
 \alias{gpu_local}
 \alias{gpu_null}
 \title{Load and Launch Kernels}
@@ -18,10 +19,11 @@ gpu_load(code, device = NULL, ...)
 gpu_load_file(path, device = NULL, ...)
 gpu_code(code, name = NULL, kind = "detect")
 gpu_code_file(path, kind = "detect")
-gpu_pack(code, targets = character(), variants = list())
+gpu_pack(code, targets = character(), variants = list(), more = list())
 gpu_signatures(x)
 gpu_variable(program, name, type)
 gpu_launch(kernel, ...)
+gpu_resident_groups(kernel, local, shared_bytes = 0, cluster = NULL)
 gpu_local(bytes)
 gpu_null()
 }
@@ -33,7 +35,9 @@ gpu_null()
   \item{path}{a file, whose folder is searched for what it includes.}
   \item{name}{the code's name in messages, or the name of a CUDA module's variable.}
   \item{kind}{\code{"ptx"}, \code{"cubin"}, \code{"fatbin"}, \code{"opencl_c"}, \code{"cuda_cpp"} or \code{"bundle"}, if it cannot be detected from the content.}
-  \item{targets}{some of \code{"ptx"}, \code{"x86-64"}, \code{"x86-64-avx2"} and \code{"aarch64"}; by default all.}
+  \item{targets}{some of \code{"ptx"}, \code{"x86-64"}, \code{"x86-64-avx2"} and \code{"aarch64"}, and for CUDA C++ such as \code{"sm_90a"}; by default all.}
+  \item{more}{a list of other code for the same bundle, such as the CUDA C++ twin of OpenCL C.}
+  \item{local, shared_bytes, cluster}{as for a launch.}
   \item{variants}{a list of options for each variant.}
   \item{x}{a program, a kernel, or code that is PTX or a bundle.}
   \item{program}{a program from \code{gpu_load}.}
@@ -45,7 +49,10 @@ gpu_null()
 A launch needs \code{size} or \code{grid}.
 \describe{
   \item{\code{size}, \code{local}}{the number of work-items along 1 to 3 axes, and the work-group size. An axis that either leaves out is 1.}
-  \item{\code{grid}}{in place of \code{size}, the number of work-groups.}
+  \item{\code{grid}}{in place of \code{size}, the number of work-groups. For CUDA's own code, \code{"max"} is as many as run at once,
+    which \code{gpu_resident_groups} counts.}
+  \item{\code{cluster}}{for CUDA's own code, the work-groups in a cluster.}
+  \item{\code{cooperative}}{for CUDA's own code, whether all work-groups must run at once.}
   \item{\code{offset}}{added to OpenCL C's global ids. An axis that is left out is 0.}
   \item{\code{shared_bytes}}{CUDA's dynamic shared memory.}
   \item{\code{round_up}}{whether to round \code{size} up to a multiple of \code{local}.}

@@ -82,6 +82,7 @@ SEXP vector_mark_volatile(SEXP rest);
 // launches.cpp
 const gpushim_build_options* options_of(SEXP list);
 SEXP pack(SEXP rest);
+SEXP resident_groups(SEXP rest);
 SEXP launch(SEXP rest);
 SEXP graph_launch(SEXP rest);
 SEXP graph_set_argument(SEXP rest);

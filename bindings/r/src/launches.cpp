@@ -21,10 +21,15 @@ const char* const* texts_of(SEXP x, uint64_t& count) {
 struct LaunchOptions {
   void take(SEXP name, SEXP value) {
     static const std::pair<SEXP, SEXP LaunchOptions::*> places[]{
-        {Rf_install("size"), &LaunchOptions::size},        {Rf_install("local"), &LaunchOptions::local},
-        {Rf_install("queue"), &LaunchOptions::queue},      {Rf_install("grid"), &LaunchOptions::grid},
-        {Rf_install("offset"), &LaunchOptions::offset},    {Rf_install("shared_bytes"), &LaunchOptions::shared_bytes},
-        {Rf_install("round_up"), &LaunchOptions::round_up}};
+        {Rf_install("size"), &LaunchOptions::size},
+        {Rf_install("local"), &LaunchOptions::local},
+        {Rf_install("queue"), &LaunchOptions::queue},
+        {Rf_install("grid"), &LaunchOptions::grid},
+        {Rf_install("offset"), &LaunchOptions::offset},
+        {Rf_install("shared_bytes"), &LaunchOptions::shared_bytes},
+        {Rf_install("round_up"), &LaunchOptions::round_up},
+        {Rf_install("cluster"), &LaunchOptions::cluster},
+        {Rf_install("cooperative"), &LaunchOptions::cooperative}};
     for (const auto& [known, place] : places) {
       if (known != name) continue;
       if (this->*place != R_NilValue) fail("a launch was given the same option twice");
@@ -37,33 +42,41 @@ struct LaunchOptions {
   gpushim_range range() const;
 
   SEXP size = R_NilValue, local = size, queue = size, grid = size, offset = size, shared_bytes = size, round_up = size;
+  SEXP cluster = size, cooperative = size;
 };
 
 uint64_t size_along(SEXP sizes, R_xlen_t axis, uint64_t left_out) {
   return axis < Rf_xlength(sizes) ? size_of(sizes, axis) : left_out;
 }
 
+bool is_set(SEXP option, const char* refusal) {
+  if (option != R_NilValue && Rf_asLogical(option) == NA_LOGICAL) fail(refusal);
+  return Rf_asLogical(option) == TRUE;
+}
+
 gpushim_range LaunchOptions::range() const {
   if ((size == R_NilValue) == (grid == R_NilValue)) fail("a launch takes either `size` or `grid`");
   SEXP global = size != R_NilValue ? size : grid;
+  const bool is_largest = Rf_isString(grid) && Rf_xlength(grid) == 1 && std::strcmp(text_of(grid), "max") == 0;
   R_xlen_t axes = 0;
-  for (SEXP given : {global, local, offset}) {
+  for (SEXP given : {global, local, offset, cluster}) {
     if (given == R_NilValue) continue;
     const R_xlen_t length = Rf_xlength(given);
-    if (length < 1 || length > 3) fail("`size`, `grid`, `local` and `offset` must each have 1 to 3 numbers");
+    if (length < 1 || length > 3) fail("`size`, `grid`, `local`, `offset` and `cluster` must each have 1 to 3 numbers");
     axes = std::max(axes, length);
   }
-  if (round_up != R_NilValue && Rf_asLogical(round_up) == NA_LOGICAL) fail("`round_up` must be TRUE or FALSE");
   gpushim_range range = gpushim_range_1d(0);
   range.dimensions = uint16_t(axes);
   for (R_xlen_t axis = 0; axis < axes; ++axis) {
-    range.global[axis] = size_along(global, axis, 1);
+    range.global[axis] = is_largest ? 0 : size_along(global, axis, 1);
     range.local[axis] = local != R_NilValue ? size_along(local, axis, 1) : 0;
+    range.cluster[axis] = cluster != R_NilValue ? size_along(cluster, axis, 1) : 0;
     range.offset[axis] = size_along(offset, axis, 0);
   }
   range.shared_bytes = shared_bytes != R_NilValue ? size_of(shared_bytes) : 0;
-  range.flags = uint16_t((grid != R_NilValue ? GPUSHIM_RANGE_GRID : 0) |
-                         (Rf_asLogical(round_up) == TRUE ? GPUSHIM_RANGE_ROUND_UP : 0));
+  if (grid != R_NilValue) range.flags |= is_largest ? GPUSHIM_RANGE_LARGEST_GRID : GPUSHIM_RANGE_GRID;
+  if (is_set(round_up, "`round_up` must be TRUE or FALSE")) range.flags |= GPUSHIM_RANGE_ROUND_UP;
+  if (is_set(cooperative, "`cooperative` must be TRUE or FALSE")) range.flags |= GPUSHIM_RANGE_COOPERATIVE;
   return range;
 }
 
@@ -139,13 +152,28 @@ const gpushim_build_options* options_of(SEXP list) {
   return &options;
 }
 
+SEXP resident_groups(SEXP rest) {
+  auto* kernel = handle<gpushim_kernel>(next(rest));
+  LaunchOptions options;
+  for (; rest != R_NilValue; rest = CDR(rest)) options.take(TAG(rest), CAR(rest));
+  const gpushim_range range = options.range();
+  uint64_t count = 0;
+  check(gpushim_kernel_resident_groups(kernel, &range, &count));
+  return Rf_ScalarReal(double(count));
+}
+
 SEXP pack(SEXP rest) {
   auto* code = handle<gpushim_code>(next(rest));
   const char* targets = text_of(next(rest));
   SEXP given = next(rest);
   auto* variants = scratch<const gpushim_build_options*>(Rf_xlength(given));
   for (R_xlen_t index = 0; index < Rf_xlength(given); ++index) variants[index] = options_of(VECTOR_ELT(given, index));
-  const gpushim_pack_options options{sizeof options, 0, targets, variants, uint64_t(Rf_xlength(given))};
+  SEXP others = next(rest);
+  auto* more = scratch<gpushim_code*>(Rf_xlength(others));
+  for (R_xlen_t index = 0; index < Rf_xlength(others); ++index)
+    more[index] = handle<gpushim_code>(VECTOR_ELT(others, index));
+  const gpushim_pack_options options{
+      sizeof options, 0, targets, variants, uint64_t(Rf_xlength(given)), more, uint64_t(Rf_xlength(others))};
   gpushim_code* bundle = nullptr;
   check(gpushim_code_pack(code, &options, &bundle));
   PROTECT(adopt(bundle, "gpu_code"));

@@ -184,7 +184,7 @@ extern "C" attribute_visible void R_init_gpushim(DllInfo* library) {
       {"wait", untyped(routine<in_new_epoch<binding::wait>>), -1},
       {"queue_after", untyped(routine<in_new_epoch<wrapped<gpushim_queue_after>>>), -1},
       {"graph_replay", untyped(routine<in_new_epoch<wrapped<gpushim_graph_replay>>>), -1},
-      OWN(device_list), OWN(read_tensor), OWN(write_tensor), OWN(compute), OWN(pack), OWN(launch),
+      OWN(device_list), OWN(read_tensor), OWN(write_tensor), OWN(compute), OWN(pack), OWN(launch), OWN(resident_groups),
       OWN(vector_values), OWN(vector_tensor), OWN(vector_mark_volatile),
       QUICK(vector_new), QUICK(vector_type), QUICK(vector_buffer), QUICK(vector_was_written), QUICK(header_constant),
       OWN(graph_launch), OWN(graph_set_argument),

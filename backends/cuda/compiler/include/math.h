@@ -62,12 +62,12 @@ GPUSHIM_NUMBER(double)
     return ::name(Real(x));                                                  \
   }                                                                          \
   GPUSHIM_PLAIN(name)
-#define GPUSHIM_BINARY(name)                                                                                      \
-  template <class T, class U, class Real = typename gpushim_math::as_double<T>::type,                             \
-            class = typename gpushim_math::as_double<U>::type>                                                    \
-  __device__ Real name(T x, U y) {                                                                                \
-    return ::name(Real(x), Real(y));                                                                              \
-  }                                                                                                               \
+#define GPUSHIM_BINARY(name)                                                          \
+  template <class T, class U, class Real = typename gpushim_math::as_double<T>::type, \
+            class = typename gpushim_math::as_double<U>::type>                        \
+  __device__ Real name(T x, U y) {                                                    \
+    return ::name(Real(x), Real(y));                                                  \
+  }                                                                                   \
   GPUSHIM_PLAIN(name)
 
 // clang-format off

@@ -23,7 +23,8 @@ public final class Code extends Handle {
 
   private static final Struct PACK_OPTIONS = Header.sizedStruct("gpushim_pack_options");
   private static final Field TARGETS = PACK_OPTIONS.field("targets"), VARIANTS = PACK_OPTIONS.field("variants"),
-                             VARIANT_COUNT = PACK_OPTIONS.field("variant_count");
+                             VARIANT_COUNT = PACK_OPTIONS.field("variant_count"), MORE = PACK_OPTIONS.field("more"),
+                             MORE_COUNT = PACK_OPTIONS.field("more_count");
 
   private Code(long address) {
     super(address);
@@ -70,14 +71,20 @@ public final class Code extends Handle {
   }
 
   /**
-   * Packs this OpenCL C into a bundle, which runs without a compiler. {@code targets} is a list such as "ptx,x86-64",
+   * Packs this code into a bundle, which runs without a compiler. {@code targets} is a list such as "ptx,x86-64",
    * or "" for all.
    */
   public Code pack(String targets, BuildOptions... variants) {
+    return packWith(List.of(), targets, variants);
+  }
+
+  /** Like {@link #pack}, with other code in the same bundle, such as the CUDA C++ twin of this OpenCL C. */
+  public Code packWith(List<Code> more, String targets, BuildOptions... variants) {
     try (CallFrame frame = CallFrame.open()) {
       long pointers = frame.pointers(List.of(variants), variant -> variant.marshal(frame));
       NativeBlock options = frame.struct(PACK_OPTIONS).put(TARGETS, frame.text(targets));
       options.put(VARIANTS, pointers).put(VARIANT_COUNT, variants.length);
+      options.put(MORE, frame.pointers(more, frame::use)).put(MORE_COUNT, more.size());
       return new Code(frame.get(NativeFunction.CODE_PACK, frame.use(this), options.address));
     }
   }

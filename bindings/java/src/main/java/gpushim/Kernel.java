@@ -8,16 +8,10 @@ import java.util.Map;
  * Threads may share it.
  */
 public final class Kernel extends Handle {
-  private final boolean isOpenClC;
   private volatile Signature signature;
 
-  Kernel(long address, boolean isOpenClC) {
+  Kernel(long address) {
     super(address);
-    this.isOpenClC = isOpenClC;
-  }
-
-  boolean isOpenClC() {
-    return isOpenClC;
   }
 
   public Device device() {
@@ -39,6 +33,13 @@ public final class Kernel extends Handle {
   public Map<String, Object> properties() {
     try (CallFrame frame = CallFrame.open()) {
       return PropertyReader.properties(frame, frame.use(this));
+    }
+  }
+
+  /** On CUDA, how many of the range's work-groups the device runs at once. The global size is ignored. */
+  public long residentGroups(Range range) {
+    try (CallFrame frame = CallFrame.open()) {
+      return frame.get(NativeFunction.KERNEL_RESIDENT_GROUPS, frame.use(this), range.marshal(frame));
     }
   }
 

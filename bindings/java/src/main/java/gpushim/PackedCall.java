@@ -94,9 +94,9 @@ final class PackedCall {
   private int lastPointer() {
     for (int position = parameters.size() - 1; position >= 0; --position) {
       Signature.Parameter one = parameters.get(position);
-      // Compiled code does not tell a pointer from another 64-bit word.
-      boolean isWord =
-          !kernel.isOpenClC() && one.size() == Long.BYTES && (one.type() == Type.U64 || one.type() == Type.UNKNOWN);
+      // Compiled code does not tell a pointer from another 64-bit word. Its types are such as ".u64", or have no name.
+      boolean isCompiled = one.typeName().isEmpty() || one.typeName().startsWith(".");
+      boolean isWord = isCompiled && one.size() == Long.BYTES && (one.type() == Type.U64 || one.type() == Type.UNKNOWN);
       if (one.type() == Type.BUFFER || isWord) return position;
     }
     throw GpushimException.invalid(kernel.signature().name() + " has no pointer to return a result through");

@@ -5,11 +5,8 @@ import java.util.List;
 
 /** Code that is built for a device. Its kernels stay valid after it is closed. */
 public final class Program extends Handle {
-  private final boolean isOpenClC;
-
-  private Program(long address, Code.Kind kind) {
+  private Program(long address) {
     super(address);
-    isOpenClC = kind == Code.Kind.OPENCL_C || kind == Code.Kind.BUNDLE;
   }
 
   /** Builds a file for the best device that can run it. */
@@ -30,9 +27,8 @@ public final class Program extends Handle {
   public static Program load(Code code, BuildOptions options) {
     try (CallFrame frame = CallFrame.open()) {
       long source = frame.use(code);
-      Code.Kind kind = code.kind();
       return new Program(
-          frame.get(NativeFunction.PROGRAM_BUILD, options.deviceAddress(), source, options.marshal(frame)), kind);
+          frame.get(NativeFunction.PROGRAM_BUILD, options.deviceAddress(), source, options.marshal(frame)));
     }
   }
 
@@ -54,7 +50,7 @@ public final class Program extends Handle {
   /** Finds a kernel by its symbol or its C++ name. */
   public Kernel kernel(String name) {
     try (CallFrame frame = CallFrame.open()) {
-      return new Kernel(frame.get(NativeFunction.PROGRAM_KERNEL, frame.use(this), frame.text(name)), isOpenClC);
+      return new Kernel(frame.get(NativeFunction.PROGRAM_KERNEL, frame.use(this), frame.text(name)));
     }
   }
 
