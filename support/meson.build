@@ -1,5 +1,5 @@
 system = windows ? 'windows' : 'posix'
-cold_sources += files('cache.cpp', 'demangle.cpp', 'error.cpp', 'files.cpp', 'settings.cpp', 'text.cpp')
+cold_sources += files('cache.cpp', 'demangle.cpp', 'error.cpp', 'files.cpp', 'inflate.cpp', 'settings.cpp', 'text.cpp')
 cold_sources += files('os/console.cpp', 'os/processor.cpp', 'os/temp_dir.cpp', f'os/child_process_@system@.cpp',
   f'os/machine_@system@.cpp', f'os/private_folder_@system@.cpp', f'os/process_@system@.cpp',
   f'os/shared_file_@system@.cpp')

@@ -81,7 +81,7 @@ class Compilation {
     const Flags flags =
         front_end_flags() + split_flags("-c -include opencl-c.h -Xclang -disable-llvm-passes " + define);
     return cache::find_or_make(cache::key_of({"built-in library", compiler_identity(), define}),
-                               [&] { return run_clang(flags, "library.cl", kBuiltins); });
+                               [&] { return run_clang(flags, "library.cl", inflate_all(kBuiltins)); });
   }
 
   // Where both libraries define a function, the first one wins, so gpushim's built-ins replace libclc's.

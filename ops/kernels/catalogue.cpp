@@ -266,6 +266,12 @@ KernelSource opencl_source(const KernelId& id, const Tuning& tuning) {
   return source;
 }
 
-std::string_view ptx_source(const KernelId& id) { return embedded_section(kPtx, kernel_name(id)); }
+std::string ptx_source(const KernelId& id) {
+  const std::string name = kernel_name(id);
+  for (const CompressedSection& section : kPtx) {
+    if (name == section.name) return inflate(section.stream);
+  }
+  fail(Status::internal_error, "{} was not built into gpushim", name);
+}
 
 }  // namespace shim::ops::catalogue

@@ -77,7 +77,7 @@ KernelSource opencl_source(const KernelId& id, const Tuning& tuning);
 
 // The kernel's module in kernels.ptx, which scripts/generate-ptx compiles from opencl_source(). Its entry takes the
 // extra argument that kernels/cross/entry_points/ptx_entry.ll describes.
-std::string_view ptx_source(const KernelId& id);
+std::string ptx_source(const KernelId& id);
 
 // In the embedded texts, each file or module starts with this, its name, and a line break.
 inline constexpr std::string_view kSectionMarker = "//// ";

@@ -24,7 +24,7 @@ KernelSource opencl_source_for(const Device& device, const KernelId& id, const T
 Ref<runtime::Kernel> compile(Device& device, const KernelId& id, const Tuning& tuning) {
   const bool takes_ptx = device.descriptor.code_kinds.contains(CodeKind::ptx);
   const KernelSource source =
-      takes_ptx ? KernelSource{std::string(catalogue::ptx_source(id)), {}} : opencl_source_for(device, id, tuning);
+      takes_ptx ? KernelSource{catalogue::ptx_source(id), {}} : opencl_source_for(device, id, tuning);
   const auto code = std::make_shared<const Code>(
       Code::from_bytes(source.text, kernel_name(id), takes_ptx ? CodeKind::ptx : CodeKind::opencl_c));
   const auto program = runtime::Program::build(&device, "", code, source.options);

@@ -10,17 +10,37 @@ write_text <- function(text, path) {
   writeLines(text, path, useBytes = TRUE)
 }
 
-embed <- function(name, text, path) {
-  parts <- strsplit(read_text("core/embedded/text.hpp.in"), "@(NAME|TEXT)@")[[1]]
-  write_text(paste0(parts[1], name, parts[2], text, parts[3]), path)
+# Fills in a template, which has @NAME@ and then one more field.
+embed <- function(name, value, path, template = "text.hpp.in") {
+  parts <- strsplit(read_text(file.path("core/embedded", template)), "@[A-Z]+@")[[1]]
+  write_text(paste0(parts[1], name, parts[2], value, parts[3]), path)
 }
 
-# Each line of texts.txt is a constant's name, a folder, and the files whose text the constant holds.
-for (words in strsplit(strsplit(gsub("\n  ", " ", read_text("core/embedded/texts.txt")), "\n")[[1]], ":? ")) {
-  files <- words[-(1:2)]
-  texts <- vapply(file.path("core", words[2], files), read_text, "")
-  if (length(files) > 1) texts <- paste0("//// ", files, "\n", texts)
-  embed(words[1], paste(texts, collapse = ""), sprintf("generated/embedded/%s.hpp", words[1]))
+# Each entry of a list is a constant's name, a folder, and the files whose text the constant holds.
+read_entries <- function(list_name) {
+  lines <- strsplit(gsub("\n  ", " ", read_text(file.path("core/embedded", list_name))), "\n")[[1]]
+  lapply(strsplit(lines, ":? "), function(words) {
+    files <- words[-(1:2)]
+    texts <- vapply(file.path("core", words[2], files), read_text, "")
+    list(name = words[1], files = files, texts = texts, header = sprintf("generated/embedded/%s.hpp", words[1]))
+  })
+}
+
+# One CompressedSection of support/compressed_text.hpp. What memCompress() calls gzip is the zlib format.
+section_initializer <- function(lines) {
+  name <- if (startsWith(lines[1], "//// ")) substring(lines[1], 6) else ""
+  stream <- memCompress(charToRaw(paste0(lines, "\n", collapse = "")), "gzip")
+  sprintf("{\"%s\", {\"%s\", %d}},\n", name, paste0("\\x", stream, collapse = ""), length(stream))
+}
+
+for (entry in read_entries("texts.txt")) {
+  texts <- if (length(entry$files) > 1) paste0("//// ", entry$files, "\n", entry$texts) else entry$texts
+  embed(entry$name, paste(texts, collapse = ""), entry$header)
+}
+for (entry in read_entries("compressed_texts.txt")) {
+  lines <- strsplit(paste(entry$texts, collapse = ""), "\n", fixed = TRUE, useBytes = TRUE)[[1]]
+  sections <- vapply(split(lines, cumsum(startsWith(lines, "//// "))), section_initializer, "")
+  embed(entry$name, paste(sections, collapse = ""), entry$header, "compressed_text.hpp.in")
 }
 sums <- tools::md5sum(list.files("core/kernels", recursive = TRUE, full.names = TRUE))
 embed("kFingerprint", paste(c(version, sums), collapse = ""), "generated/kernels/cross/fingerprint.hpp")

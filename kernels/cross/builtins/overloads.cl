@@ -1,5 +1,5 @@
 // Macros that define a built-in function for every type and vector width.
-// The files of this folder are joined into one source, in the order of embedded/texts.txt, so they need no #include.
+// This folder is joined into one source, in the order of embedded/compressed_texts.txt, so its files need no #include.
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 
 // BUILTIN is for a function of OpenCL C, and INTERNAL for one that only these files call.
