@@ -10,6 +10,7 @@
 #include <initializer_list>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -96,14 +97,29 @@ class Entry {
   void* redirect(void* address) const { return std::exchange(address_, address); }
 
  protected:
-  void trace_call(std::initializer_list<TracedValue> arguments, TracedValue result, uint64_t start) const noexcept;
-  const char* source() const { return api_->source; }
+  // Surrounds one call: it holds the driver's lock if there is one, and times the call if the trace is on. Its
+  // functions are out of line, so that the hundred or so signatures share one copy of them.
+  class CallScope {
+   public:
+    explicit CallScope(const Entry& entry);
+    ~CallScope();
+    // Call this once the driver has returned. It emits the call's event if the trace is on.
+    void finish(std::initializer_list<TracedValue> arguments, TracedValue result) noexcept;
+
+   private:
+    const Entry& entry_;
+    std::unique_lock<std::recursive_mutex> lock_;
+    uint64_t start_ = 0;
+    std::optional<trace::ScopedDriverCall> traced_call_;  // empty if the trace is off
+  };
 
   mutable void* address_ = nullptr;
   std::recursive_mutex* call_mutex_ = nullptr;  // null unless the driver is not thread-safe
 
  private:
   friend class Resolver;
+  void trace_call(std::initializer_list<TracedValue> arguments, TracedValue result, uint64_t start) const noexcept;
+
   const Api* api_ = nullptr;
   std::shared_ptr<CallDescription> description_;
   std::string symbol_;
@@ -126,25 +142,16 @@ class Function<Result(Parameters...)> : public Entry {
   }
 
  private:
-  [[gnu::noinline]] Result call_locked_or_traced(Parameters... arguments) const {
-    std::unique_lock<std::recursive_mutex> lock;
-    if (call_mutex_ != nullptr) lock = std::unique_lock(*call_mutex_);
-    if (!trace::enabled()) return pointer()(arguments...);
-    const uint64_t start = trace::now();
+  [[gnu::cold, gnu::noinline]] Result call_locked_or_traced(Parameters... arguments) const {
+    CallScope scope(*this);
     if constexpr (std::is_void_v<Result>) {
-      call_driver(arguments...);
-      trace_call({TracedValue(arguments)...}, TracedValue(), start);
+      pointer()(arguments...);
+      scope.finish({TracedValue(arguments)...}, TracedValue());
     } else {
-      const Result result = call_driver(arguments...);
-      trace_call({TracedValue(arguments)...}, TracedValue(result), start);
+      const Result result = pointer()(arguments...);
+      scope.finish({TracedValue(arguments)...}, TracedValue(result));
       return result;
     }
-  }
-
-  // The scope ends before the event is emitted, so that a crash in a trace listener is not blamed on the driver.
-  [[gnu::always_inline]] Result call_driver(Parameters... arguments) const {
-    const trace::ScopedDriverCall scope(source(), symbol().c_str());
-    return pointer()(arguments...);
   }
 };
 

@@ -187,6 +187,23 @@ uint64_t FinishedCall::value_at(size_t position) const {
   trace::emit(event);
 }
 
+[[gnu::noinline]] Entry::CallScope::CallScope(const Entry& entry) : entry_(entry) {
+  if (entry.call_mutex_ != nullptr) lock_ = std::unique_lock(*entry.call_mutex_);
+  if (!trace::enabled()) return;
+  start_ = trace::now();
+  traced_call_.emplace(entry.api_->source, entry.symbol_.c_str());
+}
+
+[[gnu::noinline]] Entry::CallScope::~CallScope() = default;
+
+[[gnu::noinline]] void Entry::CallScope::finish(std::initializer_list<TracedValue> arguments,
+                                                TracedValue result) noexcept {
+  if (!traced_call_) return;
+  // This comes before the event is emitted, so that a crash in a trace listener is not blamed on the driver.
+  traced_call_.reset();
+  entry_.trace_call(arguments, result, start_);
+}
+
 void Entry::trace_call(std::initializer_list<TracedValue> arguments, TracedValue result, uint64_t start) const noexcept
     try {
   const uint64_t duration = trace::now() - start;
