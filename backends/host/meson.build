@@ -1,1 +1,2 @@
-library_sources += files('device.cpp', 'imports.cpp', 'kernel.cpp', 'program.cpp', 'queue.cpp')
+library_sources += files('device.cpp', 'imports.cpp', 'kernel.cpp', 'queue.cpp')
+cold_sources += files('kernel_printf.cpp', 'program.cpp')

@@ -145,7 +145,7 @@ class SummarySink final : public Sink {
   void on_retired(const char* what, uint64_t handle) override { objects_.retire(what, handle); }
 
   // It is one write, so that the summaries of several processes do not mix.
-  void finish() override {
+  [[gnu::cold]] void finish() override {
     std::string text = format("[gpushim] summary of {}\n\n", title_);
     text += time_line(last_end_ - std::min(first_start_, last_end_), "from the first call to the last");
     text += time_line(waiting_.finish().covered, "waiting for a device");
