@@ -1,5 +1,6 @@
 cold_sources += files('code.cpp', 'cross_compiled_code.cpp', 'signature.cpp', 'type.cpp')
-cold_sources += files('cuda/binary.cpp', 'cuda/declared_types.cpp', 'cuda/host_code.cpp', 'cuda/image.cpp',
+cold_sources += files('cuda/binary.cpp', 'cuda/declarations.cpp', 'cuda/declared_types.cpp',
+  'cuda/source_filters.cpp', 'cuda/image.cpp',
   'cuda/target.cpp', 'ptx/debug_info.cpp', 'ptx/parser.cpp')
 cold_sources += files('bundle/bundle.cpp', 'bundle/pack.cpp', 'bundle/sections.cpp', 'bundle/twins.cpp',
   'bundle/variant.cpp')

@@ -65,6 +65,8 @@ std::string as_text(const Signature& signature) {
 
 void print_signatures(const std::vector<Signature>& signatures, bool in_json) {
   if (!in_json) {
+    if (signatures.empty())
+      print_warnings("There are no kernels. A CUDA C++ template is listed once --instantiate names it.");
     for (const Signature& signature : signatures) print(as_text(signature));
     return;
   }

@@ -5,6 +5,7 @@
 
 #include "kernels/ptx/debug_info.hpp"
 #include "kernels/ptx/parser.hpp"
+#include "support/demangle.hpp"
 #include "support/text.hpp"
 
 namespace shim::cuda {
@@ -28,9 +29,13 @@ Type number_type(const TypeSet& types, uint64_t size) {
   return Type::unknown;
 }
 
+// NVRTC 12 gives a type in a namespace, or a template, its mangled name.
+std::string name_of(const DebugEntry& type) { return demangled_name(type.name); }
+
 // CUDA's vectors, such as float4, __half2 and double4_32a, and complex numbers. They are all structs.
 bool is_vector_name(std::string_view name) {
   if (name == "dim3" || name == "__half2" || name == "__nv_bfloat162" || name.starts_with("complex<")) return true;
+  if (contains(name.substr(0, name.find('<') + 1), "::complex<")) return true;
   if (name.ends_with("_16a") || name.ends_with("_32a")) name.remove_suffix(4);
   if (name.size() < 2 || name.back() < '1' || name.back() > '4') return false;
   name.remove_suffix(1);
@@ -82,7 +87,7 @@ class DeclaredTypes {
   }
 
   std::string spelling(const DebugEntry& type) const {
-    if (!type.name.empty()) return type.name;
+    if (!type.name.empty()) return name_of(type);
     const auto qualified = [&](const char* word) {
       const std::string inner = spelling(type_of(type));
       return inner.ends_with('*') ? format("{} {}", inner, word) : format("{} {}", word, inner);
@@ -127,7 +132,7 @@ class DeclaredTypes {
 
     Elements elements = elements_of(type_of(*members.front()));
     const uint64_t number_size = size_of(elements.type);
-    if (is_vector_name(type.name) && number_size != 0) {
+    if (is_vector_name(name_of(type)) && number_size != 0) {
       // CUDA does not pad a vector of three. It is three numbers in a row, and a width of 3 would say otherwise.
       if (type.size != 3 * number_size) elements.width = type.size / number_size;
       elements.alignment = std::min<uint64_t>(largest_alignment, type.name.ends_with("_32a") ? 32 : 16);

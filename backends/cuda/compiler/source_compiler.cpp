@@ -1,5 +1,5 @@
 // A source is first compiled as it is, which suits code that was written for NVRTC. If that fails, it is compiled like
-// nvcc would: with the standard headers included, and without its host functions. The order matters, since code for
+// nvcc would: with the standard headers included, and without its host code. The order matters, since code for
 // NVRTC may declare the standard names itself.
 //
 // The types of the kernels' parameters come from one more run, with debugging information.
@@ -10,7 +10,7 @@
 #include "backends/cuda/compiler/standard_headers.hpp"
 #include "kernels/bundle/compiled_fields.hpp"
 #include "kernels/cuda/declared_types.hpp"
-#include "kernels/cuda/host_code.hpp"
+#include "kernels/cuda/source_filters.hpp"
 #include "kernels/source/digest.hpp"
 #include "support/cache.hpp"
 #include "support/demangle.hpp"
@@ -109,11 +109,13 @@ const Path& SourceCompiler::standard_folder() {
   return standard_folder_->folder;
 }
 
-NvrtcOutput SourceCompiler::run(std::vector<std::string> flags, bool like_nvcc) {
+NvrtcOutput SourceCompiler::run(Source source, std::vector<std::string> flags, bool like_nvcc) {
   // With this flag, a function that has no __device__ is device code too.
   const bool has_host_code = like_nvcc && !has_flag(flags, "-default-device", "--device-as-default-execution-space");
-  Source source = has_host_code ? without_host_functions(source_) : source_;
-  if (has_host_code) flags.emplace_back("-default-device");  // for the methods of structs
+  if (has_host_code) {
+    source = without_host_code(std::move(source), options_.instantiate);
+    flags.emplace_back("-default-device");  // for the methods of structs
+  }
   if (like_nvcc) source.text.insert(0, kImplicitIncludes);
 
   // Ours come before NVIDIA's, which may lie in /usr/include beside the host's. Other code needs no temporary folder.
@@ -123,10 +125,10 @@ NvrtcOutput SourceCompiler::run(std::vector<std::string> flags, bool like_nvcc) 
 }
 
 SourceCompiler::Result SourceCompiler::run_either_way(const std::vector<std::string>& flags) {
-  Result result{run(flags, false), false};
+  Result result{run(source_, flags, false), false};
   if (result.output.status == nvrtc::NVRTC_ERROR_COMPILATION && may_need_nvcc_way_) {
     const std::string first_log = result.output.log;
-    result = {run(flags, true), true};
+    result = {run(source_, flags, true), true};
     may_need_nvcc_way_ = result.output.log != first_log;  // if not, other targets are spared the second run
   }
   const NvrtcOutput& output = result.output;
@@ -157,7 +159,12 @@ void SourceCompiler::add_declared_types(Image& image, Target target, bool like_n
     target.is_ptx = true;
     std::vector<std::string> flags = flags_for(target);
     flags.emplace_back("--device-debug");
-    const auto ask = [&] { return sections::write(declared_signatures(run(flags, like_nvcc).ptx)); };
+    // Without the bodies it is quicker, and avoids NVRTC 12's faults in debugging information for some templates.
+    const auto ask = [&] {
+      NvrtcOutput output = run(without_kernel_bodies(source_), flags, like_nvcc);
+      if (output.status != nvrtc::NVRTC_SUCCESS) output = run(source_, flags, like_nvcc);
+      return sections::write(declared_signatures(output.ptx));
+    };
     try {
       for (Signature& signature : sections::read<std::vector<Signature>>(cached("nvrtc types", flags, ask))) {
         declared_[stable_name(signature.symbol)] = std::move(signature);

@@ -36,7 +36,7 @@ class SourceCompiler {
  private:
   std::vector<std::string> flags_for(const Target& target) const;
   const Path& standard_folder();
-  NvrtcOutput run(std::vector<std::string> flags, bool like_nvcc);
+  NvrtcOutput run(Source source, std::vector<std::string> flags, bool like_nvcc);
   Result run_either_way(const std::vector<std::string>& flags);
   std::string cached(const char* kind, const std::vector<std::string>& flags,
                      const std::function<std::string()>& make) const;

@@ -10,13 +10,12 @@ namespace {
 
 using Headers = std::map<std::string, std::string>;
 
-// What these declare is built into NVRTC, or is of use only to host code. <cuda.h> is the driver API.
+// What these declare is built into NVRTC, or is of use only to host code. <cuda.h> is the driver API. The last
+// line is for CUB before CUDA 12.5, which includes those.
 constexpr std::string_view kEmptyHeaders =
-    "assert.h cassert stdarg.h cstdarg stdbool.h time.h ctime initializer_list new "
-    "cuda.h cuda_profiler_api.h device_functions.h "
-    "chrono exception fstream iomanip iostream map memory mutex numeric random sstream stdexcept string "
-    "thread "
-    "unordered_map vector errno.h sys/time.h unistd.h";
+    "assert.h cassert stdarg.h cstdarg stdbool.h time.h ctime initializer_list new cuda.h cuda_profiler_api.h "
+    "device_functions.h "
+    "iostream memory ostream stdexcept vector";
 
 // A C header, such as stdint.h, is also there as cstdint. A C++ header has no extension, but its file here has one.
 void add_file(Headers& headers, std::string_view file, std::string_view text) {

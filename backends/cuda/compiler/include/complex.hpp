@@ -5,10 +5,10 @@
 #include <math.h>
 
 // It is the less special template, so a call that also finds libcu++'s takes that one.
-#define GPUSHIM_COMPLEX(name)                                      \
-  template <class T, class... Rest>                                \
-  __device__ auto name(const complex<T>& z, const Rest&... rest) { \
-    return ::cuda::std::name(z, rest...);                          \
+#define GPUSHIM_COMPLEX(name)                                                                               \
+  template <class T, class... Rest>                                                                         \
+  __device__ auto name(const complex<T>& z, const Rest&... rest)->decltype(::cuda::std::name(z, rest...)) { \
+    return ::cuda::std::name(z, rest...);                                                                   \
   }
 
 namespace std {

@@ -3,7 +3,8 @@
 #pragma once
 #include <stdlib.h>
 
-#if __CUDACC_VER_MAJOR__ >= 12
+// An older NVRTC cannot make these constant expressions.
+#if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1204
 #define INFINITY __builtin_bit_cast(float, 0x7f800000)
 #define NAN __builtin_bit_cast(float, 0x7fc00000)
 #else

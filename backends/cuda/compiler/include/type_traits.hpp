@@ -32,7 +32,7 @@ GPUSHIM_VALUE(is_const) GPUSHIM_VALUE(is_constructible) GPUSHIM_VALUE(is_convert
 GPUSHIM_VALUE(is_enum) GPUSHIM_VALUE(is_floating_point) GPUSHIM_VALUE(is_fundamental) GPUSHIM_VALUE(is_integral)
 GPUSHIM_VALUE(is_lvalue_reference) GPUSHIM_VALUE(is_pointer) GPUSHIM_VALUE(is_reference) GPUSHIM_VALUE(is_same)
 GPUSHIM_VALUE(is_scalar) GPUSHIM_VALUE(is_signed) GPUSHIM_VALUE(is_standard_layout) GPUSHIM_VALUE(is_trivial)
-GPUSHIM_VALUE(is_trivially_copyable) GPUSHIM_VALUE(is_unsigned) GPUSHIM_VALUE(is_void) GPUSHIM_VALUE(negation)
+GPUSHIM_VALUE(is_trivially_copyable) GPUSHIM_VALUE(is_unsigned) GPUSHIM_VALUE(is_void) GPUSHIM_VALUE(is_volatile) GPUSHIM_VALUE(negation)
 GPUSHIM_VALUE(rank)
 // clang-format on
 }  // namespace std

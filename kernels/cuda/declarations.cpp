@@ -1,0 +1,163 @@
+#include "kernels/cuda/declarations.hpp"
+
+#include <algorithm>
+
+#include "kernels/source/tokenizer.hpp"
+
+namespace shim::cuda {
+namespace {
+
+bool is_small_letter(char letter) { return letter >= 'a' && letter <= 'z'; }
+
+bool is_word(Token token) {
+  return token[0] == '_' || is_small_letter(token[0]) || (token[0] >= 'A' && token[0] <= 'Z');
+}
+
+// The parentheses after one of these are not a function's.
+bool takes_parentheses(Token token) {
+  return is_one_of(token, {"__align__", "alignas", "__attribute__", "__declspec", "decltype", "__launch_bounds__",
+                           "__cluster_dims__"});
+}
+
+// The position of the bracket that closes the one at `open`, or of the last token.
+size_t closing_bracket(Tokens code, size_t open) {
+  int depth = 0;
+  for (size_t at = open; at < code.size(); ++at) {
+    if (is_one_of(code[at], {"(", "{", "["})) ++depth;
+    if (is_one_of(code[at], {")", "}", "]"})) --depth;
+    if (depth == 0) return at;
+  }
+  return code.size() - 1;
+}
+
+// Likewise for the < of a template.
+size_t closing_angle(Tokens code, size_t open) {
+  int depth = 0;
+  for (size_t at = open; at < code.size(); ++at) {
+    if (code[at] == "(") at = closing_bracket(code, at);
+    if (code[at] == "<") ++depth;
+    if (code[at] == ">") --depth;
+    if (depth == 0) return at;
+  }
+  return code.size() - 1;
+}
+
+// The position of the ( of a function's parameters, or 0 if this is no function.
+size_t parameter_list(Tokens head) {
+  if (has_any(head, {"typedef", "using"})) return 0;
+  for (size_t at = 1; at < head.size(); ++at) {
+    if (head[at] == "operator") return at + 1;
+    if (head[at] == "=" || head[at] == "[") return 0;
+    if (head[at] != "(") continue;
+    const bool is_function_pointer = at + 1 < head.size() && head[at + 1] == "*";
+    if (!takes_parentheses(head[at - 1])) return at >= 2 && !is_function_pointer ? at : 0;
+    at = closing_bracket(head, at);
+  }
+  return 0;
+}
+
+// For a type or a variable. It errs on the side of too many.
+std::vector<Token> declared_names(Tokens tokens) {
+  std::vector<Token> names;
+  const bool is_enumeration = has_any(tokens.first(std::min<size_t>(tokens.size(), 3)), {"enum"});
+  bool is_in_initializer = false;
+  for (size_t at = 0; at + 1 < tokens.size(); ++at) {
+    if (is_one_of(tokens[at], {"=", ","})) is_in_initializer = tokens[at] == "=";
+    const bool opens_contents = is_one_of(tokens[at], {"{", "["}) && !is_enumeration;
+    if (opens_contents || (is_in_initializer && tokens[at] == "(")) at = closing_bracket(tokens, at);
+    if (at + 1 >= tokens.size() || is_in_initializer || !is_word(tokens[at])) continue;
+    const bool follows_keyword = at > 0 && is_one_of(tokens[at - 1], {"struct", "class", "union", "enum"});
+    const bool ends_declarator = is_one_of(tokens[at + 1], {"=", ";", ",", "[", "{", "}", "("}) ||
+                                 (tokens[at + 1] == ")" && at > 0 && tokens[at - 1] == "*");
+    if (follows_keyword || ends_declarator) names.push_back(tokens[at]);
+    // What a template's arguments mention is not declared here.
+    if (tokens[at + 1] == "<") at = closing_angle(tokens, at + 1);
+  }
+  return names;
+}
+
+// The position of the ;, { or } that ends the head, or of the ) that ends a macro's call.
+size_t end_of_head(Tokens code, size_t start) {
+  for (size_t at = start; at < code.size(); ++at) {
+    if (is_one_of(code[at], {";", "{", "}"})) return at;
+    if (code[at] != "(") continue;
+    // A macro that stands for whole declarations needs no semicolon.
+    const bool is_macro_call = at == start + 1 && looks_like_macro(code[start]);
+    at = closing_bracket(code, at);
+    const bool ends_line = at + 1 < code.size() && std::count(code[at].data(), code[at + 1].data(), '\n') > 0;
+    if (is_macro_call && ends_line && code[at + 1] != "{") return at;
+  }
+  return code.size() - 1;
+}
+
+Declaration first_declaration(Tokens code) {
+  const bool is_template = code.size() > 2 && code[0] == "template" && code[1] == "<";
+  const size_t start = std::min(is_template ? closing_angle(code, 1) + 1 : 0, code.size() - 1);
+  size_t end = end_of_head(code, start);
+  Declaration found;
+  found.head = code.subspan(start, end - start);
+  const Tokens head = found.head;
+  const size_t parameters = parameter_list(head);
+  found.is_function = parameters != 0;
+
+  // A namespace or an `extern "C"` block ends at its opening brace here, so that its contents come next.
+  const bool opens_scope =
+      code[end] == "{" && (head.empty() || has_any(head, {"namespace"}) || head.back().starts_with('"'));
+  const bool is_call = head.size() > 1 && head[1] == "(" && !found.is_function;
+  if (code[end] == "{" && !opens_scope) {
+    const size_t close = closing_bracket(code, end);
+    found.body = code.subspan(end + 1, std::max(close, end + 1) - end - 1);
+    end = close;
+    // A type or an initializer goes on to its semicolon.
+    while (!found.is_function && !is_call && end + 1 < code.size() && code[end] != ";") ++end;
+  }
+  found.whole = code.first(end + 1);
+
+  const bool is_using_directive = head.size() > 1 && head[0] == "using" && head[1] == "namespace";
+  if (opens_scope || is_call || is_using_directive || head.size() < 2 || (code[end] == "}" && !found.is_function)) {
+    found.is_function = false;
+  } else if (found.is_function) {
+    // An explicit specialization has its arguments between the name and the parameters.
+    const Tokens before = head.first(std::min(parameters, head.size()));
+    std::copy_if(before.begin(), before.end(), std::back_inserter(found.names), is_word);
+  } else {
+    found.names = declared_names(found.whole.subspan(start));
+  }
+  return found;
+}
+
+}  // namespace
+
+bool is_one_of(Token token, std::initializer_list<Token> words) {
+  return std::find(words.begin(), words.end(), token) != words.end();
+}
+
+bool has_any(Tokens tokens, std::initializer_list<Token> words) {
+  return std::any_of(tokens.begin(), tokens.end(), [&](Token token) { return is_one_of(token, words); });
+}
+
+bool looks_like_macro(Token token) {
+  return token.size() > 3 && is_word(token) && std::none_of(token.begin(), token.end(), is_small_letter);
+}
+
+TokenizedFile::TokenizedFile(std::string_view text) {
+  bool is_in_directive = false;
+  Tokenizer tokens(text, Tokenizer::Language::c);
+  for (Token token = tokens.next(); !token.empty(); token = tokens.next()) {
+    if (tokens.starts_line()) is_in_directive = token == "#";
+    if (tokens.starts_line() && is_in_directive) directives.emplace_back();
+    std::vector<Token>& list = is_in_directive ? directives.back() : code;
+    list.push_back(token);
+  }
+}
+
+std::vector<Declaration> split_declarations(Tokens code) {
+  std::vector<Declaration> declarations;
+  while (!code.empty()) {
+    declarations.push_back(first_declaration(code));
+    code = code.subspan(declarations.back().whole.size());
+  }
+  return declarations;
+}
+
+}  // namespace shim::cuda
