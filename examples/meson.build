@@ -36,3 +36,21 @@ packed_kernels = custom_target(input: 'kernels/packed.cl', output: 'kernels.c',
   env: {'GPUSHIM_CACHE': meson.project_build_root() / 'cache'})
 executable('packed', 'packed.c', packed_kernels, dependencies: gpushim_static_dep, link_language: 'cpp',
   kwargs: settings)
+
+# twins also has CUDA C++ inside. Packing that needs NVRTC, which is looked for beside the toolkit's headers.
+toolkit = get_option('toolkit_include') == 'auto' ? '/usr/local/cuda' : fs.parent(get_option('toolkit_include'))
+nvrtc = ''
+foreach name : ['lib/libnvrtc.so.12', 'lib64/libnvrtc.so.12', 'lib/libnvrtc.so.13', 'lib64/libnvrtc.so.13']
+  if get_option('toolkit_include') != 'off' and fs.exists(toolkit / name)
+    nvrtc = toolkit / name
+  endif
+endforeach
+if nvrtc == ''
+  message('The example `twins` is left out: it needs NVRTC, in the toolkit that the option toolkit_include names')
+  subdir_done()
+endif
+row_sums = custom_target(input: ['kernels/row_sums.cl', 'kernels/row_sums.cu'], output: 'row_sums.c',
+  command: [command, 'pack', '@INPUT@', '-o', '@OUTPUT@'],
+  env: {'GPUSHIM_CACHE': meson.project_build_root() / 'cache', 'GPUSHIM_NVRTC_LIBRARY': nvrtc})
+executable('twins', 'twins.c', row_sums, dependencies: gpushim_static_dep, link_language: 'cpp',
+  kwargs: settings + {'install': false})

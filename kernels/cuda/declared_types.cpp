@@ -32,16 +32,45 @@ Type number_type(const TypeSet& types, uint64_t size) {
 // NVRTC 12 gives a type in a namespace, or a template, its mangled name.
 std::string name_of(const DebugEntry& type) { return demangled_name(type.name); }
 
-// CUDA's vectors, such as float4, __half2 and double4_32a, and complex numbers. They are all structs.
-bool is_vector_name(std::string_view name) {
-  if (name == "dim3" || name == "__half2" || name == "__nv_bfloat162" || name.starts_with("complex<")) return true;
-  if (contains(name.substr(0, name.find('<') + 1), "::complex<")) return true;
-  if (name.ends_with("_16a") || name.ends_with("_32a")) name.remove_suffix(4);
-  if (name.size() < 2 || name.back() < '1' || name.back() > '4') return false;
-  name.remove_suffix(1);
-  if (name == "float" || name == "double") return true;
-  if (name.starts_with('u')) name.remove_prefix(1);
-  return name == "char" || name == "short" || name == "int" || name == "long" || name == "longlong";
+// `name` is a vector's without its width, or what is between a complex number's brackets.
+Elements number_named(std::string_view name) {
+  constexpr std::pair<std::string_view, Type> kNumbers[] = {
+      {"char", Type::i8},   {"uchar", Type::u8},   {"short", Type::i16},    {"ushort", Type::u16},
+      {"int", Type::i32},   {"uint", Type::u32},   {"longlong", Type::i64}, {"ulonglong", Type::u64},
+      {"float", Type::f32}, {"double", Type::f64}, {"__half", Type::f16}};
+  for (const auto& [known, type] : kNumbers) {
+    if (name == known) return {type, 1, size_of(type)};
+  }
+  if (name == "__nv_bfloat16") return {Type::u16, 1, 2, true};
+  if (name != "long" && name != "ulong") return {};
+  return {number_type(name == "long" ? kSignedTypes : kUnsignedTypes, sizeof(long)), 1,
+          sizeof(long)};  // as on the host
+}
+
+// CUDA's halves, vectors and complex numbers are structs. They are known by name, since the compiler leaves out the
+// members of a struct that is only pointed to. Any other struct has no element type.
+Elements elements_of_struct(std::string_view name) {
+  if (name == "__half" || name == "__nv_bfloat16") return number_named(name);
+  if (name == "dim3") return number_named("uint");
+  uint64_t max_alignment = 16;
+  uint64_t width = 2;
+  const size_t bracket = name.find('<');
+  if (bracket != name.npos) {
+    if (name.substr(0, bracket) != "complex" && !name.substr(0, bracket).ends_with("::complex")) return {};
+    name = name.substr(bracket + 1, name.size() - bracket - 2);
+  } else {
+    if (name.ends_with("_32a")) max_alignment = 32;
+    if (name.ends_with("_16a") || name.ends_with("_32a")) name.remove_suffix(4);
+    if (name.empty() || name.back() < '1' || name.back() > '4') return {};
+    width = uint64_t(name.back() - '0');
+    name.remove_suffix(1);
+  }
+  Elements elements = number_named(name);
+  // CUDA does not pad a vector of three. It is three numbers in a row, and a width of 3 would say otherwise.
+  if (elements.type == Type::unknown || width == 3) return elements;
+  elements.width = width;
+  elements.alignment = std::min(width * elements.alignment, max_alignment);
+  return elements;
 }
 
 class DeclaredTypes {
@@ -115,33 +144,12 @@ class DeclaredTypes {
     const DebugEntry& type = unwrapped(declared);
     if (type.tag == Tag::pointer) return {Type::u64, 1, sizeof(uint64_t)};
     if (type.tag == Tag::enumeration) return {number_type(kSignedTypes, type.size), 1, std::bit_ceil(type.size)};
-    if (type.tag != Tag::base_type) return elements_of_struct(type);
+    if (type.tag != Tag::base_type) return elements_of_struct(name_of(type));
     using Encoding = DebugEntry::Encoding;
     TypeSet kind = kUnsignedTypes;
     if (type.encoding == Encoding::real) kind = kRealTypes;
     if (type.encoding == Encoding::signed_integer || type.encoding == Encoding::signed_char) kind = kSignedTypes;
     return {number_type(kind, type.size), 1, std::bit_ceil(type.size)};
-  }
-
-  Elements elements_of_struct(const DebugEntry& type) const {
-    if (type.name == "__half") return {Type::f16, 1, 2};
-    if (type.name == "__nv_bfloat16") return {Type::u16, 1, 2, true};
-    const std::vector<const DebugEntry*> members = children(type, Tag::member);
-    if (members.empty() || type.size == 0) return {};
-    const uint64_t largest_alignment = uint64_t{1} << std::countr_zero(type.size);
-
-    Elements elements = elements_of(type_of(*members.front()));
-    const uint64_t number_size = size_of(elements.type);
-    if (is_vector_name(name_of(type)) && number_size != 0) {
-      // CUDA does not pad a vector of three. It is three numbers in a row, and a width of 3 would say otherwise.
-      if (type.size != 3 * number_size) elements.width = type.size / number_size;
-      elements.alignment = std::min<uint64_t>(largest_alignment, type.name.ends_with("_32a") ? 32 : 16);
-      return elements;
-    }
-    // DWARF 2 does not record __align__, so this is the least that the struct needs.
-    uint64_t alignment = 1;
-    for (const DebugEntry* member : members) alignment = std::max(alignment, elements_of(type_of(*member)).alignment);
-    return {Type::unknown, 1, std::min(alignment, largest_alignment)};
   }
 
   void describe(const DebugEntry& declared, Parameter& parameter) const {

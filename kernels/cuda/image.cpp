@@ -57,9 +57,12 @@ void refuse_opencl_ptx(const Code& code) {
 // Those are printf's strings, tables for sin, and the constants and tag objects of NVIDIA's headers.
 std::vector<std::string> user_globals(const ptx::Module& module) {
   std::vector<std::string> globals = module.globals;
-  std::erase_if(globals, [](const std::string& symbol) {
-    return symbol.starts_with('$') || symbol.starts_with("__") || contains(symbol, "4cuda3std") ||
-           contains(symbol, "N4cuda") || contains(symbol, "6thrust") || contains(symbol, "18cooperative_groups");
+  constexpr std::string_view kMangledNamespaces[] = {"4cuda3std",  "4cuda3ptx",  "4cuda3__", "__cccl",
+                                                     "3cub17CUB_", "3cub18CUB_", "6thrust",  "18cooperative_groups"};
+  std::erase_if(globals, [&](const std::string& symbol) {
+    const auto is_in_symbol = [&](std::string_view part) { return contains(symbol, part); };
+    return symbol.starts_with('$') || symbol.starts_with("__") ||
+           std::any_of(std::begin(kMangledNamespaces), std::end(kMangledNamespaces), is_in_symbol);
   });
   return globals;
 }

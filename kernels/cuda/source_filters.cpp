@@ -17,7 +17,7 @@ namespace {
 // name stays an error.
 constexpr std::string_view kPrefixesOfHostHeaders =
     "sys/ ctype.h dlfcn.h errno.h fcntl.h getopt.h malloc.h memory.h mpi.h omp.h pthread.h signal.h strings.h unistd.h "
-    "windows.h GL/ cublas cufft.h cusolver cusparse cudnn curand.h nccl.h npp nvtx3/ cuda_gl_interop.h "
+    "windows.h GL/ cublas cusolver cusparse cudnn curand.h nccl.h npp nvtx3/ cuda_gl_interop.h "
     "torch/ ATen/ c10/ pybind11/ thrust/";
 // The C++ headers have no extension. These are the ones that device code can use.
 constexpr std::string_view kDeviceCppHeaders =

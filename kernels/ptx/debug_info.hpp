@@ -14,16 +14,12 @@ struct DebugEntry {
   // The values are DWARF's DW_TAG_ constants.
   enum class Tag : uint64_t {
     array = 0x01,
-    class_type = 0x02,
     enumeration = 0x04,
     parameter = 0x05,
-    member = 0x0d,
     pointer = 0x0f,
     reference = 0x10,
-    structure = 0x13,
     function_type = 0x15,
     type_alias = 0x16,
-    union_type = 0x17,
     base_type = 0x24,
     const_type = 0x26,
     function = 0x2e,

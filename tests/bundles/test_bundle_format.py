@@ -12,7 +12,7 @@ from packing import NO_CLANG, REPORT, SAXPY, pack, report, saxpy_args
 MAGIC = bytes.fromhex("89 47 53 42 0D 0A 1A 0A")
 SECTIONS = slice(24, -8)  # between the header and the checksum
 # The tags whose contents are more sections.
-NESTED = {"SRCE", "VRNT", "INCL", "CODE", "KERN", "SIGN", "PARM"}
+NESTED = {"SRCE", "VRNT", "INCL", "CODE", "KERN", "SIGN", "PARM", "CUDA", "INST"}
 
 
 def number(value):
@@ -123,9 +123,10 @@ def test_a_bundle_is_laid_out_as_documented(tmp_path):
         ]
 
 
-def test_the_format_page_lists_every_tag(saxpy):
-    tags = tags_in(parse(saxpy[SECTIONS]))
-    assert tags > NESTED - {"INCL"}
+def test_the_format_page_lists_every_tag(tmp_path):
+    twins = pack(SAXPY, tmp_path / "twins.gsb", rigs.KERNELS / "generated" / "saxpy.ptx").read_bytes()
+    tags = tags_in(parse(twins[SECTIONS]))
+    assert tags > NESTED - {"INCL", "INST"}
     page = (rigs.ROOT / "docs/reference/bundle-format.md").read_text()
     assert tags - set(re.findall(r"`(\w{4})`", page)) == set()
 
@@ -163,7 +164,7 @@ def test_a_change_to_any_byte_is_detected(saxpy, refusal):
 
 
 def test_a_later_version_is_refused_with_both_numbers(saxpy, refusal):
-    assert re.search(r"version 2, .* version 1: update", refusal(bundle_bytes(saxpy[SECTIONS], version=2)))
+    assert re.search(r"version 3, .* up to 2: update", refusal(bundle_bytes(saxpy[SECTIONS], version=3)))
 
 
 @pytest.mark.parametrize("huge", [1 << 40, (1 << 64) - 12, (1 << 64) - 1])

@@ -6,23 +6,13 @@ import pytest
 import rigs
 from cached_project import KERNELS, ran_compiler
 from command_line import as_json, fail
-from fake_machine import SAXPY, fake
+from cuda_rigs import with_fake_gpu
+from fake_machine import SAXPY
 
 
 @pytest.fixture
-def env(no_driver, tmp_path):
-    library = next(rigs.ROOT.glob("build-tools/cuda/lib/libnvrtc.so.*"), None)
-    if library is None:
-        rigs.missing("nvrtc", "scripts/install-tools has not been run")
-    # If the fake kept libcuda's name, NVRTC would find it in the process and call functions that it lacks.
-    renamed = tmp_path / "renamed.so"
-    renamed.write_bytes(fake("cuda").read_bytes().replace(b"libcuda.so.1", b"libfake.so.1"))
-    return no_driver | {
-        "GPUSHIM_CUDA_LIBRARY": str(renamed),
-        "GPUSHIM_NVRTC_LIBRARY": str(library),
-        "GPUSHIM_DEVICE": "cuda",
-        "GPUSHIM_CACHE": str(tmp_path / "cache"),
-    }
+def env(tmp_path):
+    return with_fake_gpu(tmp_path, GPUSHIM_CACHE=tmp_path / "cache")
 
 
 def test_a_template_is_compiled_once_and_found_in_the_cache_by_its_name(env):

@@ -177,7 +177,7 @@ TEST_SUITE("cuda") {
     if (!has_compiler()) return;
     const auto program = device().load_file(kKernels / "portable.cu");
     check_saxpy(program);
-    CHECK_REFUSED(program.kernel("saxpy").launch({1}, 2, nullptr, nullptr), GPUSHIM_INVALID_ARGUMENT, "saxpy_param_0");
+    CHECK_REFUSED(program.kernel("saxpy").launch({1}, 2, nullptr, nullptr), GPUSHIM_INVALID_ARGUMENT, "float factor");
     CHECK_REFUSED(program.kernel("saxpi"), GPUSHIM_NOT_FOUND, "saxpy", "advance");
   }
 

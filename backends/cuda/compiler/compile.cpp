@@ -64,7 +64,8 @@ class TargetSearch {
     for (const std::optional<CompiledSource>& compiled : {plain, specific}) {
       if (compiled) images_.insert(images_.end(), {compiled->cubin.value(), compiled->ptx});
     }
-    if (!plain && !specific) left_out_ += format("\nnot compiled for sm_{}: {}", architecture, last_reason_);
+    if (!plain && !specific)
+      left_out_ += format("\n{} was not compiled for sm_{}: {}", compiler_.source_name(), architecture, last_reason_);
     if (plain) covered_generation_ = architecture / 10;
     return plain.has_value();
   }

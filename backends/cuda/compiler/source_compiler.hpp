@@ -27,6 +27,8 @@ class SourceCompiler {
   // A target among the options' flags overrides this one. Fails with build_failed.
   CompiledSource compile(const Target& target);
 
+  const std::string& source_name() const { return source_.name; }
+
   // What the cache stores.
   struct Result {
     NvrtcOutput output;

@@ -22,6 +22,7 @@ void add_file(Headers& headers, std::string_view file, std::string_view text) {
   const std::string stem(file.substr(0, file.find('.')));
   std::string name = file.ends_with(".h") ? std::string(file) : stem;
   if (stem == "cub") name = "cub/cub.cuh";
+  if (stem == "cufft") name = "cufft.h";
   if (file.ends_with(".h")) headers['c' + stem] = format("#include <{}>\n", name);
   headers[name] = line_directive(name) + std::string(text);
 }

@@ -1,6 +1,8 @@
 // A fake libcuda. It does not share the library's constants, so that a wrong one there is noticed.
 //
-//   FAKE_CUDA_DEVICES       how many sm_80 cards there are (1)
+//   FAKE_CUDA_DEVICES       how many cards there are (1)
+//   FAKE_CUDA_ARCHITECTURE  theirs (80)
+//   FAKE_CUDA_CUBIN         what loading a cubin returns (0)
 //   FAKE_CUDA_MEMORY        the bytes that each has (256 MiB)
 //   FAKE_CUDA_INIT          what cuInit returns (0)
 //   FAKE_CUDA_EVENT         what cuEventCreate returns (0)
@@ -36,16 +38,18 @@ enum Status : int {
   kNotReady = 600,
   kIllegalAddress = 700,
   kLaunchOutOfResources = 701,
+  kCooperativeLaunchTooLarge = 720,
   kNotSupported = 801,
   kOperatingSystem = 304,
   kCaptureUnsupported = 900,
   kCaptureInvalidated = 901,
   kCaptureImplicit = 906,
+  kInvalidClusterSize = 912,
 };
 
 using Address = unsigned long long;
 
-constexpr int kArchitecture = 80;
+inline int architecture() { return int(env_number("FAKE_CUDA_ARCHITECTURE", 80)); }
 // A variant such as cuda_11_4 is that version, and the others are 12.8.
 inline int driver_version() {
   int major = 12, minor = 8;

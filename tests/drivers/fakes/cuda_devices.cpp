@@ -30,8 +30,8 @@ int attribute(int number) {
     case 16: return 4;        // multiprocessors
     case 18:                  // integrated
     case 20: return 0;        // compute mode
-    case 75: return kArchitecture / 10;
-    case 76: return kArchitecture % 10;
+    case 75: return architecture() / 10;
+    case 76: return architecture() % 10;
     case 97: return 96 << 10;  // shared memory on request
     default: return 1000 + number;
   }

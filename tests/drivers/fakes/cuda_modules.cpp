@@ -15,6 +15,7 @@ struct Function {
   Context* context;
   std::string name;
   std::vector<size_t> offsets{}, sizes{};  // of its parameters
+  int cluster_width = 0;                   // that it declares
   std::shared_ptr<int> lifetime_token = std::make_shared<int>();
 };
 
@@ -77,7 +78,7 @@ Status check_ptx(const std::string& text, const Log& log) {
   if (version > max_ptx_version()) {
     return log.refuse(kUnsupportedPtxVersion, "Unsupported .version " + versions[0]);
   }
-  if (std::atoi(targets[0].c_str() + std::strlen("sm_")) > kArchitecture) {
+  if (std::atoi(targets[0].c_str() + std::strlen("sm_")) > architecture()) {
     return log.refuse(kInvalidPtx, "SM version specified by .target is higher than default SM version assumed");
   }
   if (version < 80 && text.find("elect.sync") != std::string::npos) {
@@ -90,6 +91,8 @@ Status check_ptx(const std::string& text, const Log& log) {
 void read_parameters(const std::string& text, Function& function) {
   const size_t entry = text.find(".entry " + function.name + '(');
   const size_t end = entry != std::string::npos ? text.find(')', entry) : 0;
+  const auto clusters = words_after(text.substr(end, text.find('{', end) - end), ".reqnctapercluster");
+  if (!clusters.empty()) function.cluster_width = std::stoi(clusters[0]);
   size_t offset = 0;
   for (size_t at = text.find(".param", entry); at < end; at = text.find(".param", at + 1)) {
     const std::string parameter = text.substr(at, text.find_first_of(",)", at) - at);
@@ -163,6 +166,8 @@ Status prepare(const Launch& launch, Work& work) {
   if (product(launch.block) == 0 || product(launch.block) > 1024 || product(launch.grid) == 0) return kInvalidValue;
   const Kernel kernel = kernel_named(checked(launch.function).name);
   if (kernel == nullptr) return kNotSupported;
+  const int cluster_width = launch.function->cluster_width;
+  if (cluster_width != 0 && launch.grid[0] % cluster_width != 0) return kInvalidClusterSize;
   fake::Work items{};
   for (size_t axis = 0; axis < 3; ++axis) {
     items.local[axis] = launch.block[axis];
@@ -181,7 +186,9 @@ FAKE_EXPORT int cuModuleLoadDataEx(Module** module, const char* image, unsigned 
   return call(__func__, Requires::context, [&] {
     const std::string text = image;
     const bool cubin = text.starts_with("\177ELF");
-    if (const Status status = cubin ? kSuccess : check_ptx(text, {count, options, values})) return status;
+    if (const Status status =
+            cubin ? Status(env_number("FAKE_CUDA_CUBIN", 0)) : check_ptx(text, {count, options, values}))
+      return status;
     *module = new Module{current()};
     for (const auto& name : words_after(cubin ? kCubin : text, ".entry")) {
       read_parameters(cubin ? kCubin : text, (*module)->functions.emplace_back(Function{current(), name}));
@@ -289,11 +296,15 @@ FAKE_EXPORT int cuFuncGetParamInfo(Function* function, size_t index, size_t* off
 FAKE_EXPORT int cuFuncGetAttribute(int* value, int attribute, Function* function) {
   return call(__func__, Requires::context, [&] {
     constexpr int kMaxThreads = 0, kRegisters = 4, kMaxDynamicShared = 8;
+    constexpr int kClusterWidth = 11, kClusterHeight = 12, kClusterDepth = 13;
     checked(function);
     switch (attribute) {
       case kMaxThreads: *value = 1024; break;
       case kRegisters: *value = 16; break;
       case kMaxDynamicShared: *value = 48 << 10; break;
+      case kClusterWidth: *value = function->cluster_width; break;
+      case kClusterHeight:
+      case kClusterDepth: *value = function->cluster_width != 0 ? 1 : 0; break;
       default: *value = 0;
     }
     return kSuccess;

@@ -3,13 +3,14 @@ since_13_0 = ['cuCtxSynchronize_v2']
 since_12_3 = since_13_0 + ['cuEventElapsedTime_v2', 'cuFuncGetName', 'cuFuncGetParamInfo', 'cuModuleGetFunctionCount',
   'cuModuleEnumerateFunctions']
 since_12_0 = since_12_3 + ['cuGraphAddKernelNode_v2', 'cuGraphExecKernelNodeSetParams_v2']
+since_11_8 = since_12_0 + ['cuLaunchKernelEx', 'cuOccupancyMaxActiveClusters']
 since_11_3 = ['cuStreamGetCaptureInfo_v2', 'cuUserObjectCreate', 'cuUserObjectRelease', 'cuGraphRetainUserObject']
 cuda_variants = {
   'cuda': since_13_0,
   'cuda_stub': [],
   'cuda_no_launch': [],
-  'cuda_10_2': since_12_0 + since_11_3 + ['cuDeviceGetUuid_v2', 'cuGraphInstantiateWithFlags'],
-  'cuda_11_4': since_12_0,
+  'cuda_10_2': since_11_8 + since_11_3 + ['cuDeviceGetUuid_v2', 'cuGraphInstantiateWithFlags'],
+  'cuda_11_4': since_11_8,
   'cuda_12_0': since_12_3,
   'cuda_13_0': [],
   'cuda_bare_alloc': ['cuMemAlloc_v2'],
@@ -20,7 +21,8 @@ cuda_variants = {
   'cuda_no_linker': ['cuLinkComplete'],
   'cuda_early_graphs': ['cuGraphInstantiateWithFlags'],
   'cuda_no_graph_update': ['cuGraphExecKernelNodeSetParams'],
-  'cuda_required_only': since_12_0 + since_11_3 + ['cuStreamIsCapturing', 'cuThreadExchangeStreamCaptureMode',
+  'cuda_required_only': since_11_8 + since_11_3 + ['cuStreamIsCapturing', 'cuThreadExchangeStreamCaptureMode',
+    'cuLaunchCooperativeKernel', 'cuOccupancyMaxActiveBlocksPerMultiprocessor', 'cuGraphKernelNodeSetAttribute',
     'cuGetErrorString', 'cuDeviceGetUuid', 'cuDeviceGetUuid_v2',
     'cuMemGetInfo_v2', 'cuMemHostAlloc', 'cuPointerGetAttributes', 'cuMemsetD8Async', 'cuMemsetD16Async',
     'cuMemsetD32Async', 'cuStreamGetCtx', 'cuEventElapsedTime', 'cuModuleGetGlobal_v2', 'cuLinkCreate',
@@ -33,8 +35,8 @@ opencl_variants = ['discrete', 'integrated', 'single', 'twin', 'empty', 'old', '
   'crashes', 'unbound', 'conflicts']
 
 fake_cuda = static_library('fake_cuda_objects',
-  'driver_calls.cpp', 'kernels.cpp', 'cuda_capture.cpp', 'cuda_devices.cpp', 'cuda_graphs.cpp', 'cuda_memory.cpp',
-  'cuda_modules.cpp', 'cuda_streams.cpp',
+  'driver_calls.cpp', 'kernels.cpp', 'cuda_attributes.cpp', 'cuda_capture.cpp', 'cuda_devices.cpp', 'cuda_graphs.cpp',
+  'cuda_memory.cpp', 'cuda_modules.cpp', 'cuda_streams.cpp',
   gnu_symbol_visibility: 'hidden', override_options: test_options)
 fake_opencl = static_library('fake_opencl_objects', 'driver_calls.cpp', 'kernels.cpp', 'opencl_platform.cpp',
   'opencl_programs.cpp', 'opencl_queues.cpp',
