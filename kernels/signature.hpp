@@ -26,8 +26,6 @@ struct Parameter {
   uint64_t pointee_alignment = 1;
   bool read_only = false;
   bool constant = false;  // it points to constant memory
-  // Its elements are numbers that have no Type, such as bfloat16. `element` is the integer that holds their bits.
-  bool has_opaque_numbers = false;
   // Its type was read from PTX or a cubin. Those do not tell signed from unsigned, or a pointer from a 64-bit integer.
   bool from_compiled_code = false;
 };

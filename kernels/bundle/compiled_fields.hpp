@@ -22,7 +22,6 @@ void fields(auto& visit, Parameter& parameter) {
   visit("PALN", parameter.pointee_alignment);
   visit("RDON", parameter.read_only);
   visit("CNST", parameter.constant);
-  visit("OPAQ", parameter.has_opaque_numbers);
   visit("CMPL", parameter.from_compiled_code);
 }
 

@@ -87,7 +87,6 @@ Signature twin_signature(const Signature& opencl, const Signature& cuda) {
   for (size_t index = 0; index < positions.size(); ++index) {
     Parameter& parameter = signature.parameters[positions[index]];
     parameter.pointee_alignment = std::max(parameter.pointee_alignment, cuda.parameters.at(index).pointee_alignment);
-    parameter.has_opaque_numbers = cuda.parameters[index].has_opaque_numbers;
   }
   return signature;
 }

@@ -76,8 +76,12 @@ std::vector<Token> declared_names(Tokens tokens) {
   return names;
 }
 
-// The position of the ;, { or } that ends the head, or of the ) that ends a macro's call.
+// The position of the ;, { or } that ends the head, or of the last token of a macro's call.
 size_t end_of_head(Tokens code, size_t start) {
+  if (looks_like_macro(code[start]) && code[start].find("NAMESPACE") != Token::npos) {  // as in CUB_NAMESPACE_END
+    const bool has_arguments = start + 1 < code.size() && code[start + 1] == "(";
+    return has_arguments ? closing_bracket(code, start + 1) : start;
+  }
   for (size_t at = start; at < code.size(); ++at) {
     if (is_one_of(code[at], {";", "{", "}"})) return at;
     if (code[at] != "(") continue;

@@ -19,7 +19,6 @@ struct Elements {
   Type type = Type::unknown;
   uint64_t width = 1;
   uint64_t alignment = 1;
-  bool are_opaque = false;  // see Parameter::has_opaque_numbers
 };
 
 Type number_type(const TypeSet& types, uint64_t size) {
@@ -41,7 +40,7 @@ Elements number_named(std::string_view name) {
   for (const auto& [known, type] : kNumbers) {
     if (name == known) return {type, 1, size_of(type)};
   }
-  if (name == "__nv_bfloat16") return {Type::u16, 1, 2, true};
+  if (name == "__nv_bfloat16") return {Type::u16, 1, 2};  // the bindings pass its bits
   if (name != "long" && name != "ulong") return {};
   return {number_type(name == "long" ? kSignedTypes : kUnsignedTypes, sizeof(long)), 1,
           sizeof(long)};  // as on the host
@@ -173,7 +172,6 @@ class DeclaredTypes {
     parameter.type = is_pointer ? Type::buffer : Type::bytes;
     parameter.element = elements.type;
     parameter.width = elements.width;
-    parameter.has_opaque_numbers = elements.are_opaque;
     if (!is_pointer) return;
     parameter.pointee_alignment = elements.alignment;
     parameter.read_only = is_const(type_of(type));

@@ -18,7 +18,11 @@ namespace {
 constexpr std::string_view kPrefixesOfHostHeaders =
     "sys/ ctype.h dlfcn.h errno.h fcntl.h getopt.h malloc.h memory.h mpi.h omp.h pthread.h signal.h strings.h unistd.h "
     "windows.h GL/ cublas cusolver cusparse cudnn curand.h nccl.h npp nvtx3/ cuda_gl_interop.h "
-    "torch/ ATen/ c10/ pybind11/ thrust/";
+    "torch/ ATen/ c10/ pybind11/ thrust/device_ thrust/host_ thrust/iterator/ thrust/execution_policy.h thrust/random "
+    "thrust/binary_search.h thrust/copy.h thrust/count.h thrust/extrema.h thrust/fill.h thrust/find.h "
+    "thrust/for_each.h "
+    "thrust/generate.h thrust/reduce.h thrust/remove.h thrust/scan.h thrust/sequence.h thrust/sort.h thrust/transform "
+    "thrust/unique.h";
 // The C++ headers have no extension. These are the ones that device code can use.
 constexpr std::string_view kDeviceCppHeaders =
     "algorithm array complex functional initializer_list iterator limits new tuple type_traits utility "
@@ -140,13 +144,21 @@ Source without_host_code(Source source, const std::vector<std::string>& expressi
   DeviceCodeFinder finder(editor);
   for (const std::string& expression : expressions) finder.mention(TokenizedFile(expression).code);
   const std::set<const Declaration*> kept = finder.find();
+  std::vector<Tokens> unwanted;
+  bool has_host_code = false;
   for (const Declaration& declaration : editor.declarations) {
-    if (!kept.contains(&declaration)) SourceEditor::blank(declaration.whole);
+    if (kept.contains(&declaration)) continue;
+    unwanted.push_back(declaration.whole);
+    has_host_code |= declaration.is_function;
   }
   for (const Tokens directive : editor.directives) {
     const std::string name = included_name(directive);
-    if (!name.empty() && is_host_header(name)) SourceEditor::blank(directive);
+    if (name.empty() || !is_host_header(name)) continue;
+    unwanted.push_back(directive);
+    has_host_code = true;
   }
+  // In a file of device code alone, the compiler is to see an error even in what no kernel uses.
+  if (has_host_code) std::for_each(unwanted.begin(), unwanted.end(), SourceEditor::blank);
   return source;
 }
 

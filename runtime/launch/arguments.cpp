@@ -168,11 +168,9 @@ void ArgumentChecker::check_elements(size_t position, const Argument& given) con
   const Parameter& wanted = parameter(position);
   if (!has_checked_elements(wanted)) return;
   const bool is_other = given.has_flag(Argument::kOther);
-  if (is_other && wanted.has_opaque_numbers) return;
   if (is_other || !takes_elements(wanted, given.number_type())) {
     fail(Status::invalid_argument, "{} takes a {} of {}, and was given one of {}", describe_parameter(position),
-         wanted.type == Type::buffer ? "buffer" : "vector",
-         wanted.has_opaque_numbers ? "bfloat16" : name_of(wanted.element),
+         wanted.type == Type::buffer ? "buffer" : "vector", name_of(wanted.element),
          is_other ? "other or mixed types" : name_of(given.number_type()));
   }
   if (wanted.width == 3 && given.has_flag(Argument::kTriples)) {

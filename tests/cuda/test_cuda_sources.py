@@ -43,6 +43,11 @@ def test_an_error_beside_host_code_is_the_only_one_reported_and_has_its_true_lin
     ]
 
 
+def test_with_no_host_code_an_error_counts_even_in_what_no_kernel_uses(no_gpu, tmp_path):
+    file = write(tmp_path, "k.cu", "undeclared_type unused;\n__global__ void k(uint32_t* x) {}")
+    assert re.findall(r'identifier "(\w+)"', fail(no_gpu, 1, "kernels", file)) == ["undeclared_type"]
+
+
 def test_code_for_nvrtc_may_declare_the_standard_names_itself(no_gpu, tmp_path):
     text = "typedef long int64_t; const float M_PI = 3; __global__ void k(int64_t* x) { *x = M_PI; }"
     assert kernel_names(no_gpu, write(tmp_path, "k.cu", text)) == ["k"]

@@ -14,7 +14,8 @@ from manual import sample
 HERE = Path(__file__).parent
 KERNELS = rigs.ROOT / "tests" / "bindings" / "kernels.cl"
 SLOW = """
-extern "C" __global__ void slow_add(unsigned short* x, unsigned short amount) {
+extern "C" __global__ void slow_add(void* memory, unsigned short amount) {
+  unsigned short* x = (unsigned short*)memory;
   const unsigned short before = x[threadIdx.x];
   for (const long long start = clock64(); clock64() - start < 100000000;) {}
   x[threadIdx.x] = before + amount;

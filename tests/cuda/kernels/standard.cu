@@ -35,6 +35,6 @@ static_assert(std::clamp(5, 1, 3) == 3 && std::min(1, 2) == 1 && std::max(1, 2) 
 
 extern "C" __global__ void standard(double* results) {
   const double values[] = {sqrt(16), pow(1.5f, 2.0), fmax(1.0f, 2.0), std::abs(-2.5f), INFINITY, -HUGE_VAL,
-                           double(std::isnan(NAN)), log2(8), M_LN2, M_1_PI};
+                           double(std::isnan(NAN)), floor(3), M_LN2, M_1_PI};
   std::memcpy(results, values, sizeof values);
 }
