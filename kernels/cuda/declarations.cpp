@@ -1,6 +1,7 @@
 #include "kernels/cuda/declarations.hpp"
 
 #include <algorithm>
+#include <optional>
 
 #include "kernels/source/tokenizer.hpp"
 
@@ -42,18 +43,24 @@ size_t closing_angle(Tokens code, size_t open) {
   return code.size() - 1;
 }
 
-// The position of the ( of a function's parameters, or 0 if this is no function.
-size_t parameter_list(Tokens head) {
-  if (has_any(head, {"typedef", "using"})) return 0;
-  for (size_t at = 1; at < head.size(); ++at) {
-    if (head[at] == "operator") return at + 1;
-    if (head[at] == "=" || head[at] == "[") return 0;
-    if (head[at] != "(") continue;
-    const bool is_function_pointer = at + 1 < head.size() && head[at + 1] == "*";
-    if (!takes_parentheses(head[at - 1])) return at >= 2 && !is_function_pointer ? at : 0;
-    at = closing_bracket(head, at);
+bool is_class_keyword(Token token) { return is_one_of(token, {"struct", "class", "union", "enum"}); }
+
+// Nothing if this is no function.
+std::optional<Token> function_name(Tokens head) {
+  if (head.size() < 3 || has_any(head, {"typedef", "using"})) return std::nullopt;
+  if (is_class_keyword(head.front()) && head.back() != ")") return std::nullopt;
+  for (size_t at = 0; at + 2 < head.size(); ++at) {
+    const size_t name = at;
+    if (head[name] == "operator") return head[name];
+    if (head[name] == "=" || head[name] == "[") return std::nullopt;
+    if (head[at + 1] == "<") at = closing_angle(head, at + 1);
+    if (at + 2 >= head.size() || head[at + 1] != "(") continue;
+    const bool is_function_pointer = head[at + 2] == "*";
+    if (!takes_parentheses(head[name]))
+      return name > 0 && !is_function_pointer ? std::optional(head[name]) : std::nullopt;
+    at = closing_bracket(head, at + 1);
   }
-  return 0;
+  return std::nullopt;
 }
 
 // For a type or a variable. It errs on the side of too many.
@@ -66,7 +73,8 @@ std::vector<Token> declared_names(Tokens tokens) {
     const bool opens_contents = is_one_of(tokens[at], {"{", "["}) && !is_enumeration;
     if (opens_contents || (is_in_initializer && tokens[at] == "(")) at = closing_bracket(tokens, at);
     if (at + 1 >= tokens.size() || is_in_initializer || !is_word(tokens[at])) continue;
-    const bool follows_keyword = at > 0 && is_one_of(tokens[at - 1], {"struct", "class", "union", "enum"});
+    const bool follows_keyword =
+        at > 0 && (is_class_keyword(tokens[at - 1]) || tokens[at - 1] == ")");  // of an attribute
     const bool ends_declarator = is_one_of(tokens[at + 1], {"=", ";", ",", "[", "{", "}", "("}) ||
                                  (tokens[at + 1] == ")" && at > 0 && tokens[at - 1] == "*");
     if (follows_keyword || ends_declarator) names.push_back(tokens[at]);
@@ -101,8 +109,8 @@ Declaration first_declaration(Tokens code) {
   Declaration found;
   found.head = code.subspan(start, end - start);
   const Tokens head = found.head;
-  const size_t parameters = parameter_list(head);
-  found.is_function = parameters != 0;
+  const std::optional<Token> function = function_name(head);
+  found.is_function = function.has_value();
 
   // A namespace or an `extern "C"` block ends at its opening brace here, so that its contents come next.
   const bool opens_scope =
@@ -120,10 +128,8 @@ Declaration first_declaration(Tokens code) {
   const bool is_using_directive = head.size() > 1 && head[0] == "using" && head[1] == "namespace";
   if (opens_scope || is_call || is_using_directive || head.size() < 2 || (code[end] == "}" && !found.is_function)) {
     found.is_function = false;
-  } else if (found.is_function) {
-    // An explicit specialization has its arguments between the name and the parameters.
-    const Tokens before = head.first(std::min(parameters, head.size()));
-    std::copy_if(before.begin(), before.end(), std::back_inserter(found.names), is_word);
+  } else if (function) {
+    found.names = {*function};
   } else {
     found.names = declared_names(found.whole.subspan(start));
   }

@@ -85,7 +85,7 @@ class DeviceCodeFinder {
     for (const Declaration& declaration : source.declarations) {
       if (declaration.names.empty() || may_be_device_code(declaration)) {
         keep(declaration);
-      } else if (!declaration.is_function || has_any(declaration.head, {"constexpr"})) {
+      } else if (!declaration.is_function || may_serve_device_code(declaration)) {
         for (const Token name : declaration.names) declared_.emplace(name, &declaration);
       }
     }
@@ -110,13 +110,18 @@ class DeviceCodeFinder {
     if (kept_.insert(&declaration).second) mention(declaration.whole);
   }
 
+  // For a function with no __device__. Without an explicit specialization, a call would silently take the template.
+  static bool may_serve_device_code(const Declaration& function) {
+    const Tokens whole = function.whole;
+    return has_any(function.head, {"constexpr"}) || (whole[0] == "template" && whole[1] == "<" && whole[2] == ">");
+  }
+
   bool may_be_device_code(const Declaration& declaration) const {
     std::set<Token> seen;
     if (marks_device_code(declaration.head, seen)) return true;
     // An unknown macro at the start of a function may hide __device__.
     const Token first = declaration.head.front();
-    return declaration.is_function && declaration.names.size() > 2 && looks_like_macro(first) &&
-           !macros_.contains(first);
+    return declaration.is_function && declaration.head[2] != "(" && looks_like_macro(first) && !macros_.contains(first);
   }
 
   // It looks into the definitions of macros too.

@@ -23,14 +23,17 @@ typedef struct {
   float scale;
 } Settings;
 
-template <class T>
-struct Weight {
+#define ALIGNED(bytes) __align__(bytes)
+template <bool is_wide>
+struct Choice {
   static constexpr int value = 10;
 };
 template <>
-struct Weight<float> {
+struct ALIGNED(8) Choice<true> {
   static constexpr int value = 100;
 };
+template <class T>
+struct Weight : Choice<(sizeof(T) > 2)> {};
 constexpr int twice(int x) { return 2 * x; }
 
 namespace detail {
@@ -41,6 +44,7 @@ void report(const std::vector<float>& values);
 __constant__ float table[2] = {1000, 2000};
 
 KERNEL(apply)(Settings settings, float* values) {
+  static_assert(Weight<float>::value == 100, "a specialization was lost");
   const uint item = threadIdx.x;
   values[item] = detail::shifted(values[item]) * settings.scale + Weight<float>::value + twice(kSecond) + table[1] +
                  fminf(INFINITY, 0);
