@@ -97,9 +97,9 @@ def test_a_failure_names_its_cause_and_leaves_the_output_as_it_was(tmp_path, tex
     assert sorted(path.name for path in tmp_path.iterdir()) == ["bad.cl", "out.gsb"]
 
 
-def test_only_opencl_c_is_packed(tmp_path):
-    for file, kind in ((rigs.SAMPLES / "multiply.ptx", "PTX"), (rigs.KERNELS / "saxpy.cu", "CUDA C++")):
-        assert f"is {kind}, and only OpenCL C" in fail(rigs.environment(), 1, "pack", file, "-o", tmp_path / "out.gsb")
+def test_a_bundle_is_not_packed_again(tmp_path):
+    bundle = pack(rigs.SAMPLES / "multiply.ptx", tmp_path / "in.gsb")
+    assert "is a bundle already" in fail(rigs.environment(), 1, "pack", bundle, "-o", tmp_path / "out.gsb")
 
 
 def test_the_source_is_never_overwritten(tmp_path):

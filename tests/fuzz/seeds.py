@@ -8,7 +8,7 @@ import numpy as np
 import rigs
 from fake_machine import CARD_PTX, fake
 
-TARGETS = ["ptx", "bundle", "cache", "selector", "npy", "packed_call"]
+TARGETS = ["ptx", "bundle", "cache", "selector", "npy", "packed_call", "cuda_binary", "cuda_source"]
 
 
 def environment(target):
@@ -40,6 +40,10 @@ def inputs(target, folder):
         return [
             file.read_bytes() for file in [CARD_PTX, rigs.KERNELS / "required.ptx", *rigs.KERNELS.glob("generated/*")]
         ]
+    if target == "cuda_binary":
+        return [file.read_bytes() for file in rigs.KERNELS.glob("generated/*bin")]
+    if target == "cuda_source":
+        return [file.read_bytes() for file in (rigs.ROOT / "tests" / "cuda" / "kernels").glob("*.cu")]
     if target in ("bundle", "cache"):
         return [bundle if target == "bundle" else code_section(bundle) for bundle in bundles(folder)]
     if target == "selector":

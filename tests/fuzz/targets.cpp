@@ -12,6 +12,7 @@
 #include "backends/opencl/declarations.hpp"
 #include "cli/npy.hpp"
 #include "kernels/bundle/compiled_fields.hpp"
+#include "kernels/cuda/source_filters.hpp"
 #include "support/cache.hpp"
 #include "support/os/temp_dir.hpp"
 #include "support/settings.hpp"
@@ -55,6 +56,21 @@ void bundle(std::string& bytes) {
   read_signatures(code.get());
   const auto program = gpushim::device("host").build(code);
   for (const auto& signature : program.signatures()) program.kernel(signature.symbol);
+}
+
+// Packing reads the kernels of a cubin or a fatbin.
+void cuda_binary(std::string& bytes) { read_signatures(gpushim::Code::from_bytes(bytes).pack().get()); }
+
+// The filters only blank tokens, so every line keeps its place.
+void cuda_source(std::string& bytes) {
+  gpushim::Code::from_bytes(bytes, "", GPUSHIM_CODE_CUDA_CPP);  // it refuses what is not text
+  shim::Source source;
+  source.text = bytes;
+  const std::string text = shim::cuda::without_kernel_bodies(shim::cuda::without_host_code(source, {"k<int>"})).text;
+  const auto is_kept_or_blanked = [](char before, char after) {
+    return after == before || (after == ' ' && before != '\n');
+  };
+  require(std::equal(bytes.begin(), bytes.end(), text.begin(), text.end(), is_kept_or_blanked), "text is only blanked");
 }
 
 const shim::TempDir& temp_dir() {
@@ -186,11 +202,16 @@ struct Counts {
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  static const auto target =
-      std::map<std::string_view, void (*)(std::string&)>{{"ptx", ptx},     {"bundle", bundle},
-                                                         {"cache", cache}, {"selector", selector},
-                                                         {"npy", npy},     {"packed_call", packed_call}}
-          .at(std::getenv("FUZZ_TARGET"));
+  static const auto target = std::map<std::string_view, void (*)(std::string&)>{
+      {"ptx", ptx},
+      {"bundle", bundle},
+      {"cache", cache},
+      {"selector", selector},
+      {"npy", npy},
+      {"packed_call", packed_call},
+      {"cuda_binary", cuda_binary},
+      {"cuda_source",
+       cuda_source}}.at(std::getenv("FUZZ_TARGET"));
   try {
     std::string bytes(reinterpret_cast<const char*>(data), size);
     target(bytes);

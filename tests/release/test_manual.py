@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 import rigs
 from command_line import on_gpu
+from cuda_rigs import nvrtc
 from manual import SAMPLES, sample
 
 HERE = Path(__file__).parent
@@ -64,6 +65,8 @@ def test_the_commands_of_a_shell_sample_succeed(text, installed, folder):
         return
     if "compute-sanitizer" in text:
         installed = on_gpu("cuda") | {name: installed[name] for name in ("PATH", "LD_LIBRARY_PATH", "PKG_CONFIG_PATH")}
+    if ".cu" in text:
+        installed |= {"GPUSHIM_NVRTC_LIBRARY": str(nvrtc())}
     shutil.copy(HERE / "count_platforms.c", folder / "program.c")
     shutil.copy(rigs.SAMPLES / "saxpy.cl", folder / "k.cl")
     shutil.copy(rigs.released("*-linux-x86_64.tar.gz"), folder)

@@ -38,7 +38,9 @@ def without_growth(new, old):
             ";".join(found[0].split(";")[: counts[found[1]]]).rstrip("} \n;") + ";}" if found[1] in counts else found[0]
         )
 
-    return SIZED.sub(cut, COMMENT.sub("", new))
+    # The shorthands fill in the fields that are cut, and are no part of the ABI.
+    without_shorthands = re.sub(r"^static inline .*?^}\n", "", COMMENT.sub("", new), flags=re.MULTILINE | re.DOTALL)
+    return SIZED.sub(cut, without_shorthands)
 
 
 def breaks(old, new, folder):

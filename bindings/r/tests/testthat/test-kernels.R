@@ -69,6 +69,21 @@ test_that("options and bundles build code", {
   expect_error(gpu_load("kernel void k() { wrong; }", gpu_device()), "wrong", class = "gpushim_build_failed")
 })
 
+test_that("CUDA's launch options and several files reach the library", {
+  add <- load_kernels()$add
+  x <- gpu_vector(0, "float", length = 2)
+  expect_error(gpu_launch(add, x, 1, size = 2, cooperative = TRUE), "clusters", class = "gpushim_unsupported")
+  expect_error(gpu_launch(add, x, 1, size = 2, cluster = 2), "clusters", class = "gpushim_unsupported")
+  expect_error(gpu_launch(add, x, 1, grid = "max"), "clusters", class = "gpushim_unsupported")
+  if (gpu_device()$backend == "cuda") {
+    expect_gte(gpu_resident_groups(add, 64), gpu_device()$compute_units)
+  } else {
+    expect_error(gpu_resident_groups(add, 64), "only CUDA")
+  }
+  ptx <- sprintf(".version 6.0 .target sm_50 .address_size 64 .entry %s() { ret; }", c("a", "b"))
+  expect_named(gpu_signatures(gpu_code(gpu_pack(ptx[1], more = ptx[2]))), c("a", "b"))
+})
+
 test_that("queues, events and graphs order work", {
   program <- load_kernels()
   x <- gpu_vector(1:3, "float")

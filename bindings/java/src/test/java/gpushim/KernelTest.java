@@ -176,6 +176,26 @@ class KernelTest {
   }
 
   @Test
+  void theOptionsOfCudaLaunchesReachTheLibraryWhichRefusesThemForOpenClC() {
+    Buffer x = device.upload(new float[2]);
+    for (Range range : List.of(Range.of(2).cooperative(), Range.of(2).cluster(2), Range.largestGrid())) {
+      assertRefused(Status.UNSUPPORTED, "clusters", () -> add.launch(range, x, 1f));
+    }
+    if (device.property("backend").equals("cuda")) {
+      assertTrue(add.residentGroups(Range.of(0).local(64)) >= (long) device.property("compute_units"));
+    } else {
+      assertRefused(Status.UNSUPPORTED, "only CUDA", () -> add.residentGroups(Range.of(0).local(64)));
+    }
+  }
+
+  @Test
+  void severalFilesGoIntoOneBundle() {
+    String head = ".version 6.0 .target sm_50 .address_size 64 ";
+    Code bundle = Code.of(head + ".entry a() { ret; }").packWith(List.of(Code.of(head + ".entry b() { ret; }")), "");
+    assertEquals(List.of("a", "b"), bundle.signatures().stream().map(Signature::name).toList());
+  }
+
+  @Test
   void javaStillThrowsAfterAKernelHasDividedByZero() {
     int[] zero = {0};
     String[] nothing = {null};
