@@ -38,8 +38,9 @@ struct Signature {
   std::string name;
   bool known = true;  // whether `parameters` is the whole list
   std::vector<Parameter> parameters;
-  Size3 required_local{};   // the work-group size that the kernel requires, or zeros
-  bool syncs_grid = false;  // it synchronises all of its work-groups, and so needs a cooperative launch
+  Size3 required_local{};        // the work-group size that the kernel requires, or zeros
+  uint64_t max_local_items = 0;  // from __launch_bounds__, or 0. Only packing reads it, so a bundle does not store it
+  bool syncs_grid = false;       // it synchronises all of its work-groups, and so needs a cooperative launch
 };
 
 // Null if there is none.

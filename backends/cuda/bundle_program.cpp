@@ -9,6 +9,7 @@
 #include "kernels/bundle/bundle.hpp"
 #include "kernels/bundle/twins.hpp"
 #include "kernels/cuda/target.hpp"
+#include "support/demangle.hpp"
 #include "support/small_array.hpp"
 #include "support/trace/trace.hpp"
 
@@ -77,6 +78,10 @@ class BundleProgram final : public backend::Program {
     origins_.resize(signatures.size());
     for (const Candidate& candidate : runnable_images(packed.images, context.architecture)) try_image(candidate);
     if (!code_->has_opencl_c() && modules_.empty()) {
+      if (code_->bundle->signatures.empty() && packed.images.front().lists_kernels) {
+        fail(Status::not_found, "{} has no kernels: to pack a template, name an instance in `instantiate`",
+             code_->name);
+      }
       fail(Status::unsupported, "{} has no OpenCL C, and no code that this card and driver can run: {}", code_->name,
            describe_images());
     }
@@ -122,10 +127,18 @@ class BundleProgram final : public backend::Program {
   }
 
   Global global(const std::string& name) override {
+    std::optional<Global> only;
     for (const Module& module : modules_) {
-      if (std::optional<Global> found = module.find_global(name, globals_)) return std::move(*found);
+      std::optional<Global> found = module.find_global(name, globals_);
+      if (found && only) {
+        fail(Status::invalid_argument,
+             "{} has a global {} in each of two files, and they are separate variables: rename one", code_->name,
+             string_literal(name));
+      }
+      if (found) only = std::move(found);
     }
-    fail_for_missing_global(code_->name, name, globals_);
+    if (!only) fail_for_missing_global(code_->name, name, globals_);
+    return std::move(*only);
   }
 
  private:
@@ -155,6 +168,14 @@ class BundleProgram final : public backend::Program {
     std::vector<Signature> kernels = image.signatures;
     const auto is_unwanted = [&](const Signature& kernel) { return !is_wanted(kernel); };
     if (image.lists_kernels && std::all_of(kernels.begin(), kernels.end(), is_unwanted)) return;
+    // Kernels that share a variable must come from one module.
+    const auto shared =
+        std::find_first_of(image.globals.begin(), image.globals.end(), globals_.begin(), globals_.end());
+    if (shared != image.globals.end() && std::any_of(kernels.begin(), kernels.end(), is_unwanted)) {
+      pass_over(candidate, format("{} shares the variable {} with kernels that come from better code", image.name,
+                                  demangled_name(*shared)));
+      return;
+    }
     const Module* module = try_load(candidate);
     if (module == nullptr) return;
     log += module->log + '\n';
@@ -176,11 +197,15 @@ class BundleProgram final : public backend::Program {
     return &modules_.emplace_back(context_, std::vector{&code});
   } catch (const Error& error) {
     if (error.status != Status::unsupported && error.status != Status::build_failed) throw;
-    const std::string refusal = format("passed over its code for {}: {}", candidate.target.name(), error.what());
+    pass_over(candidate, error.what());
+    return nullptr;
+  }
+
+  void pass_over(const Candidate& candidate, const std::string& reason) {
+    const std::string refusal = format("passed over its code for {}: {}", candidate.target.name(), reason);
     refusals_ += '\n' + refusal;
     log += format("{} {}\n", code_->name, refusal);
     trace::line("gpushim", format("{} {}", string_literal(code_->name), split(refusal, '\n').front()));
-    return nullptr;
   }
 
   void take_kernel(const Signature& kernel, Origin origin) {

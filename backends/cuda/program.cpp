@@ -63,7 +63,7 @@ class Program final : public backend::Program {
   const Code& prepare_input(const Code& code, std::deque<Code>& kept) {
     if (code.kind != CodeKind::cuda_cpp) {
       all_inputs_have_ptx_ &= code.kind == CodeKind::ptx;
-      add_symbols(code.ptx.signatures, user_globals(code.ptx));
+      add_symbols(code.ptx.signatures, user_globals(code.ptx.globals));
       return code;
     }
     const bool is_main_input = &code == code_.get();

@@ -146,12 +146,13 @@ std::vector<cuda::Image> cuda_images(const PackFiles& files, const BuildOptions&
 }
 
 // Two CUDA files may each have a kernel, such as one for each generation of cards. A launch must serve both.
-void check_same_layout(const cuda::Image& image, const Signature& kernel, const cuda::Image& other) {
+void check_same_parameters(const cuda::Image& image, const Signature& kernel, const cuda::Image& other) {
   const Signature* same = find_by_symbol(other.signatures, kernel.symbol);
   if (same == nullptr) return;
   const auto is_same = [](const Parameter& a, const Parameter& b) {
     const bool has_types = !a.from_compiled_code && !b.from_compiled_code;
-    return a.size == b.size && (!has_types || (a.type == b.type && a.element == b.element));
+    return a.size == b.size &&
+           (!has_types || (a.type == b.type && a.element == b.element && a.read_only == b.read_only));
   };
   const std::vector<Parameter>& ours = kernel.parameters;
   if (std::equal(ours.begin(), ours.end(), same->parameters.begin(), same->parameters.end(), is_same)) return;
@@ -167,7 +168,7 @@ void check_signatures(const Bundle& bundle, const Bundle::PackedVariant& packed)
            bundle.source.name);
     }
     for (const Signature& kernel : image.signatures) {
-      for (const cuda::Image& other : packed.images) check_same_layout(image, kernel, other);
+      for (const cuda::Image& other : packed.images) check_same_parameters(image, kernel, other);
       const Signature* twin = find_twin(portable, kernel);
       const std::string difference = twin != nullptr ? twin_difference(*twin, kernel) : "";
       if (difference.empty()) continue;

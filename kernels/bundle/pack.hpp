@@ -12,7 +12,7 @@ namespace shim {
 // What CUDA C++ is compiled for. If both are empty, it is every generation of cards that the code compiles for.
 struct CudaTargets {
   std::vector<cuda::Target> named;
-  bool has_oldest = false;  // the oldest architecture that the code compiles for
+  bool has_oldest = false;  // the oldest generation that the code compiles for
 };
 
 // NVRTC is a driver's library, which only a backend may call.

@@ -35,6 +35,7 @@ const char* parameter_difference(const Parameter& opencl, const Parameter& cuda)
   }
   if (opencl.size != cuda.size) return "their sizes differ";
   if (cuda.from_compiled_code) return fits_compiled_type(opencl.type, cuda.type) ? "" : "their types differ";
+  if (cuda.type == Type::bytes && cuda.element == opencl.type) return "";  // such as the bits of a bfloat16
   if (opencl.type != cuda.type) return "their types differ";
   const bool has_elements = opencl.type == Type::buffer || opencl.type == Type::bytes;
   if (has_elements && (opencl.element != cuda.element || opencl.width != cuda.width)) return "their elements differ";
@@ -72,6 +73,11 @@ std::string twin_difference(const Signature& opencl, const Signature& cuda) {
     if (difference.empty()) continue;
     return format("parameter {} is {} in OpenCL C and {} in CUDA: {}", positions[index], declaration_of(ours),
                   declaration_of(theirs), difference);
+  }
+  const uint64_t items = opencl.required_local[0] * opencl.required_local[1] * opencl.required_local[2];
+  if (cuda.max_local_items != 0 && items > cuda.max_local_items) {
+    return format("the OpenCL C requires {} work-items in a work-group, and the CUDA kernel's launch bounds allow {}",
+                  items, cuda.max_local_items);
   }
   const Size3& required = cuda.required_local;
   if (required[0] == 0 || required == opencl.required_local) return {};

@@ -39,6 +39,12 @@ struct BinaryRange {
   std::string_view name;
 };
 
+struct Symbol {
+  std::string name;
+  uint8_t type;
+  bool is_kernel;
+};
+
 class Cubin {
  public:
   explicit Cubin(const BinaryRange& file) : file_(file) {
@@ -60,6 +66,19 @@ class Cubin {
       if (is_named) return contents(header);
     }
     return file_.part(0, 0);
+  }
+
+  std::vector<Symbol> defined_symbols() const {
+    constexpr uint64_t kSymbolSize = 24;
+    const BinaryRange table = section(".symtab"), texts = section(".strtab");
+    std::vector<Symbol> symbols;
+    for (uint64_t at = 0; at < table.bytes.size(); at += kSymbolSize) {
+      if (table.field<uint16_t>(at + 6) == 0) continue;                       // st_shndx
+      symbols.push_back({std::string(texts.text(table.field<uint32_t>(at))),  // st_name
+                         uint8_t(table.field<uint8_t>(at + 4) & 0xF),         // st_info
+                         (table.field<uint8_t>(at + 5) & 0x10) != 0});        // st_other
+    }
+    return symbols;
   }
 
   std::vector<BinaryRange> headers;  // of the sections
@@ -96,7 +115,11 @@ Signature read_signature(const std::string& symbol, const BinaryRange& info) {
   }
   std::stable_sort(signature.parameters.begin(), signature.parameters.end(),
                    [](const Parameter& a, const Parameter& b) { return a.offset < b.offset; });
-  constexpr uint8_t kRequiredBlockSize = 0x10;
+  constexpr uint8_t kMaxBlockSize = 0x05, kRequiredBlockSize = 0x10;
+  for (const BinaryRange& record : records_of_kind(info, kMaxBlockSize)) {
+    signature.max_local_items =
+        uint64_t{record.field<uint32_t>(0)} * record.field<uint32_t>(4) * record.field<uint32_t>(8);
+  }
   for (const BinaryRange& record : records_of_kind(info, kRequiredBlockSize)) {
     signature.required_local = {record.field<uint32_t>(0), record.field<uint32_t>(4), record.field<uint32_t>(8)};
   }
@@ -153,18 +176,21 @@ Target cubin_target(std::string_view bytes, std::string_view name) {
 }
 
 std::vector<Signature> cubin_signatures(std::string_view bytes, std::string_view name) {
-  constexpr uint64_t kSymbolSize = 24;
-  constexpr uint8_t kIsKernel = 0x10;  // in st_other
   const Cubin cubin({bytes, name});
-  const BinaryRange symbols = cubin.section(".symtab"), texts = cubin.section(".strtab");
   std::vector<Signature> signatures;
-  for (uint64_t at = 0; at < symbols.bytes.size(); at += kSymbolSize) {
-    const bool is_defined = symbols.field<uint16_t>(at + 6) != 0;  // st_shndx
-    if (!is_defined || (symbols.field<uint8_t>(at + 5) & kIsKernel) == 0) continue;
-    const std::string symbol(texts.text(symbols.field<uint32_t>(at)));  // st_name
-    signatures.push_back(read_signature(symbol, cubin.section(".nv.info." + symbol)));
+  for (const Symbol& symbol : cubin.defined_symbols()) {
+    if (symbol.is_kernel) signatures.push_back(read_signature(symbol.name, cubin.section(".nv.info." + symbol.name)));
   }
   return signatures;
+}
+
+std::vector<std::string> cubin_globals(std::string_view bytes, std::string_view name) {
+  constexpr uint8_t kVariable = 1;  // STT_OBJECT
+  std::vector<std::string> globals;
+  for (const Symbol& symbol : Cubin({bytes, name}).defined_symbols()) {
+    if (symbol.type == kVariable) globals.push_back(symbol.name);
+  }
+  return globals;
 }
 
 std::vector<FatbinPart> fatbin_parts(std::string_view bytes, std::string_view name) {

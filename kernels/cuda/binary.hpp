@@ -22,6 +22,9 @@ Target cubin_target(std::string_view bytes, std::string_view name);
 // A cubin has only the size and the offset of each parameter.
 std::vector<Signature> cubin_signatures(std::string_view bytes, std::string_view name);
 
+// The symbols of its variables.
+std::vector<std::string> cubin_globals(std::string_view bytes, std::string_view name);
+
 struct FatbinPart {
   Target target;
   bool is_compressed;

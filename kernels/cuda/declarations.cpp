@@ -90,7 +90,13 @@ size_t end_of_head(Tokens code, size_t start) {
     const bool has_arguments = start + 1 < code.size() && code[start + 1] == "(";
     return has_arguments ? closing_bracket(code, start + 1) : start;
   }
+  bool has_initializers = false;  // as a constructor does
   for (size_t at = start; at < code.size(); ++at) {
+    has_initializers |= code[at] == ":" && at > start && code[at - 1] == ")";
+    if (has_initializers && code[at] == "{" && is_word(code[at - 1])) {
+      at = closing_bracket(code, at);
+      continue;
+    }
     if (is_one_of(code[at], {";", "{", "}"})) return at;
     if (code[at] != "(") continue;
     // A macro that stands for whole declarations needs no semicolon.
@@ -126,7 +132,9 @@ Declaration first_declaration(Tokens code) {
   found.whole = code.first(end + 1);
 
   const bool is_using_directive = head.size() > 1 && head[0] == "using" && head[1] == "namespace";
-  if (opens_scope || is_call || is_using_directive || head.size() < 2 || (code[end] == "}" && !found.is_function)) {
+  const bool closes_scope = code[end] == "}" && !found.is_function;
+  const bool declares_nothing = opens_scope || closes_scope || is_call || is_using_directive || head.size() < 2;
+  if (declares_nothing) {
     found.is_function = false;
   } else if (function) {
     found.names = {*function};

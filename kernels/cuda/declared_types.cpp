@@ -74,7 +74,8 @@ Elements elements_of_struct(std::string_view name) {
 
 class DeclaredTypes {
  public:
-  explicit DeclaredTypes(const ptx::DebugEntries& entries) : entries_(entries) {}
+  DeclaredTypes(const ptx::DebugEntries& entries, const std::string& symbol)
+      : entries_(entries), mangled_parameters_(demangle(symbol).parameters.value_or("")) {}
 
   // The compiled kernel has given each parameter its size and offset already.
   void describe(const DebugEntry& function, Signature& signature) const {
@@ -139,11 +140,20 @@ class DeclaredTypes {
     return bounds;
   }
 
+  // Whether a struct only has the name of one of CUDA's. NVRTC 13 leaves out its namespace, but a symbol has that.
+  bool is_users_own(const DebugEntry& type) const {
+    const std::string name = name_of(type);
+    const Elements elements = elements_of_struct(name);
+    const uint64_t count = name.ends_with('3') ? 3 : elements.width;
+    const bool has_other_size = type.size != 0 && type.size != count * size_of(elements.type);
+    return has_other_size || (!contains(name, "<") && contains(mangled_parameters_, "::" + name));
+  }
+
   Elements elements_of(const DebugEntry& declared) const {
     const DebugEntry& type = unwrapped(declared);
     if (type.tag == Tag::pointer) return {Type::u64, 1, sizeof(uint64_t)};
     if (type.tag == Tag::enumeration) return {number_type(kSignedTypes, type.size), 1, std::bit_ceil(type.size)};
-    if (type.tag != Tag::base_type) return elements_of_struct(name_of(type));
+    if (type.tag != Tag::base_type) return is_users_own(type) ? Elements() : elements_of_struct(name_of(type));
     using Encoding = DebugEntry::Encoding;
     TypeSet kind = kUnsignedTypes;
     if (type.encoding == Encoding::real) kind = kRealTypes;
@@ -160,6 +170,10 @@ class DeclaredTypes {
     const DebugEntry& type = unwrapped(*written);
     const bool is_pointer = type.tag == Tag::pointer || type.tag == Tag::reference;
     // An enumeration's sign is not recorded, and a function's address is not a buffer. PTX's type suits both.
+    if (type.tag == Tag::enumeration && type.size == sizeof(uint64_t)) {  // there PTX's type would take a buffer too
+      parameter.type = Type::i64;
+      parameter.from_compiled_code = false;
+    }
     if (type.tag == Tag::enumeration || (is_pointer && unwrapped(type_of(type)).tag == Tag::function_type)) return;
     parameter.from_compiled_code = false;
 
@@ -178,6 +192,7 @@ class DeclaredTypes {
   }
 
   const ptx::DebugEntries& entries_;
+  const std::string mangled_parameters_;  // such as "my::float4*, int"
   const DebugEntry void_;
 };
 
@@ -189,11 +204,10 @@ std::vector<Signature> declared_signatures(std::string_view debug_ptx) {
   for (const auto& [offset, entry] : entries) {
     if (entry.tag == Tag::function) functions.emplace(entry.symbol, &entry);
   }
-  const DeclaredTypes types(entries);
   std::vector<Signature> signatures = ptx::parse(debug_ptx).signatures;
   for (Signature& signature : signatures) {
     const auto found = functions.find(signature.symbol);
-    if (found != functions.end()) types.describe(*found->second, signature);
+    if (found != functions.end()) DeclaredTypes(entries, signature.symbol).describe(*found->second, signature);
   }
   return signatures;
 }

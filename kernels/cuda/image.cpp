@@ -8,10 +8,19 @@
 namespace shim::cuda {
 namespace {
 
-void add_kernels(Image& image, const std::vector<Signature>& signatures) {
+// `bytes` are a cubin or PTX.
+void add_contents(Image& image, std::string_view bytes, bool is_ptx) {
+  ptx::Module contents = is_ptx ? ptx::parse(bytes) : ptx::Module();
+  if (!is_ptx) {
+    contents.signatures = cubin_signatures(bytes, image.name);
+    contents.globals = cubin_globals(bytes, image.name);
+  }
   image.lists_kernels = true;
-  for (const Signature& signature : signatures) {
+  for (const Signature& signature : contents.signatures) {
     if (find_by_symbol(image.signatures, signature.symbol) == nullptr) image.signatures.push_back(signature);
+  }
+  for (const std::string& symbol : user_globals(contents.globals)) {
+    if (std::count(image.globals.begin(), image.globals.end(), symbol) == 0) image.globals.push_back(symbol);
   }
 }
 
@@ -29,17 +38,15 @@ Image Image::of(const Code& code) {
     target->is_ptx = true;
     image.targets = {target->name()};
     image.signatures = code.ptx.signatures;
-    image.globals = user_globals(code.ptx);
+    image.globals = user_globals(code.ptx.globals);
   } else if (code.kind == CodeKind::cubin) {
     image.targets = {cubin_target(code.bytes, code.name).name()};
-    image.signatures = cubin_signatures(code.bytes, code.name);
+    add_contents(image, code.bytes, false);
   } else {
     image.lists_kernels = false;
     for (const FatbinPart& part : fatbin_parts(code.bytes, code.name)) {
       image.targets.push_back(part.target.name());
-      if (part.is_compressed) continue;
-      add_kernels(image,
-                  part.target.is_ptx ? ptx::parse(part.bytes).signatures : cubin_signatures(part.bytes, code.name));
+      if (!part.is_compressed) add_contents(image, part.bytes, part.target.is_ptx);
     }
     if (image.targets.empty()) fail(Status::invalid_code, "{} is a fatbin with no cubin and no PTX", code.name);
   }
@@ -55,10 +62,9 @@ void refuse_opencl_ptx(const Code& code) {
 }
 
 // Those are printf's strings, tables for sin, and the constants and tag objects of NVIDIA's headers.
-std::vector<std::string> user_globals(const ptx::Module& module) {
-  std::vector<std::string> globals = module.globals;
-  constexpr std::string_view kMangledNamespaces[] = {"4cuda3std",  "4cuda3ptx",  "4cuda3__", "__cccl",
-                                                     "3cub17CUB_", "3cub18CUB_", "6thrust",  "18cooperative_groups"};
+std::vector<std::string> user_globals(std::vector<std::string> globals) {
+  constexpr std::string_view kMangledNamespaces[] = {"4cuda3std", "4cuda3ptx",           "4cuda3__", "__cccl", "CUB_",
+                                                     "6thrust",   "18cooperative_groups"};
   std::erase_if(globals, [&](const std::string& symbol) {
     const auto is_in_symbol = [&](std::string_view part) { return contains(symbol, part); };
     return symbol.starts_with('$') || symbol.starts_with("__") ||

@@ -34,6 +34,6 @@ struct Image {
 void refuse_opencl_ptx(const Code& code);
 
 // Leaves out the variables that compilers and their libraries add.
-std::vector<std::string> user_globals(const ptx::Module& module);
+std::vector<std::string> user_globals(std::vector<std::string> globals);
 
 }  // namespace shim::cuda

@@ -13,8 +13,8 @@
 namespace shim::cuda {
 namespace {
 
-// Only headers that define no macro on which device code depends belong here. That is why a missing header of any other
-// name stays an error.
+// An #if takes a missing macro for 0, so a header belongs here only if device code is unlikely to test its macros. That
+// is why a missing header of any other name stays an error.
 constexpr std::string_view kPrefixesOfHostHeaders =
     "sys/ ctype.h dlfcn.h errno.h fcntl.h getopt.h malloc.h memory.h mpi.h omp.h pthread.h signal.h strings.h unistd.h "
     "windows.h GL/ cublas cusolver cusparse cudnn curand.h nccl.h npp nvtx3/ cuda_gl_interop.h "
@@ -23,15 +23,11 @@ constexpr std::string_view kPrefixesOfHostHeaders =
     "thrust/for_each.h "
     "thrust/generate.h thrust/reduce.h thrust/remove.h thrust/scan.h thrust/sequence.h thrust/sort.h thrust/transform "
     "thrust/unique.h";
-// The C++ headers have no extension. These are the ones that device code can use.
-constexpr std::string_view kDeviceCppHeaders =
-    "algorithm array complex functional initializer_list iterator limits new tuple type_traits utility "
-    "cassert cfloat cinttypes climits cmath cstdarg cstddef cstdint cstdio cstdlib cstring ctime";
 
-bool is_host_header(std::string_view name) {
-  const std::vector<std::string_view> prefixes = split(kPrefixesOfHostHeaders, ' '),
-                                      kept = split(kDeviceCppHeaders, ' ');
-  if (name.find_first_of("./") == name.npos) return std::count(kept.begin(), kept.end(), name) == 0;
+bool is_host_header(const std::string& name, const std::map<std::string, std::string>& available) {
+  const bool is_standard_cpp = name.find_first_of("./") == name.npos;
+  if (is_standard_cpp) return !available.contains(name);
+  const std::vector<std::string_view> prefixes = split(kPrefixesOfHostHeaders, ' ');
   return std::any_of(prefixes.begin(), prefixes.end(),
                      [&](std::string_view prefix) { return name.starts_with(prefix); });
 }
@@ -74,6 +70,9 @@ class SourceEditor {
 
   std::deque<TokenizedFile> files_;
 };
+
+// That happens where the branches of an #if each open the same brace.
+bool has_swallowed_a_kernel(const Declaration& declaration) { return has_any(declaration.body, {"__global__"}); }
 
 // Finds the declarations that device code needs.
 class DeviceCodeFinder {
@@ -118,7 +117,9 @@ class DeviceCodeFinder {
 
   bool may_be_device_code(const Declaration& declaration) const {
     std::set<Token> seen;
-    if (marks_device_code(declaration.head, seen)) return true;
+    if (marks_device_code(declaration.head, seen) || has_swallowed_a_kernel(declaration)) return true;
+    // An operator is used with no mention of its name, and ## can make up a name.
+    if (has_any(declaration.head, {"constexpr"}) && !has_any(declaration.head, {"std"})) return true;
     // An unknown macro at the start of a function may hide __device__.
     const Token first = declaration.head.front();
     return declaration.is_function && declaration.head[2] != "(" && looks_like_macro(first) && !macros_.contains(first);
@@ -144,8 +145,9 @@ class DeviceCodeFinder {
 
 }  // namespace
 
-Source without_host_code(Source source, const std::vector<std::string>& expressions) {
-  const SourceEditor editor(source);
+Source without_host_code(Source source, const std::vector<std::string>& expressions,
+                         const std::map<std::string, std::string>& available) {
+  SourceEditor editor(source);
   DeviceCodeFinder finder(editor);
   for (const std::string& expression : expressions) finder.mention(TokenizedFile(expression).code);
   const std::set<const Declaration*> kept = finder.find();
@@ -158,7 +160,7 @@ Source without_host_code(Source source, const std::vector<std::string>& expressi
   }
   for (const Tokens directive : editor.directives) {
     const std::string name = included_name(directive);
-    if (name.empty() || !is_host_header(name)) continue;
+    if (name.empty() || !is_host_header(name, available)) continue;
     unwanted.push_back(directive);
     has_host_code = true;
   }
@@ -168,9 +170,10 @@ Source without_host_code(Source source, const std::vector<std::string>& expressi
 }
 
 Source without_kernel_bodies(Source source) {
-  const SourceEditor editor(source);
+  SourceEditor editor(source);
   for (const Declaration& declaration : editor.declarations) {
-    if (declaration.is_function && has_any(declaration.head, {"__global__"})) SourceEditor::blank(declaration.body);
+    const bool is_kernel = declaration.is_function && has_any(declaration.head, {"__global__"});
+    if (is_kernel && !has_swallowed_a_kernel(declaration)) SourceEditor::blank(declaration.body);
   }
   return source;
 }

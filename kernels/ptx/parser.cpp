@@ -161,6 +161,10 @@ class Parser {
       if (token == ";") return;  // it is only a declaration
       if (token == ".pragma") skip_past(";");
       if (token == ".reqntid") signature.required_local = read_block_size();
+      if (token == ".maxntid") {
+        const Size3 size = read_block_size();
+        signature.max_local_items = size[0] * size[1] * size[2];
+      }
     }
     module_.signatures.push_back(std::move(signature));
   }

@@ -1,6 +1,7 @@
 #include "kernels/source/tokenizer.hpp"
 
 #include <algorithm>
+#include <string>
 
 namespace shim {
 
@@ -46,10 +47,25 @@ void Tokenizer::skip_rest_of_string(char quote) {
   }
 }
 
+// The token so far is the prefix, such as R, and a quote comes next. With no closing delimiter it is no raw string.
+void Tokenizer::skip_rest_of_raw_string() {
+  constexpr size_t kMaxDelimiter = 16;
+  const size_t length = text_.substr(at_ + 1, kMaxDelimiter + 1).find('(');
+  if (length == std::string_view::npos) return;
+  const std::string ending = ')' + std::string(text_.substr(at_ + 1, length)) + '"';
+  const size_t end = text_.find(ending, at_);
+  if (end != std::string_view::npos) at_ = end + ending.size();
+}
+
 // In PTX a dot starts a new token, as in ".param.u64", except within a number such as "8.5".
 void Tokenizer::skip_rest_of_identifier(char first) {
   const bool is_number = first >= '0' && first <= '9';
-  while (at_ < text_.size() && (is_identifier_character(text_[at_]) || (is_number && text_[at_] == '.'))) ++at_;
+  for (; at_ < text_.size(); ++at_) {
+    const char character = text_[at_];
+    const bool separates_digits =
+        character == '\'' && at_ + 1 < text_.size() && is_identifier_character(text_[at_ + 1]);
+    if (!is_identifier_character(character) && !(is_number && (character == '.' || separates_digits))) return;
+  }
 }
 
 std::string_view Tokenizer::next() {
@@ -62,6 +78,7 @@ std::string_view Tokenizer::next() {
     skip_rest_of_string(first);
   } else if (is_identifier_character(first) || (first == '.' && language_ == Language::ptx)) {
     skip_rest_of_identifier(first);
+    if (language_ == Language::c && text_.substr(start).starts_with("R\"")) skip_rest_of_raw_string();
   }
   return text_.substr(start, at_ - start);
 }

@@ -27,6 +27,7 @@ class Tokenizer {
  private:
   void skip_whitespace_and_comments();
   void skip_rest_of_string(char quote);
+  void skip_rest_of_raw_string();
   void skip_rest_of_identifier(char first);
   bool is_identifier_character(char character) const;
 

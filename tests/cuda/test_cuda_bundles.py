@@ -158,13 +158,38 @@ def test_twins_whose_signatures_differ_are_refused(no_gpu, tmp_path, opencl, cud
     assert not (tmp_path / "k.gsb").exists()
 
 
+def test_launch_bounds_must_allow_the_required_work_group_size(no_gpu, tmp_path):
+    portable = write(tmp_path, "k.cl", "__attribute__((reqd_work_group_size(16, 16, 1))) kernel void k() {}")
+    tuned = write(tmp_path, "k.cu", "__global__ void __launch_bounds__(64) k() {}")
+    message = fail(no_gpu, 1, "pack", portable, tuned, "-o", tmp_path / "k.gsb", "--targets", "ptx,sm_80")
+    assert "requires 256 work-items in a work-group, and the CUDA kernel's launch bounds allow 64" in message
+
+
+def test_kernels_that_share_a_variable_never_come_from_two_modules(tmp_path):
+    def ptx(name, target, *kernels):
+        entries = "".join(f".entry {kernel}() {{ ret; }}\n" for kernel in kernels)
+        return write(tmp_path, name, f".version 7.8\n.target {target}\n.global .u32 counter;\n{entries}")
+
+    bundle = pack(tmp_path, ptx("new.ptx", "sm_90", "a"), ptx("old.ptx", "sm_75", "a", "b"))
+    assert origins(with_fake_gpu(tmp_path, 80), bundle) == dict.fromkeys("ab", '"old.ptx", for compute_75')
+    assert "shares the variable counter" in fail(with_fake_gpu(tmp_path, 90), 1, "run", bundle, "b", "--global", 1)
+
+    separate = pack(tmp_path, ptx("one.ptx", "sm_75", "a"), ptx("other.ptx", "sm_75", "b"))
+    script = f"""
+        try:
+            gpushim.load_file({str(separate)!r}).variable("counter", "u4")
+        except gpushim.Error as error:
+            print(error)"""
+    assert "in each of two files" in rigs.run_python(script, with_fake_gpu(tmp_path)).stdout
+
+
 def test_twins_may_spell_their_types_and_names_in_their_own_ways(tmp_path):
     struct_text = "typedef struct { int a; float b; } S;"
-    opencl = "kernel void k(ulong n, constant float4* x, local int* t, S s, char c, global half* h, global S* p) {}"
-    cuda = "__global__ void k(size_t count, const float4* __restrict__ x, S s, char c, __half* h, S* p) {}"
+    opencl = "kernel void k(ulong n, constant float4* x, local int* t, S s, char c, global half* h, global S* p, ushort b) {}"
+    cuda = "__global__ void k(size_t count, const float4* __restrict__ x, S s, char c, __half* h, S* p, __nv_bfloat16 b) {}"
     files = (
         write(tmp_path, "k.cl", struct_text + opencl),
-        write(tmp_path, "k.cu", "#include <cuda_fp16.h>\n" + struct_text + cuda),
+        write(tmp_path, "k.cu", "#include <cuda_bf16.h>\n#include <cuda_fp16.h>\n" + struct_text + cuda),
     )
     bundle = pack(tmp_path, *files, "--targets", "ptx,sm_80")
     assert origins(with_fake_gpu(tmp_path), bundle) == {"k": '"k.cu", for sm_80'}

@@ -64,6 +64,13 @@ def test_a_wrong_argument_is_refused_by_its_parameters_name(tmp_path, arguments,
     assert words in fail(with_fake_gpu(tmp_path), 1, "run", SAXPY_CU, "saxpy", "--global", 1, *arguments)
 
 
+def test_a_struct_of_the_users_is_not_taken_for_cudas_of_the_same_name(no_gpu, tmp_path):
+    text = """namespace my { struct float4 { double x; }; template <class T> struct complex { T x, y; int tag; }; }
+        __global__ void k(my::float4* a, my::complex<float> b) {}"""
+    (kernel,) = as_json(no_gpu, "kernels", write(tmp_path, "k.cu", text), "--cuda-flag=-dopt=on")["kernels"]
+    assert [(one["name"], one["element"]) for one in kernel["parameters"]] == [("a", "unknown"), ("b", "unknown")]
+
+
 def test_the_types_are_cached_with_the_code(tmp_path):
     env = with_fake_gpu(tmp_path, GPUSHIM_CACHE=tmp_path / "cache", GPUSHIM_TRACE=1)
     cold, warm = (succeed(env, "kernels", SAXPY_CU) for _ in range(2))

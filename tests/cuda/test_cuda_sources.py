@@ -53,6 +53,19 @@ def test_code_for_nvrtc_may_declare_the_standard_names_itself(no_gpu, tmp_path):
     assert kernel_names(no_gpu, write(tmp_path, "k.cu", text)) == ["k"]
 
 
+def test_a_files_own_constant_wins_over_the_standard_one(no_gpu, tmp_path):
+    text = '#define M_PI 3\n#include <math.h>\nstatic_assert(M_PI == 3, "");\n__global__ void k() {}'
+    assert kernel_names(no_gpu, write(tmp_path, "k.cu", text)) == ["k"]
+
+
+def test_a_brace_that_two_branches_open_loses_no_kernel_and_no_type(no_gpu, tmp_path):
+    body = "{\n#ifdef A\nif (x) {\n#else\nif (!x) {\n#endif\n}\n}\n__global__ void later(float* y) {}\n"
+    file = write(tmp_path, "k.cu", "__global__ void first(int* x) " + body)
+    assert sorted(succeed(no_gpu, "kernels", file).stdout.splitlines()) == ["first(int* x)", "later(float* y)"]
+    file = write(tmp_path, "k.cu", "void host(int* x) " + body)
+    assert succeed(no_gpu, "kernels", file).stdout == "later(float* y)\n"
+
+
 def test_a_header_of_the_project_comes_before_a_standard_one(no_gpu, tmp_path):
     write(tmp_path, "mine/math.h", "#define NAME mine\n")
     file = write(tmp_path, "k.cu", "#include <math.h>\n__global__ void NAME() {}")
@@ -120,6 +133,11 @@ def test_nvidias_headers_are_found_in_each_layout(no_gpu, tmp_path, library, run
     installation.add_runtime(runtime, 13000)
     installation.add_cccl(cccl)
     assert installation.found() == ["cccl", "runtime_13000"]
+
+
+def test_nvrtc_alone_is_enough_for_the_standard_headers_and_the_runtimes(no_gpu, tmp_path):
+    installation = Installation(tmp_path, no_gpu, "nvidia/cu13/lib")
+    assert kernel_names(installation.env, KERNELS / "standard.cu") == ["standard"]
 
 
 def test_headers_of_another_installation_are_taken_only_at_a_version_that_suits(no_gpu, tmp_path):

@@ -66,7 +66,8 @@ void cuda_source(std::string& bytes) {
   gpushim::Code::from_bytes(bytes, "", GPUSHIM_CODE_CUDA_CPP);  // it refuses what is not text
   shim::Source source;
   source.text = bytes;
-  const std::string text = shim::cuda::without_kernel_bodies(shim::cuda::without_host_code(source, {"k<int>"})).text;
+  const std::string text =
+      shim::cuda::without_kernel_bodies(shim::cuda::without_host_code(source, {"k<int>"}, {})).text;
   const auto is_kept_or_blanked = [](char before, char after) {
     return after == before || (after == ' ' && before != '\n');
   };

@@ -73,6 +73,10 @@ CompiledSource SourceCompiler::compile(const Target& target) {
   const std::vector<std::string> flags = flags_for(target);
   auto result = sections::read<Result>(cached("nvrtc", flags, [&] { return sections::write(run_either_way(flags)); }));
 
+  if (result.output.ptx.empty()) {
+    fail(Status::unsupported, "NVRTC made no PTX of {}: drop any flag for link-time optimisation", source_.name);
+  }
+
   Image ptx = Image::of(Code::from_bytes(result.output.ptx, source_.name, CodeKind::ptx));
   ptx.compiled_from = CodeKind::cuda_cpp;
   ptx.log = result.output.log;
@@ -103,7 +107,7 @@ std::vector<std::string> SourceCompiler::flags_for(const Target& target) const {
 const Path& SourceCompiler::standard_folder() {
   if (!standard_folder_) {
     auto folder = std::make_unique<TempDir>();
-    write_standard_headers(*folder, !toolkit_.has("cuda_runtime.h") || !toolkit_.has("crt/host_defines.h"));
+    write_standard_headers(*folder, toolkit_);
     standard_folder_ = std::move(folder);
   }
   return standard_folder_->folder;
@@ -113,7 +117,7 @@ NvrtcOutput SourceCompiler::run(Source source, std::vector<std::string> flags, b
   // With this flag, a function that has no __device__ is device code too.
   const bool has_host_code = like_nvcc && !has_flag(flags, "-default-device", "--device-as-default-execution-space");
   if (has_host_code) {
-    source = without_host_code(std::move(source), options_.instantiate);
+    source = without_host_code(std::move(source), options_.instantiate, standard_headers());
     flags.emplace_back("-default-device");  // for the methods of structs
   }
   if (like_nvcc) source.text.insert(0, kImplicitIncludes);
@@ -150,37 +154,47 @@ std::string SourceCompiler::cached(const char* kind, const std::vector<std::stri
                              make);
 }
 
+// Fails with unsupported.
+std::vector<Signature> SourceCompiler::ask_for_declared_types(Target target, bool like_nvcc, size_t kernel_count) {
+  target.is_ptx = true;
+  std::vector<std::string> flags = flags_for(target);
+  // Optimisation drops the parameters from the debugging information.
+  std::erase_if(flags,
+                [](const std::string& flag) { return flag.starts_with("-dopt=") || flag.starts_with("--dopt="); });
+  flags.emplace_back("--device-debug");
+  return sections::read<std::vector<Signature>>(cached("nvrtc types", flags, [&] {
+    // Without the bodies it is quicker, and avoids NVRTC 12's faults in debugging information for some templates.
+    std::string text = run(without_kernel_bodies(source_), flags, like_nvcc).ptx;
+    if (ptx::parse(text).signatures.size() < kernel_count) text = run(source_, flags, like_nvcc).ptx;
+    return sections::write(declared_signatures(text));
+  }));
+}
+
 // CUDA forbids a kernel's signature to depend on the architecture, so one answer serves all targets.
-void SourceCompiler::add_declared_types(Image& image, Target target, bool like_nvcc) {
+void SourceCompiler::add_declared_types(Image& image, const Target& target, bool like_nvcc) {
   const auto is_described = [&](const Signature& signature) {
     return signature.parameters.empty() || declared_.contains(stable_name(signature.symbol));
   };
-  if (!std::all_of(image.signatures.begin(), image.signatures.end(), is_described)) {
-    target.is_ptx = true;
-    std::vector<std::string> flags = flags_for(target);
-    flags.emplace_back("--device-debug");
-    // Without the bodies it is quicker, and avoids NVRTC 12's faults in debugging information for some templates.
-    const auto ask = [&] {
-      NvrtcOutput output = run(without_kernel_bodies(source_), flags, like_nvcc);
-      if (output.status != nvrtc::NVRTC_SUCCESS) output = run(source_, flags, like_nvcc);
-      return sections::write(declared_signatures(output.ptx));
-    };
-    try {
-      for (Signature& signature : sections::read<std::vector<Signature>>(cached("nvrtc types", flags, ask))) {
+  std::string cause = "the compiler did not describe it";
+  try {
+    if (!std::all_of(image.signatures.begin(), image.signatures.end(), is_described)) {
+      for (Signature& signature : ask_for_declared_types(target, like_nvcc, image.signatures.size())) {
         declared_[stable_name(signature.symbol)] = std::move(signature);
       }
-    } catch (const Error& error) {
-      if (error.status != Status::unsupported) throw;
-      image.log += format(
-          "\nOnly the sizes of the arguments for {} will be checked. It was compiled with -G to learn "
-          "their types, and {}.",
-          source_.name, error.what());
     }
+  } catch (const Error& error) {
+    if (error.status != Status::unsupported) throw;
+    cause = error.what();
   }
   for (Signature& signature : image.signatures) {
     const auto found = declared_.find(stable_name(signature.symbol));
     if (found != declared_.end() && has_same_layout(found->second, signature)) {
       signature.parameters = found->second.parameters;
+    } else if (!signature.parameters.empty()) {
+      image.log += format(
+          "\nOnly the sizes of the arguments of {} will be checked. It was compiled with -G to learn their types, and "
+          "{}.",
+          signature.name, cause);
     }
   }
 }

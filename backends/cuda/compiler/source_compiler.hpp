@@ -42,7 +42,8 @@ class SourceCompiler {
   Result run_either_way(const std::vector<std::string>& flags);
   std::string cached(const char* kind, const std::vector<std::string>& flags,
                      const std::function<std::string()>& make) const;
-  void add_declared_types(Image& image, Target target, bool like_nvcc);
+  std::vector<Signature> ask_for_declared_types(Target target, bool like_nvcc, size_t kernel_count);
+  void add_declared_types(Image& image, const Target& target, bool like_nvcc);
 
   const nvrtc::Compiler& nv_;
   const Source source_;

@@ -10,32 +10,20 @@ namespace {
 
 using Headers = std::map<std::string, std::string>;
 
-// What these declare is built into NVRTC, or is of use only to host code. <cuda.h> is the driver API. The last
-// line is for CUB before CUDA 12.5, which includes those.
+// What these declare is built into NVRTC, or is of use only to host code. The last line is for CUB before CUDA 12.5,
+// which includes those.
 constexpr std::string_view kEmptyHeaders =
-    "assert.h cassert stdarg.h cstdarg stdbool.h time.h ctime initializer_list new cuda.h cuda_profiler_api.h "
+    "assert.h cassert stdarg.h cstdarg stdbool.h time.h ctime initializer_list new cuda_profiler_api.h "
     "device_functions.h "
     "iostream memory ostream stdexcept vector";
 
-// A C header, such as stdint.h, is also there as cstdint. A C++ header has no extension, but its file here has one.
-void add_file(Headers& headers, std::string_view file, std::string_view text) {
-  const std::string stem(file.substr(0, file.find('.')));
-  std::string name = file.ends_with(".h") ? std::string(file) : stem;
-  if (stem == "cub") name = "cub/cub.cuh";
-  if (stem == "cufft") name = "cufft.h";
-  if (file.ends_with(".h")) headers['c' + stem] = format("#include <{}>\n", name);
-  headers[name] = line_directive(name) + std::string(text);
-}
-
+// The first line of each file in include/ has the name under which it is included, and then that of its C++ form.
 Headers make_headers() {
   Headers headers;
-  constexpr std::string_view kMarker = "//// ";  // it starts the line with a file's name
-  for (std::string_view rest = kDeviceHeaders; !rest.empty();) {
-    const size_t name_end = rest.find('\n');
-    const size_t file_end = std::min(rest.find(kMarker, name_end), rest.size());
-    add_file(headers, rest.substr(kMarker.size(), name_end - kMarker.size()),
-             rest.substr(name_end + 1, file_end - name_end - 1));
-    rest.remove_prefix(file_end);
+  for (const CompressedSection& file : kDeviceHeaders) {
+    const std::vector<std::string_view> names = split(file.name, ' ');
+    headers.emplace(names.front(), line_directive(names.front()) + inflate(file.stream));
+    if (names.size() > 1) headers.emplace(names.back(), format("#include <{}>\n", names.front()));
   }
   for (const std::string_view name : split(kEmptyHeaders, ' ')) headers.emplace(name, "");
   return headers;
@@ -50,6 +38,7 @@ const Headers& standard_headers() {
 
 bool mentions_standard_header(const Source& source) {
   const auto is_in = [](const std::string& text) {
+    if (contains(text, "<cuda.h>")) return true;  // it includes <stdlib.h>
     return std::any_of(standard_headers().begin(), standard_headers().end(), [&](const auto& header) {
       return contains(text, '<' + header.first + '>') || contains(text, '"' + header.first + '"');
     });
@@ -58,11 +47,14 @@ bool mentions_standard_header(const Source& source) {
   return is_in(source.text) || std::any_of(source.headers.begin(), source.headers.end(), is_in_header);
 }
 
-void write_standard_headers(const TempDir& temp_dir, bool lacks_runtime) {
+void write_standard_headers(const TempDir& temp_dir, const ToolkitHeaders& toolkit) {
   for (const auto& [name, text] : standard_headers()) temp_dir.put(path_of(name), text);
-  if (!lacks_runtime) return;
-  for (const char* name : {"cuda_runtime.h", "cuda_runtime_api.h", "device_launch_parameters.h"})
-    temp_dir.put(name, "");
+  constexpr std::string_view kVersion = "(__CUDACC_VER_MAJOR__ * 1000 + __CUDACC_VER_MINOR__ * 10)";
+  if (!toolkit.has("cuda.h")) temp_dir.put("cuda.h", format("#define CUDA_VERSION {}\n", kVersion));
+  if (toolkit.has("cuda_runtime.h") && toolkit.has("crt/host_defines.h")) return;
+  temp_dir.put("cuda_runtime_api.h", format("#define CUDART_VERSION {}\n", kVersion));
+  temp_dir.put("cuda_runtime.h", "#include <cuda_runtime_api.h>\n");
+  temp_dir.put("device_launch_parameters.h", "");
 }
 
 }  // namespace shim::cuda

@@ -18,6 +18,10 @@
 
 using namespace std;
 
+#if CUDA_VERSION < 11000 || CUDART_VERSION < 11000 || BYTE_ORDER == BIG_ENDIAN || __WORDSIZE != 64
+#error "a macro is missing"
+#endif
+
 struct Padded {
   char first;
   double second;

@@ -35,6 +35,15 @@ struct ALIGNED(8) Choice<true> {
 template <class T>
 struct Weight : Choice<(sizeof(T) > 2)> {};
 constexpr int twice(int x) { return 2 * x; }
+enum Side { kLeft, kRight };
+constexpr Side operator-(Side side) { return Side(1 - side); }
+static_assert(-kRight == kLeft, "an operator was lost");
+
+Timer::Timer() : start{0}, names{"a"} {
+  std::vector<float> many(10'000);
+  puts(R"(an open brace {
+)");
+}
 
 namespace detail {
 INLINE float shifted(float x) { return x + kOffset; }

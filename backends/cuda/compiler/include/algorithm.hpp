@@ -1,3 +1,4 @@
+//// algorithm
 // What device code uses of <algorithm>.
 #pragma once
 

@@ -1,3 +1,4 @@
+//// array
 #pragma once
 #include <cuda/std/array>
 

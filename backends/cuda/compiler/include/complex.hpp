@@ -1,3 +1,4 @@
+//// complex
 // Only the functions of complex numbers come from libcu++. Those of real numbers would clash with NVRTC's.
 #pragma once
 #include <cuda/std/complex>

@@ -1,3 +1,4 @@
+//// cub/cub.cuh
 // Stands for <cub/cub.cuh>, whose device-wide algorithms are host code that NVRTC refuses. These are the rest.
 #pragma once
 #include <cub/block/block_adjacent_difference.cuh>

@@ -1,3 +1,4 @@
+//// cufft.h
 // Stands for <cufft.h>, which kernels include for these types. Its functions are for the host.
 #pragma once
 #include <cuComplex.h>

@@ -1,3 +1,4 @@
+//// functional
 #pragma once
 #include <cuda/std/functional>
 

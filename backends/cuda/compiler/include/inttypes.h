@@ -1,3 +1,4 @@
+//// inttypes.h cinttypes
 #pragma once
 #include <stdint.h>
 

@@ -1,3 +1,4 @@
+//// iterator
 // Before CUDA 12.5, CUB relies on this for <type_traits> too.
 #pragma once
 #include <cuda/std/iterator>

@@ -1,3 +1,4 @@
+//// limits.h climits
 #pragma once
 #include <stddef.h>
 
@@ -15,9 +16,15 @@
 #define SHRT_MIN (-32768)
 #define SHRT_MAX 32767
 #define USHRT_MAX 65535
+#ifndef INT_MIN
 #define INT_MIN (-INT_MAX - 1)
+#endif
+#ifndef INT_MAX
 #define INT_MAX 2147483647
+#endif
+#ifndef UINT_MAX
 #define UINT_MAX 4294967295U
+#endif
 #define LONG_MIN (-LONG_MAX - 1)
 #ifdef __LP64__
 #define LONG_MAX 9223372036854775807L

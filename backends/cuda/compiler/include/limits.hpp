@@ -1,3 +1,4 @@
+//// limits
 #pragma once
 #include <cuda/std/limits>
 

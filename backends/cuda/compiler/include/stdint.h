@@ -1,3 +1,4 @@
+//// stdint.h cstdint
 // The types are those that libcu++ declares under NVRTC, so that both can be included.
 #pragma once
 #include <limits.h>

@@ -1,3 +1,4 @@
+//// stdio.h cstdio
 #pragma once
 #include <stddef.h>
 

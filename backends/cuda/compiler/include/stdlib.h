@@ -1,3 +1,4 @@
+//// stdlib.h cstdlib
 #pragma once
 #include <stddef.h>
 
@@ -6,6 +7,7 @@ typedef unsigned short ushort;
 typedef unsigned int uint;
 typedef unsigned long ulong;
 
+#define RAND_MAX 2147483647
 #define EXIT_SUCCESS 0
 #define EXIT_FAILURE 1
 

@@ -1,3 +1,4 @@
+//// string.h cstring
 // Device code has only these two functions, under nvcc too.
 #pragma once
 #include <stddef.h>

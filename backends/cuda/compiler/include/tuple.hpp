@@ -1,3 +1,4 @@
+//// tuple
 #pragma once
 #include <cuda/std/tuple>
 

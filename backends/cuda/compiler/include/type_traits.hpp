@@ -1,3 +1,4 @@
+//// type_traits
 // Each name is declared by itself. With `using namespace`, libcu++'s sqrt and the rest would clash with NVRTC's.
 #pragma once
 #include <cuda/std/type_traits>

@@ -1,3 +1,4 @@
+//// utility
 // NVRTC has std::move and std::forward built in.
 #pragma once
 #include <cuda/std/utility>
