@@ -109,21 +109,24 @@ void check_cuda_kernel(const Signature& kernel, const std::vector<Signature>& po
   }
 }
 
+void check_signatures(const Bundle::PackedVariant& packed) {
+  for (const cross::Compiled& compiled : packed.code) {
+    for (const cross::Kernel& kernel : compiled.kernels) check_layout(kernel.signature);
+  }
+  const std::vector<Signature> portable = packed.opencl_signatures();
+  for (const cuda::Image& image : packed.images) {
+    for (const Signature& signature : image.signatures) check_cuda_kernel(signature, portable);
+  }
+}
+
 void check_contents(const Bundle& bundle) {
   if (bundle.variants.empty()) fail(Status::invalid_code, "it has no variant");
   for (const Bundle::PackedVariant& packed : bundle.variants) {
-    if (!bundle.has_opencl_c() && (packed.images.empty() || !packed.code.empty())) {
-      fail(Status::invalid_code, "it has no source");
-    }
+    const bool needs_source = packed.images.empty() || !packed.code.empty();
+    if (needs_source && !bundle.has_opencl_c()) fail(Status::invalid_code, "it has no source");
     if (bundle.has_opencl_c() && packed.code.empty()) fail(Status::invalid_code, "a variant has no code");
     if (!is_valid(packed.variant.math)) fail(Status::invalid_code, "a variant has an unknown maths mode");
-    for (const cross::Compiled& compiled : packed.code) {
-      for (const cross::Kernel& kernel : compiled.kernels) check_layout(kernel.signature);
-    }
-    const std::vector<Signature> portable = packed.opencl_signatures();
-    for (const cuda::Image& image : packed.images) {
-      for (const Signature& signature : image.signatures) check_cuda_kernel(signature, portable);
-    }
+    check_signatures(packed);
   }
 }
 

@@ -45,20 +45,29 @@ size_t closing_angle(Tokens code, size_t open) {
 
 bool is_class_keyword(Token token) { return is_one_of(token, {"struct", "class", "union", "enum"}); }
 
-// Nothing if this is no function.
+// Rules out an alias, and a class. A function may still return a `struct X`.
+bool may_be_function(Tokens head) {
+  if (head.size() < 3 || has_any(head, {"typedef", "using"})) return false;
+  return !is_class_keyword(head.front()) || head.back() == ")";
+}
+
+// Nothing if this is no function. The name is the word before the first parenthesis, or before the template arguments
+// that precede it.
 std::optional<Token> function_name(Tokens head) {
-  if (head.size() < 3 || has_any(head, {"typedef", "using"})) return std::nullopt;
-  if (is_class_keyword(head.front()) && head.back() != ")") return std::nullopt;
+  if (!may_be_function(head)) return std::nullopt;
   for (size_t at = 0; at + 2 < head.size(); ++at) {
     const size_t name = at;
     if (head[name] == "operator") return head[name];
-    if (head[name] == "=" || head[name] == "[") return std::nullopt;
+    if (is_one_of(head[name], {"=", "["})) return std::nullopt;
     if (head[at + 1] == "<") at = closing_angle(head, at + 1);
     if (at + 2 >= head.size() || head[at + 1] != "(") continue;
-    const bool is_function_pointer = head[at + 2] == "*";
-    if (!takes_parentheses(head[name]))
-      return name > 0 && !is_function_pointer ? std::optional(head[name]) : std::nullopt;
-    at = closing_bracket(head, at + 1);
+    if (takes_parentheses(head[name])) {
+      at = closing_bracket(head, at + 1);
+      continue;
+    }
+    const bool is_call_or_pointer = name == 0 || head[at + 2] == "*";
+    if (is_call_or_pointer) return std::nullopt;
+    return head[name];
   }
   return std::nullopt;
 }

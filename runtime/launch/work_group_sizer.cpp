@@ -212,10 +212,9 @@ void WorkGroupSizer::count_groups(const Range& range, uint32_t axis, backend::La
   const uint64_t given = config.global[axis], local = config.local[axis];
   const bool counts_groups = range.grid() && axis < range.dimensions;
   // The test for 1 only saves a division.
-  uint64_t groups = counts_groups || local == 1 ? given : (given - 1) / local + 1;
+  const uint64_t needed = counts_groups || local == 1 ? given : (given - 1) / local + 1;
   const uint64_t cluster = cluster_of(config)[axis];
-  const bool has_whole_clusters = cluster == 1 || groups % cluster == 0;
-  if (!has_whole_clusters && range.round_up() && groups <= max_groups_.along[axis]) groups = round_up(groups, cluster);
+  const uint64_t groups = range.round_up() && needed <= max_groups_.along[axis] ? round_up(needed, cluster) : needed;
   uint64_t covered = 0;
   const bool overflows = __builtin_mul_overflow(groups, local, &covered);
 
@@ -233,16 +232,19 @@ void WorkGroupSizer::count_groups(const Range& range, uint32_t axis, backend::La
          chose_divisor ? "; give a size with a larger divisor, or ask to round up" : "");
   }
   if (overflows) fail_for_overflow(axis);
-  if (!has_whole_clusters && !range.round_up()) {
-    fail(Status::invalid_argument,
-         "{}: {} work-groups along axis {} are not a multiple of the cluster size {}; change one, or ask to round up",
-         name(), groups, axis, cluster);
-  }
+  if (cluster != 1) check_whole_clusters(groups, cluster, axis);
 
   config.groups[axis] = groups;
   config.global[axis] = has_partial_groups(range) ? given : covered;
   // A kernel's required work-group size may have more axes than the range.
   if (axis >= config.dimensions && local > 1) config.dimensions = axis + 1;
+}
+
+void WorkGroupSizer::check_whole_clusters(uint64_t groups, uint64_t cluster, uint32_t axis) const {
+  if (groups % cluster == 0) return;
+  fail(Status::invalid_argument,
+       "{}: {} work-groups along axis {} are not a multiple of the cluster size {}; change one, or ask to round up",
+       name(), groups, axis, cluster);
 }
 
 void WorkGroupSizer::fail_for_overflow(uint32_t axis) const {

@@ -76,6 +76,7 @@ class WorkGroupSizer {
   uint64_t best_divisor(uint64_t items, uint64_t preferred, uint64_t max_size, uint64_t max_groups) const;
   void check_local_size(const backend::LaunchConfig& config) const;
   void count_groups(const Range& range, uint32_t axis, backend::LaunchConfig& config) const;
+  void check_whole_clusters(uint64_t groups, uint64_t cluster, uint32_t axis) const;
   bool has_partial_groups(const Range& range) const;
   bool needs_divisor(const Range& range) const;
   [[noreturn]] void fail_for_overflow(uint32_t axis) const;

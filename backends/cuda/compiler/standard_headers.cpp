@@ -52,7 +52,7 @@ void write_standard_headers(const TempDir& temp_dir, const ToolkitHeaders& toolk
   constexpr std::string_view kVersion = "(__CUDACC_VER_MAJOR__ * 1000 + __CUDACC_VER_MINOR__ * 10)";
   if (!toolkit.has("cuda.h")) temp_dir.put("cuda.h", format("#define CUDA_VERSION {}\n", kVersion));
   if (toolkit.has("cuda_runtime.h") && toolkit.has("crt/host_defines.h")) return;
-  temp_dir.put("cuda_runtime_api.h", format("#define CUDART_VERSION {}\n", kVersion));
+  temp_dir.put("cuda_runtime_api.h", format("#ifndef CUDART_VERSION\n#define CUDART_VERSION {}\n#endif\n", kVersion));
   temp_dir.put("cuda_runtime.h", "#include <cuda_runtime_api.h>\n");
   temp_dir.put("device_launch_parameters.h", "");
 }
