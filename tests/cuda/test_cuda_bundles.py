@@ -185,8 +185,10 @@ def test_kernels_that_share_a_variable_never_come_from_two_modules(tmp_path):
 
 def test_twins_may_spell_their_types_and_names_in_their_own_ways(tmp_path):
     struct_text = "typedef struct { int a; float b; } S;"
-    opencl = "kernel void k(ulong n, constant float4* x, local int* t, S s, char c, global half* h, global S* p, ushort b) {}"
-    cuda = "__global__ void k(size_t count, const float4* __restrict__ x, S s, char c, __half* h, S* p, __nv_bfloat16 b) {}"
+    opencl = """kernel void k(ulong n, constant float4* x, local int* t, S s, char c, global half* h, global S* p,
+                              ushort b) {}"""
+    cuda = """__global__ void k(size_t count, const float4* __restrict__ x, S s, char c, __half* h, S* p,
+                                __nv_bfloat16 b) {}"""
     files = (
         write(tmp_path, "k.cl", struct_text + opencl),
         write(tmp_path, "k.cu", "#include <cuda_bf16.h>\n#include <cuda_fp16.h>\n" + struct_text + cuda),
