@@ -51,6 +51,16 @@ std::string identity_of(const nvrtc::Compiler& nv) {
   return identity;
 }
 
+// The part of a cache key that is the same for every run of NVRTC on a source. Nothing if it cannot be cached.
+std::optional<std::string> key_of_inputs(const nvrtc::Compiler& nv, const ToolkitHeaders& toolkit, const Source& source,
+                                         const BuildOptions& options) {
+  const std::optional<std::string> digest = digest_of(source, options.cuda_flags);
+  if (!digest) return std::nullopt;
+  std::string headers = toolkit.identity;
+  for (const auto& [name, text] : standard_headers()) headers += name + text;
+  return cache::key_of({identity_of(nv), headers, *digest, join(options.instantiate, "\n")});
+}
+
 // The symbol of a kernel in an unnamed namespace may differ from run to run. This does not.
 std::string stable_name(const std::string& symbol) {
   const Demangled demangled = demangle(symbol);
@@ -67,7 +77,11 @@ bool has_same_layout(const Signature& a, const Signature& b) {
 bool names_target(const std::vector<std::string>& flags) { return has_flag(flags, "-arch", "--gpu-architecture"); }
 
 SourceCompiler::SourceCompiler(const nvrtc::Compiler& nv, Source source, BuildOptions options)
-    : nv_(required(nv)), source_(std::move(source)), options_(std::move(options)), toolkit_(find_toolkit_headers(nv)) {}
+    : nv_(required(nv)),
+      source_(std::move(source)),
+      options_(std::move(options)),
+      toolkit_(find_toolkit_headers(nv)),
+      inputs_key_(key_of_inputs(nv, toolkit_, source_, options_)) {}
 
 CompiledSource SourceCompiler::compile(const Target& target) {
   const std::vector<std::string> flags = flags_for(target);
@@ -145,13 +159,8 @@ SourceCompiler::Result SourceCompiler::run_either_way(const std::vector<std::str
 
 std::string SourceCompiler::cached(const char* kind, const std::vector<std::string>& flags,
                                    const std::function<std::string()>& make) const {
-  const std::optional<std::string> digest = digest_of(source_, options_.cuda_flags);
-  if (!digest) return make();
-  std::string headers = toolkit_.identity;
-  for (const auto& [name, text] : standard_headers()) headers += name + text;
-  return cache::find_or_make(cache::key_of({kind, GPUSHIM_VERSION, identity_of(nv_), headers, *digest,
-                                            join(flags, "\n"), join(options_.instantiate, "\n")}),
-                             make);
+  if (!inputs_key_) return make();
+  return cache::find_or_make(cache::key_of({kind, *inputs_key_, join(flags, "\n")}), make);
 }
 
 // Fails with unsupported.

@@ -49,7 +49,8 @@ class SourceCompiler {
   const Source source_;
   const BuildOptions options_;
   const ToolkitHeaders toolkit_;
-  std::unique_ptr<TempDir> standard_folder_;  // made on first use
+  const std::optional<std::string> inputs_key_;  // none if the results cannot be cached
+  std::unique_ptr<TempDir> standard_folder_;     // made on first use
   bool may_need_nvcc_way_ = true;
   std::map<std::string, Signature> declared_;  // by their symbols, demangled
 };
