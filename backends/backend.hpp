@@ -139,6 +139,12 @@ class Kernel : public NativeObject {
   // It is called only with `has_occupancy`.
   virtual Occupancy occupancy() const { return {}; }
 
+  // The cluster size that a launch gives, or else the one that the kernel declares. Zeros if there is neither.
+  Size3 cluster_size(const LaunchAttributes& attributes) const {
+    const auto& given = attributes.cluster;
+    return given[0] != 0 ? Size3{given[0], given[1], given[2]} : required_cluster;
+  }
+
   const Signature* signature = nullptr;
   CodeKind compiled_from = CodeKind::opencl_c;
   bool is_opencl_c = false;  // it is launched as OpenCL C, as a bundle's CUDA twin is too

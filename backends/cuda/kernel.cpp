@@ -56,7 +56,7 @@ void Kernel::launch(backend::Queue& queue, const backend::LaunchConfig& config,
 void Kernel::enqueue_slowly(LaunchCall call) const {
   auto* recorder = call.queue.handle == 0 ? dynamic_cast<NodeRecorder*>(&call.queue) : nullptr;
   const backend::LaunchAttributes& attributes = call.config.attributes;
-  allow_cluster({attributes.cluster[0], attributes.cluster[1], attributes.cluster[2]});
+  allow_cluster(cluster_size(attributes));
   if (recorder != nullptr) {
     if (attributes.any()) check_grid_is_resident(call);
     const Size3& grid = call.config.groups;

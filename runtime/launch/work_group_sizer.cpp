@@ -130,9 +130,8 @@ std::array<uint8_t, 3> WorkGroupSizer::read_cluster(const Range& range) const {
 
 // Whether it was given or declared. With no clusters, it is 1 along each axis.
 Size3 WorkGroupSizer::cluster_of(const backend::LaunchConfig& config) const {
-  const auto& given = config.attributes.cluster;
-  if (given[0] != 0) return {given[0], given[1], given[2]};
-  return kernel_.required_cluster[0] != 0 ? kernel_.required_cluster : Size3{1, 1, 1};
+  const Size3 cluster = kernel_.cluster_size(config.attributes);
+  return cluster[0] != 0 ? cluster : Size3{1, 1, 1};
 }
 
 uint64_t WorkGroupSizer::resident_groups(const Range& range) const {
