@@ -102,6 +102,13 @@ constexpr NumberType kTypes[] = {
 
 std::span<const NumberType> number_types() { return kTypes; }
 
+const NumberType* find_number_type(gpushim_type type) {
+  for (const NumberType& number : kTypes) {
+    if (number.type == type) return &number;
+  }
+  return nullptr;
+}
+
 bool is_integer(std::string_view text) {
   if (text.starts_with('+') || text.starts_with('-')) text.remove_prefix(1);
   return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;

@@ -28,6 +28,8 @@ struct NumberType {
 };
 
 std::span<const NumberType> number_types();
+// Null unless it is a type of number.
+const NumberType* find_number_type(gpushim_type type);
 
 // Whether the whole text has the form of a number, even if it is out of range. An integer also counts as a real.
 bool is_integer(std::string_view text);

@@ -10,9 +10,7 @@ namespace gpushim::cli {
 namespace {
 
 std::string type_name(gpushim_type type) {
-  for (const NumberType& number : number_types()) {
-    if (number.type == type) return std::string(number.name);
-  }
+  if (const NumberType* number = find_number_type(type)) return std::string(number->name);
   switch (type) {
     case GPUSHIM_BYTES: return "bytes";
     case GPUSHIM_BUFFER: return "buffer";

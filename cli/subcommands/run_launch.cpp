@@ -36,18 +36,20 @@ uint16_t parse_sizes(const std::string& option, const std::string& text, uint64_
   return uint16_t(items.size());
 }
 
+// The same for an option that may be left out, which gives 0. Its sizes cannot be 0, since that stands for none.
+uint16_t parse_optional_sizes(const std::string& option, const std::string& text, uint64_t (&sizes)[3]) {
+  if (text.empty()) return 0;
+  const uint16_t count = parse_sizes(option, text, sizes);
+  if (std::count(sizes, sizes + 3, 0U) > 0) throw UsageError(option + ": a size must be at least 1");
+  return count;
+}
+
 gpushim_range parse_range(const RunRequest& request) {
   auto range = sized<gpushim_range>();
   const bool is_largest = request.global == "max";
-  range.dimensions = parse_sizes("--global", is_largest ? "0" : request.global, range.global);
-  if (!request.local.empty()) {
-    range.dimensions = std::max(range.dimensions, parse_sizes("--local", request.local, range.local));
-    if (std::count(range.local, range.local + 3, 0U) > 0) throw UsageError("--local: a size must be at least 1");
-  }
-  if (!request.cluster.empty()) {
-    range.dimensions = std::max(range.dimensions, parse_sizes("--cluster", request.cluster, range.cluster));
-    if (std::count(range.cluster, range.cluster + 3, 0U) > 0) throw UsageError("--cluster: a size must be at least 1");
-  }
+  range.dimensions = std::max({parse_sizes("--global", is_largest ? "0" : request.global, range.global),
+                               parse_optional_sizes("--local", request.local, range.local),
+                               parse_optional_sizes("--cluster", request.cluster, range.cluster)});
   if (request.round_up) range.flags |= GPUSHIM_RANGE_ROUND_UP;
   if (request.cooperative) range.flags |= GPUSHIM_RANGE_COOPERATIVE;
   if (is_largest) range.flags |= GPUSHIM_RANGE_LARGEST_GRID;

@@ -32,10 +32,7 @@ inline std::string parameter_label(const Signature& signature, size_t position) 
 
 // The type that the parameter points to or is a vector of. Null if that is unknown.
 inline const NumberType* element_type(const gpushim_parameter& parameter) {
-  for (const NumberType& type : number_types()) {
-    if (type.type == parameter.element) return &type;
-  }
-  return nullptr;
+  return find_number_type(parameter.element);
 }
 
 inline bool is_float(gpushim_type type) { return type == GPUSHIM_F16 || type == GPUSHIM_F32 || type == GPUSHIM_F64; }

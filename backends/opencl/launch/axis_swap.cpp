@@ -1,7 +1,6 @@
 // Builds and launches the program with swapped axes.
 #include "backends/opencl/launch/axis_swap.hpp"
 
-#include <algorithm>
 #include <string>
 #include <utility>
 
@@ -39,9 +38,8 @@ void AxisSwap::launch(const Signature& kernel, backend::Queue& queue, backend::L
     std::swap((*sizes)[0], (*sizes)[axis]);
   }
   backend::Program& program = program_for(axis);
-  const auto is_same_kernel = [&](const Signature& other) { return other.symbol == kernel.symbol; };
-  const auto found = std::find_if(program.signatures.begin(), program.signatures.end(), is_same_kernel);
-  program.kernel(size_t(found - program.signatures.begin())).launch(queue, config, arguments);
+  const Signature* found = find_by_symbol(program.signatures, kernel.symbol);
+  program.kernel(size_t(found - program.signatures.data())).launch(queue, config, arguments);
 }
 
 backend::Program& AxisSwap::program_for(size_t axis) {

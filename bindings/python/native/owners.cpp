@@ -22,12 +22,12 @@ void mark_owner_finished(void* user) {
   do {
     owner->next = before;
   } while (!finished_owners.compare_exchange_weak(before, owner));
-  // If the list was not empty, a call to empty it is pending already.
   const auto release = [](void* /*nothing*/) {
     release_finished_owners();
     return 0;
   };
   const CallbackGuard guard;
+  // If the list was not empty, a call to empty it is pending already.
   if (before == nullptr && guard.may_use_python()) Py_AddPendingCall(release, nullptr);
 }
 
