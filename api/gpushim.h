@@ -48,6 +48,8 @@ typedef struct gpushim_device gpushim_device;
 typedef struct gpushim_queue gpushim_queue;
 typedef struct gpushim_event gpushim_event;
 typedef struct gpushim_buffer gpushim_buffer;
+typedef struct gpushim_image gpushim_image;
+typedef struct gpushim_sampler gpushim_sampler;
 typedef struct gpushim_code gpushim_code;
 typedef struct gpushim_program gpushim_program;
 typedef struct gpushim_kernel gpushim_kernel;
@@ -98,7 +100,7 @@ GPUSHIM_API void gpushim_retain(void* object);
 /* Drops a reference. NULL is ignored. It never fails, and leaves gpushim_last_error() alone. */
 GPUSHIM_API void gpushim_release(void* object);
 
-/* The device that a queue, event, buffer, program, kernel or graph belongs to. */
+/* The device that a queue, event, buffer, image, sampler, program, kernel or graph belongs to. */
 GPUSHIM_API gpushim_status gpushim_device_of(void* object, gpushim_device** device);
 
 /* ---- Settings ---------------------------------------------------------------------------------------------------- */
@@ -184,9 +186,10 @@ GPUSHIM_API gpushim_status gpushim_driver_attempt(const char* name, uint32_t ind
 /* The device `host` is the process's own CPUs, and needs no driver.
  *
  * A selector is terms joined by ",", all of which must hold, with "|" between alternatives in order of preference. A
- * term is an id (cuda:1, opencl:0, host), a backend (cuda), a type (gpu, cpu, accelerator), fp64, name=TEXT (part of
- * the name), uuid=TEXT (its beginning) or local-rank. Case and spaces around terms do not matter. Only the drivers that
- * could hold a match are opened. A device has one handle, so handles can be compared. */
+ * term is an id (cuda:1, opencl:0, host), a backend (cuda), a type (gpu, cpu, accelerator), a feature (fp64, fp16,
+ * images, subgroups), name=TEXT (part of the name), uuid=TEXT (its beginning) or local-rank. Case and spaces around
+ * terms do not matter. Only the drivers that could hold a match are opened. A device has one handle, so handles can be
+ * compared. */
 
 /* The best device that fits. NULL or "" means GPUSHIM_DEVICE, and without that the best of all. Fails with
  * INVALID_ARGUMENT for a malformed selector, and with NO_DEVICE, saying what there is and why the rest is missing. */
@@ -300,6 +303,20 @@ GPUSHIM_API gpushim_status gpushim_buffer_fill(gpushim_queue* queue, gpushim_buf
 GPUSHIM_API gpushim_status gpushim_buffer_copy(gpushim_queue* queue, gpushim_buffer* to, uint64_t to_offset,
                                                gpushim_buffer* from, uint64_t from_offset, uint64_t size);
 
+/* How a kernel or the host uses memory. */
+enum { GPUSHIM_READ = 1, GPUSHIM_WRITE = 2 };
+
+/* Waits for the queue's earlier work, and gives the host an address for a range of the buffer. `access` is
+ * GPUSHIM_READ, GPUSHIM_WRITE or both. Where the device shares the host's memory (the property unified_memory), this is
+ * the buffer's own memory, and nothing is copied. Elsewhere it is a copy, which gpushim_buffer_unmap() writes back if
+ * `access` has WRITE. Queue no work on the range while it is mapped. A mapping keeps its buffer alive. An empty range
+ * gives NULL. */
+GPUSHIM_API gpushim_status gpushim_buffer_map(gpushim_queue* queue, gpushim_buffer* buffer, uint64_t offset,
+                                              uint64_t size, uint32_t access, void** pointer);
+
+/* Ends a mapping of that buffer. On return, work on any queue sees what the host wrote. A NULL `pointer` is ignored. */
+GPUSHIM_API gpushim_status gpushim_buffer_unmap(gpushim_queue* queue, gpushim_buffer* buffer, void* pointer);
+
 /* Released buffers go to the device's memory pool, up to GPUSHIM_POOL_LIMIT, once no queued work uses them. This frees
  * what the pool holds, and the pinned staging memory that copies use. Running out of memory does so too. */
 GPUSHIM_API gpushim_status gpushim_device_trim(gpushim_device* device);
@@ -315,6 +332,121 @@ GPUSHIM_API gpushim_status gpushim_collector_add(gpushim_collector collector, vo
 
 /* Undoes one gpushim_collector_add(), or fails with NOT_FOUND. A call under way on another thread may still finish. */
 GPUSHIM_API gpushim_status gpushim_collector_remove(gpushim_collector collector, void* user);
+
+/* ---- Images and samplers ----------------------------------------------------------------------------------------- */
+
+/* These are OpenCL's, for kernels in OpenCL C on every backend. */
+
+/* The types image1d_t, image1d_buffer_t, image1d_array_t, image2d_t, image2d_array_t and image3d_t. */
+enum {
+  GPUSHIM_IMAGE_1D = 1,
+  GPUSHIM_IMAGE_1D_BUFFER = 2,
+  GPUSHIM_IMAGE_1D_ARRAY = 3,
+  GPUSHIM_IMAGE_2D = 4,
+  GPUSHIM_IMAGE_2D_ARRAY = 5,
+  GPUSHIM_IMAGE_3D = 6
+};
+
+/* Which channels a pixel has, in the order of memory. The values are those of cl_channel_order. */
+enum {
+  GPUSHIM_ORDER_R = 0x10B0,
+  GPUSHIM_ORDER_A = 0x10B1,
+  GPUSHIM_ORDER_RG = 0x10B2,
+  GPUSHIM_ORDER_RA = 0x10B3,
+  GPUSHIM_ORDER_RGBA = 0x10B5,
+  GPUSHIM_ORDER_BGRA = 0x10B6,      /* 8-bit channels only */
+  GPUSHIM_ORDER_ARGB = 0x10B7,      /* 8-bit channels only */
+  GPUSHIM_ORDER_INTENSITY = 0x10B8, /* one channel, read as (v, v, v, v); not for plain integers */
+  GPUSHIM_ORDER_LUMINANCE = 0x10B9  /* one channel, read as (v, v, v, 1); not for plain integers */
+};
+
+/* How a channel is stored. The values are those of cl_channel_type. A kernel reads SNORM as -1 to 1 and UNORM as 0 to
+ * 1. Those and the floats go with read_imagef, the signed integers with read_imagei, and the rest with read_imageui. */
+enum {
+  GPUSHIM_CHANNEL_SNORM8 = 0x10D0,
+  GPUSHIM_CHANNEL_SNORM16 = 0x10D1,
+  GPUSHIM_CHANNEL_UNORM8 = 0x10D2,
+  GPUSHIM_CHANNEL_UNORM16 = 0x10D3,
+  GPUSHIM_CHANNEL_I8 = 0x10D7,
+  GPUSHIM_CHANNEL_I16 = 0x10D8,
+  GPUSHIM_CHANNEL_I32 = 0x10D9,
+  GPUSHIM_CHANNEL_U8 = 0x10DA,
+  GPUSHIM_CHANNEL_U16 = 0x10DB,
+  GPUSHIM_CHANNEL_U32 = 0x10DC,
+  GPUSHIM_CHANNEL_F16 = 0x10DD,
+  GPUSHIM_CHANNEL_F32 = 0x10DE
+};
+
+typedef struct gpushim_image_info {
+  uint32_t struct_size;
+  uint32_t kind;         /* GPUSHIM_IMAGE_... */
+  uint32_t order;        /* GPUSHIM_ORDER_... */
+  uint32_t channel_type; /* GPUSHIM_CHANNEL_... */
+  /* The width, height and depth in pixels. An array's layers are the axis after its last: size[1] of a 1-D array, and
+   * size[2] of a 2-D one. An axis that the kind does not have is given as 0 or 1, and reported as 1. */
+  uint64_t size[3];
+  uint32_t access;        /* what kernels may do: GPUSHIM_READ, GPUSHIM_WRITE or both. 0 means both */
+  uint32_t pixel_size;    /* in bytes. It is reported, and ignored when an image is made */
+  gpushim_buffer* buffer; /* for GPUSHIM_IMAGE_1D_BUFFER, the buffer that holds the pixels. It is reported as NULL */
+} gpushim_image_info;
+
+/* Makes an image whose pixels are undefined. An image is never empty. Fails with LIMIT_EXCEEDED above the device's
+ * largest image, and with UNSUPPORTED if its driver has no images, or lacks that format. */
+GPUSHIM_API gpushim_status gpushim_image_create(gpushim_device* device, const gpushim_image_info* info,
+                                                gpushim_image** image);
+
+GPUSHIM_API gpushim_status gpushim_image_describe(gpushim_image* image, gpushim_image_info* info);
+
+/* Like gpushim_buffer_write() and gpushim_buffer_read(), for a whole image with no padding between its rows. `size`
+ * must be that of all its pixels. For a part of an image, or a pitch, use gpushim_copy_region(). */
+GPUSHIM_API gpushim_status gpushim_image_write(gpushim_queue* queue, gpushim_image* image, const void* data,
+                                               uint64_t size);
+GPUSHIM_API gpushim_status gpushim_image_read(gpushim_queue* queue, gpushim_image* image, void* data, uint64_t size);
+
+/* Queues a fill of a region with the red, green, blue and alpha of `color`, converted as write_image converts them. A
+ * NULL `origin` is zeros, and a NULL `size` reaches to the image's end. For an image of integers, each number that it
+ * stores must be an integer that fits. */
+GPUSHIM_API gpushim_status gpushim_image_fill(gpushim_queue* queue, gpushim_image* image, const uint64_t origin[3],
+                                              const uint64_t size[3], const double color[4]);
+
+/* What a sampler does with a coordinate outside the image. */
+enum {
+  GPUSHIM_ADDRESSING_CLAMP_TO_EDGE = 0,
+  GPUSHIM_ADDRESSING_CLAMP = 1,           /* it gives the border colour */
+  GPUSHIM_ADDRESSING_REPEAT = 2,          /* needs normalised coordinates */
+  GPUSHIM_ADDRESSING_MIRRORED_REPEAT = 3, /* needs normalised coordinates */
+  GPUSHIM_ADDRESSING_NONE = 4             /* the kernel promises that there is none */
+};
+enum { GPUSHIM_FILTER_NEAREST = 0, GPUSHIM_FILTER_LINEAR = 1 };
+
+/* Makes the argument for a sampler_t parameter. If `normalized` is not 0, coordinates go from 0 to 1 across an image.
+ * Otherwise they count pixels. Fails with UNSUPPORTED if the device has no images. */
+GPUSHIM_API gpushim_status gpushim_sampler_create(gpushim_device* device, uint32_t normalized, uint32_t addressing,
+                                                  uint32_t filter, gpushim_sampler** sampler);
+
+/* ---- Rectangular copies ------------------------------------------------------------------------------------------ */
+
+/* One end of a rectangular copy. Exactly one of `image`, `buffer` and `memory` is set. */
+typedef struct gpushim_copy_end {
+  uint32_t struct_size;
+  uint32_t reserved;
+  gpushim_image* image;
+  gpushim_buffer* buffer;
+  void* memory; /* host memory, which may be pageable. A source is only read */
+  /* Where the region starts. In an image it counts pixels. Otherwise it counts bytes, rows and slices. */
+  uint64_t origin[3];
+  /* For a buffer or host memory, the bytes from one row, or slice, to the next. 0 means that there is no padding. The
+   * layers of a 1-D array are rows. */
+  uint64_t row_pitch;
+  uint64_t slice_pitch;
+} gpushim_copy_end;
+
+/* Copies size[2] slices of size[1] rows. size[0] is the length of a row: in pixels if either end is an image, and
+ * otherwise in bytes. Two images must have the same format. At least one end is on a device. If the other is host
+ * memory, the call returns as gpushim_buffer_write() or gpushim_buffer_read() does. Otherwise it works as
+ * gpushim_buffer_copy() does, but the two regions may not overlap. */
+GPUSHIM_API gpushim_status gpushim_copy_region(gpushim_queue* queue, const gpushim_copy_end* to,
+                                               const gpushim_copy_end* from, const uint64_t size[3]);
 
 /* ---- Code and programs ------------------------------------------------------------------------------------------- */
 
@@ -452,7 +584,8 @@ enum {
   GPUSHIM_BYTES = 12,  /* a struct or a vector, by value */
   GPUSHIM_BUFFER = 13, /* a pointer to global or constant memory */
   GPUSHIM_LOCAL = 14,  /* a pointer to local memory, whose size the launch gives */
-  GPUSHIM_NATIVE = 15, /* an OpenCL image or sampler */
+  /* As a parameter: an image or a sampler. As an argument: the cl_mem or cl_sampler of one, on an OpenCL device. */
+  GPUSHIM_NATIVE = 15,
   /* Arguments only: a number that takes the parameter's type. It is refused if it does not fit, if it has a fraction
    * and the parameter is an integer, or if the signature gives no type. */
   GPUSHIM_ANY_INTEGER = 16,
@@ -460,7 +593,9 @@ enum {
   GPUSHIM_BOOL = 18, /* elements only: a byte that is 0 or 1, and which a kernel sees as a uchar */
   /* Arguments only: the caller's own memory, as a CUdeviceptr or on host an address. It is checked as a buffer is. The
    * caller keeps it alive until the kernel has finished. It is UNSUPPORTED on OpenCL, which has no addresses. */
-  GPUSHIM_ADDRESS = 19
+  GPUSHIM_ADDRESS = 19,
+  GPUSHIM_IMAGE = 20,  /* arguments only, for a NATIVE parameter that has an image_kind */
+  GPUSHIM_SAMPLER = 21 /* arguments only, for a NATIVE parameter that has is_sampler */
 };
 
 typedef struct gpushim_signature {
@@ -484,6 +619,10 @@ typedef struct gpushim_parameter {
   const char* name;      /* "" if unknown */
   const char* type_name; /* as the code spells it, such as "global const float*"; "" if unknown */
   uint64_t width;        /* N for a floatN or a pointer to one, else 1. 3 is padded to 4, so CUDA's float3 has 1 */
+  uint32_t image_kind;   /* GPUSHIM_IMAGE_..., or 0 if it is not an image */
+  uint32_t image_access; /* GPUSHIM_READ for read_only, GPUSHIM_WRITE for write_only, and both for read_write */
+  uint32_t is_sampler;
+  uint32_t reserved;
 } gpushim_parameter;
 
 /* `object` is a program, a kernel (whose one signature is number 0), or code that needs no device for this: PTX, or a
@@ -546,6 +685,8 @@ typedef struct gpushim_argument {
     double f64;             /* and ANY_REAL */
     gpushim_buffer* buffer; /* NULL gives the kernel a null pointer */
     const void* bytes;
+    gpushim_image* image;
+    gpushim_sampler* sampler;
   } value;
   uint64_t size; /* of BYTES, of LOCAL memory, or of the memory at an ADDRESS */
 } gpushim_argument;
@@ -612,6 +753,15 @@ GPUSHIM_API gpushim_status gpushim_graph_append_fill(gpushim_graph* graph, gpush
                                                      uint64_t size, const void* pattern, uint64_t pattern_size,
                                                      uint32_t* step);
 
+/* These record gpushim_copy_region(), with no end in host memory, and gpushim_image_fill(). `*step` is
+ * GPUSHIM_GRAPH_APPEND or the number of a step to replace, and receives the step's number. */
+GPUSHIM_API gpushim_status gpushim_graph_copy_region(gpushim_graph* graph, const gpushim_copy_end* to,
+                                                     const gpushim_copy_end* from, const uint64_t size[3],
+                                                     uint32_t* step);
+GPUSHIM_API gpushim_status gpushim_graph_fill_image(gpushim_graph* graph, gpushim_image* image,
+                                                    const uint64_t origin[3], const uint64_t size[3],
+                                                    const double color[4], uint32_t* step);
+
 /* Changes one argument of a step that is a launch. `position` counts from 0. */
 GPUSHIM_API gpushim_status gpushim_graph_set_argument(gpushim_graph* graph, uint32_t step, uint32_t position,
                                                       const gpushim_argument* argument);
@@ -621,13 +771,10 @@ GPUSHIM_API gpushim_status gpushim_graph_replay(gpushim_queue* queue, gpushim_gr
 
 /* ---- The packed call, for JIT compilers -------------------------------------------------------------------------- */
 
-/* How the kernel uses host memory. With WRITE alone nothing is copied in, so the kernel must write every byte. */
-enum { GPUSHIM_READ = 1, GPUSHIM_WRITE = 2 };
-
 /* What a pointer among the parameters points to: `buffer` if that is set, else host memory. Host objects that overlap
  * are one memory on the device too. Memory that a collector may move has `acquire` and `release` in place of `memory`.
  * gpushim holds it only to find its address or to copy it, never while the kernel runs, and several objects may be held
- * at once. */
+ * at once. With GPUSHIM_WRITE alone nothing is copied in, so the kernel must write every byte. */
 typedef struct gpushim_object {
   uint32_t struct_size;
   uint32_t access; /* GPUSHIM_READ, GPUSHIM_WRITE or both; ignored for a buffer */
@@ -730,6 +877,8 @@ GPUSHIM_DEFINE_ARGUMENT(u64, uint64_t, GPUSHIM_U64)
 GPUSHIM_DEFINE_ARGUMENT(f32, float, GPUSHIM_F32)
 GPUSHIM_DEFINE_ARGUMENT(f64, double, GPUSHIM_F64)
 GPUSHIM_DEFINE_ARGUMENT(buffer, gpushim_buffer*, GPUSHIM_BUFFER)
+GPUSHIM_DEFINE_ARGUMENT(image, gpushim_image*, GPUSHIM_IMAGE)
+GPUSHIM_DEFINE_ARGUMENT(sampler, gpushim_sampler*, GPUSHIM_SAMPLER)
 #undef GPUSHIM_DEFINE_ARGUMENT
 
 /* The bytes are read by the launch, not by this function. */
@@ -748,6 +897,22 @@ static inline gpushim_argument gpushim_arg_address(uint64_t address, uint64_t si
 static inline gpushim_argument gpushim_arg_local(uint64_t size) {
   gpushim_argument argument = {GPUSHIM_LOCAL, GPUSHIM_UNKNOWN, {0}, size};
   return argument;
+}
+
+static inline gpushim_copy_end gpushim_at_image(gpushim_image* image, uint64_t x, uint64_t y, uint64_t z) {
+  gpushim_copy_end end = {sizeof(gpushim_copy_end), 0, image, NULL, NULL, {x, y, z}, 0, 0};
+  return end;
+}
+
+static inline gpushim_copy_end gpushim_at_buffer(gpushim_buffer* buffer, uint64_t offset, uint64_t row_pitch,
+                                                 uint64_t slice_pitch) {
+  gpushim_copy_end end = {sizeof(gpushim_copy_end), 0, NULL, buffer, NULL, {offset, 0, 0}, row_pitch, slice_pitch};
+  return end;
+}
+
+static inline gpushim_copy_end gpushim_at_memory(void* memory, uint64_t row_pitch, uint64_t slice_pitch) {
+  gpushim_copy_end end = {sizeof(gpushim_copy_end), 0, NULL, NULL, memory, {0, 0, 0}, row_pitch, slice_pitch};
+  return end;
 }
 
 #ifdef __cplusplus

@@ -1,4 +1,4 @@
-cold_sources += files('code.cpp', 'cross_compiled_code.cpp', 'signature.cpp', 'type.cpp')
+cold_sources += files('code.cpp', 'cross_compiled_code.cpp', 'image_parameter.cpp', 'signature.cpp', 'type.cpp')
 cold_sources += files('cuda/binary.cpp', 'cuda/declarations.cpp', 'cuda/declared_types.cpp',
   'cuda/source_filters.cpp', 'cuda/image.cpp',
   'cuda/target.cpp', 'ptx/debug_info.cpp', 'ptx/parser.cpp')

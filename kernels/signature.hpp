@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "kernels/image_parameter.hpp"
 #include "kernels/type.hpp"
 
 namespace shim {
@@ -28,6 +29,9 @@ struct Parameter {
   bool constant = false;  // it points to constant memory
   // Its type was read from PTX or a cubin. Those do not tell signed from unsigned, or a pointer from a 64-bit integer.
   bool from_compiled_code = false;
+  // The type of an image or a sampler is `native`.
+  ImageParameter image{};
+  bool is_sampler = false;
 };
 
 struct Signature {

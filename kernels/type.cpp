@@ -23,6 +23,8 @@ const char* name_of(Type type) {
     case Type::any_real: return "real number";
     case Type::boolean: return "bool";
     case Type::address: return "address";
+    case Type::image: return "image";
+    case Type::sampler: return "sampler";
     case Type::unknown: break;
   }
   return "unknown";

@@ -12,7 +12,7 @@ namespace shim {
 // clang-format off
 enum class Type : int32_t {
   unknown, i8, i16, i32, i64, u8, u16, u32, u64, f16, f32, f64, bytes, buffer, local, native, any_integer, any_real,
-  boolean, address
+  boolean, address, image, sampler
 };
 // clang-format on
 
@@ -25,6 +25,8 @@ inline constexpr TypeSet kNumberTypes = kSignedTypes | kUnsignedTypes | kRealTyp
 // What a kernel's signature can say of a parameter.
 inline constexpr TypeSet kParameterTypes =
     kNumberTypes | TypeSet{Type::unknown, Type::bytes, Type::buffer, Type::local, Type::native};
+// What only an argument or an element can be, besides the untyped numbers.
+inline constexpr TypeSet kOtherArgumentTypes{Type::boolean, Type::address, Type::image, Type::sampler};
 // A host language's plain numbers, which take the type of the parameter or array that they meet.
 inline constexpr TypeSet kUntypedNumbers{Type::any_integer, Type::any_real};
 
@@ -38,7 +40,7 @@ constexpr bool is_parameter_type(Type type) { return kParameterTypes.contains(ty
 constexpr bool is_passed_by_value(Type type) { return is_number(type) || type == Type::bytes || type == Type::unknown; }
 // False for a number from the C API or a file that is not a Type.
 constexpr bool is_valid(Type type) {
-  return is_parameter_type(type) || is_untyped_number(type) || type == Type::boolean || type == Type::address;
+  return is_parameter_type(type) || is_untyped_number(type) || kOtherArgumentTypes.contains(type);
 }
 
 // The bytes of a number or a boolean; 0 for any other type.

@@ -31,11 +31,11 @@ Space address_space_of(cl_kernel_arg_address_qualifier qualifier) {
   }
 }
 
-const char* image_access_keyword(cl_uint access) {
+ImageAccess image_access_of(cl_uint access) {
   switch (access) {
-    case CL_KERNEL_ARG_ACCESS_READ_ONLY: return "__read_only";
-    case CL_KERNEL_ARG_ACCESS_WRITE_ONLY: return "__write_only";
-    default: return "__read_write";
+    case CL_KERNEL_ARG_ACCESS_READ_ONLY: return ImageAccess::read_only;
+    case CL_KERNEL_ARG_ACCESS_WRITE_ONLY: return ImageAccess::write_only;
+    default: return ImageAccess::read_write;
   }
 }
 
@@ -55,8 +55,9 @@ void read_parameter(const Platform& cl, cl_kernel kernel, cl_uint position, Decl
   const auto qualifiers = query<cl_bitfield>(get_info, kernel, position, cl_uint{CL_KERNEL_ARG_TYPE_QUALIFIER});
   parameter.is_const = (qualifiers & CL_KERNEL_ARG_TYPE_CONST) != 0;
   const auto access = query<cl_uint>(get_info, kernel, position, cl_uint{CL_KERNEL_ARG_ACCESS_QUALIFIER});
-  parameter.is_image = access != CL_KERNEL_ARG_ACCESS_NONE && !parameter.type.ends_with('*');
-  value_type = parameter.is_image ? format("{} {}", image_access_keyword(access), parameter.type) : parameter.type;
+  const bool is_image = access != CL_KERNEL_ARG_ACCESS_NONE && !parameter.type.ends_with('*');
+  if (is_image) parameter.image_access = image_access_of(access);
+  value_type = is_image ? format("__{} {}", name_of(parameter.image_access), parameter.type) : parameter.type;
 }
 
 // The parameters are read from `reflection_program`, unless it is null.

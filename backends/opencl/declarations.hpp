@@ -13,7 +13,7 @@ void fields(auto& visit, Declaration& declaration) {
   visit("TYPE", declaration.type);
   visit("SPCE", declaration.space);
   visit("CNST", declaration.is_const);
-  visit("IMGE", declaration.is_image);
+  visit("IMGA", declaration.image_access);
 }
 
 void fields(auto& visit, TypeLayout& layout) {

@@ -23,6 +23,10 @@ void fields(auto& visit, Parameter& parameter) {
   visit("RDON", parameter.read_only);
   visit("CNST", parameter.constant);
   visit("CMPL", parameter.from_compiled_code);
+  visit("IMGK", parameter.image.kind);
+  visit("IMGA", parameter.image.access);
+  visit("IMGP", parameter.image.pixel_types);
+  visit("SMPL", parameter.is_sampler);
 }
 
 void fields(auto& visit, Signature& signature) {
@@ -67,6 +71,8 @@ void fields(auto& visit, Kernel& kernel) {
   visit("STCK", kernel.stack_bytes);
   visit("FRAM", kernel.frame_bytes);
   visit("REGN", kernel.region_count);
+  visit("SUBR", kernel.sub_group_regions);
+  visit("RFSL", kernel.refusal);
 }
 
 void fields(auto& visit, Compiled& compiled) {

@@ -29,7 +29,8 @@ struct UserFlags {
   // Fails with unsupported for a flag that OpenCL C 1.2 does not define, and with invalid_argument.
   explicit UserFlags(const BuildOptions& options);
 
-  Flags front_end;  // to pass on to clang
+  Flags front_end;             // to pass on to clang
+  int language_version = 120;  // as __OPENCL_C_VERSION__ gives it
   bool correctly_rounded_divide_sqrt = false;
   bool hides_warnings = false;
 };

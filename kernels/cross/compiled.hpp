@@ -31,6 +31,9 @@ struct Kernel {
   uint64_t stack_bytes = 0;   // host only: an upper bound on the size of its private variables
   uint64_t frame_bytes = 0;   // host only: the size of the values that a work-group keeps across barriers
   uint64_t region_count = 1;  // host only: how many regions its barriers cut it into
+  // Host only: the regions that start after a sub-group function, which waits only for its own sub-group.
+  std::vector<uint64_t> sub_group_regions{};
+  std::string refusal{};  // why the target cannot run it. If this is not empty, the code does not have the kernel
 };
 
 // The symbol of the host function that runs one region of a kernel for a range of work-items.

@@ -4,12 +4,12 @@
 #include <filesystem>
 #include <map>
 
-#include "embedded/kBuiltins.hpp"
 #include "embedded/kPrelude.hpp"
 #include "kernels/cross/clang_flags.hpp"
 #include "kernels/cross/elf_linker.hpp"
 #include "kernels/cross/entry_points/entry_points.hpp"
 #include "kernels/cross/fingerprint.hpp"
+#include "kernels/cross/libraries.hpp"
 #include "kernels/cross/passes/passes.hpp"
 #include "kernels/cross/toolchain.hpp"
 #include "support/cache.hpp"
@@ -28,7 +28,8 @@ class Compilation {
         target_(target),
         for_host_(target != Target::ptx),
         forbids_implicit_floats_(!for_host_ && toolchain_.major >= 18),
-        user_flags_(options) {}
+        user_flags_(options),
+        features_(source, user_flags_) {}
 
   Compiled run(Slices slices) {
     ir::Module module(run_front_end(), "a.");
@@ -37,6 +38,7 @@ class Compilation {
 
     module = inline_and_optimize(module);
     passes::bind_work_item_state(module, kernels);
+    passes::bind_images(module, kernels);
     passes::analyze_kernels(module, kernels);
     if (for_host_ || slices == Slices::never) {
       for (KernelInfo& info : kernels) info.kernel.takes_slices = false;
@@ -71,27 +73,31 @@ class Compilation {
 
   // The passes find values by their names, so clang must keep those.
   std::string run_clang_on_ir(const std::string& text, const std::string& flags) const {
-    return run_clang(split_flags("-x ir -w -fno-discard-value-names " + flags) + target_flags(target_), "module.ll",
+    return run_clang(target_flags(target_) + split_flags("-x ir -w -fno-discard-value-names " + flags), "module.ll",
                      text);
   }
 
-  // The files of builtins/ as LLVM bitcode.
-  std::string compile_builtins() const {
-    const std::string define = for_host_ ? "-DGPUSHIM_HOST" : "-DGPUSHIM_PTX";
+  // Writes the library as LLVM bitcode, and returns the file's path.
+  std::string write_bitcode(const Library& library) const {
+    const Flags own_flags = library.flags + Flags{for_host_ ? "-DGPUSHIM_HOST" : "-DGPUSHIM_PTX"};
     const Flags flags =
-        front_end_flags() + split_flags("-c -include opencl-c.h -Xclang -disable-llvm-passes " + define);
-    return cache::find_or_make(cache::key_of({"built-in library", compiler_identity(), define}),
-                               [&] { return run_clang(flags, "library.cl", inflate_all(kBuiltins)); });
+        front_end_flags() + split_flags("-c -include opencl-c.h -Xclang -disable-llvm-passes") + own_flags;
+    const std::string key = cache::key_of({"built-ins", library.name, compiler_identity(), join(own_flags, " ")});
+    const std::string bitcode =
+        cache::find_or_make(key, [&] { return run_clang(flags, "library.cl", library.text()); });
+    return temp_dir_.put(format("{}.bc", library.name), bitcode);
   }
 
-  // Where both libraries define a function, the first one wins, so gpushim's built-ins replace libclc's.
+  // Where two libraries define a function, the first one wins, so gpushim's built-ins replace libclc's.
   Flags builtin_link_flags() const {
     Flags flags;
     // An older libclc spells the same data layout differently, and a newer one the same target.
     if (toolchain_.major >= 15) flags.emplace_back("-Wno-linker-warnings");
-    for (const std::string& bitcode : {temp_dir_.put("library.bc", compile_builtins()), text_of(toolchain_.libclc)}) {
-      flags = flags + Flags{"-Xclang", "-mlink-builtin-bitcode", "-Xclang", bitcode};
-    }
+    const auto link = [&](const std::string& path) {
+      flags = flags + Flags{"-Xclang", "-mlink-builtin-bitcode", "-Xclang", path};
+    };
+    for (const Library& library : libraries_for(features_)) link(write_bitcode(library));
+    link(text_of(toolchain_.libclc));
     return flags;
   }
 
@@ -113,7 +119,7 @@ class Compilation {
     const Flags& from_user = user_flags_.front_end;
     Flags flags =
         front_end_flags() + split_flags("-S -cl-kernel-arg-info -fdiscard-value-names -Xclang -disable-llvm-passes");
-    flags = flags + Flags{"-include", temp_dir_.put("prelude.h", kPrelude)};
+    flags = flags + feature_flags(features_) + Flags{"-include", temp_dir_.put("prelude.h", kPrelude)};
     if (std::count(from_user.begin(), from_user.end(), "-Werror") == 0) flags = flags + lenient_warning_flags();
     flags = flags + builtin_link_flags();
     flags = flags + write_headers();
@@ -122,6 +128,7 @@ class Compilation {
 
   void prepare_for_inlining(ir::Module& module, KernelInfos& kernels) const {
     passes::remove_unreachable_symbols(module, kernels);
+    passes::lower_sampler_constants(module);
     passes::check_symbols(module, for_host_);
     passes::lower_printf(module, for_host_);
     passes::let_integer_builtins_wrap(module);
@@ -149,6 +156,8 @@ class Compilation {
     passes::mask_rotation_counts(module);
     // Without -ffp-contract=on, the back end would fuse operations that the source keeps apart.
     std::string flags = "-S -O3 -ffp-contract=on";
+    // GPUs have instructions for half from sm_53 on.
+    if (features_.fp16 && contains(module.text(), "half")) flags += " -march=sm_53";
     if (!user_flags_.correctly_rounded_divide_sqrt) {
       passes::use_approximate_sqrt(module);
       flags += " -mllvm -nvptx-prec-divf32=1";  // division to within 2 ulp, which is enough for OpenCL
@@ -202,6 +211,7 @@ class Compilation {
   const bool forbids_implicit_floats_;  // see passes::forbid_implicit_floats()
   const TempDir temp_dir_;
   const UserFlags user_flags_;
+  const Features features_;
   std::string front_end_log_;
 };
 

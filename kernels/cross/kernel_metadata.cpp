@@ -52,6 +52,15 @@ std::string entry_symbol(const std::string& function, size_t index) {
   return has_plain_name ? "gpushim_" + ir::unquoted(function) : format("gpushim{}", index);
 }
 
+// `access` is "none" for a sampler.
+Parameter describe_image_or_sampler(const std::string& name, const std::string& type, std::string_view access) {
+  opencl_types::Declaration declaration{name, type};
+  for (const ImageAccess one : {ImageAccess::read_only, ImageAccess::write_only, ImageAccess::read_write}) {
+    if (access == name_of(one)) declaration.image_access = one;
+  }
+  return opencl_types::describe(declaration, {});
+}
+
 KernelInfo describe_kernel(const ir::Module& module, const std::string& function, size_t index) {
   const ir::Symbol& symbol = module.symbols.at(function);
   KernelInfo info{{}, function, symbol.parameters()};
@@ -67,12 +76,13 @@ KernelInfo describe_kernel(const ir::Module& module, const std::string& function
   const ir::Lines qualifiers = module.metadata_of(symbol, "!kernel_arg_type_qual");
   const ir::Lines access = module.metadata_of(symbol, "!kernel_arg_access_qual");  // "none" unless it is an image
   for (size_t position = 0; position < info.parameters.size(); ++position) {
-    if (access.at(position) != "none" || base_types.at(position) == "sampler_t") {
-      fail(Status::unsupported, "the kernel {} takes `{} {}`, and only an OpenCL driver has images and samplers",
-           signature.name, types.at(position), names.at(position));
-    }
     std::string& parameter = info.parameters[position];
     parameter.erase(parameter.rfind(" %"));  // its name
+    if (access.at(position) != "none" || base_types.at(position) == "sampler_t") {
+      signature.parameters.push_back(
+          describe_image_or_sampler(names.at(position), base_types[position], access[position]));
+      continue;
+    }
 
     const auto space = Space(parse_unsigned(spaces.at(position)).value_or(0));
     const bool is_const = contains(qualifiers.at(position), "const");
@@ -91,6 +101,12 @@ KernelInfo describe_kernel(const ir::Module& module, const std::string& function
 }
 
 }  // namespace
+
+std::string KernelInfo::input_type(size_t position) const {
+  const Parameter& parameter = kernel.signature.parameters[position];
+  if (parameter.image.access != ImageAccess::none) return kImageDescriptorType;
+  return parameter.is_sampler ? "i64" : ir::type_at(parameters[position]);
+}
 
 KernelInfos describe_kernels(const ir::Module& module) {
   KernelInfos kernels;

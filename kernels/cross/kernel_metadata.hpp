@@ -13,10 +13,15 @@ namespace shim::cross {
 // From version 21 on, clang puts a kernel's body in a plain function, whose name is the kernel's with this prefix.
 inline constexpr std::string_view kKernelBodyPrefix = "__clang_ocl_kern_imp_";
 
+// The ImageDescriptor of image_arguments.hpp.
+inline constexpr const char* kImageDescriptorType = "<8 x i32>";
+
 // What the compiler knows about a kernel while it works. The passes fill in the members from `inputs` on.
 struct KernelInfo {
   // The function that runs one work-item, and that the kernel is inlined into. See passes::add_work_item_functions().
   std::string work_item_function() const { return "@item." + kernel.entry; }
+  // The type in which the work-item function takes a parameter: a descriptor for an image, and bits for a sampler.
+  std::string input_type(size_t position) const;
 
   Kernel kernel;         // the part that goes into the output
   std::string function;  // the kernel's name in the module
@@ -31,7 +36,6 @@ struct KernelInfo {
 
 using KernelInfos = std::vector<KernelInfo>;
 
-// Fails with unsupported if a kernel takes an image or a sampler.
 KernelInfos describe_kernels(const ir::Module& module);
 
 }  // namespace shim::cross

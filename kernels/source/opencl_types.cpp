@@ -19,7 +19,9 @@ std::string base_type(const Declaration& declaration) {
   return std::string(type);
 }
 
-bool is_native(const Declaration& declaration) { return declaration.is_image || declaration.type == "sampler_t"; }
+bool is_native(const Declaration& declaration) {
+  return declaration.image_access != ImageAccess::none || declaration.type == "sampler_t";
+}
 
 // A vector of three takes the room of four.
 uint64_t vector_size(Type element, uint64_t width) { return size_of(element) * (width == 3 ? 4 : width); }
@@ -77,6 +79,8 @@ Parameter describe(const Declaration& declaration, const TypeLayout& resolved) {
   parameter.alignment = sizeof(uint64_t);
   if (is_native(declaration)) {
     parameter.type = Type::native;
+    parameter.image = {image_kind_named(declaration.type), declaration.image_access};
+    parameter.is_sampler = declaration.image_access == ImageAccess::none;
     return parameter;
   }
 

@@ -16,7 +16,7 @@ struct Declaration {
   std::string type;  // such as "float4*", "real" or "struct Tone": no qualifiers, and typedefs not resolved
   Space space = Space::by_value;
   bool is_const = false;
-  bool is_image = false;
+  ImageAccess image_access = ImageAccess::none;  // none unless it is an image
 };
 
 // A type with its typedefs resolved. A vector has a width above 1, and a struct's element is Type::unknown.

@@ -18,7 +18,7 @@ std::string state_and_arguments(const KernelInfo& info) {
   ir::Lines inputs;
   for (size_t index = 0; index < kWorkItemFields; ++index) inputs.push_back("i64 " + state_name(index));
   for (size_t position = 0; position < info.parameters.size(); ++position) {
-    inputs.push_back(format("{} %argument{}", ir::type_at(info.parameters[position]), position));
+    inputs.push_back(format("{} %argument{}", info.input_type(position), position));
   }
   return join(inputs, ", ");
 }
@@ -84,7 +84,7 @@ PtxParameters ptx_parameters(const KernelInfo& info) {
   PtxParameters result;
   for (size_t position = 0; position < info.parameters.size(); ++position) {
     const Parameter& parameter = info.kernel.signature.parameters[position];
-    std::string declaration = info.parameters[position];
+    std::string declaration = parameter.type == Type::native ? info.input_type(position) : info.parameters[position];
     const std::string type = ir::type_at(declaration);
     if (parameter.type == Type::local) {
       result.declarations += format("i32 %offset{}, ", position);
@@ -145,7 +145,7 @@ std::string argument_load_code(const KernelInfo& info) {
   std::string code;
   for (size_t position = 0; position < info.parameters.size(); ++position) {
     const Parameter& parameter = info.kernel.signature.parameters[position];
-    const std::string type = ir::type_at(info.parameters[position]);
+    const std::string type = info.input_type(position);
     code += format("%byte{} = getelementptr inbounds i8, i8* %parameters, i64 {}\n", position, parameter.offset);
     if (contains(info.parameters[position], "byval(")) {  // a struct is passed by its address
       code += format("%argument{0} = bitcast i8* %byte{0} to {1}\n", position, type);
@@ -153,6 +153,10 @@ std::string argument_load_code(const KernelInfo& info) {
       code += format("%slot{0} = bitcast i8* %byte{0} to i32*\n", position);
       code += format("%offset{0} = load i32, i32* %slot{0}\n", position);
       code += local_pointer_code(position, type);
+    } else if (parameter.image.access != ImageAccess::none) {
+      code += format("%slot{0} = bitcast i8* %byte{0} to {1}**\n", position, type);
+      code += format("%descriptor{0} = load {1}*, {1}** %slot{0}\n", position, type);
+      code += format("%argument{0} = load {1}, {1}* %descriptor{0}, align 8\n", position, type);
     } else {
       code += format("%slot{0} = bitcast i8* %byte{0} to {1}\n", position, ir::pointer_to(type));
       code += format("%argument{0} = load {1}, {2} %slot{0}\n", position, type, ir::pointer_to(type));

@@ -11,15 +11,21 @@ namespace shim::cross::passes {
 // prefix: with an index after it, it is the function that returns that value of the work-item state.
 inline constexpr const char* kBarrier = "@__gpushim_barrier";
 inline constexpr const char* kStateFunction = "@__gpushim_state";
+// builtins/images/descriptor.cl calls this one, for the descriptor of an image.
+inline constexpr const char* kImageFunction = "@__gpushim_image";
 
 // ---- After the front end ----
 
-// Drops the symbols that no kernel reaches, which may be most of a file, or may use images. Refuses recursion.
+// Drops the symbols that no kernel reaches, which may be most of a file. Refuses recursion.
 // (reachability.cpp)
 void remove_unreachable_symbols(ir::Module& module, const KernelInfos& kernels);
 
-// Refuses undefined symbols, images and samplers, and on the host NVIDIA's own instructions. These would otherwise fail
-// only when the code is loaded or run. (reachability.cpp)
+// A sampler is its bits, cast to a pointer. Clang makes a constant one with a call that OpenCL C cannot define, so this
+// puts the cast in its place. (images.cpp)
+void lower_sampler_constants(ir::Module& module);
+
+// Refuses undefined symbols, and on the host NVIDIA's own instructions. These would otherwise fail only when the code
+// is loaded or run. (reachability.cpp)
 void check_symbols(const ir::Module& module, bool for_host);
 
 // OpenCL's printf has vectors and its own length modifiers. It becomes CUDA's vprintf, which the host backend provides
@@ -56,6 +62,10 @@ std::string input_name(size_t index);
 // Replaces each call of a state function with the matching input, so that no thread-local storage is needed.
 // (work_item_functions.cpp)
 void bind_work_item_state(ir::Module& module, KernelInfos& kernels);
+
+// Within a kernel an image is only its parameter's position, cast to a pointer. This replaces each look-up of its
+// descriptor with the matching input, and records whether the pixels are used as floats or integers. (images.cpp)
+void bind_images(ir::Module& module, KernelInfos& kernels);
 
 // Records whether each kernel has barriers or private memory, depends on its work-group size, and can run in slices.
 // (work_item_functions.cpp)

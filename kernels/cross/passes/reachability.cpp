@@ -30,18 +30,13 @@ void refuse_recursion(const ir::Module& module, const std::string& name, std::ma
   visits[name] = Visit::finished;
 }
 
-bool needs_images_or_samplers(const std::string& name) {
-  const bool takes_one = name.starts_with("@_Z") && (contains(name, "ocl_image") || contains(name, "ocl_sampler"));
-  return takes_one || name == "@__translate_sampler_initializer";
-}
-
 bool needs_nvidia_gpu(const std::string& name, const ir::Symbol& symbol) {
   return name.starts_with("@llvm.nvvm.") || (symbol.is_function && symbol.has(" asm "));
 }
 
 // Whether LLVM or a later pass deals with this undefined symbol.
 bool is_provided_later(const std::string& name) {
-  return name.starts_with("@llvm.") || name.starts_with(kStateFunction) || name == kBarrier || name == "@printf";
+  return name.starts_with("@llvm.") || name.starts_with("@__gpushim_") || name == "@printf";
 }
 
 }  // namespace
@@ -60,9 +55,6 @@ void remove_unreachable_symbols(ir::Module& module, const KernelInfos& kernels) 
 void check_symbols(const ir::Module& module, bool for_host) {
   ir::Lines undefined;
   for (const auto& [name, symbol] : module.symbols) {
-    if (needs_images_or_samplers(name)) {
-      fail(Status::unsupported, "it uses {}, and only an OpenCL driver has images and samplers", name_in_source(name));
-    }
     if (for_host && needs_nvidia_gpu(name, symbol)) {
       fail(Status::unsupported, "{} needs NVIDIA's own instructions, which the host cannot run", name_in_source(name));
     }

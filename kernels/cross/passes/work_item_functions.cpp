@@ -28,22 +28,24 @@ std::set<std::string> transitive_callers(const ir::Module& module, const ir::Lin
   return found;
 }
 
-// Returns their names. They are declared pure, so that the optimiser may merge, move and drop the calls.
+// The attributes that let the optimiser merge, move and drop the calls of a function.
+constexpr const char* kPure = "nounwind readnone willreturn speculatable";
+
+// Returns their names.
 ir::Lines declare_state_functions(ir::Module& module) {
   ir::Lines names;
   for (size_t index = 0; index < kWorkItemFields; ++index) {
     const std::string name = format("{}{}", kStateFunction, index);
-    module.symbols[name] =
-        ir::Symbol::function_declaration(format("declare i64 {}() nounwind readnone willreturn speculatable", name));
+    module.symbols[name] = ir::Symbol::function_declaration(format("declare i64 {}() {}", name, kPure));
     names.push_back(name);
   }
   return names;
 }
 
-// Later passes look for state functions and barriers only in the work-item function, so they must all end up there.
-void force_inlining(ir::Module& module, const KernelInfos& kernels, const ir::Lines& state_functions) {
+// Later passes look for placeholders and barriers only in the work-item function, so they must all end up there.
+void force_inlining(ir::Module& module, const KernelInfos& kernels, const ir::Lines& placeholders) {
   const std::set<std::string> reach_barrier = transitive_callers(module, {kBarrier});
-  std::set<std::string> inlined = transitive_callers(module, state_functions);
+  std::set<std::string> inlined = transitive_callers(module, placeholders);
   inlined.insert(reach_barrier.begin(), reach_barrier.end());
   for (const KernelInfo& info : kernels) inlined.insert(info.function);
 
@@ -75,17 +77,24 @@ void define_work_item_function(ir::Module& module, KernelInfo& info) {
   info.inputs = {"i8* %frames", "i64 %item"};
   for (size_t index = 0; index < kWorkItemFields; ++index) info.inputs.push_back("i64 " + input_name(index));
   ir::Lines arguments;
-  for (const std::string& parameter : info.parameters) {
-    const std::string name = input_name(kWorkItemFields + arguments.size());
-    info.inputs.push_back(ir::type_at(parameter) + ' ' + name);
-    arguments.push_back(format("{} {}", parameter, name));
+  std::string casts;
+  for (size_t position = 0; position < info.parameters.size(); ++position) {
+    std::string value = input_name(kWorkItemFields + position);
+    info.inputs.push_back(info.input_type(position) + ' ' + value);
+    if (const Parameter& parameter = info.kernel.signature.parameters[position]; parameter.type == Type::native) {
+      const std::string number = parameter.is_sampler ? value : std::to_string(position);  // see bind_images()
+      value = format("%opaque{}", position);
+      casts += format("{} = inttoptr i64 {} to {}\n", value, number, ir::type_at(info.parameters[position]));
+    }
+    arguments.push_back(format("{} {}", info.parameters[position], value));
   }
   module.add(
       format("define void {}({}) nounwind {{\n"
+             "{}"
              "call void {}({})\n"
              "ret void\n"
              "}}\n",
-             info.work_item_function(), join(info.inputs, ", "), info.function, join(arguments, ", ")));
+             info.work_item_function(), join(info.inputs, ", "), casts, info.function, join(arguments, ", ")));
 }
 
 bool depends_on_work_group_size(size_t state_index) {
@@ -111,8 +120,13 @@ bool uses_local_memory(const Kernel& kernel) {
 std::string input_name(size_t index) { return format("%input{}_", index); }
 
 void add_work_item_functions(ir::Module& module, KernelInfos& kernels) {
-  const ir::Lines state_functions = declare_state_functions(module);
-  force_inlining(module, kernels, state_functions);
+  ir::Lines placeholders = declare_state_functions(module);
+  if (module.symbols.contains(kImageFunction)) {
+    module.symbols[kImageFunction] = ir::Symbol::function_declaration(
+        format("declare {} {}(i64, i32) {}", kImageDescriptorType, kImageFunction, kPure));
+    placeholders.emplace_back(kImageFunction);
+  }
+  force_inlining(module, kernels, placeholders);
   module.symbols[kBarrier] =
       ir::Symbol::function_declaration(format("declare void {}() nounwind convergent", kBarrier));
   for (KernelInfo& info : kernels) {

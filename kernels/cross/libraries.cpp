@@ -1,0 +1,70 @@
+#include "kernels/cross/libraries.hpp"
+
+#include <algorithm>
+
+#include "embedded/kBuiltins.hpp"
+#include "embedded/kFp16Builtins.hpp"
+#include "embedded/kImageBuiltins.hpp"
+#include "embedded/kOpencl2Builtins.hpp"
+#include "embedded/kOverloadMacros.hpp"
+#include "embedded/kSubGroupBuiltins.hpp"
+#include "embedded/kWorkGroupBuiltins.hpp"
+#include "support/text.hpp"
+
+namespace shim::cross {
+namespace {
+
+constexpr const char* kImageFlags = "-D__IMAGE_SUPPORT__=1 -Xclang -cl-ext=+cl_khr_3d_image_writes";
+constexpr const char* kFp16Flags = "-Xclang -cl-ext=+cl_khr_fp16";
+constexpr const char* kSubGroupFlags = "-Xclang -cl-ext=+cl_khr_subgroups";
+
+// Whether the compiler may come across that text.
+bool may_mention(const Source& source, const UserFlags& flags, std::string_view text) {
+  const auto in_header = [&](const Source::Header& header) { return contains(header.text, text); };
+  const auto in_flag = [&](const std::string& flag) { return flag.starts_with("-I") || contains(flag, text); };
+  return !source.is_self_contained || contains(source.text, text) ||
+         std::any_of(source.headers.begin(), source.headers.end(), in_header) ||
+         std::any_of(flags.front_end.begin(), flags.front_end.end(), in_flag);
+}
+
+template <const auto& kFiles>
+std::string text_with_macros() {
+  return inflate_all(kOverloadMacros) + inflate_all(kFiles);
+}
+
+}  // namespace
+
+Features::Features(const Source& source, const UserFlags& flags)
+    : images(may_mention(source, flags, "image") || may_mention(source, flags, "IMAGE")),
+      fp16(may_mention(source, flags, "cl_khr_fp16")),
+      sub_groups(may_mention(source, flags, "sub_group") || may_mention(source, flags, "subgroup")),
+      opencl_2(flags.language_version >= 200) {}
+
+// A library has its overloads for half only if the source may use them.
+std::vector<Library> libraries_for(const Features& features) {
+  const Flags halves = split_flags(features.fp16 ? kFp16Flags : "");
+  const Flags opencl_2 = split_flags("-cl-std=CL2.0");
+  std::vector<Library> libraries;
+  if (features.opencl_2) {
+    libraries.push_back({"opencl-2", text_with_macros<kOpencl2Builtins>, opencl_2 + halves});
+    libraries.push_back({"work-groups", text_with_macros<kWorkGroupBuiltins>, opencl_2 + halves});
+  }
+  if (features.sub_groups || features.opencl_2) {
+    libraries.push_back({"sub-groups", text_with_macros<kSubGroupBuiltins>, opencl_2 + halves});
+  }
+  if (features.images) {
+    // Only OpenCL C 2.0 has read_write images.
+    const Flags language = features.opencl_2 ? opencl_2 : Flags{};
+    libraries.push_back({"images", text_with_macros<kImageBuiltins>, language + split_flags(kImageFlags) + halves});
+  }
+  if (features.fp16) libraries.push_back({"fp16", text_with_macros<kFp16Builtins>, halves});
+  libraries.push_back({"core", text_with_macros<kBuiltins>, {}});
+  return libraries;
+}
+
+Flags feature_flags(const Features& features) {
+  return split_flags(features.images ? kImageFlags : "") + split_flags(features.fp16 ? kFp16Flags : "") +
+         split_flags(features.sub_groups ? kSubGroupFlags : "");
+}
+
+}  // namespace shim::cross

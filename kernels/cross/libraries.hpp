@@ -1,0 +1,36 @@
+// The libraries of built-in functions in builtins/, and which of them a source needs.
+//
+// Clang takes time to read the declarations of an extension, and gpushim to compile its library. So a source gets only
+// those that it may use, and a kernel that uses none of them pays nothing.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "kernels/cross/clang_flags.hpp"
+#include "kernels/source/source.hpp"
+
+namespace shim::cross {
+
+struct Features {
+  Features(const Source& source, const UserFlags& flags);
+
+  bool images;
+  bool fp16;
+  bool sub_groups;
+  bool opencl_2;  // the language is OpenCL C 2.0 or 3.0
+};
+
+struct Library {
+  const char* name;
+  std::string (*text)();  // its OpenCL C
+  Flags flags;            // for compiling that text, after front_end_flags()
+};
+
+// In the order for linking, in which a library may call the later ones.
+std::vector<Library> libraries_for(const Features& features);
+
+// These make clang declare the features' functions and define their macros. They go after front_end_flags().
+Flags feature_flags(const Features& features);
+
+}  // namespace shim::cross

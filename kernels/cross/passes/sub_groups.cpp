@@ -1,0 +1,1 @@
+#include "kernels/cross/passes/sub_groups.hpp"

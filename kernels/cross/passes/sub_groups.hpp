@@ -1,0 +1,2 @@
+// The passes for sub-groups.
+#pragma once
