@@ -1,5 +1,6 @@
 #include "kernels/cross/clang_flags.hpp"
 
+#include <map>
 #include <set>
 
 #include "support/error.hpp"
@@ -23,7 +24,7 @@ Flags operator+(Flags first, const Flags& second) {
 // source.
 Flags front_end_flags() {
   constexpr const char* kLanguage =
-      "-x cl -cl-std=CL1.2 -cl-no-stdinc -nostdlibinc -D__OPENCL_VERSION__=120 -U__NVPTX__ -U__PTX__ -U__CUDA_ARCH__ "
+      "-x cl -cl-std=CL1.2 -cl-no-stdinc -nostdlibinc -U__NVPTX__ -U__PTX__ -U__CUDA_ARCH__ "
       "-O2 -emit-llvm -Xclang "
       "-cl-ext=-all,+cl_khr_fp64,+cl_khr_byte_addressable_store,+cl_khr_global_int32_base_atomics,"
       "+cl_khr_global_int32_extended_atomics,+cl_khr_local_int32_base_atomics,+cl_khr_local_int32_extended_atomics,"
@@ -53,10 +54,21 @@ Flags target_flags(Target target) {
 
 // Only the flags that OpenCL defines are passed on, since clang's other flags could undo what the passes rely on.
 UserFlags::UserFlags(const BuildOptions& options) : correctly_rounded_divide_sqrt(options.math == Math::strict) {
-  static const std::set<std::string_view> kPassedOn{
-      "-cl-single-precision-constant", "-cl-denorms-are-zero", "-cl-mad-enable",        "-cl-no-signed-zeros",
-      "-cl-unsafe-math-optimizations", "-cl-finite-math-only", "-cl-fast-relaxed-math", "-cl-strict-aliasing",
-      "-cl-kernel-arg-info",           "-cl-std=CL1.1",        "-cl-std=CL1.2",         "-Werror"};
+  static const std::set<std::string_view> kPassedOn{"-cl-single-precision-constant",
+                                                    "-cl-denorms-are-zero",
+                                                    "-cl-mad-enable",
+                                                    "-cl-no-signed-zeros",
+                                                    "-cl-unsafe-math-optimizations",
+                                                    "-cl-finite-math-only",
+                                                    "-cl-fast-relaxed-math",
+                                                    "-cl-strict-aliasing",
+                                                    "-cl-kernel-arg-info",
+                                                    "-Werror"};
+  // The passes need the optimiser, and the work-groups of a launch always have one size.
+  static const std::set<std::string_view> kIgnored{"-cl-opt-disable", "-cl-uniform-work-group-size",
+                                                   "-cl-no-subgroup-ifp"};
+  static const std::map<std::string_view, int> kVersions{
+      {"-cl-std=CL1.1", 110}, {"-cl-std=CL1.2", 120}, {"-cl-std=CL2.0", 200}, {"-cl-std=CL3.0", 300}};
   if (options.math == Math::fast) front_end.emplace_back("-cl-fast-relaxed-math");
 
   const Flags flags = split_flags(join(options.opencl_flags, " "));
@@ -66,14 +78,17 @@ UserFlags::UserFlags(const BuildOptions& options) : correctly_rounded_divide_sqr
       hides_warnings = true;
     } else if (flag == "-cl-fp32-correctly-rounded-divide-sqrt") {
       correctly_rounded_divide_sqrt = true;
+    } else if (kVersions.contains(flag)) {
+      language_version = kVersions.at(flag);
+      front_end.push_back(flag);
     } else if (flag == "-D" || flag == "-I") {
       ++index;  // the value follows
       if (index == flags.size()) fail(Status::invalid_argument, "the flag {} has no value", flag);
       front_end.push_back(flag + flags[index]);
     } else if (flag.starts_with("-D") || flag.starts_with("-I") || kPassedOn.contains(flag)) {
       front_end.push_back(flag);
-    } else if (flag != "-cl-opt-disable") {  // that one is ignored: the passes need the optimiser
-      fail(Status::unsupported, "the flag {} is not part of OpenCL C 1.2, so only an OpenCL driver could take it",
+    } else if (!kIgnored.contains(flag)) {
+      fail(Status::unsupported, "the flag {} is not part of OpenCL C, so only an OpenCL driver could take it",
            string_literal(flag));
     }
   }

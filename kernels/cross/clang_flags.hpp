@@ -26,7 +26,7 @@ Flags target_flags(Target target);
 
 // What a build's maths mode and OpenCL flags ask of the cross-compiler.
 struct UserFlags {
-  // Fails with unsupported for a flag that OpenCL C 1.2 does not define, and with invalid_argument.
+  // Fails with unsupported for a flag that OpenCL does not define, and with invalid_argument.
   explicit UserFlags(const BuildOptions& options);
 
   Flags front_end;             // to pass on to clang

@@ -119,6 +119,8 @@ class Compilation {
     const Flags& from_user = user_flags_.front_end;
     Flags flags =
         front_end_flags() + split_flags("-S -cl-kernel-arg-info -fdiscard-value-names -Xclang -disable-llvm-passes");
+    // Sources test this macro before they use a later language, so it claims no more than the build asks for.
+    flags.push_back(format("-D__OPENCL_VERSION__={}", std::max(user_flags_.language_version, 120)));
     flags = flags + feature_flags(features_) + Flags{"-include", temp_dir_.put("prelude.h", kPrelude)};
     if (std::count(from_user.begin(), from_user.end(), "-Werror") == 0) flags = flags + lenient_warning_flags();
     flags = flags + builtin_link_flags();

@@ -14,9 +14,24 @@
 namespace shim::cross {
 namespace {
 
-constexpr const char* kImageFlags = "-D__IMAGE_SUPPORT__=1 -Xclang -cl-ext=+cl_khr_3d_image_writes";
+// Clang ignores a feature that the language's version does not have.
+constexpr const char* kImageFlags =
+    "-D__IMAGE_SUPPORT__=1 -Xclang "
+    "-cl-ext=+cl_khr_3d_image_writes,+__opencl_c_images,+__opencl_c_3d_image_writes,+__opencl_c_read_write_images";
 constexpr const char* kFp16Flags = "-Xclang -cl-ext=+cl_khr_fp16";
-constexpr const char* kSubGroupFlags = "-Xclang -cl-ext=+cl_khr_subgroups";
+// Clang 14 knows only cl_khr_subgroups, and only from OpenCL C 2.0 on. Its header declares the functions of any
+// extension whose macro is defined, but it warns about the pragma that enables one.
+constexpr const char* kSubGroupFlags =
+    "-Xclang -cl-ext=+cl_khr_subgroups,+__opencl_c_subgroups -Wno-ignored-pragmas -Dcl_khr_subgroups "
+    "-Dcl_khr_subgroup_extended_types -Dcl_khr_subgroup_shuffle -Dcl_khr_subgroup_shuffle_relative "
+    "-Dcl_khr_subgroup_ballot -Dcl_khr_subgroup_non_uniform_vote -Dcl_intel_required_subgroup_size";
+// Clang 14 leaves the last three to the header, which defines them only for OpenCL C 2.0. Pipes and enqueueing are here
+// so that a kernel with them can be refused by name; prelude.cl takes their macros away again.
+constexpr const char* kOpencl2Flags =
+    "-Xclang -cl-ext=+__opencl_c_fp64,+__opencl_c_generic_address_space,+__opencl_c_program_scope_global_variables,"
+    "+__opencl_c_pipes,+__opencl_c_device_enqueue,+__opencl_c_atomic_order_acq_rel,+__opencl_c_atomic_order_seq_cst "
+    "-D__opencl_c_atomic_scope_device -D__opencl_c_atomic_scope_all_devices "
+    "-D__opencl_c_work_group_collective_functions";
 
 // Whether the compiler may come across that text.
 bool may_mention(const Source& source, const UserFlags& flags, std::string_view text) {
@@ -43,7 +58,7 @@ Features::Features(const Source& source, const UserFlags& flags)
 // A library has its overloads for half only if the source may use them.
 std::vector<Library> libraries_for(const Features& features) {
   const Flags halves = split_flags(features.fp16 ? kFp16Flags : "");
-  const Flags opencl_2 = split_flags("-cl-std=CL2.0");
+  const Flags opencl_2 = split_flags("-cl-std=CL2.0") + split_flags(kOpencl2Flags) + split_flags(kSubGroupFlags);
   std::vector<Library> libraries;
   if (features.opencl_2) {
     libraries.push_back({"opencl-2", text_with_macros<kOpencl2Builtins>, opencl_2 + halves});
@@ -64,7 +79,7 @@ std::vector<Library> libraries_for(const Features& features) {
 
 Flags feature_flags(const Features& features) {
   return split_flags(features.images ? kImageFlags : "") + split_flags(features.fp16 ? kFp16Flags : "") +
-         split_flags(features.sub_groups ? kSubGroupFlags : "");
+         split_flags(features.sub_groups ? kSubGroupFlags : "") + split_flags(features.opencl_2 ? kOpencl2Flags : "");
 }
 
 }  // namespace shim::cross

@@ -1,12 +1,12 @@
 // Clang includes this before the user's source. It declares the built-in functions, and refuses misused atomics.
 
-// Clang 14 lacks vload_half unless it reads the whole of opencl-c.h. In clang 23 that header declares the image
-// functions only under this macro. They are needed, since a function that no kernel uses may call them.
-#pragma push_macro("__IMAGE_SUPPORT__")
-#undef __IMAGE_SUPPORT__
-#define __IMAGE_SUPPORT__ 1
+// Clang 14 lacks vload_half unless it reads the whole of opencl-c.h.
 #include <opencl-c.h>
-#pragma pop_macro("__IMAGE_SUPPORT__")
+
+// Clang or its header defines these, but a kernel that uses what they stand for is refused.
+#undef cl_khr_depth_images
+#undef __opencl_c_pipes
+#undef __opencl_c_device_enqueue
 
 // A pointer of the wrong type is only a warning, so clang would choose the 32-bit atomic_add for a long, and work on
 // half of it. The overloads below match such a pointer better, and make the call an error. Their `...` is the worst
