@@ -6,6 +6,8 @@ namespace shim::cross::passes {
 namespace {
 
 constexpr const char* kSamplerInitializer = "@__translate_sampler_initializer";
+// The functions of builtins/images/pixels.cl that serve the less common formats start with this.
+constexpr std::string_view kSharedPixelCode = "@__gpushim_shared_";
 
 // Returns the code that replaces a call of kImageFunction. The position is nearly always a constant, and the selections
 // then fold away. It is a variable only if the optimiser has merged two branches that use different images.
@@ -32,9 +34,7 @@ std::string select_descriptor(const std::string& call, KernelInfo& info) {
   return code + format("{0} = bitcast {1} {2} to {1}", result, kImageDescriptorType, chosen);
 }
 
-}  // namespace
-
-void lower_sampler_constants(ir::Module& module) {
+void lower_constants(ir::Module& module) {
   const auto initializer = module.symbols.find(kSamplerInitializer);
   if (initializer == module.symbols.end()) return;
   const std::string_view declaration = initializer->second.header();
@@ -46,6 +46,16 @@ void lower_sampler_constants(ir::Module& module) {
       const std::string bits = ir::value_of(ir::bracketed_list(line, line.find(kSamplerInitializer)).at(0));
       line = format("{} = inttoptr i32 {} to {}", ir::Instruction(line).result, bits, type);
     }
+  }
+}
+
+}  // namespace
+
+void lower_sampler_constants(ir::Module& module) {
+  lower_constants(module);
+  // The attribute goes in the header, since make_portable() takes it out of clang's attribute groups.
+  for (auto& [name, symbol] : module.symbols) {
+    if (name.starts_with(kSharedPixelCode)) symbol.header().insert(symbol.header().rfind(" #"), " noinline");
   }
 }
 
