@@ -6,8 +6,10 @@ namespace shim::cross::passes {
 namespace {
 
 constexpr const char* kSamplerInitializer = "@__translate_sampler_initializer";
-// The functions of builtins/images/pixels.cl that serve the less common formats start with this.
-constexpr std::string_view kSharedPixelCode = "@__gpushim_shared_";
+// These are in the names of the functions of builtins/images/pixels.cl that are never inlined, and that are inlined
+// only when code is generated.
+constexpr std::string_view kNeverInlined = "__gpushim_shared_";
+constexpr std::string_view kInlinedLate = "__gpushim_late_";
 
 // Returns the code that replaces a call of kImageFunction. The position is nearly always a constant, and the selections
 // then fold away. It is a variable only if the optimiser has merged two branches that use different images.
@@ -55,12 +57,17 @@ void lower_sampler_constants(ir::Module& module) {
   lower_constants(module);
   // The attribute goes in the header, since make_portable() takes it out of clang's attribute groups.
   for (auto& [name, symbol] : module.symbols) {
-    if (name.starts_with(kSharedPixelCode)) symbol.header().insert(symbol.header().rfind(" #"), " noinline");
+    if (!contains(name, kNeverInlined) && !contains(name, kInlinedLate)) continue;
+    symbol.header().insert(symbol.header().rfind(" #"), " noinline");
   }
 }
 
 void bind_images(ir::Module& module, KernelInfos& kernels) {
   if (!module.symbols.contains(kImageFunction)) return;
+  for (auto& [name, symbol] : module.symbols) {
+    if (!contains(name, kInlinedLate)) continue;
+    symbol.set_header(symbol.header().substr(0, symbol.header().rfind(" #")) + " nounwind alwaysinline");
+  }
   for (KernelInfo& info : kernels) {
     ir::Symbol& function = module.symbols.at(info.work_item_function());
     ir::Lines lines;

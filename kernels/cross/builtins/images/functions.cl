@@ -33,14 +33,14 @@
 #define READ(access, suffix, T, Stored, type, kind, n, axes, lanes)                                \
   BUILTIN T##4 read_image##suffix(access kind handle, int##n at) {                                 \
     descriptor image = DESCRIPTOR(handle, type);                                                   \
-    return CAST(T, 4, as_##Stored##4(load_##type(image, clamped_index(image, XYZ(int, n, at), lanes)))); \
+    return CAST(T, 4, as_##Stored##4(LOAD(type, image, clamped_index(image, XYZ(int, n, at), lanes)))); \
   }
 
 // Linear filtering is undefined for integer coordinates and integer pixels, which here get the nearest pixel.
 #define SAMPLE(access, suffix, T, Stored, type, kind, n, axes, lanes)                                       \
   INTERNAL T##4 sample##suffix(access kind handle, uint sampler, int3 at) {                                 \
     descriptor image = DESCRIPTOR(handle, type);                                                            \
-    uint4 color = load_##type(image, clamped_index(image, at, lanes));                                      \
+    uint4 color = LOAD(type, image, clamped_index(image, at, lanes));                                      \
     return CAST(T, 4, as_##Stored##4(or_border(color, image, sampler, at, axes)));                          \
   }                                                                                                         \
   BUILTIN T##4 read_image##suffix(access kind handle, sampler_t sampler, int##n at) {                       \
@@ -60,7 +60,7 @@
     descriptor image = DESCRIPTOR(handle, type);                                                \
     int3 position = XYZ(int, n, at);                                                            \
     if (!is_inside(image, position, lanes)) return;                                             \
-    store_##type(image, index_of(image, position), as_uint4(CAST(Stored, 4, color)));           \
+    STORE(type, image, index_of(image, position), as_uint4(CAST(Stored, 4, color)));           \
   }
 
 #define QUERY(T, name, Image, value)             \

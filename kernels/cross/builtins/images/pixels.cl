@@ -4,9 +4,9 @@
 // time. So the functions here are inlined for a few common formats, for which nearly all of their code folds away, and
 // the other formats share one copy that is called.
 
-// ---- Between memory and channels, which are in the order of memory ----
+// ---- A pixel's 1 to 16 bytes, as the start of four words ----
 
-INTERNAL uint4 load_channels(global uchar* pixels, uint format, uint index) {
+INTERNAL uint4 load_words(global uchar* pixels, uint format, uint index) {
   uint4 words = 0;
   switch (channel_count(format) * channel_size(format)) {
     case 1: words.x = pixels[index]; break;
@@ -15,21 +15,10 @@ INTERNAL uint4 load_channels(global uchar* pixels, uint format, uint index) {
     case 8: words.xy = ((global uint2*)pixels)[index]; break;
     default: words = ((global uint4*)pixels)[index];
   }
-  switch (channel_size(format)) {
-    case 1: return words.xxxx >> (uint4)(0, 8, 16, 24) & 0xFF;
-    case 2: return words.xxyy >> (uint4)(0, 16, 0, 16) & 0xFFFF;
-    default: return words;
-  }
+  return words;
 }
 
-INTERNAL void store_channels(global uchar* pixels, uint format, uint index, uint4 channels) {
-  uint4 words = channels;
-  if (channel_size(format) == 1) {
-    uint4 bytes = (channels & 0xFF) << (uint4)(0, 8, 16, 24);
-    words.x = bytes.x | bytes.y | bytes.z | bytes.w;
-  } else if (channel_size(format) == 2) {
-    words.xy = (channels.xz & 0xFFFF) | channels.yw << 16;
-  }
+INTERNAL void store_words(global uchar* pixels, uint format, uint index, uint4 words) {
   switch (channel_count(format) * channel_size(format)) {
     case 1: pixels[index] = words.x; break;
     case 2: ((global ushort*)pixels)[index] = words.x; break;
@@ -39,17 +28,24 @@ INTERNAL void store_channels(global uchar* pixels, uint format, uint index, uint
   }
 }
 
-// ---- Between a channel's bits and its value ----
+// ---- Between those words and the values of the channels, in the order of memory ----
 
 // The conversion that a GPU has is slow. So there the number goes in the fraction of 2^23, which the fused multiply-add
 // takes off again exactly.
-INTERNAL float4 from_unorm(uint4 channels, float largest) {
 #ifdef GPUSHIM_PTX
-  return fma(as_float4(channels | as_uint(0x1p23f)), (float4)(1 / largest), (float4)(-0x1p23f * (1 / largest)));
-#else
-  return CAST(float, 4, as_int4(channels)) * (1 / largest);
-#endif
+INTERNAL float from_unorm(uint word, uint byte_selector, float largest) {
+  float shifted = as_float(__nvvm_prmt(word, as_uint(0x1p23f), byte_selector));
+  return __builtin_fmaf(shifted, 1 / largest, -0x1p23f * (1 / largest));
 }
+#define FROM_UNORM8(channel) from_unorm(words.x, 0x7440 + channel, UCHAR_MAX)
+#define FROM_UNORM16(channel) from_unorm(words[channel / 2], 0x7410 + channel % 2 * 0x22, USHRT_MAX)
+#define EACH_CHANNEL(convert) (float4)(convert(0), convert(1), convert(2), convert(3))
+INTERNAL float4 from_unorm8(uint4 words) { return EACH_CHANNEL(FROM_UNORM8); }
+INTERNAL float4 from_unorm16(uint4 words) { return EACH_CHANNEL(FROM_UNORM16); }
+#else
+INTERNAL float4 from_unorm8(uint4 words) { return CAST(float, 4, as_uchar4(words.x)) * (1.0f / UCHAR_MAX); }
+INTERNAL float4 from_unorm16(uint4 words) { return CAST(float, 4, as_ushort4(words.xy)) * (1.0f / USHRT_MAX); }
+#endif
 
 INTERNAL float4 from_snorm(int4 channels, float largest) {
   return max(CAST(float, 4, channels) * (1 / largest), -1.0f);
@@ -63,34 +59,35 @@ INTERNAL uint4 to_norm(float4 values, float lowest, float largest) {
   return as_uint4(scaled + 0x1.8p23f);
 }
 
-INTERNAL uint4 decode(uint format, uint4 channels) {
-  int4 bytes = as_int4(channels << 24) >> 24, shorts = as_int4(channels << 16) >> 16;
-  ushort4 halves = CAST(ushort, 4, channels);
+INTERNAL uint4 decode(uint format, uint4 words) {
   switch (TYPE(format)) {
-    case CLK_UNORM_INT8: return as_uint4(from_unorm(channels, UCHAR_MAX));
-    case CLK_UNORM_INT16: return as_uint4(from_unorm(channels, USHRT_MAX));
-    case CLK_SNORM_INT8: return as_uint4(from_snorm(bytes, SCHAR_MAX));
-    case CLK_SNORM_INT16: return as_uint4(from_snorm(shorts, SHRT_MAX));
-    case CLK_SIGNED_INT8: return as_uint4(bytes);
-    case CLK_SIGNED_INT16: return as_uint4(shorts);
-    case CLK_HALF_FLOAT: return as_uint4(vload_half4(0, (private half*)&halves));
-    default: return channels;
+    case CLK_UNORM_INT8: return as_uint4(from_unorm8(words));
+    case CLK_UNORM_INT16: return as_uint4(from_unorm16(words));
+    case CLK_SNORM_INT8: return as_uint4(from_snorm(CAST(int, 4, as_char4(words.x)), SCHAR_MAX));
+    case CLK_SNORM_INT16: return as_uint4(from_snorm(CAST(int, 4, as_short4(words.xy)), SHRT_MAX));
+    case CLK_SIGNED_INT8: return CAST(uint, 4, as_char4(words.x));
+    case CLK_SIGNED_INT16: return CAST(uint, 4, as_short4(words.xy));
+    case CLK_UNSIGNED_INT8: return CAST(uint, 4, as_uchar4(words.x));
+    case CLK_UNSIGNED_INT16: return CAST(uint, 4, as_ushort4(words.xy));
+    case CLK_HALF_FLOAT: return as_uint4(vload_half4(0, (private half*)&words));
+    default: return words;
   }
 }
 
-// Only as many low bits of the result as a channel has are meaningful.
+#define AS_BYTES(values) (uint4)(as_uint(CAST(uchar, 4, values)), 0, 0, 0)
+#define AS_SHORTS(values) (uint4)(as_uint2(CAST(ushort, 4, values)), 0, 0)
 INTERNAL uint4 encode(uint format, uint4 values) {
-  ushort4 halves;
+  uint4 halves = 0;
   switch (TYPE(format)) {
-    case CLK_UNORM_INT8: return to_norm(as_float4(values), 0, UCHAR_MAX);
-    case CLK_UNORM_INT16: return to_norm(as_float4(values), 0, USHRT_MAX);
-    case CLK_SNORM_INT8: return to_norm(as_float4(values), -1, SCHAR_MAX);
-    case CLK_SNORM_INT16: return to_norm(as_float4(values), -1, SHRT_MAX);
-    case CLK_SIGNED_INT8: return as_uint4(clamp(as_int4(values), SCHAR_MIN, SCHAR_MAX));
-    case CLK_SIGNED_INT16: return as_uint4(clamp(as_int4(values), SHRT_MIN, SHRT_MAX));
-    case CLK_UNSIGNED_INT8: return min(values, (uint)UCHAR_MAX);
-    case CLK_UNSIGNED_INT16: return min(values, (uint)USHRT_MAX);
-    case CLK_HALF_FLOAT: vstore_half4_rte(as_float4(values), 0, (private half*)&halves); return CAST(uint, 4, halves);
+    case CLK_UNORM_INT8: return AS_BYTES(to_norm(as_float4(values), 0, UCHAR_MAX));
+    case CLK_UNORM_INT16: return AS_SHORTS(to_norm(as_float4(values), 0, USHRT_MAX));
+    case CLK_SNORM_INT8: return AS_BYTES(to_norm(as_float4(values), -1, SCHAR_MAX));
+    case CLK_SNORM_INT16: return AS_SHORTS(to_norm(as_float4(values), -1, SHRT_MAX));
+    case CLK_SIGNED_INT8: return AS_BYTES(clamp(as_int4(values), SCHAR_MIN, SCHAR_MAX));
+    case CLK_SIGNED_INT16: return AS_SHORTS(clamp(as_int4(values), SHRT_MIN, SHRT_MAX));
+    case CLK_UNSIGNED_INT8: return AS_BYTES(min(values, (uint)UCHAR_MAX));
+    case CLK_UNSIGNED_INT16: return AS_SHORTS(min(values, (uint)USHRT_MAX));
+    case CLK_HALF_FLOAT: vstore_half4_rte(as_float4(values), 0, (private half*)&halves); return halves;
     default: return values;
   }
 }
@@ -130,11 +127,11 @@ INTERNAL uint4 border_color(uint format) {
 // ---- Whole pixels. `index` counts them from the start of the image ----
 
 INTERNAL uint4 load_inline(global uchar* pixels, uint format, uint index) {
-  return to_color(format, decode(format, load_channels(pixels, format, index)));
+  return to_color(format, decode(format, load_words(pixels, format, index)));
 }
 
 INTERNAL void store_inline(global uchar* pixels, uint format, uint index, uint4 color) {
-  store_channels(pixels, format, index, encode(format, from_color(format, color)));
+  store_words(pixels, format, index, encode(format, from_color(format, color)));
 }
 
 // passes::prepare_images() keeps these two from being inlined.
@@ -149,19 +146,23 @@ void __gpushim_shared_store(global uchar* pixels, uint format, uint index, uint4
 #define COMMON_UNSIGNED(use) \
   use(FORMAT_OF(RGBA, UNSIGNED_INT8)) use(FORMAT_OF(R, UNSIGNED_INT8)) use(FORMAT_OF(R, UNSIGNED_INT16))
 
-#define LOAD_IF(format) \
-  if (FORMAT(image) == format) return load_inline(PIXELS(image), format, index);
-#define STORE_IF(format) \
-  if (FORMAT(image) == format) return store_inline(PIXELS(image), format, index, color);
-#define LOAD_AND_STORE(type)                                              \
-  INTERNAL uint4 load_##type(descriptor image, uint index) {              \
-    COMMON_##type(LOAD_IF);                                               \
-    return __gpushim_shared_load(PIXELS(image), FORMAT(image), index);    \
-  }                                                                       \
-  INTERNAL void store_##type(descriptor image, uint index, uint4 color) { \
-    COMMON_##type(STORE_IF);                                              \
-    __gpushim_shared_store(PIXELS(image), FORMAT(image), index, color);   \
+// passes::prepare_images() has these inlined late. Until then a read is a short call, so LLVM unrolls the loops of a
+// filter as it would around a texture fetch.
+#define LOAD_IF(common) \
+  if (format == common) return load_inline(pixels, common, index);
+#define STORE_IF(common) \
+  if (format == common) return store_inline(pixels, common, index, color);
+#define LOAD_AND_STORE(type)                                                                   \
+  uint4 __gpushim_late_load_##type(global uchar* pixels, uint format, uint index) {            \
+    COMMON_##type(LOAD_IF);                                                                    \
+    return __gpushim_shared_load(pixels, format, index);                                       \
+  }                                                                                            \
+  void __gpushim_late_store_##type(global uchar* pixels, uint format, uint index, uint4 color) { \
+    COMMON_##type(STORE_IF);                                                                   \
+    __gpushim_shared_store(pixels, format, index, color);                                      \
   }
 LOAD_AND_STORE(REAL)
 LOAD_AND_STORE(SIGNED)
 LOAD_AND_STORE(UNSIGNED)
+#define LOAD(type, image, index) __gpushim_late_load_##type(PIXELS(image), FORMAT(image), index)
+#define STORE(type, image, index, color) __gpushim_late_store_##type(PIXELS(image), FORMAT(image), index, color)
