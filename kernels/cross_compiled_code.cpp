@@ -1,5 +1,7 @@
 #include "kernels/cross_compiled_code.hpp"
 
+#include <algorithm>
+
 #include "kernels/bundle/bundle.hpp"
 #include "kernels/bundle/compiled_fields.hpp"
 #include "kernels/cross/compiler.hpp"
@@ -67,6 +69,14 @@ cross::Compiled cross_compiled_code(const Code& code, const BuildOptions& option
     require_compiler_for(code, variant, targets.front());
   }
   return cross_compile(resolve_includes(code, options), options, targets.front());
+}
+
+bool can_run_all(const std::vector<cross::Kernel>& kernels) {
+  return std::all_of(kernels.begin(), kernels.end(), [](const cross::Kernel& one) { return one.refusal.empty(); });
+}
+
+void require_runnable(const cross::Kernel& kernel) {
+  if (!kernel.refusal.empty()) fail(Status::unsupported, "{}", cross::describe_refusal(kernel));
 }
 
 }  // namespace shim

@@ -16,4 +16,9 @@ cross::Compiled cross_compile(const Source& source, const BuildOptions& options,
 cross::Compiled cross_compiled_code(const Code& code, const BuildOptions& options,
                                     std::span<const cross::Target> targets);
 
+// Whether no kernel has a refusal.
+bool can_run_all(const std::vector<cross::Kernel>& kernels);
+// Fails with unsupported, and the reason, if the kernel has one.
+void require_runnable(const cross::Kernel& kernel);
+
 }  // namespace shim

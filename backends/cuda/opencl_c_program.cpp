@@ -100,6 +100,7 @@ class OpenclCProgram final : public backend::Program {
   }
 
   backend::Kernel& kernel(size_t index) override {
+    require_runnable(compiled_[index]);
     const std::lock_guard lock(mutex_);
     return kernels_.try_emplace(index, context_, device_, module_.handle, signatures[index], compiled_[index])
         .first->second;

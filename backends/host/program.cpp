@@ -15,6 +15,7 @@
 #include "backends/host/imports.hpp"
 #include "backends/host/kernel.hpp"
 #include "kernels/cross/elf_linker.hpp"
+#include "kernels/cross_compiled_code.hpp"
 #include "support/error.hpp"
 
 namespace shim::host {
@@ -60,6 +61,7 @@ class Program final : public backend::Program {
 
   backend::Kernel& kernel(size_t index) override {
     const cross::Kernel& compiled = compiled_[index];
+    require_runnable(compiled);
     std::vector<std::byte*> loops = work_item_loops_of(compiled);
     const std::lock_guard lock(mutex_);
     return kernels_.try_emplace(index, compiled, signatures[index], std::move(loops), copy_offsets_).first->second;

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <filesystem>
 #include <map>
+#include <optional>
 
-#include "embedded/kPrelude.hpp"
 #include "kernels/cross/clang_flags.hpp"
 #include "kernels/cross/elf_linker.hpp"
 #include "kernels/cross/entry_points/entry_points.hpp"
@@ -19,6 +19,19 @@
 namespace shim::cross {
 namespace {
 
+// Fails with unsupported if every kernel is refused.
+KernelInfos runnable_kernels(const KernelInfos& kernels) {
+  KernelInfos runnable;
+  for (const KernelInfo& info : kernels) {
+    if (info.kernel.refusal.empty()) runnable.push_back(info);
+  }
+  if (runnable.empty() && !kernels.empty()) {
+    fail(Status::unsupported, "{}{}", describe_refusal(kernels.front().kernel),
+         kernels.size() > 1 ? ". No other kernel can run either" : "");
+  }
+  return runnable;
+}
+
 // One source, compiled for one target. run() lists the stages.
 class Compilation {
  public:
@@ -32,13 +45,16 @@ class Compilation {
         features_(source, user_flags_) {}
 
   Compiled run(Slices slices) {
-    ir::Module module(run_front_end(), "a.");
-    KernelInfos kernels = describe_kernels(module);
+    ir::Module module(run_front_end_with_fallbacks(), "a.");
+    KernelInfos all_kernels = describe_kernels(module);
+    passes::refuse_kernels(module, all_kernels, for_host_);
+    KernelInfos kernels = runnable_kernels(all_kernels);
     prepare_for_inlining(module, kernels);
 
     module = inline_and_optimize(module);
     passes::bind_work_item_state(module, kernels);
     passes::bind_images(module, kernels);
+    passes::bind_address_spaces(module, kernels);
     passes::analyze_kernels(module, kernels);
     if (for_host_ || slices == Slices::never) {
       for (KernelInfo& info : kernels) info.kernel.takes_slices = false;
@@ -49,7 +65,14 @@ class Compilation {
     compiled.code =
         for_host_ ? generate_host_code(std::move(module), kernels) : generate_ptx(std::move(module), kernels);
     if (!user_flags_.hides_warnings) compiled.log = front_end_log_;
-    for (KernelInfo& info : kernels) compiled.kernels.push_back(std::move(info.kernel));
+    auto next_runnable = kernels.begin();
+    for (KernelInfo& info : all_kernels) {
+      if (info.kernel.refusal.empty()) {
+        info = std::move(*next_runnable);
+        ++next_runnable;
+      }
+      compiled.kernels.push_back(std::move(info.kernel));
+    }
     return compiled;
   }
 
@@ -121,22 +144,42 @@ class Compilation {
         front_end_flags() + split_flags("-S -cl-kernel-arg-info -fdiscard-value-names -Xclang -disable-llvm-passes");
     // Sources test this macro before they use a later language, so it claims no more than the build asks for.
     flags.push_back(format("-D__OPENCL_VERSION__={}", std::max(user_flags_.language_version, 120)));
-    flags = flags + feature_flags(features_) + Flags{"-include", temp_dir_.put("prelude.h", kPrelude)};
+    flags = flags + feature_flags(features_) + Flags{"-include", temp_dir_.put("prelude.h", prelude_for(features_))};
     if (std::count(from_user.begin(), from_user.end(), "-Werror") == 0) flags = flags + lenient_warning_flags();
     flags = flags + builtin_link_flags();
     flags = flags + write_headers();
     return run_clang(flags + from_user, "source/main.cl", source_.text, &front_end_log_);
   }
 
+  // A source that clang refuses may still be right, with other declarations. If none helps, the first error stands.
+  std::string run_front_end_with_fallbacks() {
+    try {
+      return run_front_end();
+    } catch (const Error& error) {
+      if (error.status != Status::build_failed) throw;
+      for (const Features& fallback : fallbacks_for(features_)) {
+        features_ = fallback;
+        if (std::optional<std::string> text = try_front_end()) return *text;
+      }
+      throw;
+    }
+  }
+
+  std::optional<std::string> try_front_end() try { return run_front_end(); } catch (const Error& error) {
+    if (error.status != Status::build_failed) throw;
+    return std::nullopt;
+  }
+
   void prepare_for_inlining(ir::Module& module, KernelInfos& kernels) const {
     passes::remove_unreachable_symbols(module, kernels);
     passes::lower_sampler_constants(module);
-    passes::check_symbols(module, for_host_);
+    passes::check_symbols(module);
     passes::lower_printf(module, for_host_);
     passes::let_integer_builtins_wrap(module);
     if (for_host_) passes::saturate_builtin_conversions(module);
     passes::make_portable(module, kernels, for_host_);
     if (for_host_) passes::guard_divisions(module);
+    if (for_host_) passes::round_halves_once(module);
     passes::add_work_item_functions(module, kernels);
   }
 
@@ -156,10 +199,10 @@ class Compilation {
   std::string generate_ptx(ir::Module module, const KernelInfos& kernels) const {
     passes::use_gpu_barriers(module);
     passes::mask_rotation_counts(module);
+    passes::divide_halves_exactly(module);
     // Without -ffp-contract=on, the back end would fuse operations that the source keeps apart.
     std::string flags = "-S -O3 -ffp-contract=on";
-    // GPUs have instructions for half from sm_53 on.
-    if (features_.fp16 && contains(module.text(), "half")) flags += " -march=sm_53";
+    if (features_.fp16 && passes::computes_in_half(module)) flags += " -march=sm_53";
     if (!user_flags_.correctly_rounded_divide_sqrt) {
       passes::use_approximate_sqrt(module);
       flags += " -mllvm -nvptx-prec-divf32=1";  // division to within 2 ulp, which is enough for OpenCL
@@ -213,7 +256,7 @@ class Compilation {
   const bool forbids_implicit_floats_;  // see passes::forbid_implicit_floats()
   const TempDir temp_dir_;
   const UserFlags user_flags_;
-  const Features features_;
+  Features features_;
   std::string front_end_log_;
 };
 
@@ -227,6 +270,10 @@ const char* name_of(Target target) {
     case Target::aarch64: return "aarch64";
   }
   return "an unknown target";
+}
+
+std::string describe_refusal(const Kernel& kernel) {
+  return format("the kernel {} cannot run: {}", kernel.signature.name, kernel.refusal);
 }
 
 std::string compiler_identity() { return require_toolchain().identity + '\n' + kFingerprint; }

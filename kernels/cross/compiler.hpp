@@ -18,4 +18,7 @@ enum class Slices { allowed, never };
 // Fails with build_failed, or with unsupported if there is no compiler or the code needs an OpenCL driver.
 Compiled compile(const Source& source, const BuildOptions& options, Target target, Slices slices = Slices::allowed);
 
+// A sentence with the name of a kernel that has a refusal, and the reason.
+std::string describe_refusal(const Kernel& kernel);
+
 }  // namespace shim::cross

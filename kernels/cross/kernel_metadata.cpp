@@ -61,6 +61,14 @@ Parameter describe_image_or_sampler(const std::string& name, const std::string& 
   return opencl_types::describe(declaration, {});
 }
 
+// No argument fits a pipe or a device's queue, so the kernel will be refused.
+Parameter describe_missing_type(const std::string& name, const std::string& type) {
+  Parameter parameter = describe_image_or_sampler(name, "sampler_t", "none");
+  parameter.type_name = type;
+  parameter.is_sampler = false;
+  return parameter;
+}
+
 KernelInfo describe_kernel(const ir::Module& module, const std::string& function, size_t index) {
   const ir::Symbol& symbol = module.symbols.at(function);
   KernelInfo info{{}, function, symbol.parameters()};
@@ -78,6 +86,12 @@ KernelInfo describe_kernel(const ir::Module& module, const std::string& function
   for (size_t position = 0; position < info.parameters.size(); ++position) {
     std::string& parameter = info.parameters[position];
     parameter.erase(parameter.rfind(" %"));  // its name
+    if (const bool is_pipe = contains(qualifiers.at(position), "pipe");
+        is_pipe || base_types.at(position) == "queue_t") {
+      signature.parameters.push_back(
+          describe_missing_type(names.at(position), (is_pipe ? "pipe " : "") + types.at(position)));
+      continue;
+    }
     if (access.at(position) != "none" || base_types.at(position) == "sampler_t") {
       signature.parameters.push_back(
           describe_image_or_sampler(names.at(position), base_types[position], access[position]));

@@ -7,8 +7,8 @@
 #include "embedded/kImageBuiltins.hpp"
 #include "embedded/kOpencl2Builtins.hpp"
 #include "embedded/kOverloadMacros.hpp"
+#include "embedded/kPrelude.hpp"
 #include "embedded/kSubGroupBuiltins.hpp"
-#include "embedded/kWorkGroupBuiltins.hpp"
 #include "support/text.hpp"
 
 namespace shim::cross {
@@ -24,14 +24,24 @@ constexpr const char* kFp16Flags = "-Xclang -cl-ext=+cl_khr_fp16";
 constexpr const char* kSubGroupFlags =
     "-Xclang -cl-ext=+cl_khr_subgroups,+__opencl_c_subgroups -Wno-ignored-pragmas -Dcl_khr_subgroups "
     "-Dcl_khr_subgroup_extended_types -Dcl_khr_subgroup_shuffle -Dcl_khr_subgroup_shuffle_relative "
-    "-Dcl_khr_subgroup_ballot -Dcl_khr_subgroup_non_uniform_vote -Dcl_intel_required_subgroup_size";
-// Clang 14 leaves the last three to the header, which defines them only for OpenCL C 2.0. Pipes and enqueueing are here
-// so that a kernel with them can be refused by name; prelude.cl takes their macros away again.
+    "-Dcl_khr_subgroup_ballot -Dcl_khr_subgroup_non_uniform_vote -Dcl_khr_subgroup_non_uniform_arithmetic "
+    "-Dcl_khr_subgroup_clustered_reduce -Dcl_intel_required_subgroup_size";
+// The library has this extension's functions for buffers but not those for images, so sources do not see its macro.
+constexpr const char* kIntelSubGroups = "cl_intel_subgroups";
+// Clang 14 leaves the last three to the header, which defines them only for OpenCL C 2.0. Pipes, enqueueing and
+// program-scope variables are here so that a kernel with them can be refused by name; prelude.cl takes their macros
+// away again.
 constexpr const char* kOpencl2Flags =
     "-Xclang -cl-ext=+__opencl_c_fp64,+__opencl_c_generic_address_space,+__opencl_c_program_scope_global_variables,"
     "+__opencl_c_pipes,+__opencl_c_device_enqueue,+__opencl_c_atomic_order_acq_rel,+__opencl_c_atomic_order_seq_cst "
     "-D__opencl_c_atomic_scope_device -D__opencl_c_atomic_scope_all_devices "
     "-D__opencl_c_work_group_collective_functions";
+
+// passes/refusals.cpp knows their functions.
+constexpr const char* kMissingExtensions =
+    "cl_khr_depth_images cl_khr_gl_msaa_sharing cl_khr_mipmap_image cl_khr_mipmap_image_writes cl_khr_extended_bit_ops "
+    "cl_khr_subgroup_rotate "
+    "cl_intel_subgroups_short cl_amd_media_ops cl_amd_media_ops2";
 
 // Whether the compiler may come across that text.
 bool may_mention(const Source& source, const UserFlags& flags, std::string_view text) {
@@ -53,20 +63,33 @@ Features::Features(const Source& source, const UserFlags& flags)
     : images(may_mention(source, flags, "image") || may_mention(source, flags, "IMAGE")),
       fp16(may_mention(source, flags, "cl_khr_fp16")),
       sub_groups(may_mention(source, flags, "sub_group") || may_mention(source, flags, "subgroup")),
-      opencl_2(flags.language_version >= 200) {}
+      opencl_2(flags.language_version >= 200),
+      work_group_functions(opencl_2 && may_mention(source, flags, "work_group_")) {}
+
+std::vector<Features> fallbacks_for(const Features& features) {
+  std::vector<Features> fallbacks{features};
+  fallbacks.front().missing_extensions = true;
+  // OpenCL C 1.2 does not reserve the names of the sub-group functions, so a source may define its own.
+  if (features.sub_groups && !features.opencl_2) {
+    fallbacks.push_back(features);
+    fallbacks.back().sub_groups = false;
+  }
+  return fallbacks;
+}
 
 // A library has its overloads for half only if the source may use them.
 std::vector<Library> libraries_for(const Features& features) {
   const Flags halves = split_flags(features.fp16 ? kFp16Flags : "");
   const Flags opencl_2 = split_flags("-cl-std=CL2.0") + split_flags(kOpencl2Flags) + split_flags(kSubGroupFlags);
   std::vector<Library> libraries;
-  if (features.opencl_2) {
-    libraries.push_back({"opencl-2", text_with_macros<kOpencl2Builtins>, opencl_2 + halves});
-    libraries.push_back({"work-groups", text_with_macros<kWorkGroupBuiltins>, opencl_2 + halves});
+  // This one has the work-group functions of OpenCL C 2.0 too.
+  if (features.sub_groups || features.work_group_functions) {
+    const Flags intel{format("-D{}", kIntelSubGroups)};
+    libraries.push_back({"sub-groups", text_with_macros<kSubGroupBuiltins>, opencl_2 + intel + halves});
   }
-  if (features.sub_groups || features.opencl_2) {
-    libraries.push_back({"sub-groups", text_with_macros<kSubGroupBuiltins>, opencl_2 + halves});
-  }
+  // A sub-group function may call these in any version of the language.
+  if (features.opencl_2 || features.sub_groups)
+    libraries.push_back({"opencl-2", text_with_macros<kOpencl2Builtins>, opencl_2});
   if (features.images) {
     // Only OpenCL C 2.0 has read_write images.
     const Flags language = features.opencl_2 ? opencl_2 : Flags{};
@@ -77,9 +100,20 @@ std::vector<Library> libraries_for(const Features& features) {
   return libraries;
 }
 
+// For OpenCL C 3.0, clang 14's header does not compile without images.
 Flags feature_flags(const Features& features) {
-  return split_flags(features.images ? kImageFlags : "") + split_flags(features.fp16 ? kFp16Flags : "") +
-         split_flags(features.sub_groups ? kSubGroupFlags : "") + split_flags(features.opencl_2 ? kOpencl2Flags : "");
+  return split_flags(features.images || features.opencl_2 ? kImageFlags : "") +
+         split_flags(features.fp16 ? kFp16Flags : "") + split_flags(features.sub_groups ? kSubGroupFlags : "") +
+         split_flags(features.opencl_2 ? kOpencl2Flags : "") +
+         split_flags(features.missing_extensions ? "-Xclang -cl-ext=+cl_khr_gl_msaa_sharing" : "");  // for its types
+}
+
+std::string prelude_for(const Features& features) {
+  Flags header_only = split_flags(features.missing_extensions ? kMissingExtensions : "");
+  if (features.sub_groups) header_only.emplace_back(kIntelSubGroups);
+  std::string text = kPrelude;
+  for (const std::string& macro : header_only) text = format("#define {0} 1\n{1}#undef {0}\n", macro, text);
+  return text;
 }
 
 }  // namespace shim::cross

@@ -19,7 +19,13 @@ struct Features {
   bool fp16;
   bool sub_groups;
   bool opencl_2;  // the language is OpenCL C 2.0 or 3.0
+  bool work_group_functions;
+  // Clang also declares the extensions that no library defines, so that a kernel that calls one is refused by name.
+  bool missing_extensions = false;
 };
+
+// What to try, in order, if a source does not compile with these features.
+std::vector<Features> fallbacks_for(const Features& features);
 
 struct Library {
   const char* name;
@@ -32,5 +38,8 @@ std::vector<Library> libraries_for(const Features& features);
 
 // These make clang declare the features' functions and define their macros. They go after front_end_flags().
 Flags feature_flags(const Features& features);
+
+// The text that clang includes before the source.
+std::string prelude_for(const Features& features);
 
 }  // namespace shim::cross

@@ -7,6 +7,7 @@
 #undef cl_khr_depth_images
 #undef __opencl_c_pipes
 #undef __opencl_c_device_enqueue
+#undef __opencl_c_program_scope_global_variables
 
 // A pointer of the wrong type is only a warning, so clang would choose the 32-bit atomic_add for a long, and work on
 // half of it. The overloads below match such a pointer better, and make the call an error. Their `...` is the worst

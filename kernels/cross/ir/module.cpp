@@ -100,6 +100,27 @@ bool Symbol::has(std::string_view text) const {
   return std::any_of(lines.begin(), lines.end(), [&](const std::string& line) { return contains(line, text); });
 }
 
+std::string Symbol::variable_type(int address_space) const {
+  const std::string mark = format("addrspace({}) global ", address_space);  // the type follows
+  const std::string_view line = std::string_view(header()).substr(is_function ? 0 : name_at(header()).size());
+  const size_t at = line.find(mark);
+  const bool is_variable = !is_function && at < line.find('"');  // a match in a string does not count
+  return is_variable ? type_at(line.substr(at + mark.size())) : "";
+}
+
+void Symbol::replace_lines(std::string_view text, const std::function<std::string(const std::string&)>& replacement) {
+  Lines result;
+  for (std::string& line : lines) {
+    if (!contains(line, text)) {
+      result.push_back(std::move(line));
+      continue;
+    }
+    const std::string code = replacement(line);
+    for (const std::string_view instruction : split(code, '\n')) result.emplace_back(instruction);
+  }
+  lines = std::move(result);
+}
+
 void Symbol::rename(const std::map<std::string, std::string>& names) {
   for (std::string& line : lines) {
     line = replace_names(line, [&](std::string_view name) {

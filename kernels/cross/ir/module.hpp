@@ -28,6 +28,10 @@ struct Symbol {
   Lines parameters() const;
   // Whether any line contains the text.
   bool has(std::string_view text) const;
+  // The type of a variable in that address space that is not constant. Empty for any other symbol.
+  std::string variable_type(int address_space) const;
+  // Replaces each line that contains the text by the lines that `replacement` returns for it.
+  void replace_lines(std::string_view text, const std::function<std::string(const std::string&)>& replacement);
   // Replaces each name that is a key of `names` by its value.
   void rename(const std::map<std::string, std::string>& names);
 

@@ -13,8 +13,17 @@ inline constexpr const char* kBarrier = "@__gpushim_barrier";
 inline constexpr const char* kStateFunction = "@__gpushim_state";
 // builtins/images/descriptor.cl calls this one, for the descriptor of an image.
 inline constexpr const char* kImageFunction = "@__gpushim_image";
+// builtins/opencl_2/generic_pointers.cl calls this one on the host, for the address space that a pointer is in.
+inline constexpr const char* kAddressSpaceFunction = "@__gpushim_address_space";
+
+// A symbol's name as the source spells it, for messages. (reachability.cpp)
+std::string name_in_source(const std::string& symbol);
 
 // ---- After the front end ----
+
+// Sets the refusal of each kernel that needs what the target lacks, such as pipes, or on the host NVIDIA's own
+// instructions. The later passes do not see those kernels. (refusals.cpp)
+void refuse_kernels(const ir::Module& module, KernelInfos& kernels, bool for_host);
 
 // Drops the symbols that no kernel reaches, which may be most of a file. Refuses recursion.
 // (reachability.cpp)
@@ -24,9 +33,8 @@ void remove_unreachable_symbols(ir::Module& module, const KernelInfos& kernels);
 // puts the cast in its place. (images.cpp)
 void lower_sampler_constants(ir::Module& module);
 
-// Refuses undefined symbols, and on the host NVIDIA's own instructions. These would otherwise fail only when the code
-// is loaded or run. (reachability.cpp)
-void check_symbols(const ir::Module& module, bool for_host);
+// Refuses undefined symbols, which would otherwise fail only when the code is loaded. (reachability.cpp)
+void check_symbols(const ir::Module& module);
 
 // OpenCL's printf has vectors and its own length modifiers. It becomes CUDA's vprintf, which the host backend provides
 // too. (printf.cpp)
@@ -48,6 +56,10 @@ void make_portable(ir::Module& module, KernelInfos& kernels, bool for_host);
 // (division_guards.cpp)
 void guard_divisions(ir::Module& module);
 
+// Host only. LLVM would round the product in a multiply-add of halves, and may round a double to half by way of float.
+// This makes both round once, as on a GPU. (halves.cpp)
+void round_halves_once(ir::Module& module);
+
 // Gives each kernel a work-item function, which runs one work-item. Its inputs are the work-group's frames, the
 // work-item's index in the group, the work-item state, and the kernel's parameters. Every function that reads the state
 // or reaches a barrier is marked to be inlined into it. (work_item_functions.cpp)
@@ -67,6 +79,10 @@ void bind_work_item_state(ir::Module& module, KernelInfos& kernels);
 // descriptor with the matching input, and records whether the pixels are used as floats or integers. (images.cpp)
 void bind_images(ir::Module& module, KernelInfos& kernels);
 
+// Host only. A CPU has one address space, so a generic pointer does not say what it points into. This replaces each
+// such question with a comparison against the kernel's private and local variables. (address_spaces.cpp)
+void bind_address_spaces(ir::Module& module, const KernelInfos& kernels);
+
 // Records whether each kernel has barriers or private memory, depends on its work-group size, and can run in slices.
 // (work_item_functions.cpp)
 void analyze_kernels(const ir::Module& module, KernelInfos& kernels);
@@ -78,6 +94,12 @@ void use_gpu_barriers(ir::Module& module);
 
 // LLVM's NVPTX back end fails to take the count of a 64-bit rotation modulo 64, so this does it first.
 void mask_rotation_counts(ir::Module& module);
+
+// A quotient of halves must be correctly rounded, and LLVM would use float's approximate division. (halves.cpp)
+void divide_halves_exactly(ir::Module& module);
+
+// Whether the code adds, multiplies or compares halves. GPUs have instructions for that from sm_53 on. (halves.cpp)
+bool computes_in_half(const ir::Module& module);
 
 // Uses the GPU's approximate square root, which is within OpenCL's error bound. Clang has no flag for that. It is
 // skipped if the build asks for correct rounding.

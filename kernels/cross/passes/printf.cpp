@@ -106,7 +106,7 @@ class PrintFunctionWriter {
 
   // Converts a scalar to the type that vprintf reads for this conversion.
   Value promote(const Value& value, const Conversion& conversion) {
-    const bool is_real = value.type == "float" || value.type == "double";
+    const bool is_real = value.type == "half" || value.type == "float" || value.type == "double";
     const bool is_integer = value.type[0] == 'i' && !contains(value.type, "*");
     const bool is_pointer = !is_real && !is_integer;
     if (is_real != conversion.is_one_of("fFeEgGaA") || is_pointer != conversion.is_one_of("sp")) {
@@ -114,7 +114,7 @@ class PrintFunctionWriter {
     }
     if (is_integer) return promote_integer(value, conversion);
     if (is_pointer) return promote_pointer(value, conversion);
-    return value.type == "float" ? cast("fpext", value, "double") : value;
+    return value.type == "double" ? value : cast("fpext", value, "double");
   }
 
   Value promote_integer(Value value, const Conversion& conversion) {

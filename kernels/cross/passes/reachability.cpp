@@ -9,12 +9,6 @@
 namespace shim::cross::passes {
 namespace {
 
-// A symbol's name as the source spells it, for messages.
-std::string name_in_source(const std::string& symbol) {
-  const std::string name = ir::unquoted(symbol);
-  return demangled_name(name.starts_with(kKernelBodyPrefix) ? name.substr(kKernelBodyPrefix.size()) : name);
-}
-
 enum class Visit { in_progress, finished };
 
 // A depth-first search of the call graph. Reaching a function whose visit is still in progress means a cycle.
@@ -30,16 +24,17 @@ void refuse_recursion(const ir::Module& module, const std::string& name, std::ma
   visits[name] = Visit::finished;
 }
 
-bool needs_nvidia_gpu(const std::string& name, const ir::Symbol& symbol) {
-  return name.starts_with("@llvm.nvvm.") || (symbol.is_function && symbol.has(" asm "));
-}
-
 // Whether LLVM or a later pass deals with this undefined symbol.
 bool is_provided_later(const std::string& name) {
   return name.starts_with("@llvm.") || name.starts_with("@__gpushim_") || name == "@printf";
 }
 
 }  // namespace
+
+std::string name_in_source(const std::string& symbol) {
+  const std::string name = ir::unquoted(symbol);
+  return demangled_name(name.starts_with(kKernelBodyPrefix) ? name.substr(kKernelBodyPrefix.size()) : name);
+}
 
 void remove_unreachable_symbols(ir::Module& module, const KernelInfos& kernels) {
   ir::Lines roots;
@@ -52,12 +47,9 @@ void remove_unreachable_symbols(ir::Module& module, const KernelInfos& kernels) 
   std::erase_if(module.symbols, [&](const auto& entry) { return !reachable.contains(entry.first); });
 }
 
-void check_symbols(const ir::Module& module, bool for_host) {
+void check_symbols(const ir::Module& module) {
   ir::Lines undefined;
   for (const auto& [name, symbol] : module.symbols) {
-    if (for_host && needs_nvidia_gpu(name, symbol)) {
-      fail(Status::unsupported, "{} needs NVIDIA's own instructions, which the host cannot run", name_in_source(name));
-    }
     if (!symbol.is_defined && !is_provided_later(name)) undefined.push_back(name_in_source(name));
   }
   if (!undefined.empty()) fail(Status::build_failed, "it uses {}, which nothing defines", join(undefined, ", "));
