@@ -8,10 +8,14 @@
 // end, and the loop stores which region each one runs next. No work-item passes a barrier until the round is over, so
 // a barrier needs no lock, and a work-item needs no stack of its own.
 //
+// A sub-group function also ends a region, at a wait. After each round, one warp after another runs from wait to wait,
+// until its work-items are all at barriers or have finished. kernels/cross/passes/sub_groups.hpp gives the rule.
+//
 // If nothing that a kernel does depends on its work-groups, they are ignored, and the workers share out the work-items.
 #include "backends/host/kernel.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "kernels/cross/work_item_state.hpp"
@@ -41,6 +45,13 @@ constexpr uint64_t kMaxAlignment = 128;  // of long16 and double16
 constexpr uint64_t kScratchAlignment = 4096;
 // This much of a worker's stack is kept for the functions that a kernel imports, and for signal handlers.
 constexpr uint64_t kStackReserve = 1 << 20;
+
+// Loops over a warp's lanes vectorise with this table, where a shift by the lane would need AVX2.
+constexpr auto kLaneBits = [] {
+  std::array<uint32_t, kWarpSize> bits{};
+  for (size_t lane = 0; lane < kWarpSize; ++lane) bits[lane] = 1U << lane;
+  return bits;
+}();
 
 uint64_t product(const Size3& sizes) { return sizes[0] * sizes[1] * sizes[2]; }
 
@@ -79,6 +90,45 @@ uint64_t local_arguments_size_of(const Signature& signature) {
   const auto is_local = [](const Parameter& parameter) { return parameter.type == Type::local; };
   const auto count = uint64_t(std::count_if(signature.parameters.begin(), signature.parameters.end(), is_local));
   return count > 0 ? round_up(kLocalMemory + count * kMaxAlignment, kScratchAlignment) : 0;
+}
+
+uint64_t exchange_size_of(const cross::Kernel& kernel) {
+  return kernel.uses_exchange ? round_up(sizeof(Exchange), kScratchAlignment) : 0;
+}
+
+// Finds the lanes that wait at the lowest rank, in the warp that starts at the work-item `first`, and prepares the
+// exchange for them to go on. Returns their mask, which is 0 if no lane is waiting.
+uint32_t release_lanes(Exchange& exchange, uint64_t first) {
+  uint32_t* ranks = &exchange.ranks[first];
+  uint32_t below_lowest = UINT32_MAX;  // 0 wraps around to this
+  for (size_t lane = 0; lane < kWarpSize; ++lane) below_lowest = std::min(below_lowest, ranks[lane] - 1);
+  if (below_lowest == UINT32_MAX) return 0;
+
+  uint32_t members = 0;
+  uint32_t odd_offers = 0;
+  for (size_t lane = 0; lane < kWarpSize; ++lane) {
+    const uint32_t is_member = ranks[lane] - 1 == below_lowest ? UINT32_MAX : 0;
+    ranks[lane] &= ~is_member;
+    members |= is_member & kLaneBits[lane];
+    odd_offers |= (0 - uint32_t(exchange.offers[first + lane] & 1)) & kLaneBits[lane];
+  }
+  std::copy_n(&exchange.offers[first], kWarpSize, exchange.received.begin());
+  exchange.members = members;
+  exchange.ballot = members & odd_offers;
+  return members;
+}
+
+void record_live_items(Exchange& exchange, const NextRegions& next, uint64_t items) {
+  for (uint64_t first = 0; first < items; first += kWarpSize) {
+    const size_t count = std::min<uint64_t>(kWarpSize, items - first);
+    uint32_t lanes = 0;
+    for (size_t lane = 0; lane < count; ++lane)
+      lanes |= (next[first + lane] != kFinished ? UINT32_MAX : 0) & kLaneBits[lane];
+    exchange.live_lanes[first / kWarpSize] = lanes;
+  }
+  exchange.first_live_item = 0;
+  while (exchange.first_live_item + 1 < items && next[exchange.first_live_item] == kFinished)
+    ++exchange.first_live_item;
 }
 
 // How many work-groups, or work-items, a worker takes at a time. Work-items go 64 at a time, so that the loop runs on
@@ -147,11 +197,13 @@ class Kernel::LaunchJob final : public Job {
     }
   }
 
+  std::byte* scratch_of(size_t worker) const { return kernel_.scratch_.data() + worker * kernel_.scratch_stride_; }
+
   // Calls a region's work-item loop, in the worker's own copy of the code and with its own scratch memory.
   void call_loop(size_t worker, uint32_t region, const WorkItemState& state, uint32_t* next_regions, uint64_t first,
                  uint64_t count) const {
-    std::byte* local_arguments = kernel_.scratch_.data() + worker * kernel_.scratch_stride_;
-    std::byte* frames = local_arguments + kernel_.local_arguments_size_;
+    std::byte* local_arguments = scratch_of(worker);
+    std::byte* frames = local_arguments + kernel_.frames_offset_;
     auto* loop = reinterpret_cast<WorkItemLoop*>(kernel_.loops_[region] + kernel_.copy_offsets_[worker]);
     loop(packed_arguments_.data(), state.data(), local_arguments, frames, next_regions, first, count);
   }
@@ -190,6 +242,7 @@ class Kernel::LaunchJob final : public Job {
     if (!has_barriers) return;
 
     while (true) {
+      if (kernel_.uses_exchange_) run_warps(group, next);
       const bool all_at_one_place = std::equal(next.begin() + 1, next.begin() + product(config_.local), next.begin());
       if (all_at_one_place && next[0] == kFinished) return;
       if (all_at_one_place) {
@@ -232,6 +285,34 @@ class Kernel::LaunchJob final : public Job {
     }
   }
 
+  // Takes the work-items that are at waits to their next barrier, or to their end.
+  void run_warps(const WorkGroup& group, NextRegions& next) const {
+    Exchange& exchange = reinterpret_cast<Exchange*>(scratch_of(group.worker) + kernel_.frames_offset_)[-1];
+    const uint64_t items = product(config_.local);
+    for (uint64_t first = 0; first < items; first += kWarpSize) {
+      for (uint32_t lanes = release_lanes(exchange, first); lanes != 0; lanes = release_lanes(exchange, first)) {
+        run_lanes(group, next, first, lanes);
+      }
+    }
+    record_live_items(exchange, next, items);
+  }
+
+  // The optimiser may have copied a wait, so lanes of one rank can be in different regions.
+  void run_lanes(const WorkGroup& group, NextRegions& next, uint64_t first, uint32_t lanes) const {
+    uint64_t rest = lanes;
+    while (rest != 0) {
+      const auto lane = uint64_t(std::countr_zero(rest));
+      const uint64_t index = first + lane;
+      const Size3 local_id = index < config_.local[0] ? Size3{index, 0, 0} : position_of(index, config_.local);
+      uint64_t count = std::min<uint64_t>(std::countr_one(rest >> lane), config_.local[0] - local_id[0]);
+      const uint32_t* regions = &next[index];
+      if (!std::equal(regions + 1, regions + count, regions)) count = 1;
+      set_ids(group, local_id);
+      call_loop(group.worker, regions[0], group.state, next.data(), index, count);
+      rest &= ~uint64_t{0} << (lane + count);
+    }
+  }
+
   static void set_ids(const WorkGroup& group, const Size3& local_id) {
     for (size_t axis = 0; axis < 3; ++axis) {
       group.state[kLocalId + axis] = local_id[axis];
@@ -247,10 +328,11 @@ class Kernel::LaunchJob final : public Job {
 Kernel::Kernel(const cross::Kernel& compiled, const Signature& kernel_signature, std::vector<std::byte*> loops,
                std::span<const uint64_t> copy_offsets)
     : uses_groups_(compiled.uses_groups),
+      uses_exchange_(compiled.uses_exchange),
       loops_(std::move(loops)),
       copy_offsets_(copy_offsets),
-      local_arguments_size_(local_arguments_size_of(kernel_signature)),
-      scratch_stride_(local_arguments_size_ + checked_frames_size(compiled)),
+      frames_offset_(local_arguments_size_of(kernel_signature) + exchange_size_of(compiled)),
+      scratch_stride_(frames_offset_ + checked_frames_size(compiled)),
       scratch_(scratch_stride_ * copy_offsets.size()) {
   signature = &kernel_signature;
   handle = reinterpret_cast<uint64_t>(loops_.front());

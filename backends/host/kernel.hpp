@@ -27,10 +27,12 @@ class Kernel final : public backend::Kernel {
   class LaunchJob;
 
   const bool uses_groups_;
+  const bool uses_exchange_;
   const std::vector<std::byte*> loops_;
   const std::span<const uint64_t> copy_offsets_;
-  // Each worker has `scratch_stride_` bytes of `scratch_`. The `local` arguments come first, and then the frames.
-  const uint64_t local_arguments_size_;
+  // Each worker has `scratch_stride_` bytes of `scratch_`. The `local` arguments come first, then the exchange if the
+  // kernel uses it, and then the frames.
+  const uint64_t frames_offset_;
   const uint64_t scratch_stride_;
   const machine::Pages scratch_;
 };

@@ -71,7 +71,7 @@ void fields(auto& visit, Kernel& kernel) {
   visit("STCK", kernel.stack_bytes);
   visit("FRAM", kernel.frame_bytes);
   visit("REGN", kernel.region_count);
-  visit("SUBR", kernel.sub_group_regions);
+  visit("XCHG", kernel.uses_exchange);
   visit("RFSL", kernel.refusal);
 }
 

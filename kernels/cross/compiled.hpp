@@ -24,16 +24,15 @@ const char* name_of(Target target);
 
 struct Kernel {
   Signature signature;
-  std::string entry;          // its symbol in the code
-  bool uses_groups = false;   // whether anything that it does depends on the work-group size
-  bool takes_slices = false;  // PTX only: a launch may be cut into several grids; see work_item_state.hpp
-  uint64_t local_memory = 0;  // the bytes of the `local` variables that it declares
-  uint64_t stack_bytes = 0;   // host only: an upper bound on the size of its private variables
-  uint64_t frame_bytes = 0;   // host only: the size of the values that a work-group keeps across barriers
-  uint64_t region_count = 1;  // host only: how many regions its barriers cut it into
-  // Host only: the regions that start after a sub-group function, which waits only for its own sub-group.
-  std::vector<uint64_t> sub_group_regions{};
-  std::string refusal{};  // why the target cannot run it. If this is not empty, the code does not have the kernel
+  std::string entry;           // its symbol in the code
+  bool uses_groups = false;    // whether anything that it does depends on the work-group size
+  bool takes_slices = false;   // PTX only: a launch may be cut into several grids; see work_item_state.hpp
+  uint64_t local_memory = 0;   // the bytes of the `local` variables that it declares
+  uint64_t stack_bytes = 0;    // host only: an upper bound on the size of its private variables
+  uint64_t frame_bytes = 0;    // host only: the size of the values that a work-group keeps across barriers
+  uint64_t region_count = 1;   // host only: how many regions its barriers cut it into
+  bool uses_exchange = false;  // host only: it has sub-group or work-group functions; see work_item_state.hpp
+  std::string refusal{};       // why the target cannot run it. If this is not empty, the code does not have the kernel
 };
 
 // The symbol of the host function that runs one region of a kernel for a range of work-items.

@@ -2,6 +2,7 @@
 // existing bundles depends on every number here.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -36,5 +37,27 @@ inline constexpr uint64_t kMaxWorkGroupSize = 1024;
 // A value that lives across a barrier is kept in an array with one slot for each work-item. The padding keeps those
 // arrays from all mapping to the same sets of the CPU's cache.
 inline constexpr uint64_t kFrameSlots = kMaxWorkGroupSize + 16;
+
+// A warp is this many consecutive work-items, on the host too. A lane is a position in it.
+inline constexpr size_t kWarpSize = 32;
+
+// On the host, sub-group and work-group functions pass values through this. It ends where the work-group's frames
+// start. builtins/sub_groups/exchange.cl repeats it, and passes/sub_groups.hpp explains waits and their ranks.
+struct Exchange {
+  std::array<uint64_t, kMaxWorkGroupSize> offers;  // what each work-item gives the others
+
+  // The backend sets these when some lanes of a warp go on from a wait.
+  std::array<uint64_t, kWarpSize> received;     // a copy of that warp's offers
+  std::array<uint64_t, 2 * kWarpSize> scratch;  // for the kernel's own use
+  uint32_t members;                             // the mask of the lanes that go on
+  uint32_t ballot;                              // the mask of the members whose offer has bit 0 set
+
+  // It sets these when the work-group goes on from a barrier.
+  std::array<uint32_t, kMaxWorkGroupSize / kWarpSize> live_lanes;  // each warp's mask of the lanes that have not ended
+  uint32_t first_live_item;
+
+  std::array<uint32_t, 29> unused;                // it aligns the arrays to cache lines
+  std::array<uint32_t, kMaxWorkGroupSize> ranks;  // of the wait that each work-item has reached, or 0
+};
 
 }  // namespace shim::cross

@@ -5,6 +5,7 @@
 
 #include "embedded/kCoroutine.hpp"
 #include "kernels/cross/passes/passes.hpp"
+#include "kernels/cross/passes/sub_groups.hpp"
 #include "support/text.hpp"
 
 namespace shim::cross::passes {
@@ -25,8 +26,10 @@ void number_private_variables(ir::Symbol& function, KernelInfo& info) {
 
 // `skeleton` is the function in coroutine.ll.
 void make_coroutine(ir::Symbol& function, const KernelInfo& info, const ir::Lines& skeleton) {
+  constexpr const char* kSuspend = "call i1 (...) @llvm.coro.suspend.retcon.i1()";
   for (std::string& line : function.lines) {
-    if (contains(line, kBarrier)) line = "call i1 (...) @llvm.coro.suspend.retcon.i1()";
+    if (contains(line, kBarrier)) line = kSuspend;
+    if (is_wait(line)) line += format("\n{}", kSuspend);
     if (line == "ret void") line = "br label %coroutine.end";
   }
   function.set_header(format("define i8* {}({}) nounwind", info.work_item_function(), join(info.inputs, ", ")));
@@ -48,6 +51,8 @@ void make_coroutines(ir::Module& module, KernelInfos& kernels) {
   for (KernelInfo& info : kernels) {
     if (!info.has_barrier) continue;
     ir::Symbol& function = module.symbols.at(info.work_item_function());
+    info.kernel.uses_exchange = function.has(kConverge) || function.has(kFrames);
+    drop_needless_host_waits(function);
     number_private_variables(function, info);
     make_coroutine(function, info, coroutine.symbols.at("@skeleton").lines);
   }

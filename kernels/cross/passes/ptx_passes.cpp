@@ -1,5 +1,6 @@
 // The passes that only PTX needs. Most work around a fault in LLVM's optimiser or its NVPTX back end.
 #include "kernels/cross/passes/passes.hpp"
+#include "kernels/cross/passes/sub_groups.hpp"
 #include "support/text.hpp"
 
 namespace shim::cross::passes {
@@ -37,6 +38,9 @@ std::string with_masked_count(const std::string& line) {
 // This is inline assembly because LLVM assumes that no intrinsic touches a variable whose address is not taken. It
 // would move a load of such a `local` variable above llvm.nvvm.barrier0.
 void use_gpu_barriers(ir::Module& module) {
+  for (auto& [name, symbol] : module.symbols) {
+    if (symbol.is_defined && symbol.is_function) lower_ptx_waits(symbol);
+  }
   module.add(
       format("define internal void {}() alwaysinline convergent {{\n"
              "call void asm sideeffect \"bar.sync 0;\", \"~{{memory}}\"() convergent nounwind\n"

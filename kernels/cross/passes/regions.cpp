@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "kernels/cross/passes/passes.hpp"
+#include "kernels/cross/passes/sub_groups.hpp"
 #include "support/error.hpp"
 
 namespace shim::cross::passes {
@@ -79,6 +80,7 @@ class RegionBuilder {
     for (size_t number = 0; number < regions_.size(); ++number) {
       ir::Symbol& region = *regions_[number];
       rewrite_frame_accesses(region);
+      if (info_.kernel.uses_exchange) bind_exchange(region);
       region.rename(names);
       region.set_header(format("define i8* {}({}) nounwind", region_function(info_, number), join(info_.inputs, ", ")));
     }

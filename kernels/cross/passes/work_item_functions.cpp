@@ -4,29 +4,11 @@
 #include <set>
 
 #include "kernels/cross/passes/passes.hpp"
+#include "kernels/cross/passes/sub_groups.hpp"
 #include "support/text.hpp"
 
 namespace shim::cross::passes {
 namespace {
-
-// The functions that call one of these, directly or not.
-std::set<std::string> transitive_callers(const ir::Module& module, const ir::Lines& callees) {
-  std::map<std::string, ir::Lines> direct_callers;
-  for (const auto& [name, symbol] : module.symbols) {
-    for (const std::string& callee : symbol.references()) direct_callers[callee].push_back(name);
-  }
-  std::set<std::string> found;
-  ir::Lines worklist = callees;
-  while (!worklist.empty()) {
-    const ir::Lines& callers = direct_callers[worklist.back()];
-    worklist.pop_back();
-    for (const std::string& caller : callers) {
-      const bool is_new = found.insert(caller).second;
-      if (is_new) worklist.push_back(caller);
-    }
-  }
-  return found;
-}
 
 // The attributes that let the optimiser merge, move and drop the calls of a function.
 constexpr const char* kPure = "nounwind readnone willreturn speculatable";
@@ -44,7 +26,7 @@ ir::Lines declare_state_functions(ir::Module& module) {
 
 // Later passes look for placeholders and barriers only in the work-item function, so they must all end up there.
 void force_inlining(ir::Module& module, const KernelInfos& kernels, const ir::Lines& placeholders) {
-  const std::set<std::string> reach_barrier = transitive_callers(module, {kBarrier});
+  const std::set<std::string> reach_barrier = transitive_callers(module, {kBarrier, kConverge});
   std::set<std::string> inlined = transitive_callers(module, placeholders);
   inlined.insert(reach_barrier.begin(), reach_barrier.end());
   for (const KernelInfo& info : kernels) inlined.insert(info.function);
@@ -117,10 +99,30 @@ bool uses_local_memory(const Kernel& kernel) {
 
 }  // namespace
 
+std::set<std::string> transitive_callers(const ir::Module& module, const ir::Lines& callees) {
+  std::map<std::string, ir::Lines> direct_callers;
+  for (const auto& [name, symbol] : module.symbols) {
+    for (const std::string& callee : symbol.references()) direct_callers[callee].push_back(name);
+  }
+  std::set<std::string> found;
+  ir::Lines worklist = callees;
+  while (!worklist.empty()) {
+    const ir::Lines& callers = direct_callers[worklist.back()];
+    worklist.pop_back();
+    for (const std::string& caller : callers) {
+      const bool is_new = found.insert(caller).second;
+      if (is_new) worklist.push_back(caller);
+    }
+  }
+  return found;
+}
+
 std::string input_name(size_t index) { return format("%input{}_", index); }
 
 void add_work_item_functions(ir::Module& module, KernelInfos& kernels) {
+  rank_waits(module, kernels);
   ir::Lines placeholders = declare_state_functions(module);
+  placeholders.insert(placeholders.end(), {kFrames, kItem});
   if (module.symbols.contains(kImageFunction)) {
     module.symbols[kImageFunction] = ir::Symbol::function_declaration(
         format("declare {} {}(i64, i32) {}", kImageDescriptorType, kImageFunction, kPure));
@@ -153,7 +155,8 @@ void bind_work_item_state(ir::Module& module, KernelInfos& kernels) {
 void analyze_kernels(const ir::Module& module, KernelInfos& kernels) {
   for (KernelInfo& info : kernels) {
     Kernel& kernel = info.kernel;
-    info.has_barrier = module.symbols.at(info.work_item_function()).has(kBarrier);
+    const ir::Symbol& function = module.symbols.at(info.work_item_function());
+    info.has_barrier = function.has(kBarrier) || function.has(kConverge);
     kernel.uses_groups |= info.has_barrier || kernel.signature.required_local[0] != 0 || uses_local_memory(kernel);
     kernel.takes_slices = true;
     for (const std::string& name : module.reachable_from({info.work_item_function()})) {
