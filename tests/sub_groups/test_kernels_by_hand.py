@@ -144,8 +144,8 @@ def test_an_impossible_sub_group_size_refuses_only_the_kernel_that_depends_on_it
 
 def pack(source, targets, env, folder):
     (folder / "all.cl").write_text(source)
-    options = ["--targets", targets, "--opencl-flag=-cl-std=CL2.0"]
-    rigs.succeed(rigs.COMMAND, "pack", "all.cl", "-o", "all.gsb", *options, env=env, cwd=folder)
+    code = f"gpushim.Code.read('all.cl').pack({OPENCL_2}, targets={targets!r})"
+    rigs.run_python(f"with open('all.gsb', 'wb') as file: file.write(bytes({code}))", env, cwd=folder)
     return (folder / "all.gsb").read_bytes()
 
 
@@ -157,8 +157,7 @@ def test_every_declared_overload_is_defined_for_both_targets(environment_of, tmp
     source = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
     source += f"kernel void all(global int* x) {{ int reached = 0; if (reached) {{ {' '.join(calls)} }} *x = 7; }}"
     bundle = pack(source, "ptx,x86-64-avx2", environment_of(clang), tmp_path)
-    assert bundle.count(b"gpushim_all") >= 2  # a refused kernel has no code
-    assert b".entry gpushim_all" in bundle
+    assert b".entry gpushim_all" in bundle  # a refused kernel has no code
     assert b"gpushim_all.0" in bundle
 
 

@@ -128,6 +128,11 @@ void add_work_item_functions(ir::Module& module, KernelInfos& kernels) {
         format("declare {} {}(i64, i32) {}", kImageDescriptorType, kImageFunction, kPure));
     placeholders.emplace_back(kImageFunction);
   }
+  if (module.symbols.contains(kAddressSpaceFunction)) {
+    module.symbols[kAddressSpaceFunction] =
+        ir::Symbol::function_declaration(format("declare i32 {}(i64) {}", kAddressSpaceFunction, kPure));
+    placeholders.emplace_back(kAddressSpaceFunction);
+  }
   force_inlining(module, kernels, placeholders);
   module.symbols[kBarrier] =
       ir::Symbol::function_declaration(format("declare void {}() nounwind convergent", kBarrier));
