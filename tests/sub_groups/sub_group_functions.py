@@ -74,7 +74,7 @@ def every_function():
     return [
         Function(name, parse_type(result), tuple(parse_type(one) for one in given.split(",") if one.strip() != "void"))
         for result, name, given in declarations
-        if not re.search("barrier|block|pipe|kernel|rotate", name)
+        if not re.search("barrier|block|pipe|kernel|rotate|async", name)
     ]
 
 

@@ -1,5 +1,6 @@
 """Kernels that the generator would not write, and what the compiler does with sub-groups."""
 
+import platform
 import re
 import shutil
 from pathlib import Path
@@ -163,7 +164,7 @@ def test_every_declared_overload_is_defined_for_both_targets(environment_of, tmp
 
 def test_a_bundle_has_valid_ptx_and_runs_without_clang(environment_of, tmp_path):
     env = environment_of("host")
-    bundle = pack(BY_HAND.read_text(), "ptx,host", env, tmp_path)
+    bundle = pack(BY_HAND.read_text(), "ptx,aarch64" if platform.machine() == "aarch64" else "ptx,x86-64", env, tmp_path)
     script = """
         program = gpushim.load_file("all.gsb")
         x = program.device.array(np.arange(40, dtype="u4"))
