@@ -45,6 +45,8 @@ const char* name_of(runtime::Kind kind) {
     case runtime::Kind::program: return "a program";
     case runtime::Kind::kernel: return "a kernel";
     case runtime::Kind::graph: return "a graph";
+    case runtime::Kind::image: return "an image";
+    case runtime::Kind::sampler: return "a sampler";
   }
   return nullptr;
 }

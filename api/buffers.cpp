@@ -3,6 +3,7 @@
 #include "runtime/memory/collectors.hpp"
 #include "runtime/transfer/buffer_copy.hpp"
 #include "runtime/transfer/fill.hpp"
+#include "runtime/transfer/mapping.hpp"
 #include "runtime/transfer/transfers.hpp"
 
 using namespace shim;
@@ -76,6 +77,22 @@ gpushim_status gpushim_buffer_copy(gpushim_queue* queue, gpushim_buffer* to, uin
     Queue* chosen = optional_object<Queue>(queue, "queue");
     copy_buffer(chosen, {object<Buffer>(to, "to"), to_offset, object<Buffer>(from, "from"), from_offset, size});
   });
+}
+
+gpushim_status gpushim_buffer_map(gpushim_queue* queue, gpushim_buffer* buffer, uint64_t offset, uint64_t size,
+                                  uint32_t access, void** pointer) {
+  return guarded([&] {
+    *required(pointer, "pointer") = nullptr;
+    check_flags(access, GPUSHIM_READ | GPUSHIM_WRITE, "access");
+    if (access == 0) fail(Status::invalid_argument, "`access` has neither GPUSHIM_READ nor GPUSHIM_WRITE");
+    *pointer = map_buffer(optional_object<Queue>(queue, "queue"), object<Buffer>(buffer, "buffer"), offset, size,
+                          (access & GPUSHIM_WRITE) != 0);
+  });
+}
+
+gpushim_status gpushim_buffer_unmap(gpushim_queue* queue, gpushim_buffer* buffer, void* pointer) {
+  return guarded(
+      [&] { unmap_buffer(optional_object<Queue>(queue, "queue"), object<Buffer>(buffer, "buffer"), pointer); });
 }
 
 gpushim_status gpushim_device_trim(gpushim_device* device) {

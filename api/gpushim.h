@@ -307,10 +307,10 @@ GPUSHIM_API gpushim_status gpushim_buffer_copy(gpushim_queue* queue, gpushim_buf
 enum { GPUSHIM_READ = 1, GPUSHIM_WRITE = 2 };
 
 /* Waits for the queue's earlier work, and gives the host an address for a range of the buffer. `access` is
- * GPUSHIM_READ, GPUSHIM_WRITE or both. Where the device shares the host's memory (the property unified_memory), this is
- * the buffer's own memory, and nothing is copied. Elsewhere it is a copy, which gpushim_buffer_unmap() writes back if
- * `access` has WRITE. Queue no work on the range while it is mapped. A mapping keeps its buffer alive. An empty range
- * gives NULL. */
+ * GPUSHIM_READ, GPUSHIM_WRITE or both. On host, on an OpenCL device with the property unified_memory, and for a pinned
+ * buffer, this is the buffer's own memory, and nothing is copied. Elsewhere it is a copy, which gpushim_buffer_unmap()
+ * writes back if `access` has WRITE. Queue no work on the range while it is mapped. A mapping keeps its buffer alive.
+ * An empty range gives NULL. */
 GPUSHIM_API gpushim_status gpushim_buffer_map(gpushim_queue* queue, gpushim_buffer* buffer, uint64_t offset,
                                               uint64_t size, uint32_t access, void** pointer);
 
@@ -436,7 +436,7 @@ typedef struct gpushim_copy_end {
   /* Where the region starts. In an image it counts pixels. Otherwise it counts bytes, rows and slices. */
   uint64_t origin[3];
   /* For a buffer or host memory, the bytes from one row, or slice, to the next. 0 means that there is no padding. The
-   * layers of a 1-D array are rows. */
+   * layers of a 1-D array are rows. For an image, both are 0. */
   uint64_t row_pitch;
   uint64_t slice_pitch;
 } gpushim_copy_end;
@@ -826,7 +826,9 @@ typedef struct gpushim_native {
   uint64_t context; /* the device's primary CUcontext, or gpushim's cl_context for it */
 } gpushim_native;
 
-/* The driver's handle behind a device, queue, event, buffer, program or kernel. It is valid while the object lives. */
+/* The driver's handle behind a device, queue, event, buffer, image, sampler, program or kernel. It is valid while the
+ * object lives. On CUDA and host, an image's is the address of its pixels, which have no padding, and a sampler's is
+ * OpenCL C's CLK_ bits. */
 GPUSHIM_API gpushim_status gpushim_native_get(void* object, gpushim_native* native);
 
 /* Wraps a CUstream, which must outlive the queue (0 is the legacy stream), or an in-order cl_command_queue. Either must

@@ -1,5 +1,5 @@
 library_sources += files('boundary.cpp', 'buffers.cpp', 'graphs.cpp', 'native_handles.cpp', 'queues.cpp', 'tracing.cpp')
-cold_sources += files('bundles.cpp', 'devices.cpp', 'programs.cpp', 'signatures.cpp')
+cold_sources += files('bundles.cpp', 'devices.cpp', 'images.cpp', 'programs.cpp', 'signatures.cpp')
 
 # The second keeps fmt from linking in the locales, which are a seventh of a static build.
 library_args = ['-DGPUSHIM_VERSION="@0@"'.format(meson.project_version()), '-DFMT_STATIC_THOUSANDS_SEPARATOR=44']

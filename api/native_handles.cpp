@@ -23,6 +23,12 @@ void get_handle(Object& object, gpushim_native& native) {
     buffer.allocation->mark_external();
     native.offset = object.device().info.has_addresses || buffer.address() == 0 ? 0 : buffer.offset;
     native.handle = buffer.address() - native.offset;
+  } else if (object.kind == Kind::image) {
+    const auto& image = static_cast<Image&>(object);
+    image.for_each_allocation([](Allocation& allocation) { allocation.mark_external(); });
+    native.handle = image.native->memory->handle;
+  } else if (object.kind == Kind::sampler) {
+    native.handle = static_cast<Sampler&>(object).handle;
   } else if (object.kind == Kind::program) {
     Module& module = *static_cast<Program&>(object).module;
     module.mark_external();

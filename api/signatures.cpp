@@ -47,7 +47,11 @@ gpushim_status gpushim_signature_get(void* object, uint32_t index, gpushim_signa
 gpushim_status gpushim_signature_parameter(void* object, uint32_t index, uint32_t position,
                                            gpushim_parameter* parameter) {
   return guarded([&] {
-    gpushim_parameter& result = output(parameter, "parameter", offsetof(gpushim_parameter, width));
+    // The struct has been released with two earlier sizes.
+    constexpr size_t kFirstSize = offsetof(gpushim_parameter, width);
+    constexpr size_t kSecondSize = offsetof(gpushim_parameter, image_kind);
+    const bool has_first_size = required(parameter, "parameter")->struct_size == kFirstSize;
+    gpushim_parameter& result = output(parameter, "parameter", has_first_size ? kFirstSize : kSecondSize);
     const Signature& signature = signature_of(object, index);
     if (position >= signature.parameters.size()) {
       fail(Status::invalid_argument, "parameter position {} is out of range: {} has {} known parameters", position,
@@ -61,6 +65,10 @@ gpushim_status gpushim_signature_parameter(void* object, uint32_t index, uint32_
     result.offset = found.offset;
     result.name = found.name.c_str();
     result.type_name = found.type_name.c_str();
-    if (result.struct_size >= sizeof result) result.width = found.width;
+    if (result.struct_size >= kSecondSize) result.width = found.width;
+    if (result.struct_size < sizeof result) return;
+    result.image_kind = uint32_t(found.image.kind);
+    result.image_access = uint32_t(found.image.access);
+    result.is_sampler = found.is_sampler;
   });
 }

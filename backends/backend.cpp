@@ -6,6 +6,19 @@
 
 namespace shim::backend {
 
+void Queue::copy_region(const RegionCopy& region, bool wait) {
+  const Memory *to_memory = region.to.memory, *from_memory = region.from.memory;
+  region.for_rows(0, region.row_count(), [&](uint64_t to, uint64_t from) {
+    if (from_memory == nullptr) {
+      write({to_memory, to}, reinterpret_cast<const void*>(from), region.size[0], wait);
+    } else if (to_memory == nullptr) {
+      read(reinterpret_cast<void*>(to), {from_memory, from}, region.size[0], wait);
+    } else {
+      copy({to_memory, to}, {from_memory, from}, region.size[0]);
+    }
+  });
+}
+
 Program::Global Program::global(const std::string& name) {
   fail(Status::unsupported, "OpenCL C gives the host no access to a program's variables: pass {} as a buffer",
        string_literal(name));

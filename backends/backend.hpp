@@ -11,6 +11,7 @@
 
 #include "backends/device_info.hpp"
 #include "backends/graph.hpp"
+#include "backends/images.hpp"
 #include "backends/poll.hpp"
 #include "kernels/source/source.hpp"
 #include "support/error.hpp"
@@ -60,6 +61,12 @@ class Queue : public NativeObject {
   virtual void copy(DeviceAddress to, DeviceAddress from, uint64_t size) = 0;
   // False if the driver cannot fill with this pattern at this address. The runtime then fills by copying.
   virtual bool fill(DeviceAddress to, uint64_t size, std::span<const std::byte> pattern) = 0;
+  // `wait` is as for write(). Unless it is overridden, each row is one write(), read() or copy().
+  virtual void copy_region(const RegionCopy& region, bool wait);
+  // The host's address of that device memory, or null if the host cannot use it in place. The queue is idle.
+  virtual void* map(DeviceAddress /*start*/, uint64_t /*size*/, bool /*is_written*/) { return nullptr; }
+  // Ends what map() began. On return, every queue sees what the host wrote.
+  virtual void unmap(const Memory& /*memory*/, void* /*host*/) {}
   // An event that completes after all work queued so far.
   virtual std::unique_ptr<Event> record() = 0;
   // Makes later work wait for the event, which is of the same device.
@@ -115,6 +122,12 @@ struct Argument {
     const void* bytes;
     const Memory* memory;  // if it is null, `bits` is the address itself
   };
+};
+
+// A native image, or the descriptor of a linear one: see images.hpp.
+class Image : public Memory {
+ public:
+  Argument argument{};  // what a kernel is given. It may point into this object
 };
 
 // The most work-groups in a launch.
@@ -179,6 +192,7 @@ class Program : public NativeObject {
 
   std::vector<Signature> signatures;
   std::string log;
+  bool runs_every_kernel = true;  // if not, kernel() fails with unsupported for those that the device cannot run
 };
 
 class Device : public NativeObject {
@@ -196,6 +210,11 @@ class Device : public NativeObject {
   virtual std::unique_ptr<Memory> pin(void* host, uint64_t size) = 0;
   // Whether the driver copies this memory at full speed as it is. If not, it is pageable.
   virtual bool is_pinned(const void* host) = 0;
+  // These two are called only with `images`. `pixels` is the image's memory, which outlives it. Its `memory` is null
+  // where the driver is to allocate that. Returns null if the driver lacks the format.
+  virtual std::unique_ptr<Image> new_image(const ImageInfo& /*image*/, DeviceAddress /*pixels*/) { return nullptr; }
+  // What a kernel is given for the sampler with those cross::SamplerBits. It stays valid for as long as the device.
+  virtual uint64_t sampler(uint64_t bits) { return bits; }
   // The events of a queue that is not `timed` are cheaper, and are only for polling.
   virtual std::unique_ptr<Queue> new_queue(bool timed) = 0;
   virtual std::unique_ptr<Queue> wrap_queue(uint64_t handle) = 0;

@@ -31,7 +31,8 @@ const char* name_of(DeviceType type);
 struct DeviceInfo {
   std::string name, vendor, uuid, architecture, driver_version;
   DeviceType type = DeviceType::gpu;
-  bool fp64 = false;
+  bool fp64 = false, fp16 = false, images = false, subgroups = false;
+  bool has_native_images = false;              // the driver has image and sampler objects of its own
   bool has_correctly_rounded_sqrt_div = true;  // in float, when a build asks for it
   bool unified_memory = false;
   bool has_addresses = false;           // a Memory's handle is the address that kernels see
@@ -43,6 +44,8 @@ struct DeviceInfo {
   uint64_t compute_units = 0, total_cores = 0, clock_mhz = 0;
   uint64_t max_local_items = 1;
   Size3 max_local_size{1, 1, 1};
+  Size3 max_image_2d_size{}, max_image_3d_size{};
+  uint64_t max_image_layers = 0, max_image_buffer_width = 0, max_image_pixels = UINT64_MAX;
   Size3 max_groups{};
   uint64_t max_total_groups = UINT64_MAX;
   Properties backend_properties;  // listed after those that every device has

@@ -39,7 +39,7 @@ class Kernel final : public Object {
       return true;
     }
     if (trace::maybe_on.load(std::memory_order_relaxed)) [[unlikely]] {
-      device().run([&] { launch_traced(timeline.queue(), &timeline.track, config, checked.span()); });
+      device().run([&] { launch_traced(timeline.queue(), &timeline.track, config, checked.span(), arguments); });
     } else {
       device().run([&] { native.launch(timeline.queue(), config, checked.span()); });
     }
@@ -47,8 +47,8 @@ class Kernel final : public Object {
     // Record what it uses, so that a release keeps those alive until it has finished.
     stamp(timeline.bit, timeline.stamp(), arguments);
 
-    if (is_checking_) [[unlikely]] {
-      check_launch(*this, chosen, arguments);
+    if (needs_finish_) [[unlikely]] {
+      finish_launch(chosen, timeline.stamp(), arguments);
     }
     return true;
   }
@@ -76,13 +76,16 @@ class Kernel final : public Object {
   // The launch is timed on `track`, unless that is null.
   [[gnu::cold, gnu::noinline]] void launch_traced(backend::Queue& queue, Track* track,
                                                   const backend::LaunchConfig& config,
-                                                  std::span<backend::Argument> arguments) const;
+                                                  std::span<backend::Argument> checked,
+                                                  std::span<const Argument> arguments) const;
+  // What few launches need once they are queued: the stamps on their images, and GPUSHIM_CHECK's examination.
+  [[gnu::noinline]] void finish_launch(Queue& queue, Epoch epoch, std::span<const Argument> arguments) const;
   // Launches on a queue that the application is capturing.
   [[gnu::cold, gnu::noinline]] void capture(backend::Queue& queue, const backend::LaunchConfig& config,
                                             std::span<backend::Argument> checked,
                                             std::span<const Argument> arguments) const;
 
-  const bool is_checking_ = is_checking();
+  const bool needs_finish_;  // it may take an image, or GPUSHIM_CHECK is on
   const WorkGroupSizer sizer_;
 };
 

@@ -9,3 +9,5 @@ library_sources += files('transfer/buffer_copy.cpp', 'transfer/fill.cpp', 'trans
   'transfer/transfers.cpp')
 cold_sources += files('completions.cpp', 'program.cpp', 'properties.cpp', 'registry.cpp', 'selector.cpp',
   'launch/argument_text.cpp')
+cold_sources += files('image.cpp', 'image_format.cpp', 'launch/image_arguments.cpp', 'transfer/image_fill.cpp',
+  'transfer/mapping.cpp', 'transfer/region.cpp', 'transfer/region_copy.cpp')

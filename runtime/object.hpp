@@ -10,7 +10,7 @@ namespace shim::runtime {
 class Device;
 
 // The values are unusual, so that a pointer to something else is seldom taken for a handle.
-enum class Kind : uint32_t { device = 0x67730001, queue, event, buffer, code, program, kernel, graph };
+enum class Kind : uint32_t { device = 0x67730001, queue, event, buffer, code, program, kernel, graph, image, sampler };
 
 class Object {
  public:

@@ -10,7 +10,7 @@ namespace {
 using backend::Properties;
 using backend::Value;
 
-Value list_of(const Size3& sizes) { return std::vector<int64_t>(sizes.begin(), sizes.end()); }
+Value list_of(std::span<const uint64_t> sizes) { return std::vector<int64_t>(sizes.begin(), sizes.end()); }
 
 // An entry with no value only holds its place in the list: property() works it out when it is asked for.
 Properties read_properties(Device& device) {
@@ -24,6 +24,9 @@ Properties read_properties(Device& device) {
                         {"architecture", info.architecture},
                         {"driver_version", info.driver_version},
                         {"fp64", info.fp64},
+                        {"fp16", info.fp16},
+                        {"images", info.images},
+                        {"subgroups", info.subgroups},
                         {"unified_memory", info.unified_memory},
                         {"dlpack_device_type", int64_t(device.descriptor.dlpack_device_type)},
                         {"default_real", {}},
@@ -39,7 +42,11 @@ Properties read_properties(Device& device) {
                         {"total_cores", int64_t(info.total_cores)},
                         {"clock_mhz", int64_t(info.clock_mhz)},
                         {"max_local_items", int64_t(info.max_local_items)},
-                        {"max_local_size", list_of(info.max_local_size)}};
+                        {"max_local_size", list_of(info.max_local_size)},
+                        {"max_image_2d_size", list_of(std::span(info.max_image_2d_size).first(2))},
+                        {"max_image_3d_size", list_of(info.max_image_3d_size)},
+                        {"max_image_layers", int64_t(info.max_image_layers)},
+                        {"max_image_buffer_width", int64_t(info.max_image_buffer_width)}};
   properties.insert(properties.end(), info.backend_properties.begin(), info.backend_properties.end());
   return properties;
 }

@@ -10,6 +10,16 @@ namespace {
 
 using backend::DeviceType;
 
+struct DeviceFeature {
+  std::string_view term;
+  bool backend::DeviceInfo::*is_present;
+};
+
+constexpr DeviceFeature kDeviceFeatures[] = {{"fp64", &backend::DeviceInfo::fp64},
+                                             {"fp16", &backend::DeviceInfo::fp16},
+                                             {"images", &backend::DeviceInfo::images},
+                                             {"subgroups", &backend::DeviceInfo::subgroups}};
+
 template <class Items, class Test>
 bool all(const Items& items, Test test) {
   return std::all_of(items.begin(), items.end(), test);
@@ -68,6 +78,11 @@ void Selector::add_term(Alternative& alternative, std::string_view term) const {
     alternative.types.push_back(type);
     return;
   }
+  for (const DeviceFeature& feature : kDeviceFeatures) {
+    if (term != feature.term) continue;
+    alternative.features.push_back(feature.is_present);
+    return;
+  }
   const backend::Descriptor* descriptor = find_backend(head);
   if (descriptor != nullptr && (separator == '\0' || (separator == ':' && parse_unsigned(tail)))) {
     alternative.backends.push_back(descriptor);
@@ -76,14 +91,12 @@ void Selector::add_term(Alternative& alternative, std::string_view term) const {
     alternative.names.emplace_back(tail);
   } else if (head == "uuid" && separator == '=' && !plain_uuid(tail).empty()) {
     alternative.uuids.push_back(plain_uuid(tail));
-  } else if (term == "fp64") {
-    alternative.fp64 = true;
   } else if (term == "local-rank") {
     alternative.by_local_rank = true;
   } else {
     fail(Status::invalid_argument,
-         "the selector {} has {}; the terms are {}, an id such as cuda:0, gpu, cpu, accelerator, fp64, "
-         "name=TEXT, uuid=TEXT and local-rank",
+         "the selector {} has {}; the terms are {}, an id such as cuda:0, gpu, cpu, accelerator, fp64, fp16, images, "
+         "subgroups, name=TEXT, uuid=TEXT and local-rank",
          string_literal(text_), term.empty() ? "an empty term" : "the unknown term " + string_literal(term),
          join(backend_names(), ", "));
   }
@@ -95,7 +108,8 @@ bool Selector::Alternative::may_be_in(const backend::Descriptor& descriptor) con
 }
 
 bool Selector::Alternative::fits(const Device& device) const {
-  return (!fp64 || device.info.fp64) && all(ids, [&](const std::string& id) { return id == device.id; }) &&
+  return all(features, [&](auto is_present) { return device.info.*is_present; }) &&
+         all(ids, [&](const std::string& id) { return id == device.id; }) &&
          all(types, [&](DeviceType type) { return type == device.info.type; }) &&
          all(names, [&](const std::string& name) { return contains(lower(device.info.name), name); }) &&
          all(uuids, [&](const std::string& uuid) { return plain_uuid(device.info.uuid).starts_with(uuid); });
@@ -146,6 +160,18 @@ void Selector::fail_for_no_match() const {
   fail(Status::no_device, "{}{}", start, details.empty() ? ": its terms rule each other out" : details);
 }
 
+std::string Selector::describe_features(const Device& device) const {
+  std::vector<std::string> parts;
+  for (const DeviceFeature& feature : kDeviceFeatures) {
+    const bool is_ignored = all(alternatives_, [&](const Alternative& one) {
+      return std::find(one.features.begin(), one.features.end(), feature.is_present) == one.features.end();
+    });
+    if (is_ignored && feature.is_present != &backend::DeviceInfo::fp64) continue;
+    parts.push_back(format("{} {}", device.info.*feature.is_present ? "with" : "without", feature.term));
+  }
+  return join(parts, ", ");
+}
+
 std::string Selector::describe_backends(bool with_devices) const {
   std::string text;
   for (const backend::Descriptor* descriptor : backends()) {
@@ -154,8 +180,7 @@ std::string Selector::describe_backends(bool with_devices) const {
     if (backend.devices.empty()) text += format("\n  {}: {}", descriptor->name, backend.report.reason);
     if (!with_devices) continue;
     for (const Device* device : backend.devices) {
-      text += format("\n  {} is a {} {} fp64", device->title(), name_of(device->info.type),
-                     device->info.fp64 ? "with" : "without");
+      text += format("\n  {} is a {} {}", device->title(), name_of(device->info.type), describe_features(*device));
     }
   }
   return text;

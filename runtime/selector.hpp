@@ -40,10 +40,12 @@ class Selector {
     std::vector<const backend::Descriptor*> backends;
     std::vector<std::string> ids, names, uuids;
     std::vector<backend::DeviceType> types;
-    bool fp64 = false;
+    std::vector<bool backend::DeviceInfo::*> features;
     bool by_local_rank = false;
   };
 
+  // Such as "with fp64, without images". It has fp64, and each other feature that a term asks for.
+  std::string describe_features(const Device& device) const;
   void add_term(Alternative& alternative, std::string_view term) const;
 
   std::string text_;

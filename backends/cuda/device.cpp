@@ -6,6 +6,7 @@
 #include "backends/cuda/program.hpp"
 #include "backends/cuda/queue.hpp"
 #include "backends/descriptor.hpp"
+#include "backends/linear_image.hpp"
 #include "support/once.hpp"
 
 namespace shim::cuda {
@@ -35,6 +36,10 @@ class Device final : public backend::Device {
   std::unique_ptr<backend::Memory> pin(void* host, uint64_t size) override { return cuda::pin(context_, host, size); }
 
   bool is_pinned(const void* host) override { return cuda::is_pinned(context_, host); }
+
+  std::unique_ptr<backend::Image> new_image(const backend::ImageInfo& image, backend::DeviceAddress pixels) override {
+    return backend::new_linear_image(image, pixels, backend::DescriptorPassing::by_value);
+  }
 
   std::unique_ptr<backend::Queue> new_queue(bool timed) override {
     return cuda::new_queue(context_, timed, CU_STREAM_NON_BLOCKING);

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 
+#include "backends/linear_image.hpp"
 #include "loader/cuda/attributes.hpp"
 
 namespace shim::cuda {
@@ -72,6 +73,8 @@ backend::DeviceInfo read_device_info(Context& context) {
   context.architecture = 10 * major + minor;
   info.architecture = format("sm_{}", context.architecture);
   info.fp64 = context.architecture >= 13;
+  info.fp16 = context.architecture >= 53;
+  info.subgroups = true;
   info.has_addresses = true;
   info.can_access_host_memory = read(UNIFIED_ADDRESSING) != 0;
   info.unified_memory = read(INTEGRATED) != 0;
@@ -80,6 +83,7 @@ backend::DeviceInfo read_device_info(Context& context) {
   context.call(cu.cuDeviceTotalMem, &memory, context.device);
   info.memory = memory;
   info.max_allocation = memory;
+  backend::describe_linear_images(info);
   info.local_memory = read(MAX_SHARED_MEMORY_PER_BLOCK);
   if (cu.cuFuncSetAttribute) {  // with which a kernel can opt in to more shared memory
     info.local_memory = std::max(info.local_memory, read(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN));

@@ -15,7 +15,7 @@ namespace {
 
 using backend::DeviceAddress;
 
-// Copy and fill nodes are two-dimensional. Each of ours has one row, and a row's pitch must be below 2 GiB.
+// Copy and fill nodes are two-dimensional. A plain copy or fill has one row, and a row's pitch must be below 2 GiB.
 constexpr uint64_t kMaxRowBytes = uint64_t{1} << 30;
 
 struct GraphNode {
@@ -158,6 +158,13 @@ void NodeRecorder::read(void* to, DeviceAddress from, uint64_t size, bool wait) 
 
 void NodeRecorder::copy(DeviceAddress to, DeviceAddress from, uint64_t size) {
   add_copy(CU_MEMORYTYPE_DEVICE, address_of(to), CU_MEMORYTYPE_DEVICE, address_of(from), size);
+}
+
+void NodeRecorder::copy_region(const backend::RegionCopy& region, bool wait) {
+  if (wait) fail_to_wait();
+  const std::optional<CopyNode> node = copy_node_of(region);
+  if (!node) return backend::Queue::copy_region(region, wait);
+  add(*node);
 }
 
 bool NodeRecorder::fill(DeviceAddress to, uint64_t size, std::span<const std::byte> pattern) {

@@ -23,6 +23,7 @@ class NodeRecorder : public backend::Queue {
   void write(backend::DeviceAddress to, const void* from, uint64_t size, bool wait) final;
   void read(void* to, backend::DeviceAddress from, uint64_t size, bool wait) final;
   void copy(backend::DeviceAddress to, backend::DeviceAddress from, uint64_t size) final;
+  void copy_region(const backend::RegionCopy& region, bool wait) final;
   bool fill(backend::DeviceAddress to, uint64_t size, std::span<const std::byte> pattern) final;
   std::unique_ptr<backend::Event> record() final { fail_to_wait(); }
   void after(const backend::Event& /*event*/) final { fail_to_wait(); }

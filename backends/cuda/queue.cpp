@@ -1,6 +1,7 @@
 // Copies, fills, events, waits and captures on a CUDA stream.
 #include "backends/cuda/queue.hpp"
 
+#include <algorithm>
 #include <cstring>
 #include <optional>
 #include <tuple>
@@ -85,6 +86,14 @@ class Queue final : public backend::Queue {
   void copy(DeviceAddress to, DeviceAddress from, uint64_t size) override {
     const ScopedContext scope(context_);
     context_.call(cu_.cuMemcpyDtoDAsync, address_of(to), address_of(from), size, stream_);
+  }
+
+  void copy_region(const backend::RegionCopy& region, bool wait) override {
+    const ScopedContext scope(context_);
+    const std::optional<CopyNode> node = copy_node_of(region);
+    if (!node || !cu_.cuMemcpy3DAsync) return backend::Queue::copy_region(region, wait);
+    context_.call(cu_.cuMemcpy3DAsync, &*node, stream_);
+    if (wait) context_.call(cu_.cuStreamSynchronize, stream_);
   }
 
   bool fill(DeviceAddress to, uint64_t size, std::span<const std::byte> pattern) override {
@@ -191,6 +200,21 @@ class Queue final : public backend::Queue {
 };
 
 }  // namespace
+
+std::optional<CopyNode> copy_node_of(const backend::RegionCopy& region) {
+  // CU_DEVICE_ATTRIBUTE_MAX_PITCH on every device. Memory holds few rows that are further apart.
+  constexpr uint64_t kMaxPitch = INT32_MAX;
+  if (region.row_count() == 1 || std::max(region.to.row_pitch, region.from.row_pitch) > kMaxPitch) return std::nullopt;
+  const auto end_of = [](const backend::RegionEnd& end) {
+    const bool is_host = end.memory == nullptr;
+    return CopyNode::End{.MemoryType = is_host ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE,
+                         .Host = is_host ? reinterpret_cast<void*>(end.offset) : nullptr,
+                         .Device = is_host ? 0 : address_of({end.memory, end.offset}),
+                         .Pitch = end.row_pitch,
+                         .Height = end.slice_pitch / end.row_pitch};
+  };
+  return CopyNode{end_of(region.from), end_of(region.to), region.size[0], region.size[1], region.size[2]};
+}
 
 std::unique_ptr<backend::Queue> new_queue(const Context& context, bool timed, unsigned flags) {
   const ScopedContext scope(context);

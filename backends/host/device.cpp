@@ -7,6 +7,7 @@
 #include "backends/descriptor.hpp"
 #include "backends/host/kernel.hpp"
 #include "backends/host/program.hpp"
+#include "backends/linear_image.hpp"
 #include "backends/memory_budget.hpp"
 #include "kernels/cross/toolchain.hpp"
 #include "kernels/cross/work_item_state.hpp"
@@ -73,6 +74,8 @@ class Device final : public backend::Device {
     info.driver_version = GPUSHIM_VERSION;
     info.type = backend::DeviceType::cpu;
     info.fp64 = true;
+    info.fp16 = true;
+    info.subgroups = true;
     info.unified_memory = true;
     info.has_addresses = true;
     info.can_access_host_memory = true;
@@ -87,6 +90,7 @@ class Device final : public backend::Device {
     info.max_local_size.fill(cross::kMaxWorkGroupSize);
     info.max_total_groups = uint64_t{1} << 52;  // so that the count of work-items fits in 64 bits too
     info.max_groups.fill(info.max_total_groups);
+    backend::describe_linear_images(info);
   }
 
   std::unique_ptr<backend::Memory> allocate(uint64_t size) override {
@@ -118,6 +122,10 @@ class Device final : public backend::Device {
   }
 
   bool is_pinned(const void* /*host*/) override { return true; }
+
+  std::unique_ptr<backend::Image> new_image(const backend::ImageInfo& image, backend::DeviceAddress pixels) override {
+    return backend::new_linear_image(image, pixels, backend::DescriptorPassing::by_address);
+  }
 
   std::unique_ptr<backend::Queue> new_queue(bool /*timed*/) override { return host::new_queue(workers_); }
 

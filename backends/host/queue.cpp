@@ -38,6 +38,25 @@ class CopyJob final : public Job {
   const std::byte* from_;
 };
 
+class RegionCopyJob final : public Job {
+ public:
+  explicit RegionCopyJob(const backend::RegionCopy& region)
+      : Job(region.row_count(), std::max<uint64_t>(kBytesPerThread / region.size[0], 1)), region_(region) {
+    for (backend::RegionEnd* end : {&region_.to, &region_.from}) {
+      if (end->memory != nullptr) end->offset += end->memory->handle;
+    }
+  }
+
+  void run(size_t /*worker*/, uint64_t first, uint64_t end) const override {
+    region_.for_rows(first, end, [&](uint64_t to, uint64_t from) {
+      std::memmove(reinterpret_cast<void*>(to), reinterpret_cast<const void*>(from), region_.size[0]);
+    });
+  }
+
+ private:
+  backend::RegionCopy region_;  // its offsets are addresses
+};
+
 class FillJob final : public Job {
  public:
   FillJob(std::byte* to, uint64_t size, std::span<const std::byte> pattern)
@@ -87,6 +106,17 @@ class Queue final : public backend::Queue {
     copy_bytes(address_of(to), address_of(from), size, false);
   }
 
+  void copy_region(const backend::RegionCopy& region, bool wait) override {
+    if (wait && is_quicker_on_caller(region.size[0] * region.row_count())) {
+      RegionCopyJob(region).run(0, 0, region.row_count());
+      return;
+    }
+    add(std::make_unique<RegionCopyJob>(region));
+    if (wait) finish();
+  }
+
+  void* map(DeviceAddress start, uint64_t /*size*/, bool /*is_written*/) override { return address_of(start); }
+
   bool fill(DeviceAddress to, uint64_t size, std::span<const std::byte> pattern) override {
     add(std::make_unique<FillJob>(address_of(to), size, pattern));
     return true;
@@ -112,9 +142,11 @@ class Queue final : public backend::Queue {
   void add(std::unique_ptr<Job> job) { workers_.add(jobs_, {.job = std::move(job)}); }
 
  private:
+  // A small blocking copy with nothing ahead of it is done on the caller's thread, which saves waking a worker.
+  bool is_quicker_on_caller(uint64_t size) const { return size <= kBytesPerThread && workers_.is_idle(*jobs_); }
+
   void copy_bytes(void* to, const void* from, uint64_t size, bool wait) {
-    // A small blocking copy with nothing ahead of it is done on the caller's thread, which saves waking a worker.
-    if (wait && size <= kBytesPerThread && workers_.is_idle(*jobs_)) {
+    if (wait && is_quicker_on_caller(size)) {
       std::memmove(to, from, size);
       return;
     }

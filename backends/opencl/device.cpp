@@ -3,6 +3,7 @@
 
 #include "backends/descriptor.hpp"
 #include "backends/opencl/device_info.hpp"
+#include "backends/opencl/images.hpp"
 #include "backends/opencl/memory.hpp"
 #include "backends/opencl/program.hpp"
 #include "backends/opencl/queue.hpp"
@@ -30,6 +31,12 @@ class Device final : public backend::Device {
 
   bool is_pinned(const void* host) override { return allocator_.is_pinned(host); }
 
+  std::unique_ptr<backend::Image> new_image(const backend::ImageInfo& image, backend::DeviceAddress pixels) override {
+    return images_.new_image(image, pixels);
+  }
+
+  uint64_t sampler(uint64_t bits) override { return images_.sampler(bits); }
+
   std::unique_ptr<backend::Queue> new_queue(bool timed) override { return opencl::new_queue(context_, timed); }
 
   std::unique_ptr<backend::Queue> wrap_queue(uint64_t queue) override {
@@ -48,6 +55,7 @@ class Device final : public backend::Device {
  private:
   Context context_;
   Allocator allocator_{context_};
+  ImageFactory images_{context_, allocator_.budget()};
 };
 
 backend::OpenResult open_backend() {

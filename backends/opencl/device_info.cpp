@@ -65,6 +65,18 @@ void read_sizes(const DeviceQueries& device, backend::DeviceInfo& info) {
   info.max_total_groups = UINT32_MAX;
 }
 
+void read_image_limits(const DeviceQueries& device, backend::DeviceInfo& info) {
+  info.has_native_images = true;  // so a launch takes a cl_mem or a cl_sampler, if the caller can make one
+  info.images = device.value_or_zero<cl_bool>(CL_DEVICE_IMAGE_SUPPORT) != 0;
+  if (!info.images) return;
+  const auto limit = [&](cl_device_info name) { return device.value_or_zero<size_t>(name); };
+  info.max_image_2d_size = {limit(CL_DEVICE_IMAGE2D_MAX_WIDTH), limit(CL_DEVICE_IMAGE2D_MAX_HEIGHT), 1};
+  info.max_image_3d_size = {limit(CL_DEVICE_IMAGE3D_MAX_WIDTH), limit(CL_DEVICE_IMAGE3D_MAX_HEIGHT),
+                            limit(CL_DEVICE_IMAGE3D_MAX_DEPTH)};
+  info.max_image_layers = limit(CL_DEVICE_IMAGE_MAX_ARRAY_SIZE);
+  info.max_image_buffer_width = limit(CL_DEVICE_IMAGE_MAX_BUFFER_SIZE);
+}
+
 // Empty if the driver gives none.
 std::string read_uuid(const DeviceQueries& device) {
   using Uuid = std::array<unsigned char, 16>;
@@ -90,6 +102,7 @@ backend::DeviceInfo read_device_info(Context& context) {
   info.fp64 = device.value_or_zero<cl_device_fp_config>(CL_DEVICE_DOUBLE_FP_CONFIG) != 0;
   info.unified_memory = device.value_or_zero<cl_bool>(CL_DEVICE_HOST_UNIFIED_MEMORY) != 0;
   read_sizes(device, info);
+  read_image_limits(device, info);
 
   const auto alignment_in_bits = device.value<cl_uint>(CL_DEVICE_MEM_BASE_ADDR_ALIGN);
   context.sub_buffer_alignment = std::max<uint64_t>(alignment_in_bits / 8, 1);
@@ -97,6 +110,11 @@ backend::DeviceInfo read_device_info(Context& context) {
   info.has_correctly_rounded_sqrt_div = (float_config & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
   context.extensions = device.text(CL_DEVICE_EXTENSIONS);
   if (contains(context.extensions, "cl_khr_device_uuid")) info.uuid = read_uuid(device);
+  info.fp16 = contains(context.extensions, "cl_khr_fp16");
+  // From OpenCL 2.1 on, a device may have sub-groups and not list the extension.
+  info.subgroups = contains(context.extensions, "cl_khr_subgroups") ||
+                   contains(context.extensions, "cl_intel_subgroups") ||
+                   device.value_or_zero<cl_uint>(CL_DEVICE_MAX_NUM_SUB_GROUPS) != 0;
 
   const bool is_cpu = info.type == backend::DeviceType::cpu;
   context.is_pocl_cpu = is_cpu && context.cl.is_pocl();

@@ -24,6 +24,7 @@ class Allocator {
   bool is_pinned(const void* host);
   // OpenCL has no query for this, so it is the device's memory less what was allocated here.
   uint64_t free_memory() const { return budget_.left(); }
+  backend::MemoryBudget& budget() { return budget_; }
 
  private:
   class Buffer;

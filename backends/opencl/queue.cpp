@@ -6,6 +6,8 @@
 #include <bit>
 #include <cstdlib>
 
+#include "backends/opencl/region_copies.hpp"
+
 namespace shim::opencl {
 namespace {
 
@@ -176,6 +178,25 @@ class Queue final : public PredictingQueue {
            to.offset + done, chunk_size, 0U, nullptr, nullptr);
     });
     predictor.add_work(CL_COMMAND_COPY_BUFFER, size);
+  }
+
+  void copy_region(const backend::RegionCopy& region, bool wait) override {
+    const bool is_queued = try_enqueue_region(context_, queue_, region, wait);
+    if (!is_queued) return backend::Queue::copy_region(region, wait);
+    if (wait) return finish_queue(context_, queue_);
+    predictor.add_work(CL_COMMAND_COPY_BUFFER_RECT, region.size[0] * region.row_count());
+  }
+
+  void* map(DeviceAddress start, uint64_t size, bool is_written) override {
+    if (!context_.info.unified_memory) return nullptr;
+    const cl_map_flags flags = CL_MAP_READ | (is_written ? CL_MAP_WRITE : 0);
+    return create(cl_.clEnqueueMapBuffer, queue_, mem_of(start.memory), cl_bool{CL_TRUE}, flags, start.offset, size, 0U,
+                  nullptr, nullptr);
+  }
+
+  void unmap(const backend::Memory& memory, void* host) override {
+    call(cl_.clEnqueueUnmapMemObject, queue_, mem_of(&memory), host, 0U, nullptr, nullptr);
+    finish_queue(context_, queue_);
   }
 
   bool fill(DeviceAddress to, uint64_t size, std::span<const std::byte> pattern) override {

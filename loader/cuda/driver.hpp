@@ -37,6 +37,7 @@
     (void* dstHost, CUdeviceptr srcDevice, size_t byteCount, CUstream hStream)) \
   X(CUresult, cuMemcpyDtoDAsync, v2, required, \
     (CUdeviceptr dstDevice, CUdeviceptr srcDevice, size_t byteCount, CUstream hStream)) \
+  X(CUresult, cuMemcpy3DAsync, v2, optional, (const CopyNode* pCopy, CUstream hStream)) \
   X(CUresult, cuMemsetD8Async, bare, optional, (CUdeviceptr dstDevice, unsigned char uc, size_t n, CUstream hStream)) \
   X(CUresult, cuMemsetD16Async, bare, optional, (CUdeviceptr dstDevice, unsigned short us, size_t n, CUstream hStream)) \
   X(CUresult, cuMemsetD32Async, bare, optional, (CUdeviceptr dstDevice, unsigned ui, size_t n, CUstream hStream)) \

@@ -12,11 +12,13 @@
 #include "loader/report.hpp"
 #include "support/os/process.hpp"
 
-// function.hpp explains the rows. All of these functions are in OpenCL 1.2. The first two macros are the trailing
-// parameters that many of them share.
+// function.hpp explains the rows. All of these functions are in OpenCL 1.2. The first three macros are parameters
+// that several of them share.
 // clang-format off
 #define GPUSHIM_OPENCL_QUERY size_t param_value_size, void* param_value, Out<size_t> param_value_size_ret
 #define GPUSHIM_OPENCL_EVENTS cl_uint num_events_in_wait_list, const cl_event* event_wait_list, Out<cl_event> event
+#define GPUSHIM_OPENCL_RECTANGLE const size_t* buffer_origin, const size_t* host_origin, const size_t* region, \
+  size_t buffer_row_pitch, size_t buffer_slice_pitch, size_t host_row_pitch, size_t host_slice_pitch
 #define GPUSHIM_OPENCL_FUNCTIONS(X) \
   X(cl_int, clGetPlatformInfo, bare, required, \
     (cl_platform_id platform, cl_platform_info param_name, GPUSHIM_OPENCL_QUERY)) \
@@ -37,6 +39,15 @@
     (cl_context context, cl_mem_flags flags, size_t size, void* host_ptr, Out<cl_int> errcode_ret)) \
   X(cl_mem, clCreateSubBuffer, bare, required, \
     (cl_mem buffer, cl_mem_flags flags, cl_buffer_create_type buffer_create_type, const void* buffer_create_info, \
+     Out<cl_int> errcode_ret)) \
+  X(cl_mem, clCreateImage, bare, optional, \
+    (cl_context context, cl_mem_flags flags, const cl_image_format* image_format, const cl_image_desc* image_desc, \
+     void* host_ptr, Out<cl_int> errcode_ret)) \
+  X(cl_int, clGetSupportedImageFormats, bare, optional, \
+    (cl_context context, cl_mem_flags flags, cl_mem_object_type image_type, cl_uint num_entries, \
+     cl_image_format* image_formats, Out<cl_uint> num_image_formats)) \
+  X(cl_sampler, clCreateSampler, bare, optional, \
+    (cl_context context, cl_bool normalized_coords, cl_addressing_mode addressing_mode, cl_filter_mode filter_mode, \
      Out<cl_int> errcode_ret)) \
   X(cl_int, clRetainMemObject, bare, required, (cl_mem memobj)) \
   X(cl_int, clReleaseMemObject, bare, required, (cl_mem memobj)) \
@@ -78,6 +89,31 @@
   X(cl_int, clEnqueueCopyBuffer, bare, required, \
     (cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer, size_t src_offset, size_t dst_offset, \
      size_t size, GPUSHIM_OPENCL_EVENTS)) \
+  X(cl_int, clEnqueueReadBufferRect, bare, optional, \
+    (cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read, GPUSHIM_OPENCL_RECTANGLE, void* ptr, \
+     GPUSHIM_OPENCL_EVENTS)) \
+  X(cl_int, clEnqueueWriteBufferRect, bare, optional, \
+    (cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write, GPUSHIM_OPENCL_RECTANGLE, const void* ptr, \
+     GPUSHIM_OPENCL_EVENTS)) \
+  X(cl_int, clEnqueueCopyBufferRect, bare, optional, \
+    (cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer, const size_t* src_origin, \
+     const size_t* dst_origin, const size_t* region, size_t src_row_pitch, size_t src_slice_pitch, \
+     size_t dst_row_pitch, size_t dst_slice_pitch, GPUSHIM_OPENCL_EVENTS)) \
+  X(cl_int, clEnqueueReadImage, bare, optional, \
+    (cl_command_queue command_queue, cl_mem image, cl_bool blocking_read, const size_t* origin, const size_t* region, \
+     size_t row_pitch, size_t slice_pitch, void* ptr, GPUSHIM_OPENCL_EVENTS)) \
+  X(cl_int, clEnqueueWriteImage, bare, optional, \
+    (cl_command_queue command_queue, cl_mem image, cl_bool blocking_write, const size_t* origin, const size_t* region, \
+     size_t input_row_pitch, size_t input_slice_pitch, const void* ptr, GPUSHIM_OPENCL_EVENTS)) \
+  X(cl_int, clEnqueueCopyImage, bare, optional, \
+    (cl_command_queue command_queue, cl_mem src_image, cl_mem dst_image, const size_t* src_origin, \
+     const size_t* dst_origin, const size_t* region, GPUSHIM_OPENCL_EVENTS)) \
+  X(cl_int, clEnqueueCopyImageToBuffer, bare, optional, \
+    (cl_command_queue command_queue, cl_mem src_image, cl_mem dst_buffer, const size_t* src_origin, \
+     const size_t* region, size_t dst_offset, GPUSHIM_OPENCL_EVENTS)) \
+  X(cl_int, clEnqueueCopyBufferToImage, bare, optional, \
+    (cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_image, size_t src_offset, const size_t* dst_origin, \
+     const size_t* region, GPUSHIM_OPENCL_EVENTS)) \
   X(cl_int, clEnqueueFillBuffer, bare, optional, \
     (cl_command_queue command_queue, cl_mem buffer, const void* pattern, size_t pattern_size, size_t offset, \
      size_t size, GPUSHIM_OPENCL_EVENTS)) \
@@ -106,7 +142,8 @@
   X(CL_INVALID_KERNEL_ARGS) X(CL_INVALID_WORK_DIMENSION) X(CL_INVALID_WORK_GROUP_SIZE) X(CL_INVALID_WORK_ITEM_SIZE) \
   X(CL_INVALID_GLOBAL_OFFSET) X(CL_INVALID_EVENT_WAIT_LIST) X(CL_INVALID_EVENT) X(CL_INVALID_OPERATION) \
   X(CL_INVALID_BUFFER_SIZE) X(CL_INVALID_GLOBAL_WORK_SIZE) X(CL_INVALID_PROPERTY) X(CL_INVALID_IMAGE_DESCRIPTOR) \
-  X(CL_INVALID_COMPILER_OPTIONS) X(CL_INVALID_LINKER_OPTIONS) X(CL_PLATFORM_NOT_FOUND_KHR)
+  X(CL_INVALID_COMPILER_OPTIONS) X(CL_INVALID_LINKER_OPTIONS) X(CL_PLATFORM_NOT_FOUND_KHR) \
+  X(CL_IMAGE_FORMAT_MISMATCH) X(CL_IMAGE_FORMAT_NOT_SUPPORTED) X(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR)
 // clang-format on
 
 namespace shim::opencl {

@@ -14,11 +14,12 @@ void require_same_device(const Device& device, const Object& object, const char*
 
 }  // namespace
 
-const Buffer& Step::keep(const Device& device, const Buffer& buffer, const char* role) {
-  require_same_device(device, buffer, role);
-  buffers_.push_back(Ref<Buffer>::to(const_cast<Buffer&>(buffer)));
-  resources.push_back(buffer.allocation.get());
-  return buffer;
+void Step::keep(const Device& device, const Object& object, const char* role) {
+  require_same_device(device, object, role);
+  objects_.push_back(Ref<Object>::to(const_cast<Object&>(object)));
+  const auto use = [&](Allocation& allocation) { resources.push_back(&allocation); };
+  if (object.kind == Kind::buffer) use(*static_cast<const Buffer&>(object).allocation);
+  if (object.kind == Kind::image) static_cast<const Image&>(object).for_each_allocation(use);
 }
 
 LaunchStep::LaunchStep(const Device& device, Kernel& kernel, const Range& range, std::span<const Argument> arguments)
@@ -32,7 +33,7 @@ LaunchStep::LaunchStep(const Device& device, Kernel& kernel, const Range& range,
   resources.push_back(kernel.module.get());
   arguments_.assign(arguments.begin(), arguments.end());
   for (Argument& argument : arguments_) {
-    if (argument.type == Type::buffer && argument.buffer != nullptr) keep(device, *argument.buffer, "buffer");
+    if (argument.object() != nullptr) keep(device, *argument.object(), name_of(argument.type));
     if (argument.type != Type::bytes) continue;
     const auto* first = static_cast<const std::byte*>(argument.bytes);
     argument.bytes = bytes_.emplace_back(first, first + argument.size).data();
@@ -73,7 +74,8 @@ void CopyStep::record(backend::Queue& recorder) const {
 
 FillStep::FillStep(const Device& device, const Buffer& buffer, uint64_t offset, uint64_t size,
                    std::span<const std::byte> pattern)
-    : buffer_(keep(device, buffer, "buffer")), offset_(offset), size_(size) {
+    : buffer_(buffer), offset_(offset), size_(size) {
+  keep(device, buffer, "buffer");
   check_fill(buffer, offset, size, pattern);
   pattern_.assign(pattern.begin(), pattern.end());
   is_asynchronous = size == 0 || !buffer.pinned();

@@ -23,11 +23,11 @@ class Step {
   std::vector<Resource*> resources;
 
  protected:
-  // Keeps the buffer alive. Fails unless it is of that device. `role` is its name in the message.
-  const Buffer& keep(const Device& device, const Buffer& buffer, const char* role);
+  // Keeps a buffer, an image or a sampler alive. Fails unless it is of that device. `role` is its name in the message.
+  void keep(const Device& device, const Object& object, const char* role);
 
  private:
-  std::vector<Ref<Buffer>> buffers_;
+  std::vector<Ref<Object>> objects_;
 };
 
 class LaunchStep final : public Step {

@@ -32,13 +32,21 @@ std::string text_of_argument(const backend::Argument& argument, Type parameter_t
 
 }  // namespace
 
-std::string text_of_arguments(const Signature& signature, std::span<const backend::Argument> arguments) {
+std::string text_of_arguments(const Signature& signature, std::span<const backend::Argument> arguments,
+                              std::span<const Argument> given) {
   std::string text;
   for (size_t index = 0; index < arguments.size(); ++index) {
     const Parameter* parameter = index < signature.parameters.size() ? &signature.parameters[index] : nullptr;
     if (index > 0) text += ", ";
     if (parameter != nullptr && !parameter->name.empty()) text += parameter->name + '=';
-    text += text_of_argument(arguments[index], parameter != nullptr ? parameter->type : Type::unknown);
+    if (given[index].type == Type::image) {
+      const Image& image = *given[index].image;
+      text += format("{:#x} ({})", image.native->memory->handle, image.describe());
+    } else if (given[index].type == Type::sampler) {
+      text += format("{{{}}}", given[index].sampler->describe());
+    } else {
+      text += text_of_argument(arguments[index], parameter != nullptr ? parameter->type : Type::unknown);
+    }
   }
   return text;
 }

@@ -60,13 +60,15 @@ std::string describe_wanted(const Parameter& parameter) {
   if (is_number(parameter.type)) return name_of(parameter.type);
   if (parameter.type == Type::buffer) return "a buffer";
   if (parameter.type == Type::local) return "a size of local memory";
-  if (parameter.type == Type::native) return "a native handle";
+  if (parameter.type == Type::native) return parameter.is_sampler ? "a sampler" : "an image";
   return format("{} bytes", parameter.size);
 }
 
 std::string describe_given(const Argument& given) {
   if (given.type == Type::bytes) return format("{} bytes", given.size);
   if (given.type == Type::buffer) return "a buffer";
+  if (given.type == Type::image) return "an image";
+  if (given.type == Type::sampler) return "a sampler";
   if (given.type == Type::address) return "an array's address";
   if (is_untyped_number(given.type)) return "a number";
   return name_of(given.type);
@@ -136,6 +138,7 @@ void ArgumentChecker::check_count(size_t given) const {
 }
 
 void ArgumentChecker::check_argument(size_t position, const Argument& given, backend::Argument& checked) const {
+  if (given.type == Type::image || given.type == Type::sampler) return check_image_or_sampler(position, given, checked);
   checked.type = given.type;
   checked.bits = given.bits;
   const bool is_exact = position < exact_matches_.size() && exact_matches_[position].types.contains(given.type);
@@ -150,8 +153,16 @@ void ArgumentChecker::check_argument(size_t position, const Argument& given, bac
   } else if (checked.type == Type::local) {
     checked.size = given.size;
   } else if (checked.type == Type::native) {
-    if (given.bits == 0) fail(Status::invalid_argument, "{} was given a null handle", describe_parameter(position));
+    check_native_handle(position, given);
     checked.size = sizeof given.bits;
+  }
+}
+
+void ArgumentChecker::check_native_handle(size_t position, const Argument& given) const {
+  if (given.bits == 0) fail(Status::invalid_argument, "{} was given a null handle", describe_parameter(position));
+  if (parameter(position).type == Type::native && !device_.info.has_native_images) {
+    fail(Status::invalid_argument, "{} was given a native handle, which only an OpenCL device takes: on {}, pass {}",
+         describe_parameter(position), device_.title(), describe_wanted(parameter(position)));
   }
 }
 
@@ -319,8 +330,10 @@ void ArgumentChecker::take_number(size_t position, const Argument& given, backen
 }
 
 void ArgumentChecker::fail_for_type(size_t position, const Argument& given) const {
+  const Parameter& wanted = parameter(position);
+  const bool is_untyped = wanted.type == Type::unknown && wanted.size == 0 && given.type != Type::bytes;
   fail(Status::invalid_argument, "{} takes {}, and was given {}", describe_parameter(position),
-       describe_wanted(parameter(position)), describe_given(given));
+       is_untyped ? "a buffer or a value" : describe_wanted(wanted), describe_given(given));
 }
 
 }  // namespace shim::runtime

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "runtime/buffer.hpp"
+#include "runtime/image.hpp"
 
 namespace shim::runtime {
 
@@ -18,13 +18,28 @@ struct [[gnu::may_alias]] Argument {
   Allocation* allocation() const {
     return type == Type::buffer && buffer != nullptr ? buffer->allocation.get() : nullptr;
   }
+  // The buffer, the image or the sampler; null for any other argument.
+  const Object* object() const {
+    if (type == Type::image) return image;
+    if (type == Type::sampler) return sampler;
+    return type == Type::buffer ? buffer : nullptr;
+  }
+  // Calls `visit(Allocation&)` for all that a buffer or an image needs.
+  template <class Visit>
+  void for_each_allocation(const Visit& visit) const {
+    if (type == Type::image) image->for_each_allocation(visit);
+    if (allocation() != nullptr) visit(*allocation());
+  }
 
   Type type;
   Type element;  // with the flags above
   union {
     uint64_t bits;  // only as many low bytes as the type has are meaningful
     const void* bytes;
-    const Buffer* buffer;  // until it is checked, this may be a handle of any kind
+    // Until they are checked, these may be handles of any kind.
+    const Buffer* buffer;
+    const Image* image;
+    const Sampler* sampler;
   };
   uint64_t size;  // of bytes, of local memory, or of the memory at an address
 };
@@ -109,6 +124,10 @@ class ArgumentChecker {
   void check_elements(size_t position, const Argument& given) const;
   void check_buffer(size_t position, const Argument& given, backend::Argument& checked) const;
   void check_address(size_t position, const Argument& given, backend::Argument& checked) const;
+  void check_native_handle(size_t position, const Argument& given) const;
+  // These two are in image_arguments.cpp.
+  void check_image_or_sampler(size_t position, const Argument& given, backend::Argument& checked) const;
+  void check_image(size_t position, const Image& image) const;
   void check_owner(size_t position, const Argument& given, bool is_captured) const;
   void check_pointee(size_t position, const Argument& given, uint64_t size) const;
   uint64_t alignment_for(size_t position, const Argument& given) const;

@@ -111,7 +111,9 @@ void check_launch(const Kernel& kernel, Queue& queue, std::span<const Argument> 
   }
   std::vector<std::string> faults;
   for (size_t position = 0; position < arguments.size(); ++position) {
-    const Buffer* buffer = arguments[position].type == Type::buffer ? arguments[position].buffer : nullptr;
+    const Argument& argument = arguments[position];
+    const Buffer* buffer = argument.type == Type::buffer ? argument.buffer : nullptr;
+    if (argument.type == Type::image) buffer = argument.image->pixels.get();
     if (buffer == nullptr || buffer->allocation->guarded_size == 0) continue;
     const auto& parameters = kernel.signature.parameters;
     const Type element = position < parameters.size() ? parameters[position].element : Type::unknown;

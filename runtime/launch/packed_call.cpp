@@ -82,6 +82,11 @@ class PackedLaunch {
            sizeof(Reference), packed_.result.size());
     }
     const auto& parameters = signature_.parameters;
+    for (size_t position = 0; position < parameters.size(); ++position) {
+      if (parameters[position].type != Type::native || device_.info.has_native_images) continue;
+      fail(Status::unsupported, "{} takes an image or a sampler, which a packed call cannot pass on {}: use a launch",
+           describe_parameter(position), device_.title());
+    }
     const auto has_unknown_size = [](const Parameter& parameter) { return parameter.size == 0; };
     if (!signature_.known || std::any_of(parameters.begin(), parameters.end(), has_unknown_size)) {
       fail(Status::unsupported,

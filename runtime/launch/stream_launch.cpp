@@ -11,17 +11,18 @@
 namespace shim::runtime {
 namespace {
 
-bool has_buffers(std::span<const Argument> arguments) {
+bool has_buffers_or_images(std::span<const Argument> arguments) {
   return std::any_of(arguments.begin(), arguments.end(),
-                     [](const Argument& one) { return one.allocation() != nullptr; });
+                     [](const Argument& one) { return one.allocation() != nullptr || one.type == Type::image; });
 }
 
-// Calls `visit(QueueFence)` for the unfinished work on the arguments' buffers, on every queue but `except`.
+// Calls `visit(QueueFence)` for the unfinished work on the arguments' memory, on every queue but `except`.
 template <class Visit>
 void for_earlier_work(Device& device, std::span<const Argument> arguments, const Timeline* except, const Visit& visit) {
   for (const Argument& argument : arguments) {
-    if (argument.allocation() == nullptr) continue;
-    for (const auto& fence : device.lifetimes.fences_on_other_queues(*argument.allocation(), except)) visit(fence);
+    argument.for_each_allocation([&](const Allocation& allocation) {
+      for (const auto& fence : device.lifetimes.fences_on_other_queues(allocation, except)) visit(fence);
+    });
   }
 }
 
@@ -58,18 +59,18 @@ void Kernel::launch_on_stream(uint64_t handle, const Range& range, std::span<con
   const auto enqueue = [&] {
     if (!is_traced) return native.launch(*stream, config, checked.span());
     launch_traced(*stream, trace::needs().device_times ? &track_of_stream(owner, *stream) : nullptr, config,
-                  checked.span());
+                  checked.span(), arguments);
   };
   Queue& queue = owner.default_queue();
   Timeline& timeline = *queue.timeline;
-  if (has_buffers(arguments) || module->has_global_buffers || is_checking_) {
+  if (has_buffers_or_images(arguments) || module->has_global_buffers || (needs_finish_ && is_checking())) {
     const Epoch epoch = owner.run([&] {
       for_earlier_work(owner, arguments, &timeline,
                        [&](const LifetimeTracker::QueueFence& one) { stream->after(*one.fence->event); });
       return timeline.enqueue_on_stream(*stream, enqueue);
     });
     stamp(timeline.bit, epoch, arguments);
-    if (is_checking_) check_launch(*this, queue, arguments);
+    if (needs_finish_) finish_launch(queue, epoch, arguments);
     return;
   }
 

@@ -26,19 +26,6 @@ void copy_overlapping(Queue& queue, const BufferCopy& copy) {
   }
 }
 
-void wait_interruptibly(Queue& queue) {
-  interrupts::wait([&](uint64_t limit) { return queue.wait(limit); });
-}
-
-void wait_until_unused(const Buffer& buffer) {
-  Device& device = buffer.device();
-  device.run([&] {
-    device.lifetimes.wait_for(*buffer.allocation);
-    // Any kernel of a module may use its globals.
-    if (buffer.allocation->module) device.lifetimes.wait_for(*buffer.allocation->module);
-  });
-}
-
 // No event orders the queues of two devices, so this waits for both buffers and then copies through the host.
 void copy_between_devices(Queue* queue, const BufferCopy& copy) {
   const Buffer &to = copy.to, &from = copy.from;
@@ -46,8 +33,8 @@ void copy_between_devices(Queue* queue, const BufferCopy& copy) {
   Queue* reader = queue != nullptr && &queue->device() == &from.device() ? queue : nullptr;
   Queue& writer = to.device().queue_or_default(reader != nullptr ? nullptr : queue, "destination");
   if (copy.size == 0) return;
-  wait_until_unused(from);
-  wait_until_unused(to);
+  wait_until_unused(from.device(), *from.allocation);
+  wait_until_unused(to.device(), *to.allocation);
   // The reads and writes below would wait for their queues too, but could not be interrupted.
   if (queue != nullptr) wait_interruptibly(*queue);
   if (!from.pinned()) wait_interruptibly(from.device().queue_or_default(reader, "source"));
@@ -68,6 +55,18 @@ void copy_between_devices(Queue* queue, const BufferCopy& copy) {
 }
 
 }  // namespace
+
+void wait_interruptibly(Queue& queue) {
+  interrupts::wait([&](uint64_t limit) { return queue.wait(limit); });
+}
+
+void wait_until_unused(Device& device, const Allocation& allocation) {
+  device.run([&] {
+    device.lifetimes.wait_for(allocation);
+    // Any kernel of a module may use its globals.
+    if (allocation.module) device.lifetimes.wait_for(*allocation.module);
+  });
+}
 
 void check_copy(const BufferCopy& copy) {
   copy.to.check_range("a copy's destination", copy.to_offset, copy.size);

@@ -24,4 +24,8 @@ bool is_single_driver_copy(const BufferCopy& copy);
 // For such a copy whose size is not 0.
 void enqueue_copy(backend::Queue& native, const BufferCopy& copy);
 
+// What a copy between two devices waits for, since no event orders their queues. The application can interrupt both.
+void wait_interruptibly(Queue& queue);
+void wait_until_unused(Device& device, const Allocation& allocation);
+
 }  // namespace shim::runtime
