@@ -263,6 +263,18 @@ class Queue : public Handle<gpushim_queue> {
   Event record() const { return detail::make<Event>(gpushim_event_record, get()); }
 };
 
+// A position or a size along up to three axes: {x}, {x, y} or {x, y, z}. An axis that is left out is `kRest`.
+template <uint64_t kRest>
+struct Axes {
+  template <class... Integers, class = std::enable_if_t<(std::is_integral_v<Integers> && ...)>>
+  Axes(Integers... given) : values{static_cast<uint64_t>(given)...} {
+    for (size_t axis = sizeof...(given); axis < values.size(); ++axis) values[axis] = kRest;
+  }
+  std::array<uint64_t, 3> values;
+};
+using Origin = Axes<0>;
+using Extent = Axes<1>;
+
 // Device memory with no element type. It can be passed for any pointer parameter.
 class Buffer : public Handle<gpushim_buffer> {
  public:
@@ -282,6 +294,44 @@ class Buffer : public Handle<gpushim_buffer> {
   void copy_from(const Buffer& from, const Queue& queue = {}) const {
     check(gpushim_buffer_copy(queue.get(), get(), 0, from.get(), 0, from.size_bytes()));
   }
+};
+
+// A range of a buffer that the host can address: see gpushim_buffer_map(). Its destructor unmaps it, but only unmap()
+// can report a failure.
+template <class T>
+class Mapping {
+ public:
+  Mapping(Buffer buffer, uint64_t first, uint64_t count, uint32_t access, Queue queue)
+      : buffer_(std::move(buffer)), queue_(std::move(queue)), size_(count) {
+    check(gpushim_buffer_map(queue_.get(), buffer_.get(), detail::bytes<T>(first), detail::bytes<T>(count), access,
+                             &pointer_));
+  }
+  Mapping(Mapping&& other) noexcept
+      : buffer_(std::move(other.buffer_)),
+        queue_(std::move(other.queue_)),
+        size_(std::exchange(other.size_, 0)),
+        pointer_(std::exchange(other.pointer_, nullptr)) {}
+  Mapping& operator=(Mapping&&) = delete;
+  ~Mapping() {
+    if (pointer_ != nullptr) gpushim_buffer_unmap(queue_.get(), buffer_.get(), pointer_);
+  }
+
+  void unmap() {
+    if (pointer_ != nullptr) check(gpushim_buffer_unmap(queue_.get(), buffer_.get(), pointer_));
+    pointer_ = nullptr;
+    size_ = 0;
+  }
+  T* data() const noexcept { return static_cast<T*>(pointer_); }
+  uint64_t size() const noexcept { return size_; }
+  T* begin() const noexcept { return data(); }
+  T* end() const noexcept { return data() + size_; }
+  T& operator[](uint64_t index) const noexcept { return data()[index]; }
+
+ private:
+  Buffer buffer_;
+  Queue queue_;
+  uint64_t size_;
+  void* pointer_ = nullptr;
 };
 
 // A buffer whose sizes count elements. A launch checks T against the type that the parameter points to, if T is a
@@ -308,6 +358,9 @@ class Array : public Buffer {
   void fill(const T& value, const Queue& queue = {}) const {
     check(gpushim_buffer_fill(queue.get(), get(), 0, size() * sizeof(T), &value, sizeof(T)));
   }
+  Mapping<T> map(uint32_t access = GPUSHIM_READ | GPUSHIM_WRITE, const Queue& queue = {}) const {
+    return Mapping<T>(*this, 0, size(), access, queue);
+  }
   // The elements of a pinned array.
   T* data() const {
     void* pointer = nullptr;
@@ -315,6 +368,84 @@ class Array : public Buffer {
     return static_cast<T*>(pointer);
   }
 };
+
+// An order and a channel type, such as {GPUSHIM_ORDER_RGBA, GPUSHIM_CHANNEL_UNORM8}.
+struct ImageFormat {
+  uint32_t order, channel_type;
+};
+
+// Red, green, blue and alpha.
+using Color = std::array<double, 4>;
+
+class Image : public Handle<gpushim_image> {
+ public:
+  using Handle::Handle;
+  Device device() const;
+  gpushim_image_info info() const {
+    auto result = sized<gpushim_image_info>();
+    check(gpushim_image_describe(get(), &result));
+    return result;
+  }
+  Extent size() const {
+    const gpushim_image_info all = info();
+    return {all.size[0], all.size[1], all.size[2]};
+  }
+  uint64_t size_bytes() const {
+    const gpushim_image_info all = info();
+    return all.size[0] * all.size[1] * all.size[2] * all.pixel_size;
+  }
+
+  // These four are for the whole image, with no padding. T is a channel or a pixel.
+  void write(const void* data, uint64_t size, const Queue& queue = {}) const {
+    check(gpushim_image_write(queue.get(), get(), data, size));
+  }
+  void read(void* data, uint64_t size, const Queue& queue = {}) const {
+    check(gpushim_image_read(queue.get(), get(), data, size));
+  }
+  template <class T>
+  void upload(const std::vector<T>& values, const Queue& queue = {}) const {
+    static_assert(std::is_trivially_copyable_v<T>, "a device holds only plain data");
+    write(values.data(), values.size() * sizeof(T), queue);
+  }
+  template <class T>
+  std::vector<T> download(const Queue& queue = {}) const {
+    static_assert(std::is_trivially_copyable_v<T>, "a device holds only plain data");
+    std::vector<T> values(size_bytes() / sizeof(T));
+    read(values.data(), values.size() * sizeof(T), queue);
+    return values;
+  }
+
+  void fill(const Color& color, const Queue& queue = {}) const {
+    check(gpushim_image_fill(queue.get(), get(), nullptr, nullptr, color.data()));
+  }
+  void fill(const Color& color, const Origin& origin, const Extent& size, const Queue& queue = {}) const {
+    check(gpushim_image_fill(queue.get(), get(), origin.values.data(), size.values.data(), color.data()));
+  }
+};
+
+class Sampler : public Handle<gpushim_sampler> {
+ public:
+  using Handle::Handle;
+  Device device() const;
+};
+
+// The ends of a rectangular copy: see gpushim_copy_end. They hold no reference.
+inline gpushim_copy_end at(const Image& image, const Origin& origin = {}) {
+  return gpushim_at_image(image.get(), origin.values[0], origin.values[1], origin.values[2]);
+}
+inline gpushim_copy_end at(const Buffer& buffer, uint64_t offset = 0, uint64_t row_pitch = 0,
+                           uint64_t slice_pitch = 0) {
+  return gpushim_at_buffer(buffer.get(), offset, row_pitch, slice_pitch);
+}
+// Const memory can only be a copy's source.
+inline gpushim_copy_end at_memory(const void* memory, uint64_t row_pitch = 0, uint64_t slice_pitch = 0) {
+  return gpushim_at_memory(const_cast<void*>(memory), row_pitch, slice_pitch);
+}
+
+inline void copy_region(const gpushim_copy_end& to, const gpushim_copy_end& from, const Extent& size,
+                        const Queue& queue = {}) {
+  check(gpushim_copy_region(queue.get(), &to, &from, size.values.data()));
+}
 
 // The size of a launch: {n}, or Range{width, height}.local({16, 16}), or Range::grid({blocks}, {threads}).
 class Range {
@@ -395,6 +526,10 @@ gpushim_argument argument(const T& value) {
     return value;
   } else if constexpr (std::is_base_of_v<Buffer, T>) {
     return gpushim_arg_buffer(value.get());
+  } else if constexpr (std::is_base_of_v<Image, T>) {
+    return gpushim_arg_image(value.get());
+  } else if constexpr (std::is_base_of_v<Sampler, T>) {
+    return gpushim_arg_sampler(value.get());
   } else if constexpr (std::is_null_pointer_v<T>) {
     return gpushim_arg_buffer(nullptr);
   } else if constexpr (std::is_same_v<T, Local>) {
@@ -405,7 +540,7 @@ gpushim_argument argument(const T& value) {
     return number;
   } else {
     static_assert(std::is_trivially_copyable_v<T> && !std::is_pointer_v<T>,
-                  "a kernel takes numbers, plain structs and buffers; upload host memory first");
+                  "a kernel takes numbers, plain structs, buffers, images and samplers; upload host memory first");
     gpushim_argument bytes = gpushim_arg_bytes(&value, sizeof value);
     bytes.element = detail::Element<T>::value;
     return bytes;
@@ -474,6 +609,21 @@ class Graph : public Handle<gpushim_graph> {
   uint32_t fill(const Array<T>& array, const std::common_type_t<T>& value) const {
     uint32_t step = 0;
     check(gpushim_graph_append_fill(get(), array.get(), 0, array.size() * sizeof(T), &value, sizeof(T), &step));
+    return step;
+  }
+
+  // These append a step too, unless they are given the number of one to replace.
+  uint32_t copy_region(const gpushim_copy_end& to, const gpushim_copy_end& from, const Extent& size,
+                       uint32_t step = GPUSHIM_GRAPH_APPEND) const {
+    check(gpushim_graph_copy_region(get(), &to, &from, size.values.data(), &step));
+    return step;
+  }
+  uint32_t fill(const Image& image, const Color& color, uint32_t step = GPUSHIM_GRAPH_APPEND) const {
+    return fill(image, color, {}, image.size(), step);
+  }
+  uint32_t fill(const Image& image, const Color& color, const Origin& origin, const Extent& size,
+                uint32_t step = GPUSHIM_GRAPH_APPEND) const {
+    check(gpushim_graph_fill_image(get(), image.get(), origin.values.data(), size.values.data(), color.data(), &step));
     return step;
   }
 
@@ -634,6 +784,19 @@ class Device : public Described<gpushim_device> {
     return array;
   }
 
+  // `kind` is such as GPUSHIM_IMAGE_2D. See gpushim_image_info.
+  Image image(uint32_t kind, const ImageFormat& format, const Extent& size, uint32_t access = 0) const {
+    return make_image(kind, format, size, access, nullptr);
+  }
+  // An image1d_buffer_t, whose pixels are the start of the buffer.
+  Image image(const Buffer& buffer, const ImageFormat& format, uint64_t width, uint32_t access = 0) const {
+    return make_image(GPUSHIM_IMAGE_1D_BUFFER, format, width, access, buffer.get());
+  }
+  Sampler sampler(bool normalized = false, uint32_t addressing = GPUSHIM_ADDRESSING_CLAMP_TO_EDGE,
+                  uint32_t filter = GPUSHIM_FILTER_NEAREST) const {
+    return detail::make<Sampler>(gpushim_sampler_create, get(), uint32_t{normalized}, addressing, filter);
+  }
+
   // On an empty Device, these choose the best device that can run the code.
   Program build(const Code& code, const BuildOptions& options = {}) const {
     return detail::make<Program>(gpushim_program_build, get(), code.get(), &detail::RawOptions(options).raw());
@@ -644,10 +807,21 @@ class Device : public Described<gpushim_device> {
   Program load_file(const std::filesystem::path& path, const BuildOptions& options = {}) const {
     return build(Code::from_file(path), options);
   }
+
+ private:
+  Image make_image(uint32_t kind, const ImageFormat& format, const Extent& size, uint32_t access,
+                   gpushim_buffer* buffer) const {
+    const auto& [width, height, depth] = size.values;
+    const gpushim_image_info info{sizeof info, kind, format.order, format.channel_type, {width, height, depth},
+                                  access,      0,    buffer};
+    return detail::make<Image>(gpushim_image_create, get(), &info);
+  }
 };
 
 inline Device Queue::device() const { return detail::make<Device>(gpushim_device_of, get()); }
 inline Device Buffer::device() const { return detail::make<Device>(gpushim_device_of, get()); }
+inline Device Image::device() const { return detail::make<Device>(gpushim_device_of, get()); }
+inline Device Sampler::device() const { return detail::make<Device>(gpushim_device_of, get()); }
 inline Device Kernel::device() const { return detail::make<Device>(gpushim_device_of, get()); }
 inline Device Graph::device() const { return detail::make<Device>(gpushim_device_of, get()); }
 inline Device Program::device() const { return detail::make<Device>(gpushim_device_of, get()); }

@@ -4,6 +4,7 @@ cold_sources += files('cuda/binary.cpp', 'cuda/declarations.cpp', 'cuda/declared
   'cuda/target.cpp', 'ptx/debug_info.cpp', 'ptx/parser.cpp')
 cold_sources += files('bundle/bundle.cpp', 'bundle/pack.cpp', 'bundle/sections.cpp', 'bundle/twins.cpp',
   'bundle/variant.cpp')
-cold_sources += files('source/defines.cpp', 'source/digest.cpp', 'source/encoding.cpp', 'source/include_resolver.cpp',
-  'source/inline_includes.cpp', 'source/opencl_types.cpp', 'source/source.cpp', 'source/tokenizer.cpp')
+cold_sources += files('source/defines.cpp', 'source/digest.cpp', 'source/encoding.cpp', 'source/image_uses.cpp',
+  'source/include_resolver.cpp', 'source/inline_includes.cpp', 'source/opencl_types.cpp', 'source/source.cpp',
+  'source/tokenizer.cpp')
 subdir('cross')

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "backends/opencl/build_log.hpp"
+#include "backends/opencl/missing_features.hpp"
 #include "kernels/source/digest.hpp"
 #include "kernels/source/inline_includes.hpp"
 #include "loader/opencl/host_guard.hpp"
@@ -56,7 +57,12 @@ Builder::Builder(const Context& context, const Code& code, const BuildOptions& o
   for (const Path& folder : source.folders) flags.push_back(folder_flag(folder));
   flags_ = join(flags, " ");
 
+  const std::string_view version = std::string_view(flags_).substr(flags_.rfind("-cl-std=") + 8);
+  language_version_ = version.substr(0, version.find(' '));
+
   for (const char* variable : kFlagVariables) flags.push_back(environment_variable(variable));
+  const std::string all_flags = ' ' + join(flags, " ");
+  flags_may_define_macros = contains(all_flags, " -D") || contains(all_flags, " -include");
   // Nothing is cached for Oclgrind: its reports quote the source, which a binary does not have.
   if (context.cl.name != "Oclgrind") digest_ = digest_of(source, flags);
 }
@@ -110,12 +116,25 @@ cl_int Builder::compile(Owned<cl_program>& program, const std::string& flags) co
   }
 }
 
+// Some drivers take a version that they do not list, so the only test is to try it.
+bool Builder::lacks_language_version() const {
+  Owned<cl_program> program = create_program("kernel void gpushim_probe(global int* p) { *p = 0; }");
+  return compile(program, "-cl-std=" + language_version_) != CL_SUCCESS;
+}
+
 void Builder::fail_build(cl_int status, const std::string& log) const {
   const Error error = error_of(status, "clBuildProgram");
   if (error.status != Status::driver_error) throw Error(error);
   const std::string details = format("{}\n{}", error.what(), log);
   if (!context.info.fp64 && blames_fp64(log)) {
     throw backend::NeedsFp64(format("{} uses double, and this device has no fp64; {}", source.name, details), status);
+  }
+  const bool is_opencl_c_2 = language_version_.starts_with("CL2.") || language_version_.starts_with("CL3.");
+  std::string missing(missing_feature_in(log, context, is_opencl_c_2));
+  if (is_opencl_c_2 && lacks_language_version()) missing = "-cl-std=" + language_version_;
+  if (!missing.empty()) {
+    throw Error(Status::unsupported, format("{} needs {}, which this device lacks; {}", source.name, missing, details),
+                status);
   }
   throw Error(Status::build_failed, format("{} did not compile; {}", source.name, details), status);
 }

@@ -29,7 +29,7 @@ class Builder {
     bool keep_declarations = false;  // adds -cl-kernel-arg-info
   };
 
-  // Fails with build_failed, or with unsupported if the source uses double and the device has no fp64.
+  // Fails with build_failed, or with unsupported if the source needs something that the device lacks, such as fp64.
   Result build(const Variation& variation) const;
 
   // The cache key for something that the driver makes from this source, which `subject` names. None if the source
@@ -38,14 +38,17 @@ class Builder {
 
   const Context& context;
   const Source source;
+  bool flags_may_define_macros = false;  // which `source` then does not show
 
  private:
   Owned<cl_program> create_program(const std::string& text) const;
   cl_int compile(Owned<cl_program>& program, const std::string& flags) const;
+  bool lacks_language_version() const;
   [[noreturn]] void fail_build(cl_int status, const std::string& log) const;
 
   std::string prefix_;
   std::string flags_;
+  std::string language_version_;       // the value of the last -cl-std, such as "CL1.2"
   std::optional<std::string> digest_;  // of the source, its headers and its flags
 };
 

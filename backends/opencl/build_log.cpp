@@ -71,14 +71,28 @@ std::string with_source_locations(std::string_view log, std::string_view drivers
   return std::string(trim(result));
 }
 
+std::vector<std::string_view> error_messages_in(std::string_view log) {
+  std::vector<std::string_view> messages;
+  for (const std::string_view line : split(log, '\n')) {
+    // The last two are how PoCL and NVIDIA's driver report a function that they declare but do not have.
+    const size_t start =
+        std::min({line.find("error:"), line.find("Cannot find symbol"), line.find("Unresolved extern")});
+    if (start != std::string_view::npos) messages.push_back(line.substr(start));
+  }
+  return messages;
+}
+
+std::vector<std::string_view> words_of_message(std::string_view message) {
+  std::vector<std::string_view> words;
+  for (const std::string_view word : split(message, ' ')) words.push_back(without_punctuation(word));
+  return words;
+}
+
 bool blames_fp64(std::string_view log) {
-  for (const std::string_view message : split(log, '\n')) {
+  for (const std::string_view message : error_messages_in(log)) {
     // Only whole words count. Some compilers put the file's name after "error:", and it may contain "double".
-    const size_t start = message.find("error:");
-    if (start == std::string_view::npos) continue;
-    for (const std::string_view word : split(message.substr(start), ' ')) {
-      if (needs_fp64(without_punctuation(word))) return true;
-    }
+    const std::vector<std::string_view> words = words_of_message(message);
+    if (std::any_of(words.begin(), words.end(), needs_fp64)) return true;
   }
   return false;
 }

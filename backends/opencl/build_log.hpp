@@ -3,6 +3,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "kernels/source/inline_includes.hpp"
 
@@ -13,6 +14,11 @@ namespace shim::opencl {
 // written, or empty if they were inlined.
 std::string with_source_locations(std::string_view log, std::string_view drivers_name, const Source& source,
                                   const InlinedSource& text, const Path& header_folder);
+
+// The lines that report an error of the compiler or of its linker, each from the word that says so.
+std::vector<std::string_view> error_messages_in(std::string_view log);
+// A message's words, without the quotes and the punctuation around them.
+std::vector<std::string_view> words_of_message(std::string_view message);
 
 // Whether an error is about a type, function or constant that exists only with fp64. OpenCL has one status for every
 // failed build, and only the compiler knows which names it reached.

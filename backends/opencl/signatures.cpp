@@ -4,6 +4,7 @@
 #include "backends/opencl/binary_cache.hpp"
 #include "backends/opencl/declarations.hpp"
 #include "backends/opencl/type_probe.hpp"
+#include "kernels/source/image_uses.hpp"
 #include "kernels/source/tokenizer.hpp"
 
 namespace shim::opencl {
@@ -51,6 +52,22 @@ Signature signature_of(const Builder& builder, const DeclaredKernel& kernel, Typ
   return signature;
 }
 
+// Drivers do not say how a kernel uses an image, or what a typedef of one stands for. The source is read for that only
+// if a kernel has an image.
+void describe_images(const Builder& builder, std::vector<BuiltKernel>& kernels) {
+  if (builder.flags_may_define_macros) return;
+  std::optional<ImageUses> uses;
+  for (BuiltKernel& kernel : kernels) {
+    for (Parameter& parameter : kernel.signature.parameters) {
+      ImageParameter& image = parameter.image;
+      if (image.access == ImageAccess::none) continue;
+      if (!uses) uses.emplace(builder.source);
+      image.pixel_types = uses->pixel_types(kernel.signature.name, parameter.name);
+      if (image.kind == ImageKind::none) image.kind = uses->kind_of_typedef(parameter.type_name);
+    }
+  }
+}
+
 }  // namespace
 
 BuiltProgram build_with_signatures(const Builder& builder) {
@@ -64,6 +81,7 @@ BuiltProgram build_with_signatures(const Builder& builder) {
     built.kernels.push_back(
         {std::move(kernel), std::move(signature), std::move(declared.value_types), std::move(declared.attributes)});
   }
+  describe_images(builder, built.kernels);
   return built;
 }
 
