@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 import tempfile
 from pathlib import Path
 from typing import NamedTuple
@@ -18,6 +19,25 @@ DEVICES = {
 }
 CROSS_COMPILED = ["host", "baseline", "cuda"]
 BASELINE_IS_EXHAUSTIVE = ["host", rigs.exhaustive("baseline"), "cuda"]
+
+# How each kind of code starts.
+PTX, ELF = b"//", b"\x7fELF"
+
+
+def code_in(bundle, start):
+    """The first code of that kind in a bundle's file."""
+    contents = bundle.read_bytes()
+    found = re.search(rb"BITS(.{8})(?=%b)" % start, contents, re.DOTALL)
+    assert found, f"the bundle has no code that starts with {start}"
+    return contents[found.end() :][: int.from_bytes(found[1], "little")]
+
+
+def compiled(source, target, folder):
+    """The source's PTX or ELF object."""
+    (folder / "test.cl").write_text(source)
+    env = device("host").env
+    rigs.succeed(rigs.COMMAND, "pack", "test.cl", "-o", "test.gsb", "--targets", target, env=env, cwd=folder)
+    return code_in(folder / "test.gsb", PTX if target == "ptx" else ELF)
 
 
 class Device(NamedTuple):

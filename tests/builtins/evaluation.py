@@ -4,6 +4,7 @@ import numpy as np
 from overloads import Overload
 
 PRELUDE = "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
+HALF_PRELUDE = PRELUDE + "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
 
 
 def outputs(overload):
@@ -52,7 +53,7 @@ class InputBuffer:
         return np.frombuffer(b"".join(self.offsets), np.uint8)
 
 
-def evaluate(device, calls, *options, vectorizable=False):
+def evaluate(device, calls, *options, vectorizable=False, prelude=PRELUDE):
     """Takes pairs of an overload and its arguments, and returns the arrays of results for each.
 
     By default each call is a case of a switch, which compiles quickly. With `vectorizable`, the calls run one after
@@ -76,7 +77,7 @@ def evaluate(device, calls, *options, vectorizable=False):
     body = "\n".join(lines if vectorizable else ["switch (get_global_id(1)) {", *lines, "}"])
     shared = "local double16 shared[64];" if "&shared[" in body else ""
     head = "kernel void test(global const uchar* restrict in, global uchar* restrict out)"
-    source = f"{PRELUDE}{head} {{\n{shared} size_t i = get_global_id(0);\n{body}\n}}\n"
+    source = f"{prelude}{head} {{\n{shared} size_t i = get_global_id(0);\n{body}\n}}\n"
     size = f"{max(len(arguments[0]) for _, arguments in calls)},{1 if vectorizable else len(calls)}"
     buffers = [inputs.contents(), np.zeros(output_size, np.uint8)]
     _, out = device.run(source, buffers, "--global", size, *(["--local", 64] if shared else []), *options)

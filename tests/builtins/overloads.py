@@ -60,12 +60,12 @@ def parse_type(text):
 
 
 @functools.cache
-def every_overload():
+def declared_with(extensions):
     names = ["clang", *(f"clang-{major}" for major in range(14, 22))]
     clang = os.environ.get("GPUSHIM_CLANG") or next(filter(None, map(shutil.which, names)), None)
     if not clang:
         rigs.missing("clang", "there is no clang to read opencl-c.h with")
-    options = ["-x", "cl", "-cl-std=CL1.2", "-target", "nvptx64--nvidiacl", "-Xclang", f"-cl-ext={EXTENSIONS}"]
+    options = ["-x", "cl", "-cl-std=CL1.2", "-target", "nvptx64--nvidiacl", "-Xclang", f"-cl-ext={extensions}"]
     text = rigs.succeed(clang, *options, "-cl-no-stdinc", "-include", "opencl-c.h", "-E", "-P", "-", input="")
     found = []
     for declaration in text.split(";"):
@@ -75,3 +75,15 @@ def every_overload():
             types = [parse_type(parameter) for parameter in parameters.split(",") if parameter != "void"]
             found.append(Overload(name, parse_type(result), tuple(types)))
     return found
+
+
+def every_overload():
+    """Those that need no cl_khr_fp16."""
+    return declared_with(f"{EXTENSIONS},-cl_khr_fp16")
+
+
+@functools.cache
+def half_overloads():
+    """Those that cl_khr_fp16 adds."""
+    others = set(every_overload())
+    return [overload for overload in declared_with(f"{EXTENSIONS},+cl_khr_fp16") if overload not in others]

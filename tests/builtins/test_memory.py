@@ -5,22 +5,25 @@ import itertools
 import devices
 import numpy as np
 import pytest
-from evaluation import PRELUDE
+from evaluation import HALF_PRELUDE, PRELUDE
 from exact_references import round_to
 from operands import COUNT, column
-from overloads import every_overload, parse_type
+from overloads import every_overload, half_overloads, parse_type
 from ulp_errors import Expected, errors
 
-pytestmark = pytest.mark.parametrize("name", devices.BASELINE_IS_EXHAUSTIVE)
+pytestmark = [
+    pytest.mark.parametrize("name", devices.BASELINE_IS_EXHAUSTIVE),
+    pytest.mark.parametrize("fp16", [False, True], ids=["core", "half"]),
+]
 
 GROUP_SIZE = 32
 RESULT_BYTES = COUNT * 8  # the bytes that each call has for its results
 
 
-def sample_overloads(prefix):
+def sample_overloads(prefix, fp16):
     """One overload for each name and type of data, with the address spaces taken in turn."""
     groups = {}
-    for overload in every_overload():
+    for overload in half_overloads() if fp16 else every_overload():
         if overload.name.startswith(prefix):
             elements = tuple(type.element for type in overload.parameters)
             groups.setdefault((overload.name, elements), []).append(overload)
@@ -58,8 +61,9 @@ class Window:
         return data[: self.rows * self.size].view(self.pointer.dtype).reshape(self.rows, -1)
 
 
-def run_cases(device, cases, data, results):
-    source = f"""{PRELUDE}kernel void test(global const uchar* in, constant uchar* fixed, global uchar* out) {{
+def run_cases(device, cases, data, results, fp16):
+    source = f"""{HALF_PRELUDE if fp16 else PRELUDE}
+        kernel void test(global const uchar* in, constant uchar* fixed, global uchar* out) {{
         size_t i = get_global_id(0);
         out += get_global_id(1) * {RESULT_BYTES};
         local double16 local_memory[{GROUP_SIZE}][3];
@@ -71,8 +75,8 @@ def run_cases(device, cases, data, results):
     return device.run(source, [data, data[:RESULT_BYTES], results], *sizes)[2]
 
 
-def test_loads_read_their_lanes(name):
-    device, loads = devices.device(name), sample_overloads("vload")
+def test_loads_read_their_lanes(name, fp16):
+    device, loads = devices.device(name), sample_overloads("vload", fp16)
     halves = np.repeat(np.float16([0, -0.0, np.inf, -np.inf, np.nan, 2.0**-24, 65504]), 48).view(np.uint8)
     data = np.concatenate([halves, np.random.default_rng(1).integers(0, 256, RESULT_BYTES - len(halves), np.uint8)])
     cases = [
@@ -80,15 +84,15 @@ def test_loads_read_their_lanes(name):
         for number, load in enumerate(loads)
     ]
     for load, out in zip(
-        loads, run_cases(device, cases, data, np.zeros((len(loads), RESULT_BYTES), np.uint8)), strict=True
+        loads, run_cases(device, cases, data, np.zeros((len(loads), RESULT_BYTES), np.uint8), fp16), strict=True
     ):
         window = Window(load)
         got = out.view(load.result.dtype).reshape(-1, window.slots)[: window.rows, : load.width]
         assert not errors(got, Expected(window.view(data)[:, window.lanes])).any(), str(load)
 
 
-def test_stores_write_their_lanes_rounded_as_named_and_nothing_else(name):
-    device, stores = devices.device(name), sample_overloads("vstore")
+def test_stores_write_their_lanes_rounded_as_named_and_nothing_else(name, fp16):
+    device, stores = devices.device(name), sample_overloads("vstore", fp16)
     dtypes = list(dict.fromkeys(store.parameters[0].dtype for store in stores))
     data = np.concatenate([np.resize(column(dtype, 1).view(np.uint8), RESULT_BYTES) for dtype in dtypes])
     cases = []
@@ -97,7 +101,7 @@ def test_stores_write_their_lanes_rounded_as_named_and_nothing_else(name):
         value = f"((global const {type.value}*)(in + {dtypes.index(type.dtype) * RESULT_BYTES}))[i]"
         cases.append(Window(store).case(number, "out", f"{store.name}({value}, 1, p)", written=True))
     before, misses = np.full((len(stores), RESULT_BYTES), 0x5A, np.uint8), []
-    for store, out in zip(stores, run_cases(device, cases, data, before), strict=True):
+    for store, out in zip(stores, run_cases(device, cases, data, before, fp16), strict=True):
         window = Window(store)
         values = column(store.parameters[0].dtype, 1).reshape(-1, window.slots)[: window.rows, : store.width]
         want = window.view(before[0]).copy()
@@ -109,13 +113,14 @@ def test_stores_write_their_lanes_rounded_as_named_and_nothing_else(name):
     assert not misses, "\n".join(misses)
 
 
-def test_async_copies_move_every_element_once_waited_for(name):
+def test_async_copies_move_every_element_once_waited_for(name, fp16):
     """Each of two work-groups reverses 37 elements, on their way through local memory, with and without a stride."""
-    elements = ["char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "float", "double"]
+    core = ["char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "float", "double"]
+    elements = ["half"] * 6 if fp16 else core
     widths = itertools.cycle(["", "2", "3", "4", "8", "16"])
     types = [parse_type(element + width) for element, width in zip(elements, widths, strict=False)]
     count, stride, region_bytes = 37, 3, 37 * 3 * 128
-    source = f"""{PRELUDE}
+    source = f"""{HALF_PRELUDE if fp16 else PRELUDE}
         #define REVERSE(T, place, copy, ...) {{ \\
           size_t at = (place * 2 + get_group_id(0)) * {region_bytes}; \\
           prefetch((global const T*)(in + at), {count}); \\

@@ -1,18 +1,18 @@
 """Compiles a call of every overload for PTX and for the host. An undefined symbol fails the packing."""
 
-import re
 import shutil
 
 import devices
 import pytest
 import rigs
-from evaluation import PRELUDE
-from overloads import every_overload
+from evaluation import HALF_PRELUDE, PRELUDE
+from overloads import every_overload, half_overloads
 from references import has_reference
 
 pytestmark = pytest.mark.slow
 
 SHARDS = 31
+HALF_SHARDS = 7
 
 
 def call(overload):
@@ -33,7 +33,8 @@ def call(overload):
 
 def source_of(overloads, reached):
     cases = "\n".join(f"case {number}: {call(overload)} break;" for number, overload in enumerate(overloads))
-    return f"""{PRELUDE}
+    prelude = PRELUDE if set(overloads).isdisjoint(half_overloads()) else HALF_PRELUDE
+    return f"""{prelude}
         kernel void test(int number, global double16* global_memory, constant double16* constant_memory,
                          local double16* local_memory, global double16* result) {{
           double16 private_memory[2] = {{global_memory[4], global_memory[5]}};
@@ -43,25 +44,19 @@ def source_of(overloads, reached):
           result[1] = private_memory[number & 1]; }}"""
 
 
-def ptx_in(bundle):
-    for found in re.finditer(rb"BITS(.{8})(?=//)", bundle, re.DOTALL):
-        return bundle[found.end() :][: int.from_bytes(found[1], "little")]
-    raise AssertionError("the bundle has no PTX")
-
-
 def pack(overloads, targets, folder, reached=True):
     env = devices.device("host").env
     (folder / "all.cl").write_text(source_of(overloads, reached))
     return rigs.run(rigs.COMMAND, "pack", "all.cl", "-o", "all.gsb", "--targets", targets, env=env, cwd=folder)
 
 
-def assert_compiles(overloads, folder):
-    done = pack(overloads, "ptx,x86-64-avx2", folder)
+def assert_compiles(overloads, folder, targets="ptx,x86-64-avx2"):
+    done = pack(overloads, targets, folder)
     assert done.returncode == 0, done.stderr
     ptxas = shutil.which("ptxas") or shutil.which("/usr/local/cuda/bin/ptxas")
     if not ptxas:
         rigs.missing("ptxas", "the code compiled, but there is no ptxas to check the PTX with")
-    (folder / "all.ptx").write_bytes(ptx_in((folder / "all.gsb").read_bytes()))
+    (folder / "all.ptx").write_bytes(devices.code_in(folder / "all.gsb", devices.PTX))
     rigs.succeed(ptxas, "-O0", "-arch=sm_90", "all.ptx", cwd=folder)
 
 
@@ -70,6 +65,13 @@ def test_every_overload_is_defined(target, tmp_path):
     """Symbols are checked before the optimiser finds that the calls are never reached, so no code is made for them."""
     assert len(every_overload()) > 9500
     done = pack(every_overload(), target, tmp_path, reached=False)
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("target", ["ptx", "x86-64-avx2"])
+def test_every_overload_for_half_is_defined(target, tmp_path):
+    assert len(half_overloads()) > 1600
+    done = pack(half_overloads(), target, tmp_path, reached=False)
     assert done.returncode == 0, done.stderr
 
 
@@ -96,8 +98,15 @@ def test_every_overload_compiles(shard, tmp_path):
     assert_compiles(every_overload()[shard::SHARDS], tmp_path)
 
 
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("shard", range(HALF_SHARDS))
+def test_every_overload_for_half_compiles(shard, tmp_path):
+    """test_half_values.py runs them on each kind of CPU."""
+    assert_compiles(half_overloads()[shard::HALF_SHARDS], tmp_path, "ptx")
+
+
 def test_every_function_is_run_by_some_test():
     """The conformance suite tests the work-item functions and the barrier."""
     elsewhere = ("get_", "barrier", "vload", "vstore", "atom", "async_", "wait_group_events", "prefetch")
-    names = {overload.name for overload in every_overload() if not has_reference(overload)}
+    names = {overload.name for overload in every_overload() + half_overloads() if not has_reference(overload)}
     assert not [name for name in names if not name.startswith(elsewhere) and not name.endswith("mem_fence")]
