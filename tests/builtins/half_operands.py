@@ -11,7 +11,21 @@ EVERY_HALF = np.arange(COUNT, dtype="u2").view("f2")
 
 def special_halves():
     tiny = 2.0**-24
-    sizes = [0, tiny, 2 * tiny, 3 * tiny, 2.0**-14 - tiny, 2.0**-14, 1e-3, 0.1, 0.25, 0.5, 1 - 2.0**-11, 1, 1 + 2.0**-10]
+    sizes = [
+        0,
+        tiny,
+        2 * tiny,
+        3 * tiny,
+        2.0**-14 - tiny,
+        2.0**-14,
+        1e-3,
+        0.1,
+        0.25,
+        0.5,
+        1 - 2.0**-11,
+        1,
+        1 + 2.0**-10,
+    ]
     sizes += [1.5, np.pi / 2, 2, 2.5, 3, np.pi, 6, 7, 10, 40.5, 100, 256, 1023.5, 1025, 2048, 32768, 65504]
     sizes += [np.inf, np.nan]
     return np.array([*sizes, *(-size for size in sizes)], "f2")

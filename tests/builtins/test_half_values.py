@@ -72,7 +72,7 @@ def test_scalar_functions_are_within_bounds_for_every_half(name):
 @pytest.mark.parametrize("shard", range(SHARDS))
 def test_every_vector_overload_is_within_bounds(shard, name):
     vectors = [overload for overload in with_references() if overload.width > 1]
-    assert_within_bounds(name, vectors[shard :: SHARDS], stride=16)
+    assert_within_bounds(name, vectors[shard::SHARDS], stride=16)
 
 
 @pytest.mark.exhaustive
