@@ -70,7 +70,9 @@ def every_function():
     options = ["-x", "cl", "-cl-std=CL2.0", "-target", "spir64", "-Xclang", "-cl-ext=-all,+cl_khr_fp16,+cl_khr_fp64"]
     options += [f"-D{name}=1" for name in EXTENSIONS]
     text = rigs.succeed(clang, *options, "-cl-no-stdinc", "-include", "opencl-c.h", "-E", "-P", "-", input="")
-    declarations = re.findall(r"(\w+)\s+(\w*(?:sub|work)_group\w*)\s*\((.*?)\);", re.sub(r"__attribute__\(\(\w+\)\)", "", text))
+    declarations = re.findall(
+        r"(\w+)\s+(\w*(?:sub|work)_group\w*)\s*\((.*?)\);", re.sub(r"__attribute__\(\(\w+\)\)", "", text)
+    )
     return [
         Function(name, parse_type(result), tuple(parse_type(one) for one in given.split(",") if one.strip() != "void"))
         for result, name, given in declarations
@@ -175,7 +177,10 @@ MODELS = {
     "ballot_inclusive_scan": count_bits(np.less_equal),
     "ballot_exclusive_scan": count_bits(np.less),
     "ballot_find_lsb": lambda m, ballot: (m.bits(ballot).argmax(axis=1), m.bits(ballot).any(axis=1)),
-    "ballot_find_msb": lambda m, ballot: (m.max_size - 1 - m.bits(ballot)[:, ::-1].argmax(axis=1), m.bits(ballot).any(axis=1)),
+    "ballot_find_msb": lambda m, ballot: (
+        m.max_size - 1 - m.bits(ballot)[:, ::-1].argmax(axis=1),
+        m.bits(ballot).any(axis=1),
+    ),
     "eq_mask": lane_mask(np.equal),
     "ge_mask": lane_mask(np.greater_equal),
     "gt_mask": lane_mask(np.greater),

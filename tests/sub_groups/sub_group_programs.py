@@ -35,7 +35,11 @@ class Launch:
         self.group, self.local_id = np.divmod(np.arange(GROUPS * self.items), self.items)
         self.stride = -(-len(self.group) // 128) * 128
         sub_group = self.group * self.items + self.local_id // self.size * self.size
-        self.leaders = {"item": np.arange(len(self.group)), "sub_group": sub_group, "work_group": self.group * self.items}
+        self.leaders = {
+            "item": np.arange(len(self.group)),
+            "sub_group": sub_group,
+            "work_group": self.group * self.items,
+        }
         self.input = np.zeros(program.sizes["in"] * self.stride, "u1")
         self.expected = np.full(program.sizes["out"] * self.stride, UNWRITTEN, "u1")
         self.is_defined = np.ones(len(self.expected), bool)
@@ -83,7 +87,9 @@ class Launch:
         if type.dtype.kind == "f" and operation == "add":
             return self.integers(9) - 4 if type.element == "half" else (self.integers(4001) - 2000) / 4
         a, b, c = (self.bits(type) for _ in range(3))
-        return a | 1 if operation == "mul" else a | b | c if operation == "and" else a & b & c if operation == "or" else a
+        return (
+            a | 1 if operation == "mul" else a | b | c if operation == "and" else a & b & c if operation == "or" else a
+        )
 
 
 class Call:
@@ -173,7 +179,11 @@ class Loop(NamedTuple):
     def text(self):
         start = f"const uint outer = turn, count = {self.choice}; uint i = 0;"
         body = f"{{ const uint turn = outer * {REPEATS} + i++; {block(self.body)} }}"
-        forms = [f"for (uint j = 0; j < count; ++j) {body}", f"while (i < count) {body}", f"if (count) do {body} while (i < count);"]
+        forms = [
+            f"for (uint j = 0; j < count; ++j) {body}",
+            f"while (i < count) {body}",
+            f"if (count) do {body} while (i < count);",
+        ]
         return f"{{ {start} {forms[self.form]} }}"
 
     def run(self, launch, active, turn):
@@ -283,7 +293,9 @@ class Program:
         if kind == "plain":
             return self.plain(functions, place)
         # A jump in there leaves less of the work-group together than its own condition does.
-        inner = inner._replace(jumps=tuple(jump for jump in place.jumps if LEVELS.index(jump[1]) <= LEVELS.index(level)))
+        inner = inner._replace(
+            jumps=tuple(jump for jump in place.jumps if LEVELS.index(jump[1]) <= LEVELS.index(level))
+        )
         if kind == "branch":
             split = self.rng.integers(len(functions) + 1)
             arms = self.statements(functions[:split], inner), self.statements(functions[split:], inner)
@@ -300,7 +312,9 @@ class Program:
     def source(self):
         parameters = "global uchar* in, global uchar* out, uint stride"
         helpers = [f"void {name}({parameters}, uint item, uint turn) {block(body)}\n" for name, body in self.helpers]
-        required = f"__attribute__((intel_reqd_sub_group_size({self.size})))" if self.portable or self.size != 32 else ""
+        required = (
+            f"__attribute__((intel_reqd_sub_group_size({self.size})))" if self.portable or self.size != 32 else ""
+        )
         return f"""#pragma OPENCL EXTENSION cl_khr_fp16 : enable
             {"".join(helpers)}
             {required} kernel void test({parameters}) {{

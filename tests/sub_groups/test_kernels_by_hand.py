@@ -27,7 +27,9 @@ def whole(x):
 
 
 def each_sub_group(function):
-    return lambda x: np.concatenate([np.broadcast_to(function(one), len(one)) for one in np.split(x, range(32, len(x), 32))])
+    return lambda x: np.concatenate(
+        [np.broadcast_to(function(one), len(one)) for one in np.split(x, range(32, len(x), 32))]
+    )
 
 
 def falling_through(x):
@@ -164,7 +166,9 @@ def test_every_declared_overload_is_defined_for_both_targets(environment_of, tmp
 
 def test_a_bundle_has_valid_ptx_and_runs_without_clang(environment_of, tmp_path):
     env = environment_of("host")
-    bundle = pack(BY_HAND.read_text(), "ptx,aarch64" if platform.machine() == "aarch64" else "ptx,x86-64", env, tmp_path)
+    bundle = pack(
+        BY_HAND.read_text(), "ptx,aarch64" if platform.machine() == "aarch64" else "ptx,x86-64", env, tmp_path
+    )
     script = """
         program = gpushim.load_file("all.gsb")
         x = program.device.array(np.arange(40, dtype="u4"))

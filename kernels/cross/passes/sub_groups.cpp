@@ -38,6 +38,28 @@ uint64_t sub_group_size_of(const ir::Module& module, const KernelInfo& info) {
   return required.empty() ? kWarpSize : parse_unsigned(required.front()).value_or(0);
 }
 
+struct Loop {
+  uint64_t rank_before = 0;
+  uint64_t rank = 0;                   // of the wait at its end. It is 0 if the loop has no other wait
+  std::vector<std::string*> branches;  // the lines that go back to its start
+};
+
+// Sends the loop's branches back through a new block that waits, and returns that block.
+std::string end_with_wait(const std::string& label, const Loop& loop) {
+  const std::string new_label = label + ".again";
+  std::string hints;  // such as those of #pragma unroll
+  for (std::string* line : loop.branches) {
+    *line =
+        ir::replace_names(*line, [&](std::string_view name) { return name == label ? new_label : std::string(name); });
+    const size_t at = line->find(", !llvm.loop ");
+    if (at == std::string::npos) continue;
+    hints = line->substr(at);
+    line->erase(at);
+  }
+  return format("{}:\n{}.wait = call i32 {}(i32 {})\nbr label {}{}", new_label.substr(1), label, kConvergeLoop,
+                loop.rank, label, hints);
+}
+
 // A function has other ranks at each of its calls, so each call gets a copy of it.
 class WaitRanker {
  public:
@@ -60,29 +82,22 @@ class WaitRanker {
     function.rename({{name, new_name}});
 
     // Clang writes a function's blocks in the order of the source, so a branch to an earlier label repeats a loop.
-    std::map<std::string, uint64_t> rank_at_label;
-    std::map<std::string, uint64_t> loop_ranks;           // by the label that the loop starts with
-    std::vector<std::pair<size_t, std::string>> repeats;  // each such branch's first line, and its label
-    size_t branch = 0;
-    for (size_t index = 1; index < function.lines.size(); ++index) {
-      std::string& line = function.lines[index];
-      if (line.ends_with(':')) rank_at_label['%' + line.substr(0, line.size() - 1)] = last_rank_;
-      if (line.starts_with("br ") || line.starts_with("switch ")) branch = index;
+    std::map<std::string, Loop> loops;  // by the label that each starts with
+    for (std::string& line : function.lines) {
+      if (line.ends_with(':')) loops['%' + line.substr(0, line.size() - 1)].rank_before = last_rank_;
       if (ir::Instruction(line).opcode == "call") rewrite_call(line);
       for (const std::string& label : targets_of(line)) {
-        const auto start = rank_at_label.find(label);
-        if (start == rank_at_label.end()) continue;
-        repeats.emplace_back(branch, label);
-        if (start->second != last_rank_) loop_ranks[label] = next_rank();
+        const auto found = loops.find(label);
+        if (found == loops.end()) continue;
+        found->second.branches.push_back(&line);
+        if (found->second.rank_before != last_rank_) found->second.rank = next_rank();
       }
     }
-    std::reverse(repeats.begin(), repeats.end());
-    for (const auto& [index, label] : repeats) {
-      if (!loop_ranks.contains(label)) continue;
-      const std::string wait =
-          format("%loop.wait{} = call i32 {}(i32 {})", function.lines.size(), kConvergeLoop, loop_ranks[label]);
-      function.lines.insert(function.lines.begin() + std::ptrdiff_t(index), wait);
+    ir::Lines blocks;
+    for (const auto& [label, loop] : loops) {
+      if (loop.rank != 0) blocks.push_back(end_with_wait(label, loop));
     }
+    function.lines.insert(function.lines.end(), blocks.begin(), blocks.end());
     module_.symbols[new_name] = std::move(function);
     return new_name;
   }

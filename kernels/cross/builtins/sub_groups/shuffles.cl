@@ -56,10 +56,10 @@ INTEL_SHUFFLES(long, ) INTEL_SHUFFLES(ulong, ) INTEL_SHUFFLES(double, ) IF_HALF(
 #define INTEL_BLOCKS(n, count)                                                                                  \
   BUILTIN uint##n intel_sub_group_block_read##n(const global uint* block) {                                     \
     uint##n x;                                                                                                  \
-    for (int i = 0; i < count; ++i) LANE(uint, x) = block[i * get_max_sub_group_size() + get_sub_group_local_id()]; \
+    for (int i = 0; i < count; ++i) ((private uint*)&x)[i] = block[i * get_max_sub_group_size() + get_sub_group_local_id()]; \
     return x;                                                                                                   \
   }                                                                                                             \
   BUILTIN void intel_sub_group_block_write##n(global uint* block, uint##n x) {                                  \
-    for (int i = 0; i < count; ++i) block[i * get_max_sub_group_size() + get_sub_group_local_id()] = LANE(uint, x); \
+    for (int i = 0; i < count; ++i) block[i * get_max_sub_group_size() + get_sub_group_local_id()] = ((private uint*)&x)[i]; \
   }
 INTEL_BLOCKS(, 1) INTEL_BLOCKS(2, 2) INTEL_BLOCKS(4, 4) INTEL_BLOCKS(8, 8)
