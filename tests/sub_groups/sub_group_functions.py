@@ -1,4 +1,4 @@
-"""The sub-group and work-group functions that clang's opencl-c.h declares, and a model of each from the specification."""
+"""The sub-group and work-group functions that clang's opencl-c.h declares, and the specification's model of each."""
 
 import functools
 import re
@@ -10,10 +10,8 @@ import rigs
 
 NUMBERS = {"char": "i1", "short": "i2", "int": "i4", "long": "i8", "half": "f2", "float": "f4", "double": "f8"}
 NUMBERS |= {"uchar": "u1", "ushort": "u2", "uint": "u4", "ulong": "u8", "size_t": "u8"}
-EXTENSIONS = ["cl_khr_subgroups", "cl_intel_subgroups"] + [
-    f"cl_khr_subgroup_{name}"
-    for name in "extended_types shuffle shuffle_relative ballot non_uniform_vote non_uniform_arithmetic clustered_reduce".split()
-]
+ADDITIONS = "extended_types shuffle shuffle_relative ballot non_uniform_vote non_uniform_arithmetic clustered_reduce"
+EXTENSIONS = ["cl_khr_subgroups", "cl_intel_subgroups", *(f"cl_khr_subgroup_{name}" for name in ADDITIONS.split())]
 OPERATIONS = {"add": np.add, "mul": np.multiply, "min": np.minimum, "max": np.maximum}
 OPERATIONS |= {"and": np.bitwise_and, "or": np.bitwise_or, "xor": np.bitwise_xor}
 SCAN = re.compile(r"(reduce|scan_inclusive|scan_exclusive)_(logical_)?(\w+)$")
@@ -131,7 +129,9 @@ def intel_shift(meeting, lower, upper, indices):
 
 
 def group_broadcast(meeting, x, *position):
-    index = sum(one[:, 0].astype("i8") * stride for one, stride in zip(position, np.cumprod([1, *meeting.shape])))
+    index = sum(
+        one[:, 0].astype("i8") * stride for one, stride in zip(position, np.cumprod([1, *meeting.shape]), strict=False)
+    )
     value, is_there = meeting.values_at(x, index)
     return value, is_there & (np.prod(meeting.shape[len(position) :]) == 1)
 
@@ -144,8 +144,8 @@ def count_bits(compare):
     return lambda m, ballot: (m.bits(ballot) * compare(np.arange(m.max_size), m.ids[:, None])).sum(axis=1)
 
 
-# Each takes the meeting, and a row of each argument for each work-item. It returns the results, or a pair of the results
-# and whether each is defined. The keys are the names without "sub_group_", "non_uniform_" and "get_".
+# Each takes the meeting, and a row of each argument for each work-item. It returns the results, or a pair of the
+# results and whether each is defined. The keys are the names without "sub_group_", "non_uniform_" and "get_".
 MODELS = {
     "max_size": lambda m: m.max_size,
     "size": lambda m: min(m.max_size, m.items - m.number * m.max_size),
