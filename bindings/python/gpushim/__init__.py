@@ -49,6 +49,7 @@ from ._functions import (
 )
 from ._functions import round as round  # not in __all__, where it would hide the built-in
 from ._graphs import Graph
+from ._images import Image, ImageRegion, Sampler
 from ._kernel_arguments import Local
 from ._programs import Code, Kernel, Parameter, Program, Signature, load, load_file
 from ._queues import Event, Queue
@@ -63,12 +64,15 @@ __all__ = [
     "Error",
     "Event",
     "Graph",
+    "Image",
+    "ImageRegion",
     "InvalidArgumentError",
     "Kernel",
     "Local",
     "Parameter",
     "Program",
     "Queue",
+    "Sampler",
     "Signature",
     "SingularError",
     "TraceEvent",

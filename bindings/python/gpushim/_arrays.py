@@ -8,7 +8,18 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
-from . import _core, _elementwise, _exporting, _indexing, _numpy_dispatch, _printing, _products, _statistics, _transfers
+from . import (
+    _core,
+    _elementwise,
+    _exporting,
+    _indexing,
+    _mapping,
+    _numpy_dispatch,
+    _printing,
+    _products,
+    _statistics,
+    _transfers,
+)
 from ._elementwise import function_of, operator_of
 from ._errors import Error
 from ._handles import Handle, handle_class
@@ -19,6 +30,8 @@ from ._shapes import apply_view, reshape
 from ._statistics import refuse_out
 
 if TYPE_CHECKING:
+    from contextlib import AbstractContextManager
+
     from numpy.typing import ArrayLike, DTypeLike, NDArray
 
     from ._devices import Device
@@ -75,6 +88,14 @@ class Array(_core.ArrayBase, Handle):
     def numpy(self, out: NDArray[Any] | None = None, queue: Queue | None = None) -> NDArray[Any]:
         """Waits for the queue, and then downloads the array into `out` or a new NumPy array."""
         return _transfers.read(self, out, queue)
+
+    def mapped(self, access: str = "read_write", queue: Queue | None = None) -> AbstractContextManager[NDArray[Any]]:
+        """`with x.mapped() as view:` waits for the queue, and gives the array as a NumPy array.
+
+        Nothing is copied if the device shares the host's memory. Queue no work on the array inside the block. After it,
+        kernels see what was written, and the view is read-only and may be out of date. `access` may be "read_only".
+        """
+        return _mapping.mapped(self, access, queue)
 
     def fill(self, value: Any, queue: Queue | None = None) -> Array:
         """Sets every element to `value`, which must fit the array's type."""

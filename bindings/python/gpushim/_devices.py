@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from . import _core, _programs, _transfers
+from . import _core, _images, _programs, _transfers
 from ._arrays import Array
 from ._elementwise import astype
 from ._graphs import Graph
-from ._handles import HandleWithProperties, handle_class, list_names
-from ._layouts import Shape
+from ._handles import HandleWithProperties, constant_named, handle_class, list_names
+from ._layouts import Shape, sizes_of
 from ._memory import allocate
+from ._pixel_formats import format_of
 from ._queues import Queue
 
 if TYPE_CHECKING:
@@ -66,6 +67,44 @@ class Device(HandleWithProperties):
         if isinstance(values, Array) and values.device is self and dtype is None:
             return astype(values, values.dtype)
         return _transfers.upload(self, values, dtype)
+
+    def image(
+        self,
+        pixels: Any,
+        kind: str | None = None,
+        order: str | None = None,
+        normalized: bool | None = None,
+        access: str = "read_write",
+    ) -> _images.Image:
+        """Copies pixels to a new image. They may be any array or tensor, a PIL image, or another image or region.
+
+        The shape is (height, width) or (height, width, channels). With four axes, the image is 3-D. `kind` may also be
+        "1d", "1d_buffer", "1d_array", "2d_array" or "3d", and `order` names the channels, such as "bgra". Kernels see
+        integers of 8 and 16 bits as 0 to 1, or -1 to 1, unless `normalized` is False. Channels of 64 bits become 32.
+        """
+        return _images.image_of(self, pixels, kind, order, normalized, access)
+
+    def empty_image(
+        self,
+        shape: Shape,
+        dtype: DTypeLike = np.float32,
+        kind: str | None = None,
+        order: str | None = None,
+        normalized: bool | None = None,
+        access: str = "read_write",
+    ) -> _images.Image:
+        """An image whose pixels are undefined. The options are those of image()."""
+        return _images.empty_image(self, format_of(sizes_of(shape), np.dtype(dtype), kind, order, normalized), access)
+
+    def sampler(
+        self, normalized: bool = False, addressing: str = "clamp_to_edge", filter: str = "nearest"
+    ) -> _images.Sampler:
+        """The argument for a sampler_t. Normalized coordinates go from 0 to 1 across an image.
+
+        `addressing` may also be "clamp", "repeat", "mirrored_repeat" or "none", and `filter` "linear".
+        """
+        mode = constant_named(addressing, _core.ADDRESSINGS, "`addressing`")
+        return _core.sampler_create(self, bool(normalized), mode, constant_named(filter, _core.FILTERS, "`filter`"))
 
     def load(self, code: str | bytes | _programs.Code, **options: Any) -> _programs.Program:
         """As gpushim.load(), for this device."""

@@ -9,9 +9,38 @@ from . import _core
 from ._arrays import Array
 from ._errors import Error
 from ._handles import Handle, handle_class, require
+from ._images import Pixels, is_plain_copy
+from ._layouts import IntTuple
+from ._memory import describe
+from ._pixel_transfers import direct_end
 from ._programs import Kernel
 from ._queues import Queue
+from ._rectangles import CopyEnd, rectangle_of
 from ._transfers import pattern_of, require_like
+
+
+def _region_copy(target: Array | Pixels, source: Array | Pixels) -> tuple[CopyEnd, CopyEnd, IntTuple]:
+    """The ends and the size of the one rectangular copy that does the work."""
+    found: tuple[CopyEnd | None, CopyEnd | None, IntTuple] | None = None
+    if isinstance(target, Pixels) and isinstance(source, Pixels):
+        to = target._region
+        found = (to._end, source._region._end, to._size) if is_plain_copy(to, source._region) else None
+    elif isinstance(target, Pixels) and isinstance(source, Array):
+        found = target._region._end, direct_end(target._region, source), target._region._size
+    elif isinstance(target, Array) and isinstance(source, Pixels):
+        found = direct_end(source._region, target), source._region._end, source._region._size
+    elif isinstance(target, Array) and isinstance(source, Array):
+        require_like(target, source)
+        found = rectangle_of(target, source)
+    else:
+        raise TypeError(f"a graph copies arrays and images, not {type(source).__name__} to {type(target).__name__}")
+    if found is None or found[0] is None or found[1] is None:
+        names = [describe(x) if isinstance(x, Array) else repr(x) for x in (source, target)]
+        raise Error(
+            f"a graph cannot copy {names[0]} to {names[1]}. They need one shape and format, and may not overlap. An "
+            "array must be contiguous or a rectangular view, and goes only with an image of 1, 2 or 4 channels"
+        )
+    return found[0], found[1], found[2]
 
 
 @handle_class
@@ -45,17 +74,25 @@ class Graph(Handle):
         replaced = None if step is None else self._checked_step(step)
         return self._remember_step(_core.graph_launch(self, replaced, kernel, arguments, sizes), kernel)
 
-    def copy(self, target: Array, source: Array, *, step: int | None = None) -> int:
-        """Records a copy between contiguous arrays of one shape and type."""
-        require(target, Array, "target")
+    def copy(self, target: Array | Pixels, source: Array | Pixels, *, step: int | None = None) -> int:
+        """Records a copy between arrays, images or rectangular parts of them, of one shape and type."""
+        if not (isinstance(target, Array) and isinstance(source, Array)) or target._strides or source._strides:
+            replaced = None if step is None else self._checked_step(step)
+            return self._remember_step(_core.graph_copy_region(self, replaced, *_region_copy(target, source)))
         require_like(target, source)
         if step is None:
             return self._remember_step(_core.graph_append_copy(self, target, 0, source, 0, target.nbytes))
         _core.graph_copy(self, self._checked_step(step), target, 0, source, 0, target.nbytes)
         return self._remember_step(step)
 
-    def fill(self, array: Array, value: Any, *, step: int | None = None) -> int:
-        """Records the filling of a contiguous array."""
+    def fill(self, array: Array | Pixels, value: Any, *, step: int | None = None) -> int:
+        """Records the filling of a contiguous array, an image or a region of one."""
+        if isinstance(array, Pixels):
+            region, replaced = array._region, None if step is None else self._checked_step(step)
+            color = region.image._format.rgba_of(value)
+            return self._remember_step(
+                _core.graph_fill_image(self, replaced, region.image, region._origin, region._size, color)
+            )
         require(array, Array, "array")
         pattern = pattern_of(array, value)
         if step is None:

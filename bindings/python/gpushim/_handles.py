@@ -22,6 +22,12 @@ def require(value: object, cls: type, name: str) -> None:
         raise TypeError(f"`{name}` must be a gpushim.{cls.__name__}, not {type(value).__name__}")
 
 
+def constant_named(name: str, constants: dict[str, int], what: str) -> int:
+    if name not in constants:
+        raise Error(f"{what} is {name!r}, and must be one of {', '.join(constants)}")
+    return constants[name]
+
+
 def list_names(name_at: Callable[[int], str | None]) -> list[str]:
     """Calls `name_at` with 0, 1, 2 and so on, and collects the names until it returns None."""
     return [str(name) for name in itertools.takewhile(bool, map(name_at, itertools.count()))]

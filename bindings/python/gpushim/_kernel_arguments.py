@@ -58,6 +58,9 @@ class ArgumentAdapter:
         For another library's tensor, its stream is added to `streams`, or None if that is unknown. `streams` is itself
         None when the launch is recorded in a graph.
         """
+        if self._parameter is not None and (self._parameter.image_kind or self._parameter.is_sampler):
+            maker = "sampler" if self._parameter.is_sampler else "image"
+            raise Error(f"{self._subject} is of the type {type(value).__name__}: make one with device.{maker}()")
         if isinstance(value, np.generic):
             return self._of_numpy_scalar(value)
         if isinstance(value, bytes | bytearray) or _is_ctypes_struct(value):

@@ -11,7 +11,7 @@ import numpy as np
 
 from . import _core, _dlpack, _streams
 from ._errors import Error
-from ._handles import Handle, HandleWithProperties, handle_class
+from ._handles import Handle, HandleWithProperties, constant_named, handle_class
 from ._kernel_arguments import ArgumentAdapter, takes_any_number
 from ._memory import contiguous_array_of
 
@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 Text = str | os.PathLike[str]
 _TYPE_NAMES = {number: name for name, number in _core.TYPES.items()}
+_KIND_NAMES = {number: name for name, number in _core.IMAGE_KINDS.items()}
+_ACCESS_NAMES = {number: name for name, number in _core.ACCESSES.items()}
 
 
 class Parameter(NamedTuple):
@@ -35,6 +37,9 @@ class Parameter(NamedTuple):
     type_name: str
     size: int
     read_only: bool
+    image_kind: str | None = None  # such as "2d", if it is an image
+    image_access: str | None = None  # "read_only", "write_only" or "read_write"
+    is_sampler: bool = False
 
 
 class Signature(NamedTuple):
@@ -45,20 +50,19 @@ class Signature(NamedTuple):
     parameters: list[Parameter]
 
 
+def _parameter(owner: Handle, index: int, position: int) -> Parameter:
+    one = _core.signature_parameter(owner, index, position)
+    image_kind, image_access = _KIND_NAMES.get(one[6]), _ACCESS_NAMES.get(one[7])
+    return Parameter(one[0], _TYPE_NAMES[one[1]], _TYPE_NAMES[one[2]], *one[3:6], image_kind, image_access, one[8])
+
+
 def _signatures(owner: Handle) -> list[Signature]:
     found = []
     for index in range(_core.signature_count(owner)):
         name, symbol, count = _core.signature_get(owner, index)
-        listed = (_core.signature_parameter(owner, index, position) for position in range(count))
-        parameters = [Parameter(one[0], _TYPE_NAMES[one[1]], _TYPE_NAMES[one[2]], *one[3:]) for one in listed]
+        parameters = [_parameter(owner, index, position) for position in range(count)]
         found.append(Signature(name, symbol, parameters))
     return found
-
-
-def _constant(value: str, constants: dict[str, int], what: str) -> int:
-    if value not in constants:
-        raise Error(f"{what} is {value!r}, and must be one of {', '.join(constants)}")
-    return constants[value]
 
 
 class Options(NamedTuple):
@@ -91,7 +95,7 @@ def _options(
     instantiate: Iterable[str] = (),
 ) -> Options:
     return Options(
-        _constant(math, _core.MATHS, "math"),
+        constant_named(math, _core.MATHS, "math"),
         [f"{name}={int(value) if isinstance(value, bool) else value}" for name, value in (defines or {}).items()],
         _texts(include_folders),
         [(name, text.encode()) for name, text in (headers or {}).items()],
@@ -112,12 +116,12 @@ class Code(Handle):
     def of(content: str | bytes, name: str = "", kind: str = "detect") -> Code:
         """Code from text or bytes. `name` is what error messages call it."""
         raw = content.encode() if isinstance(content, str) else bytes(memoryview(content))
-        return _core.code_create(raw, len(raw), str(name), _constant(kind, _core.CODE_KINDS, "kind"))
+        return _core.code_create(raw, len(raw), str(name), constant_named(kind, _core.CODE_KINDS, "kind"))
 
     @staticmethod
     def read(path: Text, kind: str = "detect") -> Code:
         """Code from a file, whose folder is searched for what it includes."""
-        return _core.code_read(os.fspath(path), _constant(kind, _core.CODE_KINDS, "kind"))
+        return _core.code_read(os.fspath(path), constant_named(kind, _core.CODE_KINDS, "kind"))
 
     @property
     def kind(self) -> str:

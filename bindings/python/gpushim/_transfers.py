@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import struct
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,15 +16,19 @@ from ._handles import require
 from ._layouts import Layout
 from ._memory import allocate, describe, layout_of, require_array, view
 from ._queues import Queue
+from ._rectangles import address_of, rectangle_of
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, DTypeLike, NDArray
 
     from ._arrays import Array
     from ._devices import Device
+    from ._images import ImageRegion
 
 # For each gpushim_type of number. These convert a Python number about a microsecond sooner than NumPy does.
 _STRUCTS = {type_of(np.dtype(code)): struct.Struct(code) for code in "bhiqBHIQefd"}
+# A rectangular copy has a cost for each row. For rows of fewer bytes, a kernel packs them and one plain copy follows.
+_SHORTEST_COPIED_ROW = 256
 
 
 def wait_for_queue(device: Device, queue: Queue | None = None) -> Queue:
@@ -80,20 +85,32 @@ def refuse_float_as_bfloat16(dtype: DTypeLike | None, values: Any) -> None:
         raise Error("NumPy cannot convert a float to bfloat16: give its bits as an integer, or use PyTorch's tensor")
 
 
-def _address(host: NDArray[Any]) -> int:
-    return int(host.__array_interface__["data"][0])
+def _try_rectangle(device: Device, to: Array | NDArray[Any], source: Array | NDArray[Any], queue: Queue | None) -> bool:
+    """Copies between a strided view and the host with no staging on the device, if that suits the view's layout."""
+    rectangle = rectangle_of(to, source)
+    if rectangle is None or rectangle[2][0] < _SHORTEST_COPIED_ROW:
+        return False
+    _core.copy_region(wait_for_queue(device, queue), *rectangle)
+    return True
 
 
-def write(x: Array, values: ArrayLike, queue: Queue | None = None) -> Array:
-    given = np.asarray(values)
+def cast_like(given: NDArray[Any], x: Array | ImageRegion, description: Callable[[], str]) -> NDArray[Any]:
+    """The values as a contiguous array of the type of `x`, whose shape they must have."""
     are_integers = given.dtype.kind in "iu" and x.dtype.kind in "iu"
     is_like = given.shape == x.shape and (are_integers or np.can_cast(given.dtype, x.dtype, "same_kind"))
     host = np.ascontiguousarray(given, x.dtype) if is_like else None
     # Any integers may be converted, provided that no value changes.
     if host is None or (are_integers and given.dtype != x.dtype and not np.array_equal(host.ravel(), given.ravel())):
-        raise Error(f"values {given.shape} of {given.dtype} do not fit {describe(x)}")
+        raise Error(f"values {given.shape} of {given.dtype} do not fit {description()}")
+    return host
+
+
+def write(x: Array, values: ArrayLike, queue: Queue | None = None) -> Array:
+    host = cast_like(np.asarray(values), x, lambda: describe(x))
+    if x._strides is not None and _try_rectangle(x.device, x, host, queue):
+        return x
     dense = x if x._strides is None else allocate(x.device, x.shape, x.dtype)
-    _core.buffer_write(wait_for_queue(x.device, queue), dense, _address(host))
+    _core.buffer_write(wait_for_queue(x.device, queue), dense, address_of(host))
     if dense is not x:
         copy_into(x, dense, queue, is_new=True)
         wait_for_queue(x.device, queue)  # so that work on any queue sees it, as for a contiguous array
@@ -104,8 +121,10 @@ def read(x: Array, out: NDArray[Any] | None = None, queue: Queue | None = None) 
     host = np.empty(x.shape, x.dtype) if out is None else out
     if (host.shape, host.dtype) != (x.shape, x.dtype) or not (host.flags.c_contiguous and host.flags.writeable):
         raise Error(f"`out` must be writable, contiguous and like {describe(x)}, and is {host.shape} of {host.dtype}")
+    if x._strides is not None and _try_rectangle(x.device, host, x, queue):
+        return host
     dense = contiguous(x, queue)
-    _core.buffer_read(wait_for_queue(x.device, queue), dense, _address(host))
+    _core.buffer_read(wait_for_queue(x.device, queue), dense, address_of(host))
     return host
 
 

@@ -53,7 +53,7 @@ extern PyTypeObject *object_type, *array_base_type;
 // What the package's Python code has registered with bind(): the class for each kind of handle, and some callables
 // and tables.
 struct Registry {
-  PyObject *device, *queue, *event, *code, *program, *kernel, *graph, *array;
+  PyObject *device, *queue, *event, *code, *program, *kernel, *graph, *array, *image, *sampler;
   PyObject* dtypes;        // a dict from each gpushim_type of element to its dtype
   PyObject* run_operator;  // the general path for an operator; it takes the operation and the operands
   PyObject* error;         // makes the exception for a message, a status's name and a driver's code
@@ -197,6 +197,15 @@ PyObject* launch(PyObject* kernel, PyObject* arguments, PyObject* keywords);
 PyObject* resident_groups(CallScope& scope, Args args);
 PyObject* graph_launch(CallScope& scope, Args args);
 PyObject* graph_set_argument(CallScope& scope, Args args);
+
+// ---- images.cpp
+PyObject* image_create(CallScope& scope, Args args);
+PyObject* image_fill(CallScope& scope, Args args);
+PyObject* copy_region(CallScope& scope, Args args);
+PyObject* graph_fill_image(CallScope& scope, Args args);
+PyObject* graph_copy_region(CallScope& scope, Args args);
+PyObject* array_map(CallScope& scope, Args args);
+PyObject* array_unmap(CallScope& scope, Args args);
 
 // ---- dlpack.cpp
 PyObject* import_dlpack(CallScope& scope, Args args);

@@ -15,6 +15,7 @@ PyObject* class_of(gpushim_code* /*type*/) { return registry.code; }
 PyObject* class_of(gpushim_program* /*type*/) { return registry.program; }
 PyObject* class_of(gpushim_kernel* /*type*/) { return registry.kernel; }
 PyObject* class_of(gpushim_graph* /*type*/) { return registry.graph; }
+PyObject* class_of(gpushim_sampler* /*type*/) { return registry.sampler; }
 PyObject* class_of(gpushim_buffer* /*type*/) { return reinterpret_cast<PyObject*>(object_type); }
 
 template <class T>
@@ -193,7 +194,8 @@ PyMethodDef* functions() {
       OWN(code_pack), OWN(graph_launch), OWN(graph_set_argument), OWN(new_array), OWN(compute_contiguous),
       OWN(array_compute), OWN(array_result), OWN(reduce_whole), OWN(queue_wait), OWN(event_wait), OWN(event_on_done),
       OWN(allocate_numbers), OWN(view_rows), OWN(import_dlpack), OWN(export_dlpack), OWN(buffer_wrap), OWN(release_owners),
-      OWN(resident_groups),
+      OWN(resident_groups), OWN(image_create), OWN(image_fill), OWN(copy_region), OWN(graph_fill_image),
+      OWN(graph_copy_region), OWN(array_map), OWN(array_unmap),
       definition_of<wrapped<array_buffer_view, Returns::status>>("array_buffer_view"),
       definition_of<writing<write_from_address, 1>>("buffer_write"),
       definition_of<wrapped<read_to_address, Returns::status>>("buffer_read"),
@@ -207,7 +209,7 @@ PyMethodDef* functions() {
       STATUS(program_kernel), STATUS(program_global), STATUS(signature_count), STATUS(signature_get),
       STATUS(signature_parameter), STATUS(graph_create), WRITES(graph_copy, 2), WRITES(graph_fill, 2),
       WRITES(graph_append_copy, 1), WRITES(graph_append_fill, 1), STATUS(graph_replay), STATUS(operation_find),
-      STATUS(array_lu), STATUS(array_lu_solve), STATUS(array_determinant), PyMethodDef{}};
+      STATUS(array_lu), STATUS(array_lu_solve), STATUS(array_determinant), STATUS(sampler_create), PyMethodDef{}};
   // clang-format on
   return all.data();
 }

@@ -111,6 +111,16 @@ bool read_plain(PyObject* value, gpushim_argument& argument) {
   return true;
 }
 
+// Returns false unless the value is an image or a sampler. Nothing can make an instance of a subclass of either.
+bool read_image_or_sampler(PyObject* value, gpushim_argument& argument) {
+  const auto* type = reinterpret_cast<PyObject*>(Py_TYPE(value));
+  if (type != registry.image && type != registry.sampler) return false;
+  void* handle = reinterpret_cast<Object*>(value)->handle;
+  argument = type == registry.image ? gpushim_arg_image(static_cast<gpushim_image*>(handle))
+                                    : gpushim_arg_sampler(static_cast<gpushim_sampler*>(handle));
+  return true;
+}
+
 const KernelFacts& facts_of(CallScope& scope, PyObject* kernel) {
   KernelFacts& facts = reinterpret_cast<KernelBase*>(kernel)->facts;
   if (facts.is_known) return facts;
@@ -130,7 +140,7 @@ class ArgumentReader {
 
   gpushim_argument read(Py_ssize_t position, PyObject* value) {
     gpushim_argument argument;
-    if (read_plain(value, argument)) return argument;
+    if (read_plain(value, argument) || read_image_or_sampler(value, argument)) return argument;
     const KernelFacts& facts = facts_of(scope_, kernel_);
     const bool takes_number = position < 64 && (facts.number_parameters >> position & 1) != 0;
     PyObject* number = takes_number ? try_read_numpy_number(scope_, value) : nullptr;
