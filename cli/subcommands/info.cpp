@@ -139,7 +139,8 @@ void print_driver(const Driver& driver) {
 
 void print_device(const Device& device, bool in_full) {
   constexpr size_t kNameWidth = 28;
-  const std::vector<std::string> summary{"type", "architecture", "driver_version", "memory", "compute_units", "fp64"};
+  const std::vector<std::string> summary{"type", "architecture", "driver_version", "memory",   "compute_units",
+                                         "fp64", "fp16",         "images",         "subgroups"};
   print("  " + device.id() + ": " + device.name() + '\n');
   for (const std::string& name : in_full ? device.property_names() : summary) {
     const Property property = read_property(device, name);

@@ -3,6 +3,7 @@
 #include "cli/numbers.hpp"
 #include "cli/output.hpp"
 #include "cli/subcommands/build_source.hpp"
+#include "cli/subcommands/image_kinds.hpp"
 #include "cli/subcommands/subcommands.hpp"
 #include "cli/text.hpp"
 
@@ -31,6 +32,7 @@ std::string as_json(const Signature& signature) {
   std::vector<std::string> parameters;
   parameters.reserve(signature.parameters.size());
   for (const gpushim_parameter& parameter : signature.parameters) {
+    const bool is_image = parameter.image_kind != 0;
     parameters.push_back(json::object({{"position", std::to_string(parameters.size())},
                                        {"name", json::text(parameter.name)},
                                        {"type_name", json::text(parameter.type_name)},
@@ -38,7 +40,10 @@ std::string as_json(const Signature& signature) {
                                        {"element", json::text(type_name(parameter.element))},
                                        {"read_only", json::boolean(parameter.read_only != 0)},
                                        {"size", std::to_string(parameter.size)},
-                                       {"offset", std::to_string(parameter.offset)}}));
+                                       {"offset", std::to_string(parameter.offset)},
+                                       {"image_kind", is_image ? json::text(image_kind_of(parameter).name) : "null"},
+                                       {"image_access", is_image ? json::text(image_access_of(parameter)) : "null"},
+                                       {"is_sampler", json::boolean(parameter.is_sampler != 0)}}));
   }
   const std::vector<std::string> local = required_local(signature);
   return json::object({{"name", json::text(signature.name)},

@@ -5,6 +5,7 @@
 #include "cli/exit_status.hpp"
 #include "cli/npy.hpp"
 #include "cli/subcommands/run_conversion.hpp"
+#include "cli/subcommands/run_parameter.hpp"
 #include "cli/subcommands/run_vector.hpp"
 #include "cli/text.hpp"
 
@@ -35,9 +36,48 @@ std::string parse_values(const NumberType& type, std::string_view list) {
   return values;
 }
 
+// Zeros need no parser, so they may also have a type that otherwise comes only from files.
+const NumberType& buffer_type(std::string_view form, std::string_view name) {
+  return form == "zeros" && name == "f16" ? *find_number_type(GPUSHIM_F16) : number_type(name);
+}
+
+std::vector<uint64_t> parse_shape(std::string_view list) {
+  std::vector<uint64_t> shape;
+  for (const std::string_view length : split_list(list)) shape.push_back(parse_size(length));
+  if (shape.empty()) throw UsageError("it needs a count, or a shape such as 480,640");
+  return shape;
+}
+
+uint64_t bytes_in(const std::vector<uint64_t>& shape, const NumberType& type) {
+  uint64_t size = type.size;
+  for (const uint64_t length : shape) {
+    if (length != 0 && size > UINT64_MAX / length) throw UsageError("its size in bytes does not fit in 64 bits");
+    size *= length;
+  }
+  return size;
+}
+
 }  // namespace
 
 Argument::Argument(const std::string& word) {
+  constexpr std::string_view kImage = "image:";
+  if (word.starts_with(kImage)) {
+    parse_image(word.substr(kImage.size()));
+  } else {
+    parse(word);
+  }
+}
+
+void Argument::parse_image(const std::string& rest) {
+  const size_t colon = rest.find(':');
+  if (colon != std::string::npos) {
+    image_options_ = ImageOptions::parse(std::string_view(rest).substr(0, colon));
+    parse(rest.substr(colon + 1));
+  }
+  if (!is_buffer()) throw UsageError("the form is image:OPTIONS:FILE.npy or image:OPTIONS:zeros:TYPE:SHAPE");
+}
+
+void Argument::parse(const std::string& word) {
   const size_t colon = word.find(':');
   const std::string_view form = std::string_view(word).substr(0, colon);
   const std::string_view rest = std::string_view(word).substr(colon + 1);
@@ -51,6 +91,8 @@ Argument::Argument(const std::string& word) {
     parse_plain_number(word);
   } else if (form == "buf" || form == "zeros" || form == "range") {
     parse_buffer(form, rest);
+  } else if (form == "sampler") {
+    sampler_options_ = SamplerOptions::parse(rest);
   } else if (form == "local") {
     raw_ = gpushim_arg_local(parse_size(rest));
   } else if (form == "bytes") {
@@ -64,7 +106,7 @@ Argument::Argument(const std::string& word) {
     raw_.type = stated_type_->type;
     stated_type_->parse(rest, &raw_.value);
   } else {
-    throw UsageError(quote(form) + " is not buf, zeros, range, local, bytes or a type such as f32");
+    throw UsageError(quote(form) + " is not buf, zeros, range, local, bytes, image, sampler or a type such as f32");
   }
 }
 
@@ -111,28 +153,28 @@ void Argument::parse_buffer(std::string_view form, std::string_view rest) {
   if (colon == std::string_view::npos) {
     throw UsageError("the form is " + std::string(form) + (form == "buf" ? ":TYPE:VALUE,..." : ":TYPE:COUNT"));
   }
-  const NumberType& type = number_type(rest.substr(0, colon));
+  const NumberType& type = buffer_type(form, rest.substr(0, colon));
   rest.remove_prefix(colon + 1);
-  uint64_t count = 0;
+  element_ = &type;
   if (form == "buf") {
     std::string values = parse_values(type, rest);
-    count = values.size() / type.size;
+    size_ = values.size();
+    shape_ = {size_ / type.size};
     fill_ = [values = std::move(values)](const Buffer& buffer) { buffer.write(0, values.data(), values.size()); };
-  } else if (form == "zeros") {
-    count = parse_size(rest);
+    return;
+  }
+  shape_ = parse_shape(rest);
+  size_ = bytes_in(shape_, type);
+  if (form == "zeros") {
     fill_ = fill_with_zeros;
   } else {
-    count = parse_size(rest);
+    const uint64_t count = size_ / type.size;
     if (count > 0 && count - 1 > type.max_range_value) {
       throw UsageError("it would count to " + std::to_string(count - 1) + ", and " + std::string(type.name) +
                        " ends at " + std::to_string(type.max_range_value));
     }
     fill_ = [&type](const Buffer& buffer) { fill_with_range(buffer, type); };
   }
-  if (count > UINT64_MAX / type.size) throw UsageError("its size in bytes does not fit in 64 bits");
-  element_ = &type;
-  shape_ = {count};
-  size_ = count * type.size;
 }
 
 void Argument::parse_file(const std::string& name) {
@@ -155,10 +197,22 @@ gpushim_argument Argument::bind(const Device& device, const gpushim_parameter& p
     raw_.type = GPUSHIM_BYTES;
   }
   if (raw_.type == GPUSHIM_BYTES) return gpushim_arg_bytes(bytes_.data(), bytes_.size());
-  if (!is_buffer()) return raw_;
+  if (sampler_options_) {
+    sampler_ = sampler_options_->create(device);
+    return gpushim_arg_sampler(sampler_.get());
+  }
+  return is_buffer() ? bind_buffer(device, parameter) : raw_;
+}
+
+gpushim_argument Argument::bind_buffer(const Device& device, const gpushim_parameter& parameter) {
+  if (image_options_ && parameter.image_kind == 0) refuse_argument(parameter, "is not an image");
   if (!file_.empty()) check_file_type(file_, *element_, parameter);
   buffer_ = device.allocate<char>(size_);
   refill();
+  if (parameter.image_kind != 0) {
+    image_.emplace(buffer_, *element_, shape_, image_options_.value_or(ImageOptions()), parameter);
+    return gpushim_arg_image(image_->get());
+  }
   gpushim_argument bound = gpushim_arg_buffer(buffer_.get());
   bound.element = element_->type;
   // A float3 takes the space of four floats. The flag lets the launch refuse unpadded rows of three for such a

@@ -3,10 +3,12 @@
 
 #include <functional>
 #include <gpushim.hpp>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "cli/numbers.hpp"
+#include "cli/subcommands/run_image.hpp"
 
 namespace gpushim::cli {
 
@@ -22,17 +24,22 @@ class Argument {
   // Gives the buffer its first contents again.
   void refill() const { fill_(buffer_); }
 
+  // An image counts as a buffer. The buffer holds its input, until image()->store() is called.
+  const std::optional<ImageArgument>& image() const { return image_; }
   bool is_buffer() const { return element_ != nullptr; }
   const NumberType& element() const { return *element_; }
   const std::vector<uint64_t>& shape() const { return shape_; }
   const Buffer& buffer() const { return buffer_; }
 
  private:
+  void parse(const std::string& word);
+  void parse_image(const std::string& rest);
   void parse_plain_number(std::string_view text);
   void parse_vector(std::string_view list);
   void parse_bytes(std::string_view digits);
   void parse_buffer(std::string_view form, std::string_view rest);
   void parse_file(const std::string& name);
+  gpushim_argument bind_buffer(const Device& device, const gpushim_parameter& parameter);
 
   // For an argument that is not a buffer.
   gpushim_argument raw_{};
@@ -40,6 +47,8 @@ class Argument {
   std::string numbers_;                      // a number or a list of them, as it was written
   const NumberType* stated_type_ = nullptr;  // the type in front of them, if any
   bool is_vector_ = false;
+  std::optional<SamplerOptions> sampler_options_;
+  std::shared_ptr<gpushim_sampler> sampler_;
 
   // For a buffer.
   const NumberType* element_ = nullptr;
@@ -48,6 +57,8 @@ class Argument {
   uint64_t size_ = 0;  // in bytes
   std::function<void(const Buffer&)> fill_;
   Buffer buffer_;
+  std::optional<ImageOptions> image_options_;
+  std::optional<ImageArgument> image_;
 };
 
 }  // namespace gpushim::cli

@@ -56,14 +56,22 @@ std::string conversion_command(const std::string& file, const NumberType& wanted
   return kPython + (" -c \"" + script + "\" ") + shell_word(file) + ' ' + shell_word(unused_file_name(file, dtype));
 }
 
+[[noreturn]] void refuse_file(const std::string& file, const NumberType& type, const std::string& taken,
+                              const NumberType& wanted, const gpushim_parameter& parameter) {
+  refuse_argument(parameter, "takes " + taken + ", and the file holds " + std::string(type.name) +
+                                 ". This command writes a converted copy:\n  " + conversion_command(file, wanted));
+}
+
 }  // namespace
 
 void check_file_type(const std::string& file, const NumberType& type, const gpushim_parameter& parameter) {
+  if (parameter.image_kind != 0 && type.size == 8) {
+    const NumberType& narrow = number_type(std::string(1, type.name[0]) + "32");
+    refuse_file(file, type, "channels of at most 32 bits", narrow, parameter);
+  }
   const NumberType* wanted = element_type(parameter);
   if (parameter.type != GPUSHIM_BUFFER || wanted == nullptr || takes_elements(*wanted, type)) return;
-  refuse_argument(parameter, "takes a buffer of " + std::string(wanted->name) + ", and the file holds " +
-                                 std::string(type.name) + ". This command writes a converted copy:\n  " +
-                                 conversion_command(file, *wanted));
+  refuse_file(file, type, "a buffer of " + std::string(wanted->name), *wanted, parameter);
 }
 
 }  // namespace gpushim::cli

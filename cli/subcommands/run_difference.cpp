@@ -124,11 +124,8 @@ auto distance_between(T reference, T value) {
 
 template <class T, class Distance>
 bool is_tolerated(T reference, Distance distance, const Tolerance& tolerance) {
-  if constexpr (std::is_integral_v<T>) {
-    return false;
-  } else {
-    return std::isfinite(distance) && distance <= tolerance.absolute + tolerance.relative * std::abs(double(reference));
-  }
+  const double allowed = tolerance.absolute + tolerance.relative * std::abs(double(reference));
+  return std::isfinite(double(distance)) && double(distance) <= allowed;
 }
 
 template <class T>
@@ -138,11 +135,15 @@ std::string bytes_of(const T& value) {
 
 template <class T>
 Difference compare_elements(const Buffer& reference, const Buffer& other, const VectorPadding& padding,
-                            const ToleranceOption& option) {
+                            const ToleranceOption& option, bool is_normalized) {
   Difference difference;
   Tolerance tolerance;
   if constexpr (!std::is_integral_v<T>) {
     tolerance = choose_tolerance<T>(reference, other, padding, option);
+    difference.tolerance = tolerance;
+  } else if (is_normalized) {
+    // These integers are rounded floats, and the least difference between two floats can round them apart.
+    tolerance = option.relative ? Tolerance{*option.relative, option.absolute.value_or(0)} : Tolerance{0, 1};
     difference.tolerance = tolerance;
   }
   // Pairs are ranked by this key, so any that disagrees is above all that agree.
@@ -211,7 +212,9 @@ ToleranceOption parse_tolerance(const std::string& text) {
 
 Difference compare_buffers(const Argument& reference, const Argument& other, const gpushim_parameter& parameter,
                            const ToleranceOption& option) {
-  return comparer_for(reference.element().type)(reference.buffer(), other.buffer(), VectorPadding(parameter), option);
+  const auto& image = reference.image();
+  return comparer_for(reference.element().type)(reference.buffer(), other.buffer(), VectorPadding(parameter), option,
+                                                image && image->is_normalized());
 }
 
 }  // namespace gpushim::cli

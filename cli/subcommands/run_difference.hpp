@@ -37,7 +37,7 @@ struct Difference {
   // It is infinite if only one value is a NaN or an infinity.
   std::variant<uint64_t, double> largest;
   uint64_t largest_index = 0;
-  std::optional<Tolerance> tolerance;  // only floats have one
+  std::optional<Tolerance> tolerance;  // only floats and normalised images have one
 };
 
 // `parameter` tells which bytes of the buffer are padding. Those are undefined, and are not compared.

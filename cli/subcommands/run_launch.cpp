@@ -105,6 +105,9 @@ void DeviceRun::run() {
     kernel_ = build_for(device()).kernel(launch_.request.kernel);
   }
   launch();
+  for (const Argument& argument : arguments_) {
+    if (const auto& image = argument.image()) image->store();
+  }
   device().queue().wait();
 }
 

@@ -27,7 +27,7 @@ class InputCopies {
       : arguments_(arguments), copies_(arguments.size()) {
     try {
       for (size_t position = 0; position < arguments.size(); ++position) {
-        if (!arguments[position].is_buffer()) continue;
+        if (!arguments[position].is_buffer() || arguments[position].image()) continue;
         const Buffer& input = arguments[position].buffer();
         copies_[position] = device.allocate<char>(input.size_bytes());
         copies_[position].copy_from(input);
@@ -45,6 +45,8 @@ class InputCopies {
       const Argument& argument = arguments_[position];
       if (copies_[position]) {
         argument.buffer().copy_from(copies_[position]);
+      } else if (const auto& image = argument.image()) {
+        image->load();
       } else if (argument.is_buffer()) {
         argument.refill();
       }
