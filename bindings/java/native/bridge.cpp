@@ -58,6 +58,14 @@ size_t length_of(const char* text) { return std::strlen(text); }
 void normalize_booleans(uint8_t* bytes, size_t size) {
   for (uint8_t& byte : std::span(bytes, size)) byte = byte != 0 ? 1 : 0;
 }
+// Copies the first three channels of each pixel. A fourth channel of `to` gets the low bytes of `alpha`.
+void copy_colors(char* to, size_t to_pixel, const char* from, size_t from_pixel, size_t count, uint32_t alpha) {
+  const size_t colors = std::min(to_pixel, from_pixel);
+  for (size_t pixel = 0; pixel < count; ++pixel) {
+    std::memcpy(to + pixel * to_pixel, from + pixel * from_pixel, colors);
+    std::memcpy(to + pixel * to_pixel + colors, &alpha, to_pixel - colors);
+  }
+}
 auto packed_call_address() { return &gpushim_call; }
 
 #define LISTED(name) \
@@ -76,9 +84,11 @@ const std::map<std::string_view, Caller>& callers() {
       LISTED(launch), LISTED(kernel_resident_groups), LISTED(arguments_check), LISTED(graph_create), LISTED(graph_size),
       LISTED(graph_set_argument), LISTED(graph_replay), LISTED(native_get),
       LISTED(graph_append_launch), LISTED(graph_append_copy), LISTED(graph_append_fill),
+      LISTED(buffer_map), LISTED(buffer_unmap), LISTED(image_create), LISTED(image_fill), LISTED(sampler_create),
+      LISTED(copy_region), LISTED(graph_copy_region), LISTED(graph_fill_image),
       LISTED(array_write), LISTED(array_read), LISTED(array_compute), LISTED(array_result), LISTED(operation_find),
       LISTED(array_lu), LISTED(array_lu_solve), LISTED(array_solve_within), LISTED(array_determinant),
-      {"normalize_booleans", caller<normalize_booleans>},
+      {"normalize_booleans", caller<normalize_booleans>}, {"copy_colors", caller<copy_colors>},
       {"allocate", caller<allocate>}, {"deallocate", caller<deallocate>}, {"length_of", caller<length_of>},
       {"packed_call_address", caller<packed_call_address>}, {"recording_start", caller<recording::start>},
       {"recording_stop", caller<recording::stop>}, {"recording_event", caller<recording::event>},

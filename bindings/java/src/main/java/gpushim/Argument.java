@@ -6,9 +6,9 @@ import java.util.List;
 
 /**
  * Makes the kernel arguments that Java has no type for. Other arguments are passed directly: a number of the
- * parameter's own type, a {@link Buffer}, a contiguous {@link Tensor}, null, and for {@link Kernel#call} host data. A
- * byte, short, int or long passes its bits to an unsigned parameter of the same size. A boolean passes 0 or 1 to a
- * one-byte parameter.
+ * parameter's own type, a {@link Buffer}, a contiguous {@link Tensor}, an {@link Image}, a {@link Sampler}, null, and
+ * for {@link Kernel#call} host data. A byte, short, int or long passes its bits to an unsigned parameter of the same
+ * size. A boolean passes 0 or 1 to a one-byte parameter.
  */
 public final class Argument {
   static final int READ = Header.constant("READ"), WRITE = Header.constant("WRITE");
@@ -20,7 +20,7 @@ public final class Argument {
   final Type type;
   private final int element; // a Type's code, with flags
   final long word; // a number's bits, the size of local memory, or the access to host data
-  final Object object; // a Buffer, HostData, a struct's bytes or null
+  final Object object; // a Handle, HostData, a struct's bytes or null
 
   private Argument(Type type, int element, long word, Object object) {
     this.type = type;
@@ -95,6 +95,8 @@ public final class Argument {
     if (value instanceof Tensor tensor)
       return new Argument(Type.BUFFER, element(tensor.type(), tensor.columns() == 3), 0, tensor.buffer());
     if (value instanceof Argument argument) return argument;
+    if (value instanceof Image) return new Argument(Type.IMAGE, Type.UNKNOWN.code, 0, value);
+    if (value instanceof Sampler) return new Argument(Type.SAMPLER, Type.UNKNOWN.code, 0, value);
     if (value == null) return number(Type.BUFFER, 0);
     return host(HostData.of(value), READ | WRITE);
   }
@@ -124,8 +126,8 @@ public final class Argument {
   /** Writes this as element {@code index} of the list. Host data is written as a null buffer with its element type. */
   void marshal(CallFrame frame, NativeBlock list, int index) {
     long value = object == null ? word : 0, size = word;
-    if (object instanceof Buffer buffer) {
-      value = frame.use(buffer);
+    if (object instanceof Handle handle) {
+      value = frame.use(handle);
     } else if (object instanceof byte[] bytes) {
       value = frame.bytes(bytes);
       size = bytes.length;

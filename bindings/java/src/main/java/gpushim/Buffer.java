@@ -2,7 +2,9 @@ package gpushim;
 
 import gpushim.Header.Field;
 import gpushim.Header.Struct;
+import java.nio.ByteBuffer;
 import java.util.Objects;
+import java.util.function.Consumer;
 
 /** Memory on a device. Its type is checked against a kernel's parameter, and against the host data of a copy. */
 public final class Buffer extends Handle {
@@ -84,6 +86,26 @@ public final class Buffer extends Handle {
     }
   }
 
+  /**
+   * Waits for the queue, and gives {@code work} the buffer's bytes. Nothing is copied if the device shares the host's
+   * memory. Queue no work on the buffer meanwhile. With WRITE_ONLY, write every byte. Afterwards kernels see what was
+   * written, and the ByteBuffer is empty.
+   */
+  public void map(Queue queue, Access access, Consumer<ByteBuffer> work) {
+    Mapping.run(this, queue, Objects.requireNonNull(access), Objects.requireNonNull(work));
+  }
+
+  /** An {@code image1d_buffer_t} whose pixels are this buffer's memory. */
+  public Image asImage(ImageSpec.Order order, ImageSpec.Channel channel) {
+    checkCompatible(channel.type());
+    long pixel = (long) order.channels() * channel.type().size();
+    if (order.channels() != order.storedChannels() || size % pixel != 0)
+      throw GpushimException.invalid("a buffer's image needs whole pixels of 1, 2 or 4 channels, and " + size
+          + " bytes were given for " + order + " of " + channel);
+    var spec = new ImageSpec(ImageSpec.Kind.IMAGE_1D_BUFFER, order, channel, size / pixel, 1, 1, Access.READ_WRITE);
+    return Image.create(device, spec, this);
+  }
+
   /** The CUdeviceptr, the cl_mem, or on the host device the address. */
   public long nativeHandle() {
     try (CallFrame frame = CallFrame.open()) {
@@ -99,10 +121,7 @@ public final class Buffer extends Handle {
   }
 
   void checkCompatible(Type other) {
-    // Java has no half, so F16 elements travel as short or char.
-    boolean isCompatible = type.size() == other.size() && (type.isReal() == other.isReal() || type == Type.F16);
-    if (!isCompatible && type != Type.UNKNOWN && other != Type.UNKNOWN)
-      throw GpushimException.invalid("the buffer holds " + type + ", and the other data " + other);
+    if (!type.fits(other)) throw GpushimException.invalid("the buffer holds " + type + ", and the other data " + other);
   }
 
   /** A transfer is made in chunks, so its whole range is checked before the first one. */

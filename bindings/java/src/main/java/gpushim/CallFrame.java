@@ -91,6 +91,16 @@ final class CallFrame implements AutoCloseable {
     return block(WORD.size());
   }
 
+  /** The address of an array of {@code uint64_t}. */
+  long words(long... values) {
+    return block(values.length * WORD.size()).putAll(WORD, values).address;
+  }
+
+  /** The address of an array of {@code double}. */
+  long doubles(double... values) {
+    return words(Arrays.stream(values).mapToLong(Double::doubleToRawLongBits).toArray());
+  }
+
   /** An array with a pointer for each item. */
   <T> long pointers(List<T> items, ToLongFunction<T> addressOf) {
     NativeBlock list = block(items.size() * Header.POINTER.size());

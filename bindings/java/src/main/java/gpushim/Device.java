@@ -125,6 +125,19 @@ public final class Device {
     return buffer;
   }
 
+  /** An image whose pixels are undefined. For the kind IMAGE_1D_BUFFER, use {@link Buffer#asImage}. */
+  public Image newImage(ImageSpec spec) {
+    return Image.create(this, spec, null);
+  }
+
+  /** Normalised coordinates go from 0 to 1 across an image. Others count pixels. */
+  public Sampler newSampler(boolean normalized, Sampler.Addressing addressing, Sampler.Filter filter) {
+    try (CallFrame frame = CallFrame.open()) {
+      return new Sampler(
+          frame.get(NativeFunction.SAMPLER_CREATE, address, normalized ? 1 : 0, addressing.code, filter.code));
+    }
+  }
+
   /** Returns the memory pool's unused buffers to the driver. */
   public void trim() {
     NativeFunction.DEVICE_TRIM.run(address);

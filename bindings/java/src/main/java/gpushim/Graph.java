@@ -6,6 +6,10 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /** Launches, copies and fills that are recorded once and replayed many times. Steps count from 0. */
 public final class Graph extends Handle {
+  private static final Header.Field STEP = new Header.Field(0, Integer.BYTES, 1);
+  /** GPUSHIM_GRAPH_APPEND, which is the largest uint32_t. Header has no negative entries. */
+  private static final int APPEND = -1;
+
   /** The parameters of each launch, by step. {@link #setArgument} needs their types. */
   private final Map<Integer, List<Signature.Parameter>> parameters = new ConcurrentHashMap<>();
 
@@ -35,6 +39,18 @@ public final class Graph extends Handle {
   /** Records a fill, as {@link Buffer#fill} would queue it, and returns this graph. */
   public Graph fill(Buffer buffer, Object pattern) {
     appendFill(buffer, pattern);
+    return this;
+  }
+
+  /** Records a copy on the device, as {@link CopyEnd#copy} would queue it, and returns this graph. */
+  public Graph copy(CopyEnd to, CopyEnd from, long width, long height, long depth) {
+    appendCopy(to, from, width, height, depth);
+    return this;
+  }
+
+  /** Records a fill, as {@link Image#fill} would queue it, and returns this graph. */
+  public Graph fill(Image image, Region region, double red, double green, double blue, double alpha) {
+    appendFill(image, region, red, green, blue, alpha);
     return this;
   }
 
@@ -69,6 +85,28 @@ public final class Graph extends Handle {
                   -> NativeFunction.GRAPH_APPEND_FILL.run(
                       self, filled, 0, buffer.byteSize(), address, bytes, step.address));
       return (int) step.get(CallFrame.WORD);
+    }
+  }
+
+  /** Records a rectangular copy, and gives the step's number. */
+  public int appendCopy(CopyEnd to, CopyEnd from, long width, long height, long depth) {
+    CopyEnd.checkedSize(to, from, width, height, depth);
+    try (CallFrame frame = CallFrame.open()) {
+      NativeBlock step = frame.word().put(STEP, APPEND);
+      NativeFunction.GRAPH_COPY_REGION.run(
+          frame.use(this), to.marshal(frame), from.marshal(frame), frame.words(width, height, depth), step.address);
+      return (int) step.get(STEP);
+    }
+  }
+
+  /** Records the fill of an image's region, and gives the step's number. */
+  public int appendFill(Image image, Region region, double red, double green, double blue, double alpha) {
+    try (CallFrame frame = CallFrame.open()) {
+      NativeBlock step = frame.word().put(STEP, APPEND);
+      NativeFunction.GRAPH_FILL_IMAGE.run(frame.use(this), frame.use(image),
+          frame.words(region.x(), region.y(), region.z()), frame.words(region.width(), region.height(), region.depth()),
+          frame.doubles(red, green, blue, alpha), step.address);
+      return (int) step.get(STEP);
     }
   }
 

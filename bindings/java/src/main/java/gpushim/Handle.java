@@ -8,7 +8,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 
 /** Owns one reference to a library object. It is released by {@link #close}, or after garbage collection. */
 public abstract class Handle implements AutoCloseable {
-  private static final Cleaner CLEANER = Cleaner.create();
+  static final Cleaner CLEANER = Cleaner.create();
   private static final Set<State> LIVE = ConcurrentHashMap.newKeySet();
 
   /**

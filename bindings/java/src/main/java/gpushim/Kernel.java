@@ -55,7 +55,10 @@ public final class Kernel extends Handle {
     }
   }
 
-  /** Runs the kernel and waits. Host data is copied in and back, and only those copies block garbage collection. */
+  /**
+   * Runs the kernel and waits. Host data is copied in and back, and only those copies block garbage collection. A
+   * kernel that takes an image or a sampler needs {@link #launch}.
+   */
   public void call(Range range, Object... arguments) {
     new PackedCall(this, arguments).run(range);
   }

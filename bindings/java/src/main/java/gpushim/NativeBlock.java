@@ -47,6 +47,12 @@ final class NativeBlock {
     return this;
   }
 
+  /** Writes the first elements of a field that is an array. */
+  NativeBlock putAll(Field field, long... values) {
+    for (int index = 0; index < values.length; ++index) put(index * field.size(), field, values[index]);
+    return this;
+  }
+
   NativeBlock putBytes(int at, byte[] values) {
     bytes.put(start + at, values);
     return this;

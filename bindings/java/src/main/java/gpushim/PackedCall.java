@@ -86,6 +86,8 @@ final class PackedCall {
     if (result != null) resultPosition = lastPointer();
     for (int index = 0; index < values.length; ++index) {
       int position = result != null && index >= resultPosition ? index + 1 : index;
+      if (values[index] instanceof Image || values[index] instanceof Sampler)
+        throw GpushimException.invalid("argument " + position + " is an image or a sampler, which only launch() takes");
       arguments.add(Argument.of(values[index], parameters, position));
     }
     if (result != null) arguments.add(Math.min(resultPosition, arguments.size()), result);

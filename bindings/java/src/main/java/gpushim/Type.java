@@ -19,7 +19,10 @@ public enum Type {
   LOCAL(Long.BYTES),
   NATIVE(Long.BYTES),
   /** For elements only: a byte that is 0 or 1. A kernel takes a pointer to uchar, char or bool. */
-  BOOL(Byte.BYTES);
+  BOOL(Byte.BYTES),
+  /** For arguments only. The parameter of an image or a sampler is NATIVE. */
+  IMAGE(Long.BYTES),
+  SAMPLER(Long.BYTES);
 
   final int code = Header.constant(name());
   private final int size;
@@ -35,6 +38,11 @@ public enum Type {
   /** The size of one element, in bytes. */
   public int size() {
     return size;
+  }
+
+  /** Whether memory of this type can hold the other's data. Java has no half, so F16 travels as short or char. */
+  boolean fits(Type other) {
+    return this == UNKNOWN || other == UNKNOWN || (size == other.size && (isReal() == other.isReal() || this == F16));
   }
 
   boolean isReal() {
