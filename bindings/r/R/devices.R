@@ -62,6 +62,10 @@ format.gpu_handle <- function(x, ...) {
   detail <- switch(class(x)[1],
     gpu_code = "",
     gpu_device = sprintf(" %s: %s", device_property("id"), device_property("name")),
+    gpu_image = sprintf(
+      " %s of %s %s %s on %s", layout_of(x)$kind, paste(dim(x), collapse = " x "), layout_of(x)$order,
+      layout_of(x)$type, device_property("id")
+    ),
     gpu_kernel = sprintf(" %s on %s", x$name, device_property("id")),
     gpu_program = sprintf(" on %s: %s", device_property("id"), toString(names(x))),
     sprintf(" on %s", device_property("id"))

@@ -24,6 +24,9 @@ refuse_argument <- function(holder, position) {
   if (inherits(x, "gpu_array")) {
     refuse("the kernel's argument %d was computed by R, and is on no device: give it to gpu_vector() again", position)
   }
+  if (length(dim(x)) > 2) {
+    refuse("the kernel's argument %d is an array: give it to gpu_image() or gpu_vector()", position)
+  }
   refuse(
     "the kernel's argument %d is %s: give one number, or put a vector on the device with gpu_vector()",
     position, if (is.atomic(x) && identical(unname(is.na(x)), TRUE)) "NA" else paste("a", describe(x))

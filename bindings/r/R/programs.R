@@ -58,10 +58,18 @@ signatures <- function(x) {
 
 gpu_signatures <- function(x) {
   all <- signatures(x)
-  columns <- list(name = character(), type = character(), size = numeric(), read_only = logical())
+  columns <- list(
+    name = character(), type = character(), size = numeric(), read_only = logical(), image_kind = numeric(),
+    image_access = numeric(), is_sampler = logical()
+  )
+  name_of <- function(numbers, known) names(known)[match(numbers, known)]
   frames <- lapply(seq_along(all), function(index) {
     positions <- seq_len(max(all[[index]]$count, 0)) - 1
-    as_frame(lapply(positions, function(position) .External(C_signature_parameter, x, index - 1, position)), columns)
+    rows <- lapply(positions, function(position) .External(C_signature_parameter, x, index - 1, position))
+    frame <- as_frame(rows, columns)
+    frame$image_kind <- name_of(frame$image_kind, kind_numbers())
+    frame$image_access <- name_of(frame$image_access, access_numbers())
+    frame
   })
   structure(frames, names = vapply(all, `[[`, "", "name"))
 }

@@ -12,8 +12,8 @@ A graph is a list of launches, copies and fills on one device, which is recorded
 \usage{
 gpu_graph(device = NULL)
 gpu_graph_launch(graph, kernel, ...)
-gpu_graph_copy(graph, to, from)
-gpu_graph_fill(graph, x, value)
+gpu_graph_copy(graph, to, from, size = NULL, to_at = 1, from_at = 1)
+gpu_graph_fill(graph, x, value, at = 1, size = NULL)
 gpu_graph_set(graph, step, position, value)
 gpu_replay(graph, queue = NULL)
 }
@@ -21,8 +21,9 @@ gpu_replay(graph, queue = NULL)
   \item{device}{as for \link{gpu_device}.}
   \item{graph}{a graph from \code{gpu_graph}.}
   \item{kernel, \dots, queue}{as for \link{gpu_launch}.}
-  \item{to, from, x}{vectors or matrices. \code{to} and \code{x} are changed in place.}
-  \item{value}{the number to fill with, or the kernel's new argument.}
+  \item{to, from, x}{vectors, matrices or images. \code{to} and \code{x} are changed in place.}
+  \item{size, to_at, from_at, at}{a region, as for \link{gpu_copy_region} and \link{gpu_image_fill}.}
+  \item{value}{the number or colour to fill with, or the kernel's new argument.}
   \item{step, position}{the number of the launch in the graph, and of the argument in that launch. Both count from 1.}
 }
 \value{

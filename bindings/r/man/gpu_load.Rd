@@ -61,6 +61,7 @@ A launch needs \code{size} or \code{grid}.
 A number is converted to its parameter's type, and is refused if it does not fit. Use raw bytes for a struct, or for a
 number whose type the compiled code does not give. \code{gpu_null()} is a null pointer. \code{NULL} is refused, since it is what a
 misspelt list element returns. A \code{float3} is padded to four numbers, so \code{float3*} takes a matrix of 4 rows, not 3.
+Images and samplers come from \link{gpu_image} and \link{gpu_sampler}.
 
 A kernel changes vectors and matrices in place. OpenCL C on CUDA or on \code{host} needs clang and libclc, unless
 \code{gpu_pack} has made a bundle of it.

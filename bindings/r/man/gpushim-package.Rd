@@ -3,8 +3,8 @@
 \alias{gpushim}
 \title{Vectors, Matrices and Kernels on Any Device}
 \description{
-Start with \link{gpu_vector} for arithmetic, \link{gpu_load} for your own kernels, and \link{gpu_devices} to see what
-there is.
+Start with \link{gpu_vector} for arithmetic, \link{gpu_load} for your own kernels, \link{gpu_image} for their images, and
+\link{gpu_devices} to see what there is.
 }
 \details{
 A failure is an error of class \code{gpushim_error}, whose \code{status} is a name such as \code{"out_of_memory"}. Waits can be interrupted;

@@ -87,6 +87,13 @@ SEXP launch(SEXP rest);
 SEXP graph_launch(SEXP rest);
 SEXP graph_set_argument(SEXP rest);
 
+// images.cpp
+SEXP image_create(SEXP rest);
+SEXP image_fill(SEXP rest);
+SEXP graph_fill_image(SEXP rest);
+SEXP copy_region(SEXP rest);
+SEXP graph_copy_region(SEXP rest);
+
 // Removes the first of a call's remaining arguments, and returns it.
 inline SEXP next(SEXP& rest) {
   SEXP first = CAR(rest);

@@ -114,7 +114,10 @@ SEXP to_r(const gpushim_parameter& parameter) {
   return list_of({{"name", parameter.name},
                   {"type", parameter.type_name},
                   {"size", double(parameter.size)},
-                  {"read_only", parameter.read_only != 0}});
+                  {"read_only", parameter.read_only != 0},
+                  {"image_kind", double(parameter.image_kind)},
+                  {"image_access", double(parameter.image_access)},
+                  {"is_sampler", parameter.is_sampler != 0}});
 }
 
 SEXP to_r(const gpushim_determinant& determinant) {

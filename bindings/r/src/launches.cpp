@@ -94,6 +94,10 @@ gpushim_argument argument_of(SEXP x, const ArgumentUse& use) {
     argument = gpushim_arg_bytes(RAW(x), uint64_t(Rf_xlength(x)));
   } else if (Rf_inherits(x, "gpu_local")) {
     argument = gpushim_arg_local(size_of(VECTOR_ELT(x, 0)));
+  } else if (Rf_inherits(x, "gpu_image")) {
+    argument = gpushim_arg_image(handle<gpushim_image>(x));
+  } else if (Rf_inherits(x, "gpu_sampler")) {
+    argument = gpushim_arg_sampler(handle<gpushim_sampler>(x));
   } else if (!Rf_inherits(x, "gpu_null")) {
     call_r("refuse_argument", {PROTECT(Rf_list1(x)), PROTECT(Rf_ScalarInteger(int(use.position) + 1))});
   }

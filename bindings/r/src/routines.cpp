@@ -22,6 +22,7 @@ constexpr const char* class_of(gpushim_code* /*type*/) { return "gpu_code"; }
 constexpr const char* class_of(gpushim_program* /*type*/) { return "gpu_program"; }
 constexpr const char* class_of(gpushim_kernel* /*type*/) { return "gpu_kernel"; }
 constexpr const char* class_of(gpushim_graph* /*type*/) { return "gpu_graph"; }
+constexpr const char* class_of(gpushim_sampler* /*type*/) { return "gpu_sampler"; }
 
 template <class T>
 concept Handle = std::is_same_v<T, void*> || requires(T value) {
@@ -118,6 +119,15 @@ SEXP header_constant(SEXP rest) {
       CONSTANT(CODE_DETECT), CONSTANT(CODE_PTX), CONSTANT(CODE_CUBIN), CONSTANT(CODE_FATBIN), CONSTANT(CODE_OPENCL_C),
       CONSTANT(CODE_CUDA_CPP), CONSTANT(CODE_BUNDLE), CONSTANT(MATH_DEFAULT), CONSTANT(MATH_STRICT),
       CONSTANT(MATH_FAST), CONSTANT(TRACE_CALL), CONSTANT(TRACE_NOTE), CONSTANT(TRACE_RANGE), CONSTANT(TRACE_WORK),
+      CONSTANT(READ), CONSTANT(WRITE), CONSTANT(IMAGE_1D), CONSTANT(IMAGE_1D_BUFFER), CONSTANT(IMAGE_1D_ARRAY),
+      CONSTANT(IMAGE_2D), CONSTANT(IMAGE_2D_ARRAY), CONSTANT(IMAGE_3D), CONSTANT(ORDER_R), CONSTANT(ORDER_A),
+      CONSTANT(ORDER_RG), CONSTANT(ORDER_RA), CONSTANT(ORDER_RGBA), CONSTANT(ORDER_BGRA), CONSTANT(ORDER_ARGB),
+      CONSTANT(ORDER_INTENSITY), CONSTANT(ORDER_LUMINANCE), CONSTANT(CHANNEL_SNORM8), CONSTANT(CHANNEL_SNORM16),
+      CONSTANT(CHANNEL_UNORM8), CONSTANT(CHANNEL_UNORM16), CONSTANT(CHANNEL_I8), CONSTANT(CHANNEL_I16),
+      CONSTANT(CHANNEL_I32), CONSTANT(CHANNEL_U8), CONSTANT(CHANNEL_U16), CONSTANT(CHANNEL_U32), CONSTANT(CHANNEL_F16),
+      CONSTANT(CHANNEL_F32), CONSTANT(ADDRESSING_CLAMP_TO_EDGE), CONSTANT(ADDRESSING_CLAMP),
+      CONSTANT(ADDRESSING_REPEAT), CONSTANT(ADDRESSING_MIRRORED_REPEAT), CONSTANT(ADDRESSING_NONE),
+      CONSTANT(FILTER_NEAREST), CONSTANT(FILTER_LINEAR),
       CONSTANT(LIST_EACH_CARD_ONCE), CONSTANT(GRAPH_APPEND)};
 #undef CONSTANT
   // clang-format on
@@ -187,7 +197,8 @@ extern "C" attribute_visible void R_init_gpushim(DllInfo* library) {
       OWN(device_list), OWN(read_tensor), OWN(write_tensor), OWN(compute), OWN(pack), OWN(launch), OWN(resident_groups),
       OWN(vector_values), OWN(vector_tensor), OWN(vector_mark_volatile),
       QUICK(vector_new), QUICK(vector_type), QUICK(vector_buffer), QUICK(vector_was_written), QUICK(header_constant),
-      OWN(graph_launch), OWN(graph_set_argument),
+      OWN(graph_launch), OWN(graph_set_argument), OWN(image_create), OWN(image_fill), OWN(graph_fill_image),
+      OWN(copy_region), OWN(graph_copy_region),
       VALUE(setting_name), VALUE(driver_name), VALUE(program_log), VALUE(buffer_size), VALUE(graph_size),
       STATUS(setting_get), STATUS(trace_begin), STATUS(driver_report), STATUS(driver_attempt), STATUS(device_of),
       STATUS(device_select), STATUS(device_trim), STATUS(property_get), STATUS(property_name), STATUS(queue_create),
@@ -195,7 +206,7 @@ extern "C" attribute_visible void R_init_gpushim(DllInfo* library) {
       STATUS(buffer_copy), STATUS(buffer_fill), STATUS(code_create), STATUS(code_read), STATUS(program_build),
       STATUS(program_kernel), STATUS(program_global), STATUS(signature_count), STATUS(signature_get),
       STATUS(signature_parameter), STATUS(graph_create), STATUS(graph_copy), STATUS(graph_fill),
-      STATUS(array_solve_within), STATUS(array_determinant), {nullptr, nullptr, 0}};
+      STATUS(array_solve_within), STATUS(array_determinant), STATUS(sampler_create), {nullptr, nullptr, 0}};
   R_registerRoutines(library, nullptr, nullptr, nullptr, routines);
   R_useDynamicSymbols(library, FALSE);
   R_forceSymbols(library, TRUE);

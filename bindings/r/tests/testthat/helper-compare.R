@@ -66,9 +66,9 @@ largest_fetch <- function(expression) {
   max(0, trace$bytes[trace$kind == "work" & trace$name == "read"])
 }
 
-load_kernels <- function(...) {
+load_kernels <- function(..., file = "kernels.cl") {
   tryCatch(
-    gpushim::gpu_load_file(testthat::test_path("kernels.cl"), gpushim::gpu_device(), ...),
+    gpushim::gpu_load_file(testthat::test_path(file), gpushim::gpu_device(), ...),
     gpushim_unsupported = function(error) testthat::skip(conditionMessage(error))
   )
 }

@@ -1,0 +1,1 @@
+../../../../tests/bindings/images.cl
