@@ -57,6 +57,7 @@ std::string as_text(const Signature& signature) {
   for (const gpushim_parameter& parameter : signature.parameters) {
     std::string& text = parameters.emplace_back(parameter.type_name);
     if (text.empty()) text = std::to_string(parameter.size) + " bytes";
+    if (parameter.image_kind != 0) text.insert(0, image_access_of(parameter) + ' ');
     if (*parameter.name != '\0') text.append(" ").append(parameter.name);
   }
   const bool has_known_parameters = signature.parameter_count >= 0;

@@ -93,7 +93,7 @@ def test_compared_images_that_are_normalized_may_be_one_step_apart(pocl, tmp_pat
         ("image:rgbx:zeros:u8:3,5", 2, "unknown option 'rgbx'; expected integer, r, rg"),
         ("image:x.npy", 2, "the form is image:OPTIONS:"),
         ("sampler:linear,nearest", 2, "'nearest' conflicts with 'linear'"),
-        ("sampler:", 1, "`in`"),
+        ("sampler:", 1, "in`, takes an image"),
     ],
 )
 def test_a_bad_image_or_sampler_is_refused_with_the_cause(host, argument, status, cause):

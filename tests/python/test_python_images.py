@@ -209,9 +209,9 @@ def test_bad_images_are_refused_with_the_cause(gpushim, host):
         "differ in format": lambda: image.set(host.empty_image((3, 5), "uint8", order="a")),
         "`color`": lambda: image.fill((1, 2)),
         "`filter` is 'cubic'": lambda: host.sampler(filter="cubic"),
-        r"`in`.*ndarray.*device\.image": lambda: program.dump_2d(np.zeros((3, 5)), out, size=1),
-        "`in`": lambda: program.dump_3d(image, out, size=1),
-        "`out`": lambda: program.invert(image, host.empty_image((3, 5), access="read_only"), size=1),
+        r"`in`.*ImageRegion.*device\.image": lambda: program.dump_2d(image[1:], out, size=1),
+        "image3d_t in`": lambda: program.dump_3d(image, out, size=1),
+        "image2d_t out`": lambda: program.invert(image, host.empty_image((3, 5), access="read_only"), size=1),
         "graph cannot copy": lambda: graph.copy(host.empty_image((2, 2, 3)), host.empty((2, 2, 3), "float32")),
     }
     for cause, action in cases.items():

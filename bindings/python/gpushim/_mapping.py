@@ -14,7 +14,7 @@ import numpy as np
 from . import _core, _transfers
 from ._errors import Error
 from ._handles import constant_named
-from ._memory import describe, is_read_only
+from ._memory import describe, is_read_only, layout_of, span_of
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -28,7 +28,7 @@ class _MappedBytes:
 
     def __init__(self, array: Array, address: int, is_writable: bool) -> None:
         self.array = array
-        shape = (_core.buffer_size(array),)
+        shape = (span_of(layout_of(array))[1] * array.itemsize,)
         self.__array_interface__ = {"shape": shape, "typestr": "|u1", "data": (address, not is_writable), "version": 3}
 
 

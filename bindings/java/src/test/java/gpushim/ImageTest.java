@@ -157,7 +157,7 @@ class ImageTest {
         () -> CopyEnd.copy(null, CopyEnd.ofHost(new float[5], 16, 0), CopyEnd.of(image, 0, 0, 0), 2, 2, 1));
     assertRefused("both there",
         () -> DEVICE.newGraph().copy(CopyEnd.of(out, 0, 0, 0), CopyEnd.ofHost(new float[1], 0, 0), 4, 1, 1));
-    assertRefused("`in`", () -> IMAGES.kernel("dump_3d").launch(Range.of(1), image, out));
+    assertRefused("image3d_t in`", () -> IMAGES.kernel("dump_3d").launch(Range.of(1), image, out));
     assertRefused("launch()", () -> IMAGES.kernel("dump_2d").call(Range.of(1), image, new float[4]));
   }
 }
