@@ -43,8 +43,10 @@ void add_include_folders(CLI::App& app, Source& source) {
   add_repeatable(app, "-I", source.include_folders, "DIR", "Search a folder for included files");
 }
 
-void add_cuda_flags(CLI::App& app, Source& source) {
+void add_compiler_flags(CLI::App& app, Source& source) {
   add_repeatable(app, "--cuda-flag", source.cuda_flags, "FLAG", "A flag for NVRTC, as in --cuda-flag=-std=c++20");
+  add_repeatable(app, "--opencl-flag", source.opencl_flags, "FLAG",
+                 "A flag for OpenCL C, as in --opencl-flag=-cl-std=CL2.0");
 }
 
 void add_instances(CLI::App& app, Source& source) {
@@ -64,7 +66,7 @@ void add_source(CLI::App& app, Source& source) {
   add_device(app, source.device, "The devices to choose from, such as cuda:1 or gpu,fp64|cpu");
   add_repeatable(app, "-D", source.defines, "X=Y", "Define a macro");
   add_include_folders(app, source);
-  add_cuda_flags(app, source);
+  add_compiler_flags(app, source);
   add_choice<gpushim_code_kind>(
       app, "--kind", [&source] { return &source.kind; },
       {{"ptx", GPUSHIM_CODE_PTX},
@@ -113,7 +115,7 @@ void add_options(CLI::App& app, PackRequest& request) {
   };
   app.add_option_function<std::string>("-D", define, "Define a macro")->type_name("X=Y")->trigger_on_parse();
   add_include_folders(app, request.source);
-  add_cuda_flags(app, request.source);
+  add_compiler_flags(app, request.source);
   add_instances(app, request.source);
   add_math(app, [&request] {
     return request.variants.empty() ? &request.source.math : &request.variants.back().math;

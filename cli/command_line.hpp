@@ -17,6 +17,7 @@ struct Source {
   std::vector<std::string> defines;
   std::vector<std::string> include_folders;
   std::vector<std::string> cuda_flags;
+  std::vector<std::string> opencl_flags;
   std::vector<std::string> instantiate;
   gpushim_code_kind kind = GPUSHIM_CODE_DETECT;
   uint32_t math = GPUSHIM_MATH_DEFAULT;

@@ -15,6 +15,7 @@ inline BuildOptions options_of(const Source& source) {
   BuildOptions options{.defines = source.defines,
                        .math = source.math,
                        .cuda_flags = source.cuda_flags,
+                       .opencl_flags = source.opencl_flags,
                        .instantiate = source.instantiate,
                        .selector = source.device};
   for (const std::string& folder : source.include_folders) options.include_folders.push_back(to_path(folder));

@@ -83,7 +83,8 @@ void print_signatures(const std::vector<Signature>& signatures, bool in_json) {
 // PTX and bundles describe their own kernels, so they need no driver, unless the options ask for a particular build.
 bool needs_build(const Source& source, const Code& code) {
   const bool describes_itself = code.kind() == GPUSHIM_CODE_PTX || code.kind() == GPUSHIM_CODE_BUNDLE;
-  const bool has_options = !source.defines.empty() || !source.cuda_flags.empty() || !source.instantiate.empty();
+  const bool has_options = !source.defines.empty() || !source.cuda_flags.empty() || !source.opencl_flags.empty() ||
+                           !source.instantiate.empty();
   return !describes_itself || !source.device.empty() || has_options;
 }
 

@@ -48,7 +48,7 @@ class Argument {
   const NumberType* stated_type_ = nullptr;  // the type in front of them, if any
   bool is_vector_ = false;
   std::optional<SamplerOptions> sampler_options_;
-  std::shared_ptr<gpushim_sampler> sampler_;
+  Sampler sampler_;
 
   // For a buffer.
   const NumberType* element_ = nullptr;

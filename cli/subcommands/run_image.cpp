@@ -142,14 +142,14 @@ ImageArgument::ImageArgument(Buffer values, const NumberType& type, const std::v
   if (options.is_integer && is_float(type.type)) {
     refuse_argument(parameter, "was given the option `integer`, and pixels of " + std::string(type.name));
   }
-  is_normalized_ = !options.is_integer && !is_float(type.type) && type.size < 4;
+  const bool uses_integers = parameter.element == GPUSHIM_I32 || parameter.element == GPUSHIM_U32;
+  is_normalized_ = !options.is_integer && !uses_integers && !is_float(type.type) && type.size < 4;
   const ChannelOrder& order = order_for(shape, options, parameter);
-  std::reverse_copy(shape.begin(), shape.begin() + ptrdiff_t(image_kind_of(parameter).axis_count), size_);
   auto info = sized<gpushim_image_info>();
   info.kind = parameter.image_kind;
   info.order = order.value;
   info.channel_type = channel_type_for(type, is_normalized_, parameter);
-  std::ranges::copy(size_, info.size);
+  std::reverse_copy(shape.begin(), shape.begin() + ptrdiff_t(image_kind_of(parameter).axis_count), info.size);
 
   const Device device = values_.device();
   if (order.channels == 3) {
@@ -161,18 +161,14 @@ ImageArgument::ImageArgument(Buffer values, const NumberType& type, const std::v
   info.buffer = memory.get();
   gpushim_image* image = nullptr;
   check(gpushim_image_create(device.get(), &info, &image));
-  image_.reset(image, gpushim_release);
+  image_ = Image(image);
   load();
 }
 
-void ImageArgument::load() const {
-  const gpushim_copy_end to = gpushim_at_image(get(), 0, 0, 0), from = gpushim_at_buffer(stored_.get(), 0, 0, 0);
-  check(gpushim_copy_region(nullptr, &to, &from, size_));
-}
+void ImageArgument::load() const { copy_region(at(image_), at(stored_), image_.size()); }
 
 void ImageArgument::store() const {
-  const gpushim_copy_end to = gpushim_at_buffer(stored_.get(), 0, 0, 0), from = gpushim_at_image(get(), 0, 0, 0);
-  check(gpushim_copy_region(nullptr, &to, &from, size_));
+  copy_region(at(stored_), at(image_), image_.size());
   if (stored_.get() != values_.get()) copy_colors(values_, 3 * channel_size_, stored_, 4 * channel_size_);
 }
 
@@ -189,10 +185,10 @@ SamplerOptions SamplerOptions::parse(std::string_view list) {
   return options;
 }
 
-std::shared_ptr<gpushim_sampler> SamplerOptions::create(const Device& device) const {
+Sampler SamplerOptions::create(const Device& device) const {
   gpushim_sampler* sampler = nullptr;
   check(gpushim_sampler_create(device.get(), normalized, addressing, filter, &sampler));
-  return {sampler, gpushim_release};
+  return Sampler(sampler);
 }
 
 }  // namespace gpushim::cli

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <gpushim.hpp>
-#include <memory>
 #include <string_view>
 #include <vector>
 
@@ -38,15 +37,14 @@ class ImageArgument {
   Buffer stored_;  // the pixels as the image holds them. It is `values_`, unless that has three channels
   size_t channel_size_;
   bool is_normalized_ = false;
-  uint64_t size_[3] = {1, 1, 1};
-  std::shared_ptr<gpushim_image> image_;
+  Image image_;
 };
 
 // What the OPTIONS of sampler:OPTIONS say.
 struct SamplerOptions {
   // Throws UsageError.
   static SamplerOptions parse(std::string_view list);
-  std::shared_ptr<gpushim_sampler> create(const Device& device) const;
+  Sampler create(const Device& device) const;
 
   uint32_t normalized = 0;
   uint32_t addressing = GPUSHIM_ADDRESSING_CLAMP_TO_EDGE;

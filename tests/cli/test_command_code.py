@@ -120,3 +120,12 @@ def test_kernels_reads_ptx_with_no_driver(no_driver, tmp_path):
 def test_kernels_ignores_neither_a_define_nor_a_device_for_ptx(no_driver):
     assert "-D" in fail(no_driver, 1, "kernels", MULTIPLY_PTX, "-DX=1")
     assert "cuda" in fail(no_driver, 1, "kernels", MULTIPLY_PTX, "--device", "cuda")
+
+
+def test_an_opencl_flag_reaches_run_kernels_and_pack(no_driver, tmp_path):
+    source, bundle, flag = tmp_path / "k.cl", tmp_path / "k.gsb", "--opencl-flag=-cl-std=CL2.0"
+    source.write_text("#if __OPENCL_C_VERSION__ == 200\nkernel void k(global int* x) { *x = 2; }\n#endif\n")
+    assert succeed(no_driver, "kernels", source, flag).stdout == "k(global int* x)\n"
+    assert buffers(no_driver, source, "k", "--global", 1, flag, "zeros:i32:1") == [[2]]
+    succeed(no_driver, "pack", source, "-o", bundle, "--targets", "ptx", flag)
+    assert succeed(no_driver, "kernels", bundle).stdout == "k(global int* x)\n"
