@@ -8,6 +8,7 @@
 
 #include "kernels/bundle/compiled_fields.hpp"
 #include "kernels/bundle/twins.hpp"
+#include "kernels/cross/compiler.hpp"
 #include "support/error.hpp"
 
 namespace shim {
@@ -42,8 +43,8 @@ using sections::kNumberSize;
 
 // The first four bytes identify a bundle. A copy in text mode alters the other four, which shows that it happened.
 constexpr std::string_view kMagic = "\x89GSB\r\n\x1A\n";
-// Version 2 is for a bundle with no OpenCL C, which a reader of version 1 would call damaged.
-constexpr uint64_t kVersionWithOpenclC = 1, kNewestVersion = 2;
+// A bundle gets the oldest version whose readers understand it.
+constexpr uint64_t kOldestVersion = 1, kNewestVersion = 2;
 constexpr size_t kVersionOffset = 8;
 constexpr size_t kFileSizeOffset = 16;
 constexpr size_t kSectionsOffset = 24;
@@ -61,7 +62,7 @@ std::string_view checked_sections(std::string_view bytes, const std::string& nam
     fail(Status::invalid_code, "{} is a damaged bundle: its first bytes are altered, as by a copy in text mode", name);
   }
   if (const uint64_t version = sections::decode_number(bytes.substr(kVersionOffset, kNumberSize));
-      version < kVersionWithOpenclC || version > kNewestVersion) {
+      version < kOldestVersion || version > kNewestVersion) {
     fail(
         Status::invalid_code,
         "{} is a bundle of format version {}, and gpushim {} reads versions up to {}: update gpushim, or pack it again",
@@ -90,6 +91,18 @@ bool has_valid_layout(const Parameter& parameter, uint64_t previous_end) {
   return has_valid_types && has_valid_size && has_valid_alignments && is_in_range && parameter.offset >= previous_end;
 }
 
+// Only a kernel that is refused may have a parameter that is neither an image nor a sampler, such as a pipe.
+bool has_valid_image_fields(const Parameter& parameter, bool is_refused) {
+  const auto& [kind, access, pixel_types] = parameter.image;
+  const bool is_image = kind != ImageKind::none || access != ImageAccess::none || pixel_types != 0;
+  if (parameter.type != Type::native) return !is_image && !parameter.is_sampler;
+  if (parameter.size != sizeof(uint64_t)) return false;
+  if (parameter.is_sampler) return !is_image;
+  const bool is_in_range = kind <= ImageKind::image_3d && access <= ImageAccess::read_write &&
+                           pixel_types < 2 * uint32_t(PixelType::unsigned_integer);
+  return is_in_range && (is_refused || (kind != ImageKind::none && access != ImageAccess::none));
+}
+
 // A launch writes each argument at its parameter's offset with no further check, so a damaged layout must stop here.
 void check_layout(const Signature& signature) {
   uint64_t end = 0;
@@ -98,6 +111,15 @@ void check_layout(const Signature& signature) {
       fail(Status::invalid_code, "the parameters of {} have an invalid layout", string_literal(signature.name));
     }
     end = parameter.offset + parameter.size;
+  }
+}
+
+void check_compiled_kernel(const cross::Kernel& kernel) {
+  check_layout(kernel.signature);
+  for (const Parameter& parameter : kernel.signature.parameters) {
+    if (has_valid_image_fields(parameter, !kernel.refusal.empty())) continue;
+    fail(Status::invalid_code, "the parameter {} of {} is not a valid image or sampler", string_literal(parameter.name),
+         string_literal(kernel.signature.name));
   }
 }
 
@@ -111,7 +133,7 @@ void check_cuda_kernel(const Signature& kernel, const std::vector<Signature>& po
 
 void check_signatures(const Bundle::PackedVariant& packed) {
   for (const cross::Compiled& compiled : packed.code) {
-    for (const cross::Kernel& kernel : compiled.kernels) check_layout(kernel.signature);
+    for (const cross::Kernel& kernel : compiled.kernels) check_compiled_kernel(kernel);
   }
   const std::vector<Signature> portable = packed.opencl_signatures();
   for (const cuda::Image& image : packed.images) {
@@ -150,10 +172,33 @@ std::string log_of(const Bundle& bundle) {
     if (!contains(log, trim(more))) log += format("{}\n", trim(more));
   };
   for (const Bundle::PackedVariant& packed : bundle.variants) {
-    for (const cross::Compiled& compiled : packed.code) add(compiled.log);
+    for (const cross::Compiled& compiled : packed.code) {
+      add(compiled.log);
+      for (const cross::Kernel& kernel : compiled.kernels) {
+        if (!kernel.refusal.empty()) add("warning: " + cross::describe_refusal(kernel));
+      }
+    }
     for (const cuda::Image& image : packed.images) add(image.log);
   }
   return log;
+}
+
+// A reader of version 1 skips the tags that say these things, and would launch the kernel wrongly.
+bool needs_newest_version(const cross::Kernel& kernel) {
+  const std::vector<Parameter>& parameters = kernel.signature.parameters;
+  const auto is_native = [](const Parameter& parameter) { return parameter.type == Type::native; };
+  return kernel.uses_exchange || !kernel.refusal.empty() ||
+         std::any_of(parameters.begin(), parameters.end(), is_native);
+}
+
+uint64_t version_of(const Bundle& bundle) {
+  if (!bundle.has_opencl_c()) return kNewestVersion;  // a reader of version 1 would call it damaged
+  for (const Bundle::PackedVariant& packed : bundle.variants) {
+    for (const cross::Compiled& compiled : packed.code) {
+      if (std::any_of(compiled.kernels.begin(), compiled.kernels.end(), needs_newest_version)) return kNewestVersion;
+    }
+  }
+  return kOldestVersion;
 }
 
 // Whether the variant has every option that `requested` sets.
@@ -217,7 +262,7 @@ Bundle Bundle::read(std::string_view bytes, const std::string& name) {
 std::string Bundle::write() const {
   const std::string contents = sections::write(*this);
   std::string bytes(kMagic);
-  bytes += sections::encode_number(has_opencl_c() ? kVersionWithOpenclC : kNewestVersion);
+  bytes += sections::encode_number(version_of(*this));
   bytes += sections::encode_number(kSectionsOffset + contents.size() + kNumberSize);
   bytes += contents;
   return bytes + checksum_of(bytes);

@@ -59,6 +59,11 @@ const Signature* find_twin(const std::vector<Signature>& opencl_kernels, const S
 }
 
 std::string twin_difference(const Signature& opencl, const Signature& cuda) {
+  for (const Parameter& parameter : opencl.parameters) {
+    if (parameter.type != Type::native) continue;
+    return format("it takes {} in OpenCL C, and a CUDA kernel cannot take gpushim's images or samplers",
+                  declaration_of(parameter));
+  }
   const std::vector<size_t> positions = shared_positions(opencl);
   if (positions.size() != cuda.parameters.size()) {
     const bool has_local = positions.size() < opencl.parameters.size();

@@ -191,3 +191,79 @@ def test_parameters_with_an_invalid_layout_are_refused(saxpy, refusal, tag, valu
     assert '"saxpy" have an invalid layout' in refusal(
         bundle_bytes(serialize(transform(parse(saxpy[SECTIONS]), corrupt)))
     )
+
+
+IMAGE_KERNEL = """
+kernel void look(read_only image2d_t picture, sampler_t how, global int* p) {
+  *p = read_imagei(picture, how, (int2)0).x;
+}
+"""
+INLINE_PTX = 'kernel void lane(global int* p) { __asm__("mov.u32 %0, %%laneid;" : "=r"(*p)); }'
+SUB_GROUP_KERNEL = "kernel void add(global int* p) { *p = sub_group_reduce_add(*p); }"
+
+
+def packed_with_saxpy(folder, text, targets):
+    (folder / "more.cl").write_text(f"{SAXPY.read_text()}\n{text}")
+    return pack(folder / "more.cl", folder / "more.gsb", "--targets", targets).read_bytes()
+
+
+@pytest.fixture(scope="module")
+def with_image(tmp_path_factory):
+    return packed_with_saxpy(tmp_path_factory.mktemp("image"), IMAGE_KERNEL, "ptx")
+
+
+@pytest.mark.parametrize(
+    ("text", "targets", "version"),
+    [
+        (INLINE_PTX, "ptx", 1),
+        (INLINE_PTX, "aarch64", 2),
+        rigs.exhaustive("kernel void idle(sampler_t how) {}", "ptx", 2),
+        rigs.exhaustive(SUB_GROUP_KERNEL, "x86-64", 2),
+    ],
+)
+def test_a_bundle_has_version_2_only_if_a_reader_of_version_1_would_get_it_wrong(tmp_path, text, targets, version):
+    assert packed_with_saxpy(tmp_path, text, targets)[8:16] == number(version)
+
+
+def test_images_and_samplers_are_stored_as_documented(with_image):
+    assert with_image[8:16] == number(2)
+    look = find_all(find_one(find_one(parse(with_image[SECTIONS]), "VRNT"), "CODE"), "KERN")[1]
+    parameters = find_all(find_one(look, "SIGN"), "PARM")
+    found = [[find_one(parameter, tag) for tag in ("IMGK", "IMGA", "IMGP", "SMPL")] for parameter in parameters]
+    assert found == [[number(value) for value in row] for row in ((4, 1, 2, 0), (0, 0, 0, 1), (0, 0, 0, 0))]
+
+
+@pytest.mark.parametrize(
+    ("tag", "old", "new"),
+    [
+        ("IMGK", 4, 7),
+        ("IMGK", 4, 0),
+        ("IMGK", 0, 4),
+        ("IMGA", 1, 4),
+        ("IMGA", 1, 0),
+        ("IMGP", 2, 8),
+        ("SMPL", 0, 1),
+        ("SMPL", 1, 0),
+    ],
+)
+def test_an_invalid_image_or_sampler_is_refused(with_image, refusal, tag, old, new):
+    def corrupt(sections):
+        return [(tag, number(new)) if section == (tag, number(old)) else section for section in sections]
+
+    damaged = bundle_bytes(serialize(transform(parse(with_image[SECTIONS]), corrupt)), version=2)
+    assert "is not a valid image or sampler" in refusal(damaged)
+
+
+def test_packing_warns_of_a_kernel_that_a_target_cannot_run_and_the_bundle_keeps_the_reason(tmp_path, host):
+    (tmp_path / "k.cl").write_text(f"{SAXPY.read_text()}\n{INLINE_PTX}")
+    log = succeed(rigs.environment(), "pack", tmp_path / "k.cl", "-o", tmp_path / "k.gsb").stderr
+    assert log.count("warning: the kernel lane cannot run: lane needs NVIDIA's own instructions") == 1
+    assert buffers(host, *saxpy_args(tmp_path / "k.gsb"))[-1] == [12, 24, 36]
+    assert "NVIDIA's own instructions" in fail(host, 1, "run", tmp_path / "k.gsb", "lane", "--global", 1, "zeros:i32:1")
+
+
+def test_a_kernel_that_takes_an_image_cannot_have_a_twin(tmp_path):
+    (tmp_path / "k.cl").write_text(IMAGE_KERNEL.replace("look", "saxpy"))
+    twin = rigs.KERNELS / "generated" / "saxpy.ptx"
+    message = fail(rigs.environment(), 1, "pack", tmp_path / "k.cl", twin, "-o", tmp_path / "k.gsb", "--targets", "ptx")
+    assert "`image2d_t picture` in OpenCL C, and a CUDA kernel cannot take" in message

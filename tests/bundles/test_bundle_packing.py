@@ -82,7 +82,6 @@ def test_the_c_file_holds_the_bundle_under_a_safe_name(tmp_path, name, symbol):
         ("#if A == 2\n#error no twos\n#endif", ["--variant", "-DA=1", "--variant", "-DA=2"], {}, ["-D A=2", "no twos"]),
         ('#include "absent.h"', [], {}, ["absent.h was not found"]),
         ('#define NAME "other.h"\n#include NAME', [], {}, ["bad.cl cannot be packed", "#include NAME"]),
-        ("kernel void look(read_only image2d_t picture) {}", [], {}, ["image"]),
         ("", ["-D", "1x=2"], {}, ['"1x=2" is not of the form']),
         ("", ["--targets", "ptx,sparc"], {}, ['unknown target "sparc"', "x86-64-avx2"]),
         ("", [], NO_CLANG, ["GPUSHIM_CLANG"]),
