@@ -147,22 +147,26 @@ class BuildFailures {
   bool all_forked_ = true;
 };
 
+// Takes the first device that can run every kernel, or else the first that can run some.
 Ref<Program> build_on_first_able(const Selector& selector, const std::shared_ptr<const Code>& code,
                                  const BuildOptions& options) {
-  Ref<Program> program;
+  Ref<Program> best;
   BuildFailures failures;
-  const Device* chosen = selector.find([&](Device& candidate) {
+  selector.find([&](Device& candidate) {
     try {
-      program = build_on(candidate, code, options);
-      return true;
+      Ref<Program> program = build_on(candidate, code, options);
+      const bool runs_every_kernel = program->module->native->runs_every_kernel;
+      if (runs_every_kernel || best.get() == nullptr) best = std::move(program);
+      return runs_every_kernel;
     } catch (const Error& error) {
-      const bool may_try_next = failures.add(error, *code);
+      // Once a device has built the code, another compiler's refusal does not mean that the code is wrong.
+      const bool may_try_next = best.get() != nullptr || failures.add(error, *code);
       if (!may_try_next) throw;
       return false;
     }
   });
-  if (chosen == nullptr) failures.report(selector, *code);
-  return program;
+  if (best.get() == nullptr) failures.report(selector, *code);
+  return best;
 }
 
 }  // namespace

@@ -89,6 +89,7 @@ class BundleProgram final : public backend::Program {
     if (modules_.empty() || std::any_of(origins_.begin(), origins_.end(), lacks_image)) {
       opencl_c_ = build_opencl_c(context, device, *code_, options);
       log += opencl_c_->log;
+      runs_every_kernel = opencl_c_->runs_every_kernel;
     }
     handle = modules_.empty() ? opencl_c_->handle : reinterpret_cast<uint64_t>(modules_.front().handle);
     log = std::string(trim(log));

@@ -96,6 +96,7 @@ class OpenclCProgram final : public backend::Program {
       : context_(context), device_(device), compiled_(std::move(compiled)), module_(context, {&ptx}) {
     handle = reinterpret_cast<uint64_t>(module_.handle);
     for (const cross::Kernel& kernel : compiled_) signatures.push_back(kernel.signature);
+    runs_every_kernel = can_run_all(compiled_);
     log = module_.log;
   }
 

@@ -57,6 +57,7 @@ class Program final : public backend::Program {
     }
     handle = reinterpret_cast<uint64_t>(pages_.data());
     for (const cross::Kernel& kernel : compiled_) signatures.push_back(kernel.signature);
+    runs_every_kernel = can_run_all(compiled_);
   }
 
   backend::Kernel& kernel(size_t index) override {

@@ -55,6 +55,7 @@ class Compilation {
     passes::bind_work_item_state(module, kernels);
     passes::bind_images(module, kernels);
     passes::bind_address_spaces(module, kernels);
+    if (features_.opencl_2) passes::keep_null_pointers(module);
     passes::analyze_kernels(module, kernels);
     if (for_host_ || slices == Slices::never) {
       for (KernelInfo& info : kernels) info.kernel.takes_slices = false;

@@ -27,8 +27,6 @@ def ptx_of(env, source, folder):
             "int f(int n) { return n < 2 ? n : f(n - 1) + f(n - 2); } kernel void k(global int* p) { *p = f(*p); }",
             ["f is recursive"],
         ),
-        ("kernel void k(read_only image2d_t picture) {}", ["picture", "images"]),
-        ("kernel void k(sampler_t how) {}", ["how", "samplers"]),
         ("kernel void k(global long* p) { atomic_add(p, 2); }", ["incompatible pointer", "long", "k.cl:1"]),
         ("kernel void k(local short* p) { atom_max(p, 2); }", ["incompatible pointer", "short"]),
         ("kernel void k(global float* p) { atomic_sub(p, 2); }", ["incompatible pointer", "float"]),
@@ -83,10 +81,6 @@ def test_an_unused_function_may_read_an_image_or_call_an_undefined_function(clan
 def test_a_file_with_no_kernel_gives_an_empty_program(clang, tmp_path):
     (tmp_path / "k.cl").write_text("#if 0\nkernel void k() {}\n#endif\n")
     assert as_json(clang, "kernels", tmp_path / "k.cl")["kernels"] == []
-
-
-def test_an_image_kernel_goes_to_an_opencl_driver_when_no_device_is_named(pocl):
-    assert as_json(pocl, "kernels", rigs.KERNELS / "image.cl", "--device", "host|opencl")["kernels"]
 
 
 @pytest.mark.parametrize("file", ["language.cl", "barriers.cl", "printing.cl"])

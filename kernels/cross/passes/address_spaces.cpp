@@ -1,4 +1,4 @@
-// The pass that tells, on the host, which address space a generic pointer points into.
+// The passes for generic pointers.
 #include "kernels/cross/passes/passes.hpp"
 #include "support/text.hpp"
 
@@ -74,6 +74,20 @@ void bind_address_spaces(ir::Module& module, const KernelInfos& kernels) {
     module.symbols.at(info.work_item_function()).replace_lines(kAddressSpaceFunction, [&](const std::string& call) {
       return compare_with_ranges(call, ranges);
     });
+  }
+}
+
+void keep_null_pointers(ir::Module& module) {
+  constexpr std::string_view kCast = "addrspacecast (";
+  for (auto& [name, symbol] : module.symbols) {
+    if (!symbol.is_function) continue;
+    for (std::string& line : symbol.lines) {
+      for (size_t at = line.find(kCast); at != std::string::npos; at = line.find(kCast, at + 1)) {
+        const std::string operand = ir::bracketed_list(line, at).at(0);
+        const bool is_null = operand.starts_with(ir::type_at(operand) + " null to ");
+        if (is_null) line.replace(at, kCast.size() + operand.size() + 1, "null");
+      }
+    }
   }
 }
 

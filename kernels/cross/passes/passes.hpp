@@ -83,6 +83,10 @@ void bind_images(ir::Module& module, KernelInfos& kernels);
 // such question with a comparison against the kernel's private and local variables. (address_spaces.cpp)
 void bind_address_spaces(ir::Module& module, const KernelInfos& kernels);
 
+// A GPU converts a pointer between local memory and the generic address space by adding an offset, even to a null
+// pointer. This keeps a constant one null. (address_spaces.cpp)
+void keep_null_pointers(ir::Module& module);
+
 // Records whether each kernel has barriers or private memory, depends on its work-group size, and can run in slices.
 // (work_item_functions.cpp)
 void analyze_kernels(const ir::Module& module, KernelInfos& kernels);

@@ -42,6 +42,18 @@ void move_constants_to_global_memory(ir::Module& module, KernelInfos& kernels) {
   for (KernelInfo& info : kernels) std::for_each(info.parameters.begin(), info.parameters.end(), make_global);
 }
 
+// Clang 14 casts a private pointer to a generic one of another type with an addrspacecast. That is invalid IR, since
+// NVPTX gives both the number 0.
+void repair_pointer_casts(ir::Symbol& function) {
+  const auto is_in_space_0 = [](std::string_view type) { return type.ends_with('*') && !type.ends_with(")*"); };
+  for (std::string& line : function.lines) {
+    const ir::Instruction cast(line);
+    if (cast.opcode != "addrspacecast" || !is_in_space_0(ir::type_at(cast.rest))) continue;
+    const std::string target = ir::type_at(cast.rest.substr(cast.rest.rfind(" to ") + 4));
+    if (is_in_space_0(target)) line = format("{} = bitcast {}", cast.result, cast.rest);
+  }
+}
+
 // Kernels become plain functions, since the work-item functions and other kernels call them.
 void drop_kernel_calling_convention(ir::Symbol& symbol) {
   for (std::string& line : symbol.lines) {
@@ -116,6 +128,7 @@ void make_portable(ir::Module& module, KernelInfos& kernels, bool for_host) {
     drop_kernel_calling_convention(symbol);
     if (!symbol.is_defined) continue;
     make_internal(symbol);
+    if (symbol.is_function) repair_pointer_casts(symbol);
     if (!symbol.is_function) align_for_vector_loads(symbol);
   }
   for (std::string& group : module.attributes) adjust_attributes(group, for_host);

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "kernels/cross/passes/passes.hpp"
+#include "kernels/cross/passes/sub_groups.hpp"
 #include "support/text.hpp"
 
 namespace shim::cross::passes {
@@ -82,6 +83,7 @@ std::string reason_in_kernel(const ir::Module& module, const KernelInfo& info, b
 
 void refuse_kernels(const ir::Module& module, KernelInfos& kernels, bool for_host) {
   for (KernelInfo& info : kernels) {
+    info.kernel.refusal = sub_group_refusal(module, info);
     if (info.kernel.refusal.empty()) info.kernel.refusal = reason_in_kernel(module, info, for_host);
   }
 }

@@ -136,10 +136,9 @@ MIN_MAX(max)
     return result;                                                                                          \
   }                                                                                                         \
   SHORT_FORMS(T, atomic_fetch_##name, (volatile space atomic_##T * p, Operand value), (p, value))
-#define ADD_AND_SUB(...) FETCH(add, __sync_, __VA_ARGS__) FETCH(sub, __sync_, __VA_ARGS__)
 #define FETCHES(...)                                                                                  \
-  ADD_AND_SUB(__VA_ARGS__) FETCH(or, __sync_, __VA_ARGS__) FETCH(xor, __sync_, __VA_ARGS__)           \
-  FETCH(and, __sync_, __VA_ARGS__) FETCH(min, , __VA_ARGS__) FETCH(max, , __VA_ARGS__)
+  FETCH(add, __sync_, __VA_ARGS__) FETCH(sub, __sync_, __VA_ARGS__) FETCH(or, __sync_, __VA_ARGS__)   \
+  FETCH(xor, __sync_, __VA_ARGS__) FETCH(and, __sync_, __VA_ARGS__) FETCH(min, , __VA_ARGS__) FETCH(max, , __VA_ARGS__)
 #define INTEGER_ATOMICS(space, T, Bits) ACCESSES(space, T, Bits) FETCHES(space, T, T)
 
 // An atomic_flag is an atomic_int.
@@ -154,10 +153,10 @@ MIN_MAX(max)
   SHORT_FORMS(bool, atomic_flag_test_and_set, (volatile space atomic_flag * p), (p))                                  \
   SHORT_FORMS(void, atomic_flag_clear, (volatile space atomic_flag * p), (p))
 
-// The overloads with a ulong and a long add a ptrdiff_t to an atomic_uintptr_t.
+// The overloads with both a ulong and a long are those for atomic_uintptr_t and atomic_intptr_t.
 #define ATOMICS(space)                                                                                     \
   INTEGER_ATOMICS(space, int, uint) INTEGER_ATOMICS(space, uint, uint) INTEGER_ATOMICS(space, long, ulong) \
-  INTEGER_ATOMICS(space, ulong, ulong) ADD_AND_SUB(space, ulong, long)                                     \
+  INTEGER_ATOMICS(space, ulong, ulong) FETCHES(space, ulong, long) FETCHES(space, long, ulong)             \
   ACCESSES(space, float, uint) ACCESSES(space, double, ulong) FLAGS(space)
 
 // OpenCL C 3.0 has overloads for the named address spaces too.

@@ -18,7 +18,18 @@ __attribute__((const)) int __gpushim_address_space(ulong address);
 // Clang turns to_global and its kin into calls of these.
 __attribute__((always_inline)) global void* __to_global(void* p) { return IS_GLOBAL(p) ? (global void*)p : 0; }
 __attribute__((always_inline)) private void* __to_private(void* p) { return IS_PRIVATE(p) ? (private void*)p : 0; }
-__attribute__((always_inline)) local void* __to_local(void* p) { return IS_LOCAL(p) ? (local void*)p : 0; }
+__attribute__((always_inline)) local void* __to_local(void* p) {
+#ifdef GPUSHIM_PTX
+  // On most GPUs local memory starts at address 0, so its first variable would compare equal to a null pointer. The
+  // assumption makes the optimiser answer such a comparison, and the asm keeps it from concluding anything about `p`.
+  local void* result;
+  __asm__("cvta.to.shared.u64 %0, %1;" : "=l"(result) : "l"(p));
+  __builtin_assume(result != 0);
+#else
+  local void* result = (local void*)p;
+#endif
+  return IS_LOCAL(p) ? result : 0;
+}
 
 BUILTIN cl_mem_fence_flags get_fence(const void* p) { return IS_LOCAL(p) ? CLK_LOCAL_MEM_FENCE : CLK_GLOBAL_MEM_FENCE; }
 BUILTIN cl_mem_fence_flags get_fence(void* p) { return get_fence((const void*)p); }
