@@ -1,4 +1,4 @@
-"""half as a type of the language: in arguments, structs, local memory and printf, and the instructions that it takes."""
+"""half as a type of the language: in arguments, structs, local memory and printf, and its instructions."""
 
 import re
 
