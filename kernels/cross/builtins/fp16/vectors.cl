@@ -1,9 +1,5 @@
 // The functions that only move halves: vload, vstore, shuffle and the async copies.
 
-// The lanes of a width, which is empty for a scalar.
-#define COUNT(n) (n + 0 > 1 ? n + 0 : 1)
-#define EACH_ELEMENT(n) _Pragma("unroll") for (int i = 0; i < COUNT(n); ++i)
-
 // The pointer need only be aligned as a half is. Clang 14 also declares the forms for one half.
 #define LOAD(space, n)                                           \
   BUILTIN half##n vload##n(size_t offset, const space half* p) { \
