@@ -70,5 +70,8 @@ gpushim_status gpushim_signature_parameter(void* object, uint32_t index, uint32_
     result.image_kind = uint32_t(found.image.kind);
     result.image_access = uint32_t(found.image.access);
     result.is_sampler = found.is_sampler;
+    if (found.image.pixel_types == uint32_t(PixelType::real)) result.element = GPUSHIM_F32;
+    if (found.image.pixel_types == uint32_t(PixelType::signed_integer)) result.element = GPUSHIM_I32;
+    if (found.image.pixel_types == uint32_t(PixelType::unsigned_integer)) result.element = GPUSHIM_U32;
   });
 }
