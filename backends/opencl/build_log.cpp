@@ -77,7 +77,8 @@ std::vector<std::string_view> error_messages_in(std::string_view log) {
     // The last two are how PoCL and NVIDIA's driver report a function that they declare but do not have.
     const size_t start =
         std::min({line.find("error:"), line.find("Cannot find symbol"), line.find("Unresolved extern")});
-    if (start != std::string_view::npos) messages.push_back(line.substr(start));
+    // A compiler's guess at what was meant says nothing about what the source needs.
+    if (start != std::string_view::npos) messages.push_back(line.substr(start, line.find("; did you mean") - start));
   }
   return messages;
 }

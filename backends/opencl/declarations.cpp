@@ -120,7 +120,14 @@ Builder::Result build_with_declarations(const Builder& builder) {
 
   std::vector<DeclaredKernel> kernels;
   for (const std::string& name : kernel_names(context.cl, result.program.get())) {
-    kernels.push_back(read_kernel(context, result.program.get(), reflection_program.get(), name));
+    try {
+      kernels.push_back(read_kernel(context, result.program.get(), reflection_program.get(), name));
+    } catch (const Error& error) {
+      // Oclgrind compiles a call of a built-in function that it lacks, and then denies that the kernel exists.
+      if (error.driver_code != CL_INVALID_KERNEL_NAME) throw;
+      throw Error(Status::unsupported, format("{} uses a function that this device lacks; {}", name, error.what()),
+                  error.driver_code);
+    }
   }
   result.declarations = sections::write(kernels);
   return result;

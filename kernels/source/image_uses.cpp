@@ -28,7 +28,7 @@ bool is_image_function(std::string_view name) {
 class BodyNesting {
  public:
   void pass_directive(std::string_view name) {
-    if (name == "if" || name == "ifdef" || name == "ifndef") ++conditionals_;
+    if (name.starts_with("if")) ++conditionals_;
     // A branch that began before the body has ended, so what follows may not be part of the function at all.
     if (conditionals_ == 0 && (name == "endif" || name == "else" || name.starts_with("elif"))) has_ended_ = true;
     if (conditionals_ > 0 && name == "endif") --conditionals_;
@@ -60,10 +60,10 @@ struct ImageUses::BodyUses {
 };
 
 ImageUses::ImageUses(const Source& source) : may_hide_uses_(!source.is_self_contained) {
-  add_tokens(source.text);
-  for (const Source::Header& header : source.headers) add_tokens(header.text);
+  add_tokens(source.text, /*is_header=*/false);
+  for (const Source::Header& header : source.headers) add_tokens(header.text, /*is_header=*/true);
   for (size_t index = 0; index < tokens_.size(); ++index) {
-    const auto& [text, is_in_directive] = tokens_[index];
+    const auto& [text, is_in_directive, is_conditional] = tokens_[index];
     const std::string_view next = text_at(index + 1);
     named_types_ |= pixel_type_of_function(text);
     if (is_in_directive) names_in_directives_.insert(text);
@@ -74,20 +74,30 @@ ImageUses::ImageUses(const Source& source) : may_hide_uses_(!source.is_self_cont
   may_hide_uses_ |= std::any_of(macros_.begin(), macros_.end(), is_image_function);
 }
 
-void ImageUses::add_tokens(std::string_view text) {
+void ImageUses::add_tokens(std::string_view text, bool is_header) {
   Tokenizer tokenizer(text, Tokenizer::Language::c);
   bool is_in_directive = false;
+  int conditionals = 0;
   for (std::string_view token = tokenizer.next(); !token.empty(); token = tokenizer.next()) {
     if (tokenizer.starts_line()) is_in_directive = token == "#";
-    tokens_.push_back({token, is_in_directive});
+    const std::string_view directive = tokenizer.starts_line() && token == "#" ? tokenizer.peek() : "";
+    if (directive.starts_with("if")) ++conditionals;
+    if (directive == "endif") --conditionals;
+    tokens_.push_back({token, is_in_directive, is_header || conditionals != 0});
   }
 }
 
 size_t ImageUses::find_body(std::string_view kernel) const {
-  const auto is_name = [&](const Token& token) { return token.text == kernel; };
-  if (std::count_if(tokens_.begin(), tokens_.end(), is_name) != 1) return SIZE_MAX;
-  const auto name = size_t(std::find_if(tokens_.begin(), tokens_.end(), is_name) - tokens_.begin());
-  if (text_at(name + 1) != "(") return SIZE_MAX;
+  size_t name = 0, mentions = 0, functions = 0;
+  for (size_t index = 0; index < tokens_.size(); ++index) {
+    if (text_at(index) != kernel) continue;
+    ++mentions;
+    if (text_at(index + 1) != "(") continue;
+    ++functions;
+    name = index;
+  }
+  // Where an #if may leave this function out, any other mention may be how a macro defines the real one.
+  if (functions != 1 || macros_.contains(kernel) || (tokens_[name].is_conditional && mentions > 1)) return SIZE_MAX;
   for (size_t index = name; index < tokens_.size(); ++index) {
     if (tokens_[index].is_in_directive || text_at(index) == ";") break;
     if (text_at(index) == "{") return text_at(index - 1) == ")" ? index : SIZE_MAX;
@@ -100,7 +110,7 @@ ImageUses::BodyUses ImageUses::find_uses(size_t body, std::string_view parameter
   BodyUses uses;
   BodyNesting nesting;
   for (size_t index = body; index < tokens_.size(); ++index) {
-    const auto& [text, is_in_directive] = tokens_[index];
+    const auto& [text, is_in_directive, is_conditional] = tokens_[index];
     if (is_in_directive) {
       if (text_at(index - 1) == "#") nesting.pass_directive(text);
       uses.has_other_use |= text == "include";

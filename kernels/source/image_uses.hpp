@@ -26,10 +26,11 @@ class ImageUses {
   struct Token {
     std::string_view text;
     bool is_in_directive;
+    bool is_conditional;  // it is within an #if, or in a header
   };
   struct BodyUses;
 
-  void add_tokens(std::string_view text);
+  void add_tokens(std::string_view text, bool is_header);
   std::string_view text_at(size_t index) const { return index < tokens_.size() ? tokens_[index].text : ""; }
   // The index of the token that starts the kernel's body, or SIZE_MAX unless there is plainly one such kernel.
   size_t find_body(std::string_view kernel) const;

@@ -109,6 +109,11 @@ TEST_SUITE("portable") {
     CHECK(integer("max_allocation") <= integer("memory"));
     CHECK(integer("total_cores") >= integer("compute_units"));
     CHECK(device().property<List>("max_local_size").size() == 3);
+    if (text("backend") == "opencl") return;
+    CHECK(device().property<bool>("images"));
+    CHECK(device().property<bool>("subgroups"));
+    CHECK(device().property<bool>("fp16") ==
+          (text("backend") == "host" || 10 * integer("major") + integer("minor") >= 53));
   }
 
   TEST_CASE("every kernel has the portable properties") {
@@ -148,6 +153,12 @@ TEST_SUITE("opencl") {
     CHECK(integer("compute_units") == info(cl_uint{}, CL_DEVICE_MAX_COMPUTE_UNITS));
     CHECK(integer("max_local_items") == info(size_t{}, CL_DEVICE_MAX_WORK_GROUP_SIZE));
     CHECK(device().property<bool>("fp64") == (info(cl_device_fp_config{}, CL_DEVICE_DOUBLE_FP_CONFIG) != 0));
+    CHECK(device().property<bool>("images") == (info(cl_bool{}, CL_DEVICE_IMAGE_SUPPORT) != 0));
+    CHECK_SAME(device().property<List>("max_image_2d_size"),
+               {info(size_t{}, CL_DEVICE_IMAGE2D_MAX_WIDTH), info(size_t{}, CL_DEVICE_IMAGE2D_MAX_HEIGHT)});
+    CHECK(device().property<List>("max_image_3d_size").at(2) == info(size_t{}, CL_DEVICE_IMAGE3D_MAX_DEPTH));
+    CHECK(integer("max_image_layers") == info(size_t{}, CL_DEVICE_IMAGE_MAX_ARRAY_SIZE));
+    CHECK(integer("max_image_buffer_width") == info(size_t{}, CL_DEVICE_IMAGE_MAX_BUFFER_SIZE));
     const auto sizes = opencl_device_info<std::array<size_t, 3>>(device(), CL_DEVICE_MAX_WORK_ITEM_SIZES);
     CHECK_SAME(device().property<List>("max_local_size"), List(sizes.begin(), sizes.end()));
   }

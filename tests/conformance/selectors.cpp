@@ -39,7 +39,9 @@ TEST_SUITE("portable") {
     CHECK(listed(device().backend()) == same("backend"));
     CHECK(listed(text(device(), "type")) == same("type"));
     CHECK(listed("uuid=" + to_upper(text(device(), "uuid"))) == same("uuid"));
-    CHECK(listed("fp64") == ids_where([](const gpushim::Device& one) { return one.property<bool>("fp64"); }));
+    for (const char* feature : {"fp64", "fp16", "images", "subgroups"}) {
+      CHECK(listed(feature) == ids_where([&](const gpushim::Device& one) { return one.property<bool>(feature); }));
+    }
     const auto part = device().name().substr(1, 3);
     CHECK(listed("name=" + to_upper(part)) ==
           ids_where([&](const auto& one) { return to_upper(one.name()).find(to_upper(part)) != std::string::npos; }));

@@ -6,23 +6,10 @@
 #include <cstring>
 #include <vector>
 
+#include "cuda_copies.hpp"
 #include "cuda_graphs.hpp"
 
 namespace fake::cuda {
-
-struct CopyEnd {
-  size_t x, y, z, level;
-  int type;
-  char* host;
-  Address device;
-  void *array, *reserved;
-  size_t pitch, height;
-};
-
-struct Copy {
-  CopyEnd from, to;
-  size_t width, height, depth;
-};
 
 struct Fill {
   Address to;
@@ -33,22 +20,10 @@ struct Fill {
 
 namespace {
 
-char* mapped(Address address, size_t size, bool pinned) {
+char* mapped(Address address, size_t size) {
   const Allocation* allocation = allocation_of(address, size);
-  if (allocation == nullptr || allocation->pinned != pinned)
-    abort_on_misuse("a node uses memory that is not allocated");
+  if (allocation == nullptr || allocation->pinned) abort_on_misuse("a node uses memory that is not allocated");
   return reinterpret_cast<char*>(address);
-}
-
-constexpr int kHost = 1, kDevice = 2;
-
-char* mapped(const CopyEnd& end, size_t size) {
-  return end.type == kHost ? mapped(Address(end.host), size, true) : mapped(end.device, size, false);
-}
-
-bool is_one_row(const CopyEnd& end, size_t width) {
-  return (end.type == kHost || end.type == kDevice) && (end.x | end.y | end.z | end.level) == 0 &&
-         end.reserved == nullptr && end.pitch >= width && end.pitch <= INT32_MAX;
 }
 
 Status add(Node** node, Graph* graph, Node* const* dependencies, size_t count, bool is_kernel, Work work) {
@@ -106,16 +81,8 @@ FAKE_EXPORT int cuGraphAddMemcpyNode(Node** node, Graph* graph, Node* const* aft
                                      Context* context) {
   return call(__func__, Requires::context, [&] {
     const Copy copy = *given;
-    if (context != current() || copy.width == 0 || copy.height != 1 || copy.depth != 1 ||
-        !is_one_row(copy.from, copy.width) || !is_one_row(copy.to, copy.width)) {
-      return kInvalidValue;
-    }
-    return add(node, graph, after, count, false, [copy] {
-      char *to = mapped(copy.to, copy.width), *from = mapped(copy.from, copy.width);
-      if (to < from + copy.width && from < to + copy.width) abort_on_misuse("the ranges overlap");
-      std::memcpy(to, from, copy.width);
-      return kSuccess;
-    });
+    if (context != current() || !copy.is_valid()) return kInvalidValue;
+    return add(node, graph, after, count, false, [copy] { return copy.run(/*is_node=*/true); });
   });
 }
 
@@ -129,7 +96,7 @@ FAKE_EXPORT int cuGraphAddMemsetNode(Node** node, Graph* graph, Node* const* aft
       return kInvalidValue;
     }
     return add(node, graph, after, count, false, [fill, word] {
-      char* to = mapped(fill.to, fill.width * word, false);
+      char* to = mapped(fill.to, fill.width * word);
       for (size_t index = 0; index < fill.width; ++index) std::memcpy(to + index * word, &fill.value, word);
       return kSuccess;
     });

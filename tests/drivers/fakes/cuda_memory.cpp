@@ -5,7 +5,7 @@
 #include <new>
 #include <span>
 
-#include "cuda.hpp"
+#include "cuda_copies.hpp"
 
 namespace fake::cuda {
 namespace {
@@ -164,6 +164,13 @@ FAKE_EXPORT int cuMemcpyDtoDAsync_v2(Address to, Address from, size_t size, Stre
       std::memcpy(allocated(to, size), allocated(from, size), size);
       return kSuccess;
     });
+  });
+}
+
+FAKE_EXPORT int cuMemcpy3DAsync_v2(const Copy* given, Stream* stream) {
+  return call(__func__, Requires::context, [&]() -> int {
+    if (!given->is_valid()) return kInvalidValue;
+    return submit(stream, [copy = *given] { return copy.run(/*is_node=*/false); });
   });
 }
 

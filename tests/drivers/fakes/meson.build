@@ -30,7 +30,7 @@ cuda_variants = {
     'cuLinkCreate_v2', 'cuLinkAddData', 'cuLinkAddData_v2', 'cuLinkComplete', 'cuLinkDestroy', 'cuFuncSetAttribute',
     'cuGraphCreate', 'cuGraphDestroy', 'cuGraphAddKernelNode', 'cuGraphAddMemcpyNode', 'cuGraphAddMemsetNode',
     'cuGraphInstantiateWithFlags', 'cuGraphExecKernelNodeSetParams', 'cuGraphExecDestroy', 'cuGraphLaunch',
-    'cuMemHostRegister_v2', 'cuMemHostUnregister', 'cuMemHostGetDevicePointer_v2'],
+    'cuMemHostRegister_v2', 'cuMemHostUnregister', 'cuMemHostGetDevicePointer_v2', 'cuMemcpy3DAsync_v2'],
 }
 opencl_variants = ['discrete', 'integrated', 'single', 'twin', 'empty', 'old', 'icd2', 'aborts', 'hangs', 'exits',
   'crashes', 'unbound', 'conflicts']
@@ -40,7 +40,7 @@ fake_cuda = static_library('fake_cuda_objects',
   'cuda_memory.cpp', 'cuda_modules.cpp', 'cuda_streams.cpp',
   gnu_symbol_visibility: 'hidden', override_options: test_options)
 fake_opencl = static_library('fake_opencl_objects', 'driver_calls.cpp', 'kernels.cpp', 'opencl_platform.cpp',
-  'opencl_programs.cpp', 'opencl_queues.cpp',
+  'opencl_images.cpp', 'opencl_programs.cpp', 'opencl_queues.cpp',
   gnu_symbol_visibility: 'hidden', override_options: test_options)
 
 variants = cuda_variants

@@ -1,7 +1,7 @@
 // A fake OpenCL vendor with one platform and at most one GPU. It exports only clGetExtensionFunctionAddress.
 //
 //   discrete, integrated   the two kinds of GPU
-//   single                 a discrete GPU without fp64, or correctly rounded division
+//   single                 a discrete GPU without fp64, images, or correctly rounded division
 //   twin                   has the uuid of the fake libcuda's first card
 //   empty                  has no device
 //   old                    OpenCL 1.1, whose table is shorter
@@ -24,6 +24,7 @@
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl_icd.h>
 
+#include <array>
 #include <functional>
 #include <memory>
 #include <string>
@@ -70,8 +71,9 @@ using FunctionSink = std::function<void(const char* name, size_t slot_offset, vo
 #define FAKE_LIST(name) \
   add(#name, offsetof(cl_icd_dispatch, name), reinterpret_cast<void*>(static_cast<decltype(&::name)>(name)))
 
-// These list the functions of opencl_queues.cpp and opencl_programs.cpp.
+// These list the functions of opencl_queues.cpp, opencl_images.cpp and opencl_programs.cpp.
 void list_queue_functions(const FunctionSink& add);
+void list_image_functions(const FunctionSink& add);
 void list_program_functions(const FunctionSink& add);
 
 template <class T>
@@ -101,6 +103,9 @@ struct _cl_mem : fake::opencl::Object {  // NOLINT(bugprone-reserved-identifier)
   char* data = nullptr;
   size_t size = 0, offset = 0;
   cl_mem parent = nullptr;
+  cl_mem_object_type type = CL_MEM_OBJECT_BUFFER;
+  std::array<size_t, 3> image_size{};  // in pixels
+  size_t pixel_size = 0;
   cl_context context = nullptr;
   fake::Counted<fake::kMemory> counted;
 };

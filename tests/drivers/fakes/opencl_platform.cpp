@@ -100,6 +100,14 @@ cl_int describe_device(cl_device_info what, const InfoResult& result) {
     case CL_DEVICE_ADDRESS_BITS: return result.value<cl_uint>(64);
     case CL_DEVICE_MEM_BASE_ADDR_ALIGN: return result.value<cl_uint>(1024);
     case CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS: return result.value<cl_uint>(3);
+    case CL_DEVICE_IMAGE_SUPPORT: return result.value<cl_bool>(fp64);
+    case CL_DEVICE_IMAGE2D_MAX_WIDTH:
+    case CL_DEVICE_IMAGE2D_MAX_HEIGHT: return result.value<size_t>(8192);
+    case CL_DEVICE_IMAGE3D_MAX_WIDTH:
+    case CL_DEVICE_IMAGE3D_MAX_HEIGHT:
+    case CL_DEVICE_IMAGE3D_MAX_DEPTH:
+    case CL_DEVICE_IMAGE_MAX_ARRAY_SIZE: return result.value<size_t>(2048);
+    case CL_DEVICE_IMAGE_MAX_BUFFER_SIZE: return result.value<size_t>(65536);
     case CL_DEVICE_MAX_PARAMETER_SIZE: return result.value<size_t>(1024);
     case CL_DEVICE_MAX_WORK_GROUP_SIZE: return result.value<size_t>(imitates("nvidia") ? 1024 : 256);
     case CL_DEVICE_MAX_WORK_ITEM_SIZES:
@@ -117,6 +125,7 @@ void list_functions(const FunctionSink& add) {
   FAKE_LIST(clGetDeviceIDs);
   FAKE_LIST(clGetDeviceInfo);
   list_queue_functions(add);
+  list_image_functions(add);
   list_program_functions(add);
 }
 

@@ -145,7 +145,7 @@ cl_int clGetCommandQueueInfo(cl_command_queue queue, cl_command_queue_info what,
 cl_int clGetMemObjectInfo(cl_mem buffer, cl_mem_info what, size_t capacity, void* target, size_t* size) {
   return call(__func__, [&, result = InfoResult{capacity, target, size}] {
     switch (what) {
-      case CL_MEM_TYPE: return result.value<cl_uint>(CL_MEM_OBJECT_BUFFER);
+      case CL_MEM_TYPE: return result.value(buffer->type);
       case CL_MEM_SIZE: return result.value(buffer->size);
       case CL_MEM_OFFSET: return result.value(buffer->offset);
       case CL_MEM_CONTEXT: return result.value(buffer->context);
