@@ -64,7 +64,7 @@ bool has_image_format(const Context& context, const backend::ImageInfo& info) {
 }
 
 Owned<cl_mem> view_for_image(const Context& context, backend::DeviceAddress pixels, uint64_t size) {
-  // An image that PoCL makes of a sub-buffer does not get the sub-buffer's memory.
+  // PoCL can alias a buffer at any offset. Other drivers need a sub-buffer.
   if (context.is_pocl_cpu) return alias_on_pocl(context, mem_of(pixels.memory), pixels.offset, size);
   if (pixels.offset % context.sub_buffer_alignment != 0) {
     fail(Status::unsupported, "the view for an image must start at a multiple of {} bytes here, and starts at {}",

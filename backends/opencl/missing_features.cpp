@@ -45,6 +45,7 @@ constexpr FeatureNames kFeatureNames[] = {
 // Errors that name no type or function, but are about a feature of OpenCL C 2.0.
 constexpr std::pair<std::string_view, std::string_view> kFeaturePhrases[] = {
     {"__opencl_c_generic_address_space", "changes address space"},
+    {"__opencl_c_generic_address_space", "no matching function for call to '_cl_atomic_"},  // PoCL's, in OpenCL C 2.0
     {"__opencl_c_program_scope_global_variables", "must reside in constant address space"},
     {"__opencl_c_read_write_images", "access qualifier 'read_write'"},
     {"__opencl_c_read_write_images", "access qualifier '__read_write'"}};

@@ -9,6 +9,22 @@
 namespace shim::opencl {
 namespace {
 
+// PoCL 3.1 knows an image by the name of its type. It takes a typedef of one for a pointer, and the kernel then reads
+// garbage. Only a pointer may be null, which tells whether this driver has that fault.
+const Parameter* image_taken_for_pointer(const Context& context, const backend::Kernel& kernel) {
+  if (!context.cl.is_pocl()) return nullptr;
+  const std::vector<Parameter>& parameters = kernel.signature->parameters;
+  for (cl_uint position = 0; position < parameters.size(); ++position) {
+    const Parameter& parameter = parameters[position];
+    if (parameter.image.access == ImageAccess::none || parameter.type_name.starts_with("image")) continue;
+    constexpr uint64_t kNull = 0;
+    const cl_int status =
+        context.cl.clSetKernelArg(reinterpret_cast<cl_kernel>(kernel.handle), position, sizeof kNull, &kNull);
+    if (status == CL_SUCCESS) return &parameter;
+  }
+  return nullptr;
+}
+
 class Program final : public backend::Program {
  public:
   explicit Program(Builder builder) : builder_(std::move(builder)) {
@@ -20,16 +36,25 @@ class Program final : public backend::Program {
     for (BuiltKernel& built_kernel : built.kernels) {
       const Signature& signature = signatures.emplace_back(std::move(built_kernel.signature));
       kernels_.emplace_back(builder_, axis_swap_, signature, std::move(built_kernel));
+      misread_images_.push_back(image_taken_for_pointer(builder_.context, kernels_.back()));
+      if (misread_images_.back() != nullptr) runs_every_kernel = false;
     }
   }
 
-  backend::Kernel& kernel(size_t index) override { return kernels_[index]; }
+  backend::Kernel& kernel(size_t index) override {
+    if (const Parameter* image = misread_images_[index]) {
+      fail(Status::unsupported, "{}: this driver does not know `{} {}` for an image: name its type without the typedef",
+           signatures[index].name, image->type_name, image->name);
+    }
+    return kernels_[index];
+  }
 
  private:
   const Builder builder_;  // kept for the axis swap and the offset wrappers
   AxisSwap axis_swap_{builder_};
   Owned<cl_program> program_;
   std::deque<Kernel> kernels_;
+  std::vector<const Parameter*> misread_images_;  // for each kernel; null if the driver can run it
 };
 
 }  // namespace

@@ -53,6 +53,20 @@ void check_kinds(const gpushim::Kernel& read_kinds) {
   CHECK_SAME(found.download(), {2, 77, 1 + 2 * 6, 1 + 2 * 5 + 5 * 4, 3 + 6 + 2 * 6 * 7});
 }
 
+void check_typedef_of_image(const gpushim::Program& program) {
+  gpushim::Kernel first_red;
+  const Outcome outcome = outcome_of([&] { first_red = program.kernel("first_red"); });
+  if (outcome.status != GPUSHIM_OK && is_pocl()) {
+    CHECK(refusal_mismatch(outcome, GPUSHIM_UNSUPPORTED, "picture_t picture", "typedef") == "");
+    return;
+  }
+  const auto red = device().allocate<float>(1);
+  CHECK_REFUSED(first_red.launch({1}, image_of(kImageShapes[5], kRgbaFloats), red), GPUSHIM_INVALID_ARGUMENT,
+                "image2d_t");
+  first_red.launch({1}, two_pixels(), red);
+  CHECK_SAME(red.download(), {10});
+}
+
 void check_wrong_images(const gpushim::Program& program) {
   const auto scale = program.kernel("scale"), sample = program.kernel("sample");
   const auto flat = [](gpushim::ImageFormat format, uint32_t access = 0) {
@@ -90,6 +104,8 @@ void check_image_parameters(const gpushim::Program& program) {
   };
   CHECK_SAME(fields(scale.parameters[0]), {GPUSHIM_NATIVE, GPUSHIM_IMAGE_2D, GPUSHIM_READ, 0});
   CHECK_SAME(fields(scale.parameters[1]), {GPUSHIM_NATIVE, GPUSHIM_IMAGE_2D, GPUSHIM_WRITE, 0});
+  CHECK(scale.parameters[0].element == GPUSHIM_U32);
+  CHECK(scale.parameters[1].element == GPUSHIM_F32);
   CHECK_SAME(fields(scale.parameters[2]), {GPUSHIM_BUFFER, 0, 0, 0});
   CHECK_SAME(fields(sample.parameters[1]), {GPUSHIM_NATIVE, 0, 0, 1});
 
@@ -155,6 +171,7 @@ TEST_SUITE("opencl c") {
     if (!has_images()) return;
     const auto program = image_program();
     check_wrong_images(program);
+    check_typedef_of_image(program);
     check_image_parameters(program);
     check_image_handles(program.kernel("measure"));
     // An image that is only measured may have any format.
@@ -192,8 +209,11 @@ TEST_SUITE("opencl") {
   TEST_CASE("a kernel that needs what an OpenCL device lacks is unsupported and a mistake is not") {
     check_feature(device().property<bool>("fp16"), "half2 h = (half2)(p[0]); p[1] = (h * h).x;");
     check_feature(false, "*p = get_sub_group_local_id() + sub_group_shuffle_xor(*p, 1);");
-    // Oclgrind refuses this only when the kernel is created, which its rig takes for a wrong call.
-    if (!is_oclgrind()) check_feature(false, "*p = work_group_reduce_add(*p);", "-cl-std=CL2.0");
+    // Oclgrind refuses these only when the kernel is created, which its rig takes for a wrong call.
+    if (!is_oclgrind()) {
+      check_feature(false, "*p = work_group_reduce_add(*p);", "-cl-std=CL2.0");
+      check_feature(false, "atomic_fetch_add((global atomic_int*)p, 1);", "-cl-std=CL2.0");
+    }
     check_feature(false, "int* q = p; atomic_fetch_add((global atomic_int*)p, *q);", "-cl-std=CL3.0");
     CHECK_REFUSED(device().load("kernel void k(global int* half_way) { *half_way = my_sub_group_id; }"),
                   GPUSHIM_BUILD_FAILED, "my_sub_group_id");

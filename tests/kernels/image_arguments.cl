@@ -20,4 +20,7 @@ kernel void read_kinds(read_only image1d_t line, read_only image1d_buffer_t line
   found[4] = read_imageui(volume, (int4)(3, 1, 2, 0)).x;
 }
 
+typedef read_only image2d_t picture_t;
+kernel void first_red(picture_t picture, global float* red) { *red = read_imagef(picture, (int2)(0, 0)).x; }
+
 kernel void measure(read_only image2d_t any, global int* width) { *width = get_image_width(any); }
