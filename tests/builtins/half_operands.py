@@ -59,7 +59,8 @@ def near_halves(dtype):
     ties = (halves + np.minimum((bits + 1).view("f2").astype(dtype), dtype.type(65536))) / 2
     points = np.column_stack([halves, ties, -halves, -ties])
     around = np.hstack([points, *(np.nextafter(points, dtype.type(way)) for way in (np.inf, -np.inf))])
-    return np.concatenate([usual, around.ravel()])[:COUNT]
+    # The order is random, so that a stride meets every kind.
+    return np.concatenate([usual, random.permutation(around.ravel()[: COUNT - len(usual)])])
 
 
 def half_operands(overload, stride=1):
