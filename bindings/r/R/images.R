@@ -55,9 +55,11 @@ pixel_size <- function(layout) layout$stored_channels * channel_types[layout$typ
 gpu_image <- function(pixels = 0, type = NULL, kind = NULL, order = NULL, access = "read_write", device = NULL,
                       dim = NULL) {
   device <- gpu_device(device %||% if (is_gpu(pixels) || inherits(pixels, "gpu_image")) pixels)
+  like <- if (inherits(pixels, "gpu_image")) layout_of(pixels)
   pixels <- plain_pixels(pixels)
-  type <- type %||% switch(typeof(pixels), raw = "unorm8", integer = "integer", "float")
-  layout <- new_layout(dim %||% base::dim(pixels) %||% length(pixels), type, kind, order)
+  type <- type %||% like$type %||% switch(typeof(pixels), raw = "unorm8", integer = "integer", "float")
+  shape <- dim %||% base::dim(pixels) %||% length(pixels)
+  layout <- new_layout(shape, type, kind %||% like$kind, order %||% like$order)
   if (!is.null(dim) && (length(pixels) != 1 || is.raw(pixels))) refuse("with `dim`, `pixels` must be one number")
   size <- library_axes(layout$axes, 1)
   image <- .External(

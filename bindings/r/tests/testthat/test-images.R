@@ -11,6 +11,7 @@ test_that("a kernel sees each kind's pixels at (column, row, depth)", {
     expect_identical(as.vector(out), c(aperm(pixels, list(2:1, 3:1, c(4, 2, 1, 3))[[length(kinds[[kind]])]])))
     expect_identical(as.array(image), pixels)
     expect_identical(dim(image), dim(pixels))
+    expect_identical(format(gpu_image(image)), format(image))
   }
   expect_identical(gpu_signatures(program)$dump_3d$image_kind, c("3d", NA))
   expect_identical(gpu_signatures(program)$invert$image_access, c("read_only", "write_only"))
