@@ -83,6 +83,23 @@ void count_from(uint64_t first, std::span<char> values) {
   }
 }
 
+void parse_half(std::string_view text, void* destination) {
+  double value = 0;
+  parse<double>(text, &value);
+  if (std::isfinite(value) && std::abs(value) >= kHalfOverflow) {
+    throw UsageError(quote(text) + " is out of range: magnitudes go up to 65504");
+  }
+  const uint16_t bits = nearest_half(value);
+  std::memcpy(destination, &bits, sizeof bits);
+}
+
+void count_halves_from(uint64_t first, std::span<char> values) {
+  for (size_t index = 0; index < values.size() / 2; ++index) {
+    const uint16_t bits = nearest_half(double(first + index));
+    std::memcpy(&values[2 * index], &bits, sizeof bits);
+  }
+}
+
 template <class T>
 constexpr NumberType describe(std::string_view name, std::string_view numpy_code, gpushim_type type) {
   using Counter = std::conditional_t<std::is_integral_v<T>, T, uint64_t>;
@@ -90,12 +107,18 @@ constexpr NumberType describe(std::string_view name, std::string_view numpy_code
 }
 
 constexpr NumberType kTypes[] = {
-    describe<int8_t>("i8", "i1", GPUSHIM_I8),    describe<uint8_t>("u8", "u1", GPUSHIM_U8),
-    describe<int16_t>("i16", "i2", GPUSHIM_I16), describe<uint16_t>("u16", "u2", GPUSHIM_U16),
-    describe<int32_t>("i32", "i4", GPUSHIM_I32), describe<uint32_t>("u32", "u4", GPUSHIM_U32),
-    describe<int64_t>("i64", "i8", GPUSHIM_I64), describe<uint64_t>("u64", "u8", GPUSHIM_U64),
-    describe<float>("f32", "f4", GPUSHIM_F32),   describe<double>("f64", "f8", GPUSHIM_F64),
-    {"f16", "f2", GPUSHIM_F16, 2, append_half},  {"bool", "b1", GPUSHIM_U8, 1, append<uint8_t>},
+    describe<int8_t>("i8", "i1", GPUSHIM_I8),
+    describe<uint8_t>("u8", "u1", GPUSHIM_U8),
+    describe<int16_t>("i16", "i2", GPUSHIM_I16),
+    describe<uint16_t>("u16", "u2", GPUSHIM_U16),
+    describe<int32_t>("i32", "i4", GPUSHIM_I32),
+    describe<uint32_t>("u32", "u4", GPUSHIM_U32),
+    describe<int64_t>("i64", "i8", GPUSHIM_I64),
+    describe<uint64_t>("u64", "u8", GPUSHIM_U64),
+    describe<float>("f32", "f4", GPUSHIM_F32),
+    describe<double>("f64", "f8", GPUSHIM_F64),
+    {"f16", "f2", GPUSHIM_F16, 2, append_half, parse_half, count_halves_from, 65504},
+    {"bool", "b1", GPUSHIM_U8, 1, append<uint8_t>},
 };
 
 }  // namespace
@@ -131,7 +154,7 @@ const NumberType& number_type(std::string_view name) {
   for (const NumberType& type : kTypes) {
     if (type.name == name && type.parse != nullptr) return type;
   }
-  throw UsageError(quote(name) + " is not a type; expected i8, i16, i32, i64, u8, u16, u32, u64, f32 or f64");
+  throw UsageError(quote(name) + " is not a type; expected i8, i16, i32, i64, u8, u16, u32, u64, f16, f32 or f64");
 }
 
 uint64_t parse_size(std::string_view text) {

@@ -26,7 +26,7 @@ void fill_with_range(const Buffer& buffer, const NumberType& type) {
   }
 }
 
-// Whether it is a letter and a width, such as f32. number_type() then says what is wrong with one such as f16.
+// Whether it is a letter and a width, such as f32. number_type() then says what is wrong with one such as f8.
 bool looks_like_type(std::string_view form) { return !form.empty() && form.size() <= 3 && is_integer(form.substr(1)); }
 
 std::string parse_values(const NumberType& type, std::string_view list) {
@@ -34,11 +34,6 @@ std::string parse_values(const NumberType& type, std::string_view list) {
   std::string values(items.size() * type.size, '\0');
   for (size_t index = 0; index < items.size(); ++index) type.parse(items[index], &values[index * type.size]);
   return values;
-}
-
-// Zeros need no parser, so they may also have a type that otherwise comes only from files.
-const NumberType& buffer_type(std::string_view form, std::string_view name) {
-  return form == "zeros" && name == "f16" ? *find_number_type(GPUSHIM_F16) : number_type(name);
 }
 
 std::vector<uint64_t> parse_shape(std::string_view list) {
@@ -153,7 +148,7 @@ void Argument::parse_buffer(std::string_view form, std::string_view rest) {
   if (colon == std::string_view::npos) {
     throw UsageError("the form is " + std::string(form) + (form == "buf" ? ":TYPE:VALUE,..." : ":TYPE:COUNT"));
   }
-  const NumberType& type = buffer_type(form, rest.substr(0, colon));
+  const NumberType& type = number_type(rest.substr(0, colon));
   rest.remove_prefix(colon + 1);
   element_ = &type;
   if (form == "buf") {

@@ -1,9 +1,6 @@
 #include "cli/subcommands/run_vector.hpp"
 
-#include <cstring>
-
 #include "cli/exit_status.hpp"
-#include "cli/half.hpp"
 #include "cli/subcommands/run_parameter.hpp"
 #include "cli/text.hpp"
 
@@ -44,16 +41,6 @@ void check_element_count(size_t count, const NumberType& type, const gpushim_par
                                  std::to_string(count) + " numbers of " + std::to_string(type.size) + " bytes each");
 }
 
-void parse_half(std::string_view text, void* destination) {
-  double value = 0;
-  number_type("f64").parse(text, &value);
-  if (std::isfinite(value) && std::abs(value) >= kHalfOverflow) {
-    throw UsageError(quote(text) + " is out of range: magnitudes go up to 65504");
-  }
-  const uint16_t bits = nearest_half(value);
-  std::memcpy(destination, &bits, sizeof bits);
-}
-
 }  // namespace
 
 std::string vector_bytes(std::string_view list, const NumberType* stated, const gpushim_parameter& parameter) {
@@ -62,10 +49,9 @@ std::string vector_bytes(std::string_view list, const NumberType* stated, const 
   const std::vector<std::string_view> items = split_list(list);
   check_element_count(items.size(), type, parameter);
 
-  const auto parse_element = type.type == GPUSHIM_F16 ? parse_half : type.parse;
   std::string bytes(std::max<uint64_t>(parameter.size, items.size() * type.size), '\0');
   try {
-    for (size_t index = 0; index < items.size(); ++index) parse_element(items[index], &bytes[index * type.size]);
+    for (size_t index = 0; index < items.size(); ++index) type.parse(items[index], &bytes[index * type.size]);
   } catch (const UsageError& error) {
     refuse_argument(parameter, "takes a vector of " + std::string(type.name) + ", and " + error.what());
   }

@@ -105,7 +105,8 @@ def test_bytes_are_passed_in_the_order_written(pocl):
         ("i32:2.5", "not an integer"),
         ("i32:", "not an integer"),
         ("f32:1e39", "out of range"),
-        ("f16:1", "'f16' is not a type"),
+        ("f8:1", "'f8' is not a type"),
+        ("buf:f16:65520", "magnitudes go up to 65504"),
         ("ones:f32:3", "'ones' is not buf"),
         ("buf:f32", "buf:TYPE:VALUE"),
         ("buf:float:1", "'float' is not a type"),
@@ -157,3 +158,12 @@ def test_a_buffer_above_the_devices_largest_is_refused_with_its_exact_size(pocl,
     message = fail(pocl | {"POCL_MEMORY_LIMIT": "1"}, 1, "run", *keep(f"{form}:f32:{count}"))
     assert "argument 0" in message
     assert str(4 * count) in message
+
+
+def test_halves_are_numbers_and_buffers_too(no_driver, tmp_path):
+    (tmp_path / "k.cl").write_text(
+        """#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+        kernel void k(half a, global half* x, global half* y) { y[get_global_id(0)] += a * x[get_global_id(0)]; }"""
+    )
+    words = [tmp_path / "k.cl", "k", "--global", 3, "f16:0.5", "range:f16:3", "buf:f16:1,-2,65504"]
+    assert buffers(no_driver, *words) == [[0, 1, 2], [1, -1.5, 65504]]

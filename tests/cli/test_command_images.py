@@ -57,6 +57,10 @@ def test_options_give_the_order_and_plain_integers(host, saved):
     assert seen == [51, 102, 153, 255]
 
 
+def test_bytes_stay_integers_for_a_kernel_that_reads_integers(env):
+    assert buffers(env, IMAGES, "dump_integers", "--global", 1, "range:u8:1,1,4", "zeros:u32:4")[1] == [0, 1, 2, 3]
+
+
 @pytest.mark.parametrize(
     ("sampler", "x", "expected"), [("", 9.5, 3), ("clamp,linear", 2, 1.5), ("normalized,repeat", 1.375, 1)]
 )

@@ -6,6 +6,7 @@ import pickle
 import numpy as np
 import pytest
 import rigs
+from fake_machine import fake
 
 KERNELS = rigs.ROOT / "tests" / "bindings" / "images.cl"
 AXES = {"1d": (5,), "1d_buffer": (5,), "1d_array": (3, 5), "2d": (3, 5), "2d_array": (2, 3, 5), "3d": (2, 3, 5)}
@@ -252,6 +253,17 @@ def test_a_mapping_on_the_host_is_the_arrays_own_memory(host):
     array = host.zeros(8, "float32")
     with array.mapped() as view:
         assert np.shares_memory(view, np.from_dlpack(array))
+
+
+def test_a_mapping_of_device_memory_is_a_copy_that_is_written_back_and_stays_valid(python, no_driver):
+    script = """
+        import gpushim
+        x = gpushim.device("cuda").array([1, 2, 3])
+        with x.mapped() as view:
+            view[1] = 7
+        x.fill(x.numpy()[1])
+        print(*view, *x.numpy())"""
+    assert python(script, no_driver | {"GPUSHIM_CUDA_LIBRARY": str(fake("cuda"))}) == list("173777")
 
 
 def test_a_view_that_outlives_its_mapping_and_its_array_is_still_valid(device):

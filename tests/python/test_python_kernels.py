@@ -195,3 +195,15 @@ def test_a_trace_is_recorded(gpushim, device, program):
     x.numpy()
     assert len(events) == len(seen)
     assert gpushim.settings()["cache"] == str(rigs.CACHE)
+
+
+def test_a_kernel_that_the_device_cannot_run_is_listed_and_keeps_no_other_from_running(gpushim, host):
+    source = """kernel void piped(read_only pipe int in, global int* x) { read_pipe(in, x); }
+        kernel void plain(global int* x) { *x = 7; }"""
+    program, x = host.load(source, opencl_flags=["-cl-std=CL2.0"]), host.zeros(1, "int32")
+    assert {"piped", "plain"} <= set(dir(program))
+    program.plain(x, size=1)
+    assert int(x) == 7
+    with pytest.raises(gpushim.Error, match="pipe") as raised:
+        program["piped"]
+    assert raised.value.status == "unsupported"
