@@ -207,3 +207,23 @@ def test_a_kernel_that_the_device_cannot_run_is_listed_and_keeps_no_other_from_r
     with pytest.raises(gpushim.Error, match="pipe") as raised:
         program["piped"]
     assert raised.value.status == "unsupported"
+
+
+def test_a_vector_by_value_is_a_tuple_a_list_or_a_numpy_array(gpushim, device):
+    kernel = device.load(
+        """kernel void k(int2 at, float3 color, ulong2 big, global float* out) {
+          vstore8((float8)(convert_float2(at), color, convert_float2(big % 10), 0), 0, out);
+        }"""
+    ).k
+    out, big, graph = device.empty(8, "float32"), (2**64 - 1, 3), device.new_graph()
+    for at, color in (((1, -2), [0.5, 4, -np.inf]), (np.float64([1, -2]), np.float16([0.5, 0, 4, 0, -np.inf])[::2])):
+        kernel(at, color, big, out.fill(9), size=1)
+        assert out.numpy().tolist() == [1, -2, 0.5, 4, -np.inf, 5, 3, 0]
+    graph.launch(kernel, np.int32([6, 7]), (0, 0, 0), big, out, size=1)
+    graph.replay()
+    assert out.numpy()[:2].tolist() == [6, 7]
+    for wrong in ((1, 2, 3), (1.5, 2), (2**31, 0), ("1", "2"), np.zeros((1, 2), "int32"), np.array(1), (np.nan, 0)):
+        with pytest.raises(gpushim.Error, match="`at`.*2 numbers that fit int32"):
+            kernel(wrong, (0, 0, 0), big, out, size=1)
+    with pytest.raises(gpushim.Error, match="`color`.*3 numbers that fit float32"):
+        kernel((0, 0), (1e39, 0, 0), big, out, size=1)

@@ -17,6 +17,11 @@ _DTYPES = {
 _core.bind("dtypes", _DTYPES)
 
 
+def dtype_named(name: str) -> np.dtype[Any]:
+    """The dtype for the name of a type in a signature, such as "f32"."""
+    return _DTYPES[_core.TYPES[name]]
+
+
 @lru_cache(maxsize=256)
 def type_of(dtype: np.dtype[Any]) -> int:
     """The dtype's gpushim_type, or 0 (UNKNOWN) if the library cannot compute with it."""

@@ -1,7 +1,8 @@
-"""The slow path for kernel arguments: NumPy scalars, structs, strided views and other libraries' tensors."""
+"""The slow path for kernel arguments: NumPy scalars, vectors, structs, strided views and other libraries' tensors."""
 
 from __future__ import annotations
 
+import math
 import numbers
 import sys
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from . import _borrowing
-from ._dtypes import element_of
+from ._dtypes import dtype_named, element_of
 from ._errors import Error
 from ._memory import describe, is_array
 from ._transfers import copy_of
@@ -37,9 +38,27 @@ def _is_ctypes_struct(value: object) -> bool:
     return "ctypes" in sys.modules and isinstance(value, sys.modules["ctypes"].Structure)
 
 
+def _is_sequence(value: object) -> bool:
+    return isinstance(value, np.ndarray | tuple | list) and not isinstance(value, Local)
+
+
 def takes_any_number(parameter: Parameter | None) -> bool:
     """Whether the parameter's type is known well enough for the library to convert a number, or to refuse it."""
     return parameter is not None and parameter.type not in ("unknown", "bytes")
+
+
+def _fits(number: Any, dtype: np.dtype[Any]) -> bool:
+    if not isinstance(number, numbers.Real):
+        return False
+    value: Any = number.item() if isinstance(number, np.generic) else number  # Python compares these exactly
+    if dtype.kind == "f":
+        return not float(np.finfo(dtype).max) < abs(value) < math.inf
+    return bool(np.iinfo(dtype).min <= value <= np.iinfo(dtype).max and value % 1 == 0)
+
+
+def takes_vector(parameter: Parameter) -> bool:
+    """Whether it is a vector by value, such as a float4."""
+    return parameter.type == "bytes" and parameter.element != "unknown"
 
 
 class ArgumentAdapter:
@@ -61,6 +80,8 @@ class ArgumentAdapter:
         if self._parameter is not None and (self._parameter.image_kind or self._parameter.is_sampler):
             maker = "sampler" if self._parameter.is_sampler else "image"
             raise Error(f"{self._subject} is of the type {type(value).__name__}: make one with device.{maker}()")
+        if self._parameter is not None and takes_vector(self._parameter) and _is_sequence(value):
+            return self._of_vector(value, self._parameter)
         if isinstance(value, np.generic):
             return self._of_numpy_scalar(value)
         if isinstance(value, bytes | bytearray) or _is_ctypes_struct(value):
@@ -101,6 +122,18 @@ class ArgumentAdapter:
         if takes_any_number(self._parameter) and value.dtype.kind in "cUMm":
             raise Error(f"{self._subject} is {value!r:.60}, and must be a plain number")
         return ByValue(value.tobytes(), element_of(value.dtype))
+
+    def _of_vector(self, value: Any, parameter: Parameter) -> ByValue:
+        """Converts the numbers as a launch does one: it refuses any that does not fit, and may round a float."""
+        dtype = dtype_named(parameter.element)
+        stored = np.zeros(parameter.size // dtype.itemsize, dtype)  # which includes a float3's padding
+        count = 3 if parameter.width == 3 else len(stored)
+        given = value.tolist() if isinstance(value, np.ndarray) else value
+        is_like = isinstance(given, tuple | list) and len(given) == count
+        if not is_like or not all(_fits(number, dtype) for number in given):
+            raise Error(f"{self._subject} is {value!r:.60}, and must be {count} numbers that fit {dtype}")
+        stored[:count] = given
+        return ByValue(stored.tobytes())
 
     def _of_view(self, value: Array, queue: Queue | None, is_recorded: bool) -> Array:
         """Copies a strided view to contiguous memory. Writes to the copy would be lost, so it must be read-only."""

@@ -12,7 +12,7 @@ import numpy as np
 from . import _core, _dlpack, _streams
 from ._errors import Error
 from ._handles import Handle, HandleWithProperties, constant_named, handle_class
-from ._kernel_arguments import ArgumentAdapter, takes_any_number
+from ._kernel_arguments import ArgumentAdapter, takes_any_number, takes_vector
 from ._memory import contiguous_array_of
 
 if TYPE_CHECKING:
@@ -40,6 +40,7 @@ class Parameter(NamedTuple):
     image_kind: str | None = None  # such as "2d", if it is an image
     image_access: str | None = None  # "read_only", "write_only" or "read_write"
     is_sampler: bool = False
+    width: int = 1  # N for OpenCL C's floatN, or a pointer to one
 
 
 class Signature(NamedTuple):
@@ -53,7 +54,7 @@ class Signature(NamedTuple):
 def _parameter(owner: Handle, index: int, position: int) -> Parameter:
     one = _core.signature_parameter(owner, index, position)
     image_kind, image_access = _KIND_NAMES.get(one[6]), _ACCESS_NAMES.get(one[7])
-    return Parameter(one[0], _TYPE_NAMES[one[1]], _TYPE_NAMES[one[2]], *one[3:6], image_kind, image_access, one[8])
+    return Parameter(one[0], _TYPE_NAMES[one[1]], _TYPE_NAMES[one[2]], *one[3:6], image_kind, image_access, *one[8:])
 
 
 def _signatures(owner: Handle) -> list[Signature]:
@@ -180,10 +181,11 @@ class Kernel(_core.KernelBase, HandleWithProperties):
     def _default_queue(self) -> Queue:
         return self.device.queue
 
-    def _facts(self) -> tuple[_dlpack.Location, int]:
+    def _facts(self) -> tuple[_dlpack.Location, int, int]:
         parameters = self.signature.parameters[:64]
         numbers = sum(1 << position for position, parameter in enumerate(parameters) if takes_any_number(parameter))
-        return _dlpack.location_of(self.device), numbers
+        vectors = sum(1 << position for position, parameter in enumerate(parameters) if takes_vector(parameter))
+        return _dlpack.location_of(self.device), numbers, vectors
 
     def _adapt(self, position: int, value: Any, queue: Queue | None, streams: list[Queue | None] | None) -> object:
         return ArgumentAdapter(self, position).adapt(value, queue, streams)

@@ -145,10 +145,10 @@ PyObject* to_python(const gpushim_signature& signature) {
 }
 
 PyObject* to_python(const gpushim_parameter& parameter) {
-  return Py_BuildValue("NiiNNNIIN", to_python(parameter.name), parameter.type, parameter.element,
+  return Py_BuildValue("NiiNNNIINN", to_python(parameter.name), parameter.type, parameter.element,
                        to_python(parameter.type_name), PyLong_FromUnsignedLongLong(parameter.size),
                        PyBool_FromLong(parameter.read_only), parameter.image_kind, parameter.image_access,
-                       PyBool_FromLong(parameter.is_sampler));
+                       PyBool_FromLong(parameter.is_sampler), PyLong_FromUnsignedLongLong(parameter.width));
 }
 
 PyObject* to_python(const gpushim_native& native) { return PyLong_FromUnsignedLongLong(native.handle); }

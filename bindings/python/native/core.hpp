@@ -41,6 +41,7 @@ struct KernelFacts {
   bool is_known;
   int dlpack_device_type, dlpack_device_id;
   unsigned long long number_parameters;  // a bit for each of the first 64 parameters that takes any number
+  unsigned long long vector_parameters;  // the same for those that take a vector by value
 };
 
 struct KernelBase {

@@ -125,8 +125,8 @@ const KernelFacts& facts_of(CallScope& scope, PyObject* kernel) {
   KernelFacts& facts = reinterpret_cast<KernelBase*>(kernel)->facts;
   if (facts.is_known) return facts;
   PyObject* given = scope.own(PyObject_CallMethod(kernel, "_facts", nullptr));
-  facts.is_known = PyArg_ParseTuple(given, "(ii)K", &facts.dlpack_device_type, &facts.dlpack_device_id,
-                                    &facts.number_parameters) != 0;
+  facts.is_known = PyArg_ParseTuple(given, "(ii)KK", &facts.dlpack_device_type, &facts.dlpack_device_id,
+                                    &facts.number_parameters, &facts.vector_parameters) != 0;
   if (!facts.is_known) throw PythonError();
   return facts;
 }
@@ -145,7 +145,8 @@ class ArgumentReader {
     const bool takes_number = position < 64 && (facts.number_parameters >> position & 1) != 0;
     PyObject* number = takes_number ? try_read_numpy_number(scope_, value) : nullptr;
     if (number != nullptr && read_plain(number, argument)) return argument;
-    const auto tensor = queue_ != nullptr ? tensors_.try_read(scope_, value, facts) : std::nullopt;
+    const bool takes_vector = position < 64 && (facts.vector_parameters >> position & 1) != 0;
+    const auto tensor = queue_ != nullptr && !takes_vector ? tensors_.try_read(scope_, value, facts) : std::nullopt;
     if (!tensor) return adapt(position, value);
     use_stream(tensors_.stream);
     return *tensor;
