@@ -51,7 +51,7 @@ def wrong_places(got, expected):
 
 
 def run_launch(program, launch):
-    """Returns what went wrong, or None."""
+    """Returns the distinct wrong values, as in "3.0 for nan", or an empty text."""
     kernel = program[launch.settings["kernel_name"]]
     arguments = dict(launch.inputs)
     for position, output in launch.outputs.items():
@@ -62,14 +62,14 @@ def run_launch(program, launch):
     size, local, offset = (launch.sizes(key) for key in ("global_size", "local_size", "global_offset"))
     kernel(*values, size=size or 1, local=local, offset=offset)
 
+    differences = set()
     for position, expected in launch.outputs.items():
         result = values[position].numpy().ravel().view(expected.values.dtype)[: expected.values.size]
         got = result.reshape(expected.values.shape)[:, : expected.width]
         wrong = wrong_places(got, expected)
-        if wrong.any():
-            wanted = expected.values[:, : expected.width]
-            return f"argument {position} has {got[wrong][:4].tolist()} for {wanted[wrong][:4].tolist()}"
-    return None
+        pairs = zip(got[wrong].tolist(), expected.values[:, : expected.width][wrong].tolist(), strict=True)
+        differences |= {f"{found} for {wanted}" for found, wanted in pairs}
+    return ", ".join(sorted(differences)[:8])
 
 
 def run_file(file):
@@ -87,7 +87,7 @@ def run_file(file):
             failure = run_launch(program, launch)
         except gpushim.Error as error:
             failure = str(error)
-        if failure is not None:
+        if failure:
             failures[f"{launch.settings['kernel_name']}: {launch.settings.get('name', '')}"] = failure
     return len(test.launches), failures
 

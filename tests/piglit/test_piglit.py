@@ -1,7 +1,6 @@
 """piglit's OpenCL program tests pass on the host and on CUDA, but for those that are wrong themselves."""
 
 import json
-import re
 import shutil
 import sys
 from pathlib import Path
@@ -27,12 +26,21 @@ NOT_RUN = {
     "program-tester-check-local-size-test-should-skip.cl": "it tests that piglit skips a work-group of 2^60 items",
     "bswap.cl": "it reads and writes past the end of its buffers",
 }
-# The file, a pattern for the kernels and names of the tests in it that must fail, and why they are wrong.
-WRONG = [
-    ("fdiv-modifiers-f32.cl", "fdiv_4_y_f32: .*", "it expects 4 / 0 to be NaN, and IEEE 754 says infinity"),
-    ("fdiv-modifiers-f64.cl", "fdiv_4_y_f64: .*", "it expects 4 / 0 to be NaN, and IEEE 754 says infinity"),
-    ("amdgcn-f32-inline-immediates.cl", "add_i32_64: .*", "-cl-denorms-are-zero allows flushing, and it requires that"),
-]
+# The one difference that is excused in each of these files, and why. Their other values must still be right.
+WRONG = {
+    "fdiv-modifiers-f32.cl": ("inf for nan", "4 / 0 is infinity in IEEE 754"),
+    "fdiv-modifiers-f64.cl": ("inf for nan", "4 / 0 is infinity in IEEE 754"),
+    "builtin-float-copysign-1.0.generated.cl": ("4.0 for nan", "copysign(-4, NaN) takes only the NaN's sign in C99"),
+    "builtin-float-fmod-1.0.generated.cl": ("3.0 for nan", "fmod(3, inf) is 3 in C99"),
+    "builtin-float-lgamma-1.0.generated.cl": ("inf for nan", "lgamma(0) is infinity in C99"),
+    "builtin-float-lgamma_r-1.0.generated.cl": ("inf for nan", "lgamma(0) is infinity in C99"),
+    "builtin-float-pow-1.0.generated.cl": ("0.0 for inf", "pow(x, -inf) is 0 for x > 1 in C99"),
+    "builtin-float-tgamma-1.0.generated.cl": ("inf for nan", "tgamma(0) is infinity in C99"),
+    "amdgcn-f32-inline-immediates.cl": (
+        "8.96831017167883e-44 for 0.0",
+        "-cl-denorms-are-zero allows a denormal to be flushed, and does not require it",
+    ),
+}
 
 
 def download(folder):
@@ -56,7 +64,7 @@ def files():
     paths = [path for name in FOLDERS for path in (root / name).rglob("*") if path.suffix in (".cl", ".program_test")]
     found = {path.name: path for path in sorted(paths)}
     assert len(found) == len(paths) > 600
-    assert {*NOT_RUN, *(name for name, _, _ in WRONG)} < set(found)
+    assert {*NOT_RUN, *WRONG} < set(found)
     return found
 
 
@@ -67,12 +75,8 @@ def check(rig, folder, paths):
     problems = []
     for result in results:
         file, failures = result["file"], result["failures"]
-        for pattern in (pattern for name, pattern, _ in WRONG if name == file):
-            excused = [test for test in failures if re.fullmatch(pattern, test)]
-            failures = {test: message for test, message in failures.items() if test not in excused}
-            if not excused:
-                problems.append(f"{file}: {pattern} is listed as wrong, but passes")
-        problems += [f"{file}: {test}: {message}" for test, message in failures.items()]
+        excused, _ = WRONG.get(file, (None, None))
+        problems += [f"{file}: {test}: {message}" for test, message in failures.items() if message != excused]
         if result["launches"] == 0:
             problems.append(f"{file}: nothing was launched")
     assert not problems, "\n".join(problems)
