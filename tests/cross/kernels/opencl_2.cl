@@ -10,24 +10,24 @@ typedef struct {
 } Triple;
 
 // `order` is 0 to 6, so the compiler cannot tell which pointer is which. Each work-item writes 14 numbers.
-#define SPACES(name, wait)                                                                                     \
+#define SPACES(name, wait)                                                                                         \
   kernel void name(global int* out, global const int* order, local int* first, local int* second, Triple triple) { \
-    local int table[64], scalar;                                                                               \
-    int own[2];                                                                                                \
-    size_t id = get_local_id(0);                                                                               \
-    out += 14 * get_global_id(0);                                                                              \
-    int* pointers[] = {out + 13, first + id, second + id, table + id, &scalar, own + 1, triple.values + 2};    \
-    for (int i = 0; i < 7; ++i) {                                                                              \
-      if (order[i] != 4) *pointers[order[i]] = 100 * id + i;                                                   \
-    }                                                                                                          \
-    wait;                                                                                                      \
-    for (int i = 0; i < 7; ++i) out[i] = space_of(pointers[order[i]]);                                         \
-    out[7] = *to_local(pointers[order[1]]);                                                                    \
-    out[8] = second[id];                                                                                       \
-    out[9] = table[id];                                                                                        \
-    out[10] = *to_private(pointers[order[5]]);                                                                 \
-    out[11] = triple.values[2];                                                                                \
-    out[12] = *to_global(pointers[order[0]]);                                                                  \
+    local int table[64], scalar;                                                                                   \
+    int own[2];                                                                                                    \
+    size_t id = get_local_id(0);                                                                                   \
+    out += 14 * get_global_id(0);                                                                                  \
+    int* pointers[] = {out + 13, first + id, second + id, table + id, &scalar, own + 1, triple.values + 2};        \
+    for (int i = 0; i < 7; ++i) {                                                                                  \
+      if (order[i] != 4) *pointers[order[i]] = 100 * id + i;                                                       \
+    }                                                                                                              \
+    wait;                                                                                                          \
+    for (int i = 0; i < 7; ++i) out[i] = space_of(pointers[order[i]]);                                             \
+    out[7] = *to_local(pointers[order[1]]);                                                                        \
+    out[8] = second[id];                                                                                           \
+    out[9] = table[id];                                                                                            \
+    out[10] = *to_private(pointers[order[5]]);                                                                     \
+    out[11] = triple.values[2];                                                                                    \
+    out[12] = *to_global(pointers[order[0]]);                                                                      \
   }
 SPACES(spaces, )
 SPACES(spaces_across_a_barrier, barrier(CLK_LOCAL_MEM_FENCE))
@@ -83,29 +83,29 @@ kernel void built_ins(global float* rows, global int* exponents, int count) {
 // ---- Atomics ----
 
 // Every work-item applies each operation to a number of its own, with its value.
-#define APPLY(numbers, T, value, scope)                                                     \
-  atomic_fetch_add(numbers, value);                                                         \
-  atomic_fetch_sub_explicit(numbers + 1, value, memory_order_relaxed);                      \
-  atomic_fetch_or_explicit(numbers + 2, value, memory_order_acquire, scope);                \
-  atomic_fetch_and_explicit(numbers + 3, value, memory_order_release, scope);               \
-  atomic_fetch_xor_explicit(numbers + 4, value, memory_order_acq_rel, scope);               \
-  atomic_fetch_min(numbers + 5, value);                                                     \
-  atomic_fetch_max(numbers + 6, value);                                                     \
-  atomic_fetch_add(numbers + 7, atomic_exchange(numbers + 8, value));                       \
-  T seen = atomic_load_explicit(numbers + 9, memory_order_relaxed, scope);                  \
+#define APPLY(numbers, T, value, scope)                                       \
+  atomic_fetch_add(numbers, value);                                           \
+  atomic_fetch_sub_explicit(numbers + 1, value, memory_order_relaxed);        \
+  atomic_fetch_or_explicit(numbers + 2, value, memory_order_acquire, scope);  \
+  atomic_fetch_and_explicit(numbers + 3, value, memory_order_release, scope); \
+  atomic_fetch_xor_explicit(numbers + 4, value, memory_order_acq_rel, scope); \
+  atomic_fetch_min(numbers + 5, value);                                       \
+  atomic_fetch_max(numbers + 6, value);                                       \
+  atomic_fetch_add(numbers + 7, atomic_exchange(numbers + 8, value));         \
+  T seen = atomic_load_explicit(numbers + 9, memory_order_relaxed, scope);    \
   while (!atomic_compare_exchange_weak(numbers + 9, &seen, seen ^ value)) {}
-#define FETCHES(T)                                                                          \
-  kernel void global_##T(global atomic_##T* numbers, global const T* values) {              \
-    APPLY(numbers, T, values[get_global_id(0)], memory_scope_device)                        \
-  }                                                                                         \
-  kernel void local_##T(global atomic_##T* numbers, global const T* values) {               \
-    local atomic_##T shared[10];                                                            \
-    size_t id = get_local_id(0);                                                            \
-    if (id < 10) atomic_init(shared + id, atomic_load(numbers + id));                       \
-    work_group_barrier(CLK_LOCAL_MEM_FENCE);                                                \
-    APPLY(shared, T, values[id], memory_scope_work_group)                                   \
-    work_group_barrier(CLK_LOCAL_MEM_FENCE, memory_scope_work_group);                       \
-    if (id < 10) atomic_store(numbers + id, atomic_load(shared + id));                      \
+#define FETCHES(T)                                                             \
+  kernel void global_##T(global atomic_##T* numbers, global const T* values) { \
+    APPLY(numbers, T, values[get_global_id(0)], memory_scope_device)           \
+  }                                                                            \
+  kernel void local_##T(global atomic_##T* numbers, global const T* values) {  \
+    local atomic_##T shared[10];                                               \
+    size_t id = get_local_id(0);                                               \
+    if (id < 10) atomic_init(shared + id, atomic_load(numbers + id));          \
+    work_group_barrier(CLK_LOCAL_MEM_FENCE);                                   \
+    APPLY(shared, T, values[id], memory_scope_work_group)                      \
+    work_group_barrier(CLK_LOCAL_MEM_FENCE, memory_scope_work_group);          \
+    if (id < 10) atomic_store(numbers + id, atomic_load(shared + id));         \
   }
 FETCHES(int)
 FETCHES(uint)

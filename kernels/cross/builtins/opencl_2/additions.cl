@@ -24,11 +24,11 @@ BUILTIN void work_group_barrier(cl_mem_fence_flags flags, memory_scope scope) {
 }
 
 // ~x & (x - 1) has a one for each trailing zero of x. The unsigned type U lets the subtraction wrap.
-#define CTZ(T, U, n)                                \
-  BUILTIN T##n ctz(T##n x) {                        \
-    U##n bits = as_##U##n(x);                       \
-    U##n zeros = ~bits & (bits - (U)1);             \
-    return as_##T##n(popcount(zeros));              \
+#define CTZ(T, U, n)                    \
+  BUILTIN T##n ctz(T##n x) {            \
+    U##n bits = as_##U##n(x);           \
+    U##n zeros = ~bits & (bits - (U)1); \
+    return as_##T##n(popcount(zeros));  \
   }
 #define CTZ_WITH_BOTH_SIGNS(T) EACH_WIDTH(CTZ, T, u##T) EACH_WIDTH(CTZ, u##T, u##T)
 CTZ_WITH_BOTH_SIGNS(char)

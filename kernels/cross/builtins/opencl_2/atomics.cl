@@ -1,8 +1,7 @@
 // The atomic functions and the fence of OpenCL C 2.0, which follow C11's.
 //
-// Before sm_70 a GPU's atomic instructions take no order, and for NVPTX clang 14 turns C11's built-ins into library
-// calls. So a load or a store is volatile, any other operation is a __sync built-in, and fences give the order: one
-// before the operation to release, and one after it to acquire.
+// Before sm_70 a GPU's atomic instructions take no order. So fences give it: one before the operation to release, and
+// one after it to acquire. A load or a store is only volatile.
 
 // No memory is shared between devices, so the widest scope is the device.
 INTERNAL bool leaves_work_group(memory_scope scope) {
@@ -44,27 +43,51 @@ BUILTIN void atomic_work_item_fence(cl_mem_fence_flags flags, memory_order order
 
 // ---- The operations, on integers ----
 
-#define LOAD_AND_STORE(T)                                                          \
-  INTERNAL T load(volatile T* p, memory_order order, memory_scope scope) {         \
-    T value = *p;                                                                  \
-    acquire(order, scope);                                                         \
-    return value;                                                                  \
-  }                                                                                \
-  INTERNAL void store(volatile T* p, T value, memory_order order, memory_scope scope) { \
-    release(order, scope);                                                         \
-    *p = value;                                                                    \
+#define LOAD_AND_STORE(T)                                                                         \
+  INTERNAL T load(volatile T* p, memory_order order, memory_scope scope) {                        \
+    T value = *p;                                                                                 \
+    acquire(order, scope);                                                                        \
+    return value;                                                                                 \
+  }                                                                                               \
+  INTERNAL void store(volatile T* p, T value, memory_order order, memory_scope scope) {           \
+    release(order, scope);                                                                        \
+    *p = value;                                                                                   \
     if (order == memory_order_seq_cst) fence(order, scope); /* so that no later load passes it */ \
   }
 LOAD_AND_STORE(uint)
 LOAD_AND_STORE(ulong)
 
-// Clang has no built-in for a 64-bit min or max. `sign` is PTX's s or u.
+// For NVPTX, older clangs turn the __atomic built-ins into library calls. Newer ones put the widest fence before each
+// __sync built-in.
+#if defined(GPUSHIM_PTX) && __CLANG_ATOMIC_LLONG_LOCK_FREE == 2
+
+#define FETCH_AND(name, p, value) __atomic_fetch_##name(p, value, __ATOMIC_RELAXED)
+#define SWAP(p, value) __atomic_exchange_n(p, value, __ATOMIC_RELAXED)
+#define COMPARE_AND_SWAP(p, old, value)                                                      \
+  ({                                                                                         \
+    __auto_type seen = old;                                                                  \
+    __atomic_compare_exchange_n(p, &seen, value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED); \
+    seen;                                                                                    \
+  })
+
+#else
+
+#define FETCH_AND(name, p, value) fetch_and_##name(p, value)
+#define fetch_and_add __sync_fetch_and_add
+#define fetch_and_sub __sync_fetch_and_sub
+#define fetch_and_or __sync_fetch_and_or
+#define fetch_and_xor __sync_fetch_and_xor
+#define fetch_and_and __sync_fetch_and_and
+#define SWAP __sync_swap
+#define COMPARE_AND_SWAP __sync_val_compare_and_swap
+
+// There is no __sync built-in for a 64-bit min or max. `sign` is PTX's s or u.
 #ifdef GPUSHIM_PTX
-#define WIDE_MIN_MAX(name, sign, T)                                                                      \
-  INTERNAL T fetch_and_##name(volatile T* p, T value) {                                                  \
-    T old;                                                                                               \
+#define WIDE_MIN_MAX(name, sign, T)                                                                          \
+  INTERNAL T fetch_and_##name(volatile T* p, T value) {                                                      \
+    T old;                                                                                                   \
     __asm__ volatile("atom." #name "." sign "64 %0, [%1], %2;" : "=l"(old) : "l"(p), "l"(value) : "memory"); \
-    return old;                                                                                          \
+    return old;                                                                                              \
   }
 #else
 #define WIDE_MIN_MAX(name, sign, T)                                                           \
@@ -74,12 +97,14 @@ LOAD_AND_STORE(ulong)
     return old;                                                                               \
   }
 #endif
-#define MIN_MAX(name)                                                                                           \
-  INTERNAL int fetch_and_##name(volatile int* p, int value) { return __sync_fetch_and_##name(p, value); }       \
-  INTERNAL uint fetch_and_##name(volatile uint* p, uint value) { return __sync_fetch_and_u##name(p, value); }   \
+#define MIN_MAX(name)                                                                                         \
+  INTERNAL int fetch_and_##name(volatile int* p, int value) { return __sync_fetch_and_##name(p, value); }     \
+  INTERNAL uint fetch_and_##name(volatile uint* p, uint value) { return __sync_fetch_and_u##name(p, value); } \
   WIDE_MIN_MAX(name, "s", long) WIDE_MIN_MAX(name, "u", ulong)
 MIN_MAX(min)
 MIN_MAX(max)
+
+#endif
 
 // ---- The overloads. Bits is the unsigned integer type that has the size of T. ----
 
@@ -96,7 +121,7 @@ MIN_MAX(max)
   BUILTIN bool name##_explicit(volatile space atomic_##T* p, expected_space T* expected, T desired, \
                                memory_order order, memory_order failure, memory_scope scope) {      \
     Bits old = as_##Bits(*expected);                                                                \
-    ORDERED(Bits, __sync_val_compare_and_swap((volatile Bits*)p, old, as_##Bits(desired)))          \
+    ORDERED(Bits, COMPARE_AND_SWAP((volatile Bits*)p, old, as_##Bits(desired)))                     \
     if (result != old) *expected = as_##T(result);                                                  \
     return result == old;                                                                           \
   }                                                                                                 \
@@ -120,7 +145,7 @@ MIN_MAX(max)
     store((volatile Bits*)p, as_##Bits(value), order, scope);                                                         \
   }                                                                                                                   \
   BUILTIN T atomic_exchange_explicit(volatile space atomic_##T* p, T value, memory_order order, memory_scope scope) { \
-    ORDERED(Bits, __sync_swap((volatile Bits*)p, as_##Bits(value)))                                                   \
+    ORDERED(Bits, SWAP((volatile Bits*)p, as_##Bits(value)))                                                          \
     return as_##T(result);                                                                                            \
   }                                                                                                                   \
   SHORT_FORMS(T, atomic_load, (volatile space atomic_##T * p), (p))                                                   \
@@ -129,28 +154,28 @@ MIN_MAX(max)
   COMPARE_EXCHANGES(space, T, Bits, generic)                                                                          \
   COMPARE_EXCHANGES(space, T, Bits, global) COMPARE_EXCHANGES(space, T, Bits, local)
 
-#define FETCH(name, prefix, space, T, Operand)                                                              \
+#define FETCH(name, space, T, Operand)                                                                      \
   BUILTIN T atomic_fetch_##name##_explicit(volatile space atomic_##T* p, Operand value, memory_order order, \
                                            memory_scope scope) {                                            \
-    ORDERED(T, prefix##fetch_and_##name((volatile T*)p, (T)value))                                          \
+    ORDERED(T, FETCH_AND(name, (volatile T*)p, (T)value))                                                   \
     return result;                                                                                          \
   }                                                                                                         \
   SHORT_FORMS(T, atomic_fetch_##name, (volatile space atomic_##T * p, Operand value), (p, value))
-#define FETCHES(...)                                                                                  \
-  FETCH(add, __sync_, __VA_ARGS__) FETCH(sub, __sync_, __VA_ARGS__) FETCH(or, __sync_, __VA_ARGS__)   \
-  FETCH(xor, __sync_, __VA_ARGS__) FETCH(and, __sync_, __VA_ARGS__) FETCH(min, , __VA_ARGS__) FETCH(max, , __VA_ARGS__)
+#define FETCHES(...)                                                                             \
+  FETCH(add, __VA_ARGS__) FETCH(sub, __VA_ARGS__) FETCH(or, __VA_ARGS__) FETCH(xor, __VA_ARGS__) \
+  FETCH(and, __VA_ARGS__) FETCH(min, __VA_ARGS__) FETCH(max, __VA_ARGS__)
 #define INTEGER_ATOMICS(space, T, Bits) ACCESSES(space, T, Bits) FETCHES(space, T, T)
 
 // An atomic_flag is an atomic_int.
-#define FLAGS(space)                                                                                                  \
-  BUILTIN bool atomic_flag_test_and_set_explicit(volatile space atomic_flag* p, memory_order order,                   \
-                                                 memory_scope scope) {                                                \
-    return atomic_exchange_explicit(p, 1, order, scope) != 0;                                                         \
-  }                                                                                                                   \
-  BUILTIN void atomic_flag_clear_explicit(volatile space atomic_flag* p, memory_order order, memory_scope scope) {    \
-    atomic_store_explicit(p, 0, order, scope);                                                                        \
-  }                                                                                                                   \
-  SHORT_FORMS(bool, atomic_flag_test_and_set, (volatile space atomic_flag * p), (p))                                  \
+#define FLAGS(space)                                                                                               \
+  BUILTIN bool atomic_flag_test_and_set_explicit(volatile space atomic_flag* p, memory_order order,                \
+                                                 memory_scope scope) {                                             \
+    return atomic_exchange_explicit(p, 1, order, scope) != 0;                                                      \
+  }                                                                                                                \
+  BUILTIN void atomic_flag_clear_explicit(volatile space atomic_flag* p, memory_order order, memory_scope scope) { \
+    atomic_store_explicit(p, 0, order, scope);                                                                     \
+  }                                                                                                                \
+  SHORT_FORMS(bool, atomic_flag_test_and_set, (volatile space atomic_flag * p), (p))                               \
   SHORT_FORMS(void, atomic_flag_clear, (volatile space atomic_flag * p), (p))
 
 // The overloads with both a ulong and a long are those for atomic_uintptr_t and atomic_intptr_t.
