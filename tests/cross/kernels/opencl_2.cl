@@ -3,7 +3,9 @@
 // ---- Generic pointers ----
 
 // 1 for global, 2 for local and 4 for private memory, and then the fence times 10.
-int space_of(int* p) { return (to_global(p) != 0) + 2 * (to_local(p) != 0) + 4 * (to_private(p) != 0) + 10 * get_fence(p); }
+int space_of(int* p) {
+  return (to_global(p) != 0) + 2 * (to_local(p) != 0) + 4 * (to_private(p) != 0) + 10 * get_fence(p);
+}
 
 typedef struct {
   int values[3];

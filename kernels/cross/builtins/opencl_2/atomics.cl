@@ -59,7 +59,7 @@ LOAD_AND_STORE(ulong)
 
 // For NVPTX, older clangs turn the __atomic built-ins into library calls. Newer ones put the widest fence before each
 // __sync built-in.
-#if defined(GPUSHIM_PTX) && __CLANG_ATOMIC_LLONG_LOCK_FREE == 2
+#if defined(GPUSHIM_PTX) && __clang_major__ >= 20
 
 #define FETCH_AND(name, p, value) __atomic_fetch_##name(p, value, __ATOMIC_RELAXED)
 #define SWAP(p, value) __atomic_exchange_n(p, value, __ATOMIC_RELAXED)
