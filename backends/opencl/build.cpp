@@ -30,6 +30,29 @@ std::string folder_flag(const Path& folder) {
   return contains(name, " ") ? format("-I \"{}\"", name) : "-I " + name;
 }
 
+// PoCL 3 declares the queries of an image1d_buffer_t, and does not have them. A kernel that calls one compiles, and
+// PoCL then aborts the process as it loads the code. Its images all have one layout, so this text supplies those of
+// image1d_t.
+std::string missing_pocl_functions(const Context& context, const Source& source) {
+  if (!context.is_pocl_cpu || !context.info.driver_version.starts_with("3.")) return "";
+  bool may_need_them = !source.is_self_contained || contains(source.text, "1d_buffer");
+  for (const Source::Header& header : source.headers) may_need_them |= contains(header.text, "1d_buffer");
+  if (!may_need_them) return "";
+  std::string text;
+  for (const std::string_view name : {"get_image_width", "get_image_channel_order", "get_image_channel_data_type"}) {
+    for (const ImageAccess access : {ImageAccess::read_only, ImageAccess::write_only, ImageAccess::read_write}) {
+      const char* condition = access == ImageAccess::read_write ? "defined(__opencl_c_read_write_images)" : "1";
+      text += format(
+          "#if {3}\n"
+          "int __gpushim_{0}_{1}(__{1} image1d_buffer_t) __asm__(\"_Z{2}_cl_{0}14ocl_image1d_ro\");\n"
+          "int __attribute__((overloadable)) {0}(__{1} image1d_buffer_t __i) {{ return __gpushim_{0}_{1}(__i); }}\n"
+          "#endif\n",
+          name, name_of(access), name.size() + 4, condition);
+    }
+  }
+  return text;
+}
+
 void write_headers(const Source& source, const TempDir& temp_dir) {
   for (const Source::Header& header : source.headers) {
     const Path name = path_of(header.name).lexically_normal();
@@ -41,7 +64,7 @@ void write_headers(const Source& source, const TempDir& temp_dir) {
 }  // namespace
 
 Builder::Builder(const Context& context, const Code& code, const BuildOptions& options)
-    : context(context), source(resolve_includes(code, options)) {
+    : context(context), source(resolve_includes(code, options)), prefix_(missing_pocl_functions(context, source)) {
   std::vector<std::string> flags = options.opencl_flags;
   // Without -cl-std, PoCL compiles as OpenCL C 3.0, and other drivers as 1.2.
   if (!contains(join(flags, " "), "-cl-std=")) flags.emplace_back("-cl-std=CL1.2");
@@ -67,9 +90,9 @@ Builder::Builder(const Context& context, const Code& code, const BuildOptions& o
   if (context.cl.name != "Oclgrind") digest_ = digest_of(source, flags);
 }
 
-Builder Builder::with_prefix(std::string prefix) const {
+Builder Builder::with_prefix(const std::string& prefix) const {
   Builder other = *this;
-  other.prefix_ = std::move(prefix);
+  other.prefix_ += prefix;
   return other;
 }
 

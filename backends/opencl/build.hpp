@@ -14,7 +14,7 @@ class Builder {
   Builder(const Context& context, const Code& code, const BuildOptions& options);
 
   // A copy that puts this text before the source in every build.
-  Builder with_prefix(std::string prefix) const;
+  Builder with_prefix(const std::string& prefix) const;
 
   struct Result {
     Owned<cl_program> program;

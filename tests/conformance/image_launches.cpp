@@ -48,9 +48,9 @@ void check_kinds(const gpushim::Kernel& read_kinds) {
     if (!is_of_buffer) images.back().upload(counting<uint32_t>(images.back().size_bytes() / 4));
   }
   buffer.view(1027, 1).fill(77);
-  const auto found = device().allocate<uint32_t>(5);
+  const auto found = device().allocate<uint32_t>(7);
   read_kinds.launch({1}, images[0], images[1], images[2], images[4], images[5], found);
-  CHECK_SAME(found.download(), {2, 77, 1 + 2 * 6, 1 + 2 * 5 + 5 * 4, 3 + 6 + 2 * 6 * 7});
+  CHECK_SAME(found.download(), {2, 77, 1 + 2 * 6, 1 + 2 * 5 + 5 * 4, 3 + 6 + 2 * 6 * 7, 9, 1});
 }
 
 void check_typedef_of_image(const gpushim::Program& program) {

@@ -11,7 +11,8 @@ from test_without_fp64 import RUSTICL
 FEATURES = {
     "half": ("half2 h = (half2)(x[0]); x[0] = (h + h + h).y;", "CL1.2"),
     "sub-groups": ("x[0] = sub_group_reduce_add(x[0]) + 2 + get_sub_group_local_id();", "CL2.0"),
-    "collectives": ("x[0] = work_group_reduce_add(x[0]) + 2;", "CL2.0"),
+    "collectives": ("x[0] = work_group_reduce_add(x[0]) + 2;", "CL3.0"),
+    "collectives in 2.0": ("x[0] = work_group_reduce_add(x[0]) + 2;", "CL2.0"),
     "generic pointers": ("float* p = x; *p += 2;", "CL3.0"),
 }
 
@@ -27,9 +28,9 @@ def environment(rig, folder):
 @pytest.mark.parametrize(
     ("rig", "feature"),
     [
-        ("oclgrind", "collectives"),
+        ("oclgrind", "collectives in 2.0"),
         ("rusticl", "half"),
-        *(rigs.exhaustive("rusticl", feature) for feature in FEATURES if feature != "half"),
+        *(rigs.exhaustive("rusticl", feature) for feature in ("sub-groups", "collectives", "generic pointers")),
     ],
 )
 def test_a_kernel_goes_to_the_next_device(rig, feature, tmp_path):

@@ -18,6 +18,8 @@ kernel void read_kinds(read_only image1d_t line, read_only image1d_buffer_t line
   found[2] = read_imageui(lines, (int2)(1, 2)).x;
   found[3] = read_imageui(planes, (int4)(1, 2, 1, 0)).x;
   found[4] = read_imageui(volume, (int4)(3, 1, 2, 0)).x;
+  found[5] = get_image_width(linear);
+  found[6] = get_image_channel_order(linear) == CLK_RGBA && get_image_channel_data_type(linear) == CLK_UNSIGNED_INT8;
 }
 
 typedef read_only image2d_t picture_t;
