@@ -273,7 +273,7 @@ struct Axes {
   std::array<uint64_t, 3> values;
 };
 using Origin = Axes<0>;
-using Extent = Axes<1>;
+using RegionSize = Axes<1>;
 
 // Device memory with no element type. It can be passed for any pointer parameter.
 class Buffer : public Handle<gpushim_buffer> {
@@ -386,7 +386,7 @@ class Image : public Handle<gpushim_image> {
     check(gpushim_image_describe(get(), &result));
     return result;
   }
-  Extent size() const {
+  RegionSize size() const {
     const gpushim_image_info all = info();
     return {all.size[0], all.size[1], all.size[2]};
   }
@@ -418,7 +418,7 @@ class Image : public Handle<gpushim_image> {
   void fill(const Color& color, const Queue& queue = {}) const {
     check(gpushim_image_fill(queue.get(), get(), nullptr, nullptr, color.data()));
   }
-  void fill(const Color& color, const Origin& origin, const Extent& size, const Queue& queue = {}) const {
+  void fill(const Color& color, const Origin& origin, const RegionSize& size, const Queue& queue = {}) const {
     check(gpushim_image_fill(queue.get(), get(), origin.values.data(), size.values.data(), color.data()));
   }
 };
@@ -442,7 +442,7 @@ inline gpushim_copy_end at_memory(const void* memory, uint64_t row_pitch = 0, ui
   return gpushim_at_memory(const_cast<void*>(memory), row_pitch, slice_pitch);
 }
 
-inline void copy_region(const gpushim_copy_end& to, const gpushim_copy_end& from, const Extent& size,
+inline void copy_region(const gpushim_copy_end& to, const gpushim_copy_end& from, const RegionSize& size,
                         const Queue& queue = {}) {
   check(gpushim_copy_region(queue.get(), &to, &from, size.values.data()));
 }
@@ -613,7 +613,7 @@ class Graph : public Handle<gpushim_graph> {
   }
 
   // These append a step too, unless they are given the number of one to replace.
-  uint32_t copy_region(const gpushim_copy_end& to, const gpushim_copy_end& from, const Extent& size,
+  uint32_t copy_region(const gpushim_copy_end& to, const gpushim_copy_end& from, const RegionSize& size,
                        uint32_t step = GPUSHIM_GRAPH_APPEND) const {
     check(gpushim_graph_copy_region(get(), &to, &from, size.values.data(), &step));
     return step;
@@ -621,7 +621,7 @@ class Graph : public Handle<gpushim_graph> {
   uint32_t fill(const Image& image, const Color& color, uint32_t step = GPUSHIM_GRAPH_APPEND) const {
     return fill(image, color, {}, image.size(), step);
   }
-  uint32_t fill(const Image& image, const Color& color, const Origin& origin, const Extent& size,
+  uint32_t fill(const Image& image, const Color& color, const Origin& origin, const RegionSize& size,
                 uint32_t step = GPUSHIM_GRAPH_APPEND) const {
     check(gpushim_graph_fill_image(get(), image.get(), origin.values.data(), size.values.data(), color.data(), &step));
     return step;
@@ -785,7 +785,7 @@ class Device : public Described<gpushim_device> {
   }
 
   // `kind` is such as GPUSHIM_IMAGE_2D. See gpushim_image_info.
-  Image image(uint32_t kind, const ImageFormat& format, const Extent& size, uint32_t access = 0) const {
+  Image image(uint32_t kind, const ImageFormat& format, const RegionSize& size, uint32_t access = 0) const {
     return make_image(kind, format, size, access, nullptr);
   }
   // An image1d_buffer_t, whose pixels are the start of the buffer.
@@ -809,7 +809,7 @@ class Device : public Described<gpushim_device> {
   }
 
  private:
-  Image make_image(uint32_t kind, const ImageFormat& format, const Extent& size, uint32_t access,
+  Image make_image(uint32_t kind, const ImageFormat& format, const RegionSize& size, uint32_t access,
                    gpushim_buffer* buffer) const {
     const auto& [width, height, depth] = size.values;
     const gpushim_image_info info{sizeof info, kind, format.order, format.channel_type, {width, height, depth},

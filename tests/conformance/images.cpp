@@ -56,7 +56,7 @@ void check_region_fill(const ImageShape& shape, const Triple& origin, const Trip
   const auto image = image_of(shape, kRgbaFloats);
   Bytes expected = noise(image.size_bytes());
   image.upload(expected);
-  image.fill({1, 2, 3, 4}, {origin[0], origin[1], origin[2]}, extent_of(size));
+  image.fill({1, 2, 3, 4}, {origin[0], origin[1], origin[2]}, region_size(size));
   const Bytes row = repeated_pixel(bytes_of_channels<float>({1, 2, 3, 4}), size[0]);
   copy_in_model(expected, layout_in_image(shape.size, origin, 16), row, {0, 0, 0}, {row.size(), size[1], size[2]});
   CHECK_SAME(image.download<uint8_t>(), expected);
@@ -153,7 +153,7 @@ TEST_SUITE("portable") {
 
   TEST_CASE("a malformed or oversized image or sampler is refused") {
     if (!has_images()) return;
-    const auto make = [](uint32_t kind, gpushim::ImageFormat format, gpushim::Extent size, uint32_t access = 0) {
+    const auto make = [](uint32_t kind, gpushim::ImageFormat format, gpushim::RegionSize size, uint32_t access = 0) {
       return device().image(kind, format, size, access);
     };
     constexpr uint32_t kFlat = GPUSHIM_IMAGE_2D;

@@ -51,7 +51,7 @@ std::vector<CopyPlace> places_on(const gpushim::Device& where, uint32_t seed, bo
 // Makes copies of random sizes, origins and pitches, and does the same to the places' expected bytes.
 class RandomCopier {
  public:
-  using Copy = std::function<void(const gpushim_copy_end&, const gpushim_copy_end&, const gpushim::Extent&)>;
+  using Copy = std::function<void(const gpushim_copy_end&, const gpushim_copy_end&, const gpushim::RegionSize&)>;
 
   void copy(CopyPlace& to, CopyPlace& from, const Copy& call) {
     Triple size{};
@@ -59,7 +59,7 @@ class RandomCopier {
     const Triple bytes{4 * size[0], size[1], size[2]};
     RegionLayout to_layout{}, from_layout{};
     const gpushim_copy_end to_end = choose_end(to, size, to_layout), from_end = choose_end(from, size, from_layout);
-    call(to_end, from_end, extent_of(to.image || from.image ? size : bytes));
+    call(to_end, from_end, region_size(to.image || from.image ? size : bytes));
     copy_in_model(to.expected, to_layout, from.expected, from_layout, bytes);
   }
 
@@ -88,7 +88,7 @@ class RandomCopier {
   std::mt19937 random_{1};
 };
 
-void copy_now(const gpushim_copy_end& to, const gpushim_copy_end& from, const gpushim::Extent& size) {
+void copy_now(const gpushim_copy_end& to, const gpushim_copy_end& from, const gpushim::RegionSize& size) {
   copy_region(to, from, size);
 }
 
@@ -156,7 +156,7 @@ TEST_SUITE("portable") {
     const auto buffer = device().upload(expected);
     const auto check_copy = [&](const RegionLayout& to, const RegionLayout& from, const Triple& size) {
       copy_region(at(buffer, to.offset, to.row_pitch, to.slice_pitch),
-                  at(buffer, from.offset, from.row_pitch, from.slice_pitch), extent_of(size));
+                  at(buffer, from.offset, from.row_pitch, from.slice_pitch), region_size(size));
       copy_in_model(expected, to, Bytes(expected), from, size);
       CHECK_SAME(buffer.download(), expected);
     };
@@ -256,15 +256,15 @@ TEST_SUITE("gpu") {
       const auto spread = at(buffer, layout.offset, layout.row_pitch, layout.slice_pitch);
       const Bytes written = noise(size[0] * size[1] * size[2], seed);
       const auto packed = device().allocate<uint8_t>(written.size());
-      copy_region(spread, at_memory(written.data()), extent_of(size));
+      copy_region(spread, at_memory(written.data()), region_size(size));
       const uint64_t last_row = layout.offset + (size[1] - 1) * layout.row_pitch + (size[2] - 1) * layout.slice_pitch;
       CHECK_SAME(buffer.view(last_row, size[0]).download(), slice(written, written.size() - size[0], size[0]));
       const auto graph = device().new_graph();
-      graph.copy_region(at(packed), spread, extent_of(size));
+      graph.copy_region(at(packed), spread, region_size(size));
       graph.replay();
       CHECK_SAME(packed.download(), written);
       Bytes read(written.size());
-      copy_region(at_memory(read.data()), spread, extent_of(size));
+      copy_region(at_memory(read.data()), spread, region_size(size));
       CHECK_SAME(read, written);
     }
   }

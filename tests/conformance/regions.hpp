@@ -34,11 +34,11 @@ inline bool has_images() {
   return found;
 }
 
-inline gpushim::Extent extent_of(const Triple& size) { return {size[0], size[1], size[2]}; }
+inline gpushim::RegionSize region_size(const Triple& size) { return {size[0], size[1], size[2]}; }
 
 inline gpushim::Image image_of(const ImageShape& shape, gpushim::ImageFormat format = kRgbaBytes,
                                const gpushim::Device& where = device()) {
-  if (shape.kind != GPUSHIM_IMAGE_1D_BUFFER) return where.image(shape.kind, format, extent_of(shape.size));
+  if (shape.kind != GPUSHIM_IMAGE_1D_BUFFER) return where.image(shape.kind, format, region_size(shape.size));
   return where.image(where.allocate<uint8_t>(16 * shape.size[0]), format, shape.size[0]);
 }
 
