@@ -118,17 +118,18 @@ uint32_t release_lanes(Exchange& exchange, uint64_t first) {
   return members;
 }
 
-void record_live_items(Exchange& exchange, const NextRegions& next, uint64_t items) {
-  for (uint64_t first = 0; first < items; first += kWarpSize) {
-    const size_t count = std::min<uint64_t>(kWarpSize, items - first);
+void record_live_items(Exchange& exchange, NextRegions& next, uint64_t items) {
+  std::fill(next.begin() + items, next.begin() + round_up(items, kWarpSize), kFinished);
+  for (uint64_t warp = round_up(items, kWarpSize) / kWarpSize; warp > 0; --warp) {
+    const uint64_t first = (warp - 1) * kWarpSize;
     uint32_t lanes = 0;
-    for (size_t lane = 0; lane < count; ++lane)
-      lanes |= (next[first + lane] != kFinished ? UINT32_MAX : 0) & kLaneBits[lane];
-    exchange.live_lanes[first / kWarpSize] = lanes;
+    for (size_t lane = 0; lane < kWarpSize; ++lane) {
+      const uint32_t is_live = next[first + lane] != kFinished ? UINT32_MAX : 0;
+      lanes |= is_live & kLaneBits[lane];
+    }
+    exchange.live_lanes[warp - 1] = lanes;
+    if (lanes != 0) exchange.first_live_item = uint32_t(first) + uint32_t(std::countr_zero(lanes));
   }
-  exchange.first_live_item = 0;
-  while (exchange.first_live_item + 1 < items && next[exchange.first_live_item] == kFinished)
-    ++exchange.first_live_item;
 }
 
 // How many work-groups, or work-items, a worker takes at a time. Work-items go 64 at a time, so that the loop runs on

@@ -41,13 +41,13 @@ INTERNAL uint work_group_size(void) { return get_local_size(0) * get_local_size(
 
 INTERNAL uint own_lane(void) { return __nvvm_read_ptx_sreg_laneid(); }
 
-#define EXCHANGE(unused, T)                                                                    \
-  INTERNAL uint meet(T x) { return __gpushim_converge(0); }                                    \
-  INTERNAL T take(uint members, T x, uint lane) {                                              \
-    const uint2 words = as_uint2(to_bits(x));                                                  \
-    uint2 taken = (uint2)(__nvvm_shfl_sync_idx_i32(members, words.x, lane, WARP_SIZE - 1), 0); \
+#define EXCHANGE(unused, T)                                                                      \
+  INTERNAL uint meet(T x) { return __gpushim_converge(0); }                                      \
+  INTERNAL T take(uint members, T x, uint lane) {                                                \
+    const uint2 words = as_uint2(to_bits(x));                                                    \
+    uint2 taken = (uint2)(__nvvm_shfl_sync_idx_i32(members, words.x, lane, WARP_SIZE - 1), 0);   \
     if (sizeof x > 4) taken.y = __nvvm_shfl_sync_idx_i32(members, words.y, lane, WARP_SIZE - 1); \
-    return from_bits(as_ulong(taken), x);                                                      \
+    return from_bits(as_ulong(taken), x);                                                        \
   }
 EACH_SCALAR(EXCHANGE, )
 
