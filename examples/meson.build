@@ -17,9 +17,9 @@ if get_option('ops')
   executable('matrices', 'matrices.cpp', dependencies: gpushim_dep, kwargs: settings)
 endif
 
-# packed has its kernels inside. The build runs the command to pack them, which needs clang and libclc.
+# packed and sharpen have their kernels inside. The build runs the command to pack them, which needs clang and libclc.
 if not get_option('cli') or meson.is_cross_build()
-  message('The example `packed` is left out: this build has no gpushim command that it can run')
+  message('The examples with bundles are left out: this build has no gpushim command that it can run')
   subdir_done()
 endif
 # clang cannot read a libclc that a newer clang built. libclc's bitcode records the version that built it.
@@ -28,7 +28,7 @@ libclc = run_command('grep', '-ahos', 'clang version [0-9]*', '/usr/lib/clc/nvpt
 major = libclc.get(2, '0').to_int()
 if major < 14 or not find_program('clang-@0@'.format(major), 'clang', required: false,
     version: '>=@0@'.format(major)).found()
-  message('The example `packed` is left out: it needs libclc 14 or later, and a clang that is no older')
+  message('The examples with bundles are left out: they need libclc 14 or later, and a clang that is no older')
   subdir_done()
 endif
 packed_kernels = custom_target(input: 'kernels/packed.cl', output: 'kernels.c',
@@ -36,6 +36,11 @@ packed_kernels = custom_target(input: 'kernels/packed.cl', output: 'kernels.c',
   env: {'GPUSHIM_CACHE': meson.project_build_root() / 'cache'})
 executable('packed', 'packed.c', packed_kernels, dependencies: gpushim_static_dep, link_language: 'cpp',
   kwargs: settings)
+sharpen_kernels = custom_target(input: 'kernels/sharpen.cl', output: 'sharpen_kernels.c',
+  command: [command, 'pack', '@INPUT@', '-o', '@OUTPUT@'],
+  env: {'GPUSHIM_CACHE': meson.project_build_root() / 'cache'})
+executable('sharpen', 'sharpen.c', sharpen_kernels, dependencies: gpushim_static_dep, link_language: 'cpp',
+  kwargs: settings + {'install': false})
 
 # twins also has CUDA C++ inside. Packing that needs NVRTC, which is looked for beside the toolkit's headers.
 toolkit = get_option('toolkit_include') == 'auto' ? '/usr/local/cuda' : fs.parent(get_option('toolkit_include'))

@@ -1,7 +1,12 @@
+import importlib
+import sys
+
 import pytest
 import rigs
 
 pytest.register_assert_rewrite("fake_machine")
+
+SELECTORS = {"pocl": "name=pthread|opencl,cpu", "host": "host", "cuda": "cuda", "opencl-gpu": "opencl,gpu"}
 
 
 def pytest_collection_modifyitems(items):
@@ -20,6 +25,37 @@ def pocl(tmp_path):
 @pytest.fixture
 def no_driver(tmp_path):
     return rigs.only_vendors(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def gpushim():
+    """The Python package of the build, in the tests' own process."""
+    sys.path.insert(0, str(rigs.python_package()))
+    package = importlib.import_module("gpushim")
+    package.configure(cache=rigs.CACHE)
+    return package
+
+
+@pytest.fixture(scope="session")
+def device_for(gpushim):
+    """Gives the device of a rig."""
+
+    def find(rig):
+        found = gpushim.devices(SELECTORS[rig])
+        return found[0] if found else rigs.missing(rig, f"no device matches {SELECTORS[rig]}")
+
+    return find
+
+
+@pytest.fixture(params=SELECTORS)
+def device(request, device_for):
+    return device_for(request.param)
+
+
+@pytest.fixture(params=["host", "cuda"])
+def cross_compiling(request, device_for):
+    """A device for which gpushim compiles OpenCL C itself."""
+    return device_for(request.param)
 
 
 @pytest.hookimpl(trylast=True)

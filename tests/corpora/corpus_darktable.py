@@ -1,6 +1,5 @@
-"""darktable's kernels that work on buffers."""
+"""darktable's kernels. Those that work on buffers are run here, and test_darktable_pixels.py runs some of the rest."""
 
-import re
 from functools import partial
 
 import numpy as np
@@ -15,10 +14,8 @@ def folder():
     return packages.unpacked("darktable")
 
 
-def without_images(name):
-    """The file's text, with each kernel that takes an image turned into a plain function that nothing calls."""
-    takes_image = r"\b(?:__)?kernel(?=\s+void\s+\w+\s*\([^{]*image[23]d_t)"
-    return re.sub(takes_image, "static", (folder() / f"{name}.cl").read_text())
+def text_of(name):
+    return (folder() / f"{name}.cl").read_text()
 
 
 def region(x, y, width, height):
@@ -85,7 +82,11 @@ LAUNCHES = {
     "retouch": [Launch(".*clear_alpha", PICTURE, clears=True), EVERY_PIXEL],
 }
 
+ONLY_COMPILED = """atrous basecurve basic basicadj blendop bloom blurs bspline channelmixer colorspaces demosaic_other
+    demosaic_vng diffuse filmic guided_filter hazeremoval highpass liquify locallaplacian lut3d negadoctor rgbcurve
+    rgblevels sharpen soften""".split()
+
 PROGRAMS = [
-    Program(name, partial(without_images, name), launches, VALUES, includes=folder)
-    for name, launches in LAUNCHES.items()
+    Program(name, partial(text_of, name), LAUNCHES.get(name, []), VALUES, includes=folder)
+    for name in [*LAUNCHES, *ONLY_COMPILED]
 ]

@@ -17,6 +17,7 @@ WANTED = {
     "libclblast1": "usr/lib/*/libclblast.so.*.*",
     "libviennacl-dev": "usr/include/viennacl",
     "python-pyopencl-doc": "usr/share/doc/*/examples",
+    "python3-scipy": "usr/lib/python3/dist-packages/scipy/misc/face.dat",
     "python3-pyopencl": "usr/lib/python3/dist-packages/pyopencl/cl",
 }
 

@@ -45,6 +45,10 @@ def signatures(args, selector, env):
     return json.loads(rigs.succeed(rigs.COMMAND, "kernels", *args, "--device", selector, "--json", env=env))["kernels"]
 
 
+def takes_images(signature):
+    return any(parameter["type"] == "native" for parameter in signature["parameters"])
+
+
 def ptx_of(args, folder, env):
     bundle = folder / "program.gsb"
     rigs.succeed(rigs.COMMAND, "pack", *args, "--targets", "ptx", "-o", bundle, env=env)
@@ -83,7 +87,7 @@ def test_a_programs_results_agree_with_pocl(program, rig, count, tmp_path, pocl)
     # To give gpushim's cache a binary, PoCL would compile every kernel of the program, run or not.
     reference = ("opencl", pocl | {"GPUSHIM_CACHE": "off", "POCL_CACHE_DIR": str(packages.FOLDER / "pocl-cache")})
     args = program.args(tmp_path)
-    remaining = signatures(args, rig, env)
+    remaining = [signature for signature in signatures(args, rig, env) if not takes_images(signature)]
 
     faults = []
     for launch in program.launches:
@@ -100,10 +104,6 @@ def test_a_programs_results_agree_with_pocl(program, rig, count, tmp_path, pocl)
     assert not faults, "\n".join(faults)
 
 
-def test_a_file_that_keeps_its_image_kernels_is_refused_by_name(tmp_path, no_driver):
-    file = corpus_darktable.folder() / "gaussian.cl"
-    for args in (["kernels", "--device", "host"], ["pack", "--targets", "ptx", "-o", tmp_path / "out.gsb"]):
-        done = rigs.run(rigs.COMMAND, *args, file, env=no_driver)
-        assert done.returncode == 1
-        assert "image2d_t" in done.stderr
-        assert "lowpass_mix" in done.stderr
+def test_every_file_of_darktable_is_among_the_programs():
+    files = {file.stem for file in corpus_darktable.folder().glob("*.cl")}
+    assert files == {program.name for program in corpus_darktable.PROGRAMS}

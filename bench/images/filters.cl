@@ -71,7 +71,7 @@ kernel void sobel(read_only image2d_t in, write_only image2d_t out) {
 }
 
 // Colour grading with a 3-D look-up table.
-kernel void grade(read_only image2d_t in, read_only image3d_t table, write_only image2d_t out) {
+kernel void grade(read_only image2d_t in, write_only image2d_t out, read_only image3d_t table) {
   int2 at = position();
   write_imagef(out, at, read_imagef(table, kBilinear, read_imagef(in, kEdge, at)));
 }
