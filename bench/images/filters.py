@@ -1,4 +1,4 @@
-"""Times image kernels on two devices, A and B, and checks that their pictures agree: filters.py SELECTOR_A SELECTOR_B"""
+"""filters.py SELECTOR_A SELECTOR_B times image kernels on two devices, and checks that their pictures agree."""
 
 import statistics
 import sys

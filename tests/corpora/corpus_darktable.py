@@ -82,9 +82,13 @@ LAUNCHES = {
     "retouch": [Launch(".*clear_alpha", PICTURE, clears=True), EVERY_PIXEL],
 }
 
-ONLY_COMPILED = """atrous basecurve basic basicadj blendop bloom blurs bspline channelmixer colorspaces demosaic_other
-    demosaic_vng diffuse filmic guided_filter hazeremoval highpass liquify locallaplacian lut3d negadoctor rgbcurve
-    rgblevels sharpen soften""".split()
+# fmt: off
+ONLY_COMPILED = [
+    "atrous", "basecurve", "basic", "basicadj", "blendop", "bloom", "blurs", "bspline", "channelmixer", "colorspaces",
+    "demosaic_other", "demosaic_vng", "diffuse", "filmic", "guided_filter", "hazeremoval", "highpass", "liquify",
+    "locallaplacian", "lut3d", "negadoctor", "rgbcurve", "rgblevels", "sharpen", "soften",
+]
+# fmt: on
 
 PROGRAMS = [
     Program(name, partial(text_of, name), LAUNCHES.get(name, []), VALUES, includes=folder)
