@@ -44,7 +44,7 @@ def gaussian(device: gpushim.Device) -> list[Any]:
 
 
 def rotation(device: gpushim.Device) -> list[Any]:
-    return [device.sampler(addressing="clamp", filter="linear"), np.array([np.cos(0.3), np.sin(0.3)], "f4")]
+    return [device.sampler(addressing="clamp", filter="linear"), np.array([np.cos(0.3), np.sin(0.3)], "f4").tobytes()]
 
 
 def look_up_table(device: gpushim.Device) -> list[Any]:

@@ -90,7 +90,7 @@ CASES = [
     Case("bspline", "wavelets_detail_level", "rgb other_rgb"),
     Case("basic", "rawprepare_1f", "sensor", {"sub": floats(*[256] * 4), "div": floats(*[16000] * 4)}, 1),
     Case("basic", "whitebalance_1f", "mosaic", {"coeffs": floats(2.1, 1, 1.5, 1)}, 1),
-    Case("basic", "highlights_1f_lch_bayer", "mosaic", {"clip": 0.6}, 1),
+    Case("basic", "highlights_1f_lch_bayer", "mosaic", {"clip": 0.6, "filters": RGGB - 2**32}, 1),
     Case("basic", "exposure", "rgb", {"black": 0.01, "scale": 1.7}),
     Case("basic", "flip", "rgb", {"orientation": 3}),
     Case("basic", "box_blur_5x5", "rgb"),
@@ -159,7 +159,8 @@ def results_on(gpushim, device, case):
         else:
             tables = [*case.values.items(), *COMMON.items()]
             [value, *_] = (value for names, value in tables if re.fullmatch(names, parameter.name))
-            arguments.append(device.array(value) if parameter.type == "buffer" else value)
+            convert = {"buffer": device.array, "bytes": np.ndarray.tobytes}.get(parameter.type)
+            arguments.append(convert(value) if convert else value)
     kernel(*arguments, size=case.size, local=case.local)
     return [image.numpy().reshape(-1, case.channels) for image in outputs]
 

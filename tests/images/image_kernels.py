@@ -86,6 +86,10 @@ def every_position(kind):
 
 
 def colors_read(kernel, image, format, at, *sampler):
-    colors = np.zeros((len(at), 4), format.color_dtype)
-    kernel(image, at, colors, *sampler, size=len(at))
-    return colors
+    colors = kernel.device.zeros((len(at), 4), format.color_dtype)
+    kernel(image, kernel.device.array(at), colors, *sampler, size=len(at))
+    return colors.numpy()
+
+
+def write_colors(kernel, image, at, colors):
+    kernel(image, kernel.device.array(at), kernel.device.array(colors), size=len(at))

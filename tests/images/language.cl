@@ -1,30 +1,6 @@
 // Kernels for test_image_language.py.
 constant sampler_t kEdge = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
 
-kernel void describe(read_only image1d_t line, write_only image1d_buffer_t buffer, read_only image1d_array_t lines,
-                     write_only image2d_t plane, read_only image2d_array_t planes, read_only image3d_t volume,
-                     global int* out) {
-  *out++ = get_image_width(line);
-  *out++ = get_image_width(buffer);
-  *out++ = get_image_width(lines);
-  *out++ = get_image_array_size(lines);
-  *out++ = get_image_width(plane);
-  *out++ = get_image_height(plane);
-  vstore2(get_image_dim(plane), 0, out);
-  vstore2(get_image_dim(planes), 1, out);
-  out += 4;
-  *out++ = get_image_array_size(planes);
-  vstore3(get_image_dim(volume).xyz, 0, out);
-  out += 3;
-  *out++ = get_image_depth(volume);
-  *out++ = get_image_dim(volume).w;
-  *out++ = get_image_channel_order(plane);
-  *out++ = get_image_channel_data_type(volume);
-#ifdef __IMAGE_SUPPORT__
-  *out = 1;
-#endif
-}
-
 __attribute__((noinline)) float4 fetch(read_only image2d_t image, sampler_t sampler, int x, int y) {
   return read_imagef(image, sampler, (int2)(x, y));
 }

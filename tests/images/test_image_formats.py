@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import rigs
-from image_kernels import colors_read, every_position, make_image, program_for, random_pixels
+from image_kernels import colors_read, every_position, make_image, program_for, random_pixels, write_colors
 from image_model import FORMATS, KINDS, Format, Kind
 
 # CI has every format in two dimensions, and a few formats in each other kind.
@@ -17,7 +17,8 @@ CASES = [
 def assert_converted_as_specified(found, expected, format):
     """A normalised integer may be off by 1.5 ulp, but 0, 1 and -1 are exact."""
     allowed = 1.5 * np.spacing(abs(expected).astype("f4")) * (format.normalized & (expected % 1 != 0))
-    np.testing.assert_array_less(abs(found - expected), allowed + 1e-300)
+    wrong = ~(abs(found - expected) <= allowed)
+    assert not wrong.any(), f"{found[wrong][:4]} should be {expected[wrong][:4]}"
 
 
 def colors_to_write(format, count):
@@ -45,7 +46,7 @@ def test_a_write_stores_the_specified_pixel(device, kind, format):
     image = make_image(device, kind, format, random_pixels(kind, format))
     at = every_position(kind)
     colors = colors_to_write(format, len(at))
-    program_for(device, kind)[f"write_{format.suffix}"](image, at, colors, size=len(at))
+    write_colors(program_for(device, kind)[f"write_{format.suffix}"], image, at, colors)
     np.testing.assert_array_equal(image.numpy().reshape(len(at), -1), format.pixels_of(colors))
 
 
@@ -74,7 +75,7 @@ def test_every_value_of_a_narrow_channel_is_read_rightly_and_written_back_unchan
     np.testing.assert_array_equal(colors[~finite], expected[~finite])
 
     image.fill([0, 0, 0, 0])
-    program.write_f(image, at, colors, size=len(at))
+    write_colors(program.write_f, image, at, colors)
     # The most negative integer reads as -1, as its neighbour does.
     restored = np.maximum(pixels, -np.iinfo(name).max) if name.startswith("i") else pixels
     np.testing.assert_array_equal(image.numpy().reshape(pixels.shape), restored)

@@ -16,13 +16,13 @@ def source():
     return rigs.ROOT / "tests" / "images" / "language.cl"
 
 
-def test_the_queries_give_the_size_and_format_of_each_kind(device, source):
+def test_the_queries_give_the_size_and_format_of_each_kind(cross_compiling, source):
     format = Format("rgba", np.dtype("u2"), True)
-    images = [make_image(device, kind, format, random_pixels(kind, format)) for kind in KINDS]
-    found = np.zeros(19, "i4")
-    device.load_file(source).describe(*images, found, size=1)
+    images = [make_image(cross_compiling, kind, format, random_pixels(kind, format)) for kind in KINDS]
+    found = cross_compiling.zeros(19, "i4")
+    cross_compiling.load_file(source.with_name("queries.cl")).describe(*images, found, size=1)
     rgba, unorm_int16 = 0x10B5, 0x10D3  # from cl.h
-    assert found.tolist() == [23, 23, 11, 3, 7, 5, 7, 5, 7, 5, 3, 7, 5, 4, 4, 0, rgba, unorm_int16, 1]
+    assert found.numpy().tolist() == [23, 23, 11, 3, 7, 5, 7, 5, 7, 5, 3, 7, 5, 4, 4, 0, rgba, unorm_int16, 1]
 
 
 def test_an_image_and_a_sampler_are_used_on_both_sides_of_a_barrier(device, source):
@@ -43,9 +43,9 @@ def test_work_items_may_choose_between_images_of_different_formats(device, sourc
 def test_a_kernel_that_asks_for_the_format_takes_floats_and_integers(device, source):
     first_red = device.load_file(source).first_red
     for pixel, normalized, expected in ((255, True, 1), (200, False, 200)):
-        found = np.zeros(1, "f4")
+        found = device.zeros(1, "f4")
         first_red(device.image(np.full((2, 2, 4), pixel, "u1"), normalized=normalized), found, size=1)
-        assert found[0] == expected
+        assert found.numpy()[0] == expected
 
 
 def test_a_format_that_only_a_helper_function_rules_out_is_refused_by_name(gpushim, cross_compiling, source):

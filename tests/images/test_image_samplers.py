@@ -6,7 +6,7 @@ import itertools
 import numpy as np
 import pytest
 import rigs
-from image_kernels import colors_read, make_image, padded, program_for, random_pixels, reader
+from image_kernels import colors_read, make_image, padded, program_for, random_pixels, reader, write_colors
 from image_model import FORMATS, KINDS, SAMPLED_KINDS, SAMPLERS, Format, Sampler, sample
 
 RGBA_FLOAT = Format("rgba", np.dtype("f4"), False)
@@ -126,7 +126,7 @@ def test_a_write_outside_the_image_is_dropped(cross_compiling, kind, math):
     zeros = np.zeros((*kind.shape, 4), "f4")
     before, image, after = (make_image(cross_compiling, kind, RGBA_FLOAT, zeros) for _ in range(3))
     at = wild_coordinates(kind, sorted({*WILD_INTEGERS, *kind.size}), "i4")
-    program_for(cross_compiling, kind, math).write_f(image, at, np.ones((len(at), 4), "f4"), size=len(at))
+    write_colors(program_for(cross_compiling, kind, math).write_f, image, at, np.ones((len(at), 4), "f4"))
 
     expected = zeros.copy()
     inside = at[((at[:, : len(kind.size)] >= 0) & (at[:, : len(kind.size)] < kind.size)).all(axis=1)]
