@@ -72,8 +72,7 @@ class Format(NamedTuple):
                 return values.astype(self.dtype)
         limits = np.iinfo(self.dtype)
         if self.normalized:
-            in_range = np.clip(np.nan_to_num(values, nan=0), max(limits.min, -1), 1)
-            return np.rint(in_range * np.float32(limits.max)).astype(self.dtype)
+            values = np.rint(np.nan_to_num(values, nan=0).clip(-2, 2) * np.float32(limits.max))
         return np.clip(values.astype("i8"), limits.min, limits.max).astype(self.dtype)
 
 

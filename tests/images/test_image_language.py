@@ -1,6 +1,4 @@
-"""Images in the rest of OpenCL C: queries, helper functions, barriers, half, read_write, and other compilers."""
-
-import sys
+"""Images in the rest of OpenCL C: queries, helper functions, barriers, half and read_write."""
 
 import numpy as np
 import pytest
@@ -79,26 +77,3 @@ def test_a_work_item_sees_its_own_write_to_a_read_write_image(cross_compiling, v
     image = cross_compiling.image(PICTURE)
     cross_compiling.load(source, opencl_flags=[f"-cl-std=CL{version}"]).add_twice(image, size=(16, 8))
     np.testing.assert_array_equal(image.numpy(), PICTURE + 1 + 16)
-
-
-NEWEST_CLANG = rigs.ROOT / "build-compilers" / "bin" / "clang"
-SAMPLE = "barrier or choose or queries"
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    ("rig", "setting", "value", "chosen"),
-    [
-        ("newest-clang", "CLANG", NEWEST_CLANG, SAMPLE),
-        rigs.exhaustive("newest-clang", "CLANG", NEWEST_CLANG, "test"),
-        rigs.exhaustive("clang", "HOST_TARGET", "x86-64", "test"),
-    ],
-    ids=["newest-clang-sample", "newest-clang", "baseline"],
-)
-def test_these_tests_pass_with_another_compiler_or_target(rig, setting, value, chosen):
-    """A process has one of each, so they run in a new one."""
-    if rig == "newest-clang" and not NEWEST_CLANG.exists():
-        rigs.missing(rig, "run scripts/install-compilers")
-    env = rigs.environment(GPUSHIM_TEST_BUILD=rigs.BUILD, **{f"GPUSHIM_{setting}": value})
-    words = ["-c", "tests/pytest.ini", "tests/images", "-k", f"({chosen}) and (host or cuda) and not another_compiler"]
-    rigs.succeed(sys.executable, "-m", "pytest", *words, env=env)

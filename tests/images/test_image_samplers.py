@@ -52,11 +52,11 @@ def check(device, kernel, kind, format, sampler, *argument):
 
 
 @pytest.mark.parametrize(("kind", "format"), CASES)
-def test_a_sampler_argument_gives_the_specified_color(device, kind, format):
-    kernel = program_for(device, kind)[f"sample_{format.suffix}"]
+def test_a_sampler_argument_gives_the_specified_color(conformant, kind, format):
+    kernel = program_for(conformant, kind)[f"sample_{format.suffix}"]
     for sampler in SAMPLERS:
         if format.is_real or sampler.filter == "nearest":
-            check(device, kernel, kind, format, sampler, device.sampler(**sampler._asdict()))
+            check(conformant, kernel, kind, format, sampler, conformant.sampler(**sampler._asdict()))
 
 
 @functools.cache
@@ -77,13 +77,13 @@ def test_a_constant_sampler_gives_the_specified_color(cross_compiling, kind):
 
 
 @pytest.mark.parametrize(("kind", "format"), CASES)
-def test_integer_coordinates_are_clamped_to_the_edge_or_the_border(device, kind, format):
+def test_integer_coordinates_are_clamped_to_the_edge_or_the_border(conformant, kind, format):
     pixels = random_pixels(kind, format)
-    image = make_image(device, kind, format, pixels)
-    kernel = program_for(device, kind)[f"sample_ints_{format.suffix}"]
+    image = make_image(conformant, kind, format, pixels)
+    kernel = program_for(conformant, kind)[f"sample_ints_{format.suffix}"]
     at = padded(np.array(list(itertools.product(*(range(-2, size + 2) for size in kind.size)))), "i4")
     for sampler in (Sampler(False, "clamp_to_edge", "nearest"), Sampler(False, "clamp", "nearest")):
-        found = colors_read(kernel, image, format, at, device.sampler(**sampler._asdict()))
+        found = colors_read(kernel, image, format, at, conformant.sampler(**sampler._asdict()))
         np.testing.assert_allclose(found, sample(kind, format, pixels, sampler, at.astype("f4")), rtol=0, atol=1e-6)
 
 

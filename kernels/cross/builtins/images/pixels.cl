@@ -55,7 +55,7 @@ INTERNAL float4 from_snorm(int4 channels, float largest) {
 // must not be fused with the product.
 INTERNAL uint4 to_norm(float4 values, float lowest, float largest) {
   if (lowest < 0) values = values == values ? values : 0;
-  float4 scaled = clamp(values, lowest, 1.0f) * largest;
+  float4 scaled = lowest < 0 ? clamp(values * largest, lowest, largest) : clamp(values, 0.0f, 1.0f) * largest;
   return as_uint4(scaled + 0x1.8p23f);
 }
 
@@ -81,8 +81,8 @@ INTERNAL uint4 encode(uint format, uint4 values) {
   switch (TYPE(format)) {
     case CLK_UNORM_INT8: return AS_BYTES(to_norm(as_float4(values), 0, UCHAR_MAX));
     case CLK_UNORM_INT16: return AS_SHORTS(to_norm(as_float4(values), 0, USHRT_MAX));
-    case CLK_SNORM_INT8: return AS_BYTES(to_norm(as_float4(values), -1, SCHAR_MAX));
-    case CLK_SNORM_INT16: return AS_SHORTS(to_norm(as_float4(values), -1, SHRT_MAX));
+    case CLK_SNORM_INT8: return AS_BYTES(to_norm(as_float4(values), SCHAR_MIN, SCHAR_MAX));
+    case CLK_SNORM_INT16: return AS_SHORTS(to_norm(as_float4(values), SHRT_MIN, SHRT_MAX));
     case CLK_SIGNED_INT8: return AS_BYTES(clamp(as_int4(values), SCHAR_MIN, SCHAR_MAX));
     case CLK_SIGNED_INT16: return AS_SHORTS(clamp(as_int4(values), SHRT_MIN, SHRT_MAX));
     case CLK_UNSIGNED_INT8: return AS_BYTES(min(values, (uint)UCHAR_MAX));
@@ -134,24 +134,33 @@ INTERNAL void store_inline(global uchar* pixels, uint format, uint index, uint4 
   store_words(pixels, format, index, encode(format, from_color(format, color)));
 }
 
-// passes::prepare_images() keeps these two from being inlined.
-uint4 __gpushim_shared_load(global uchar* pixels, uint format, uint index) { return load_inline(pixels, format, index); }
-void __gpushim_shared_store(global uchar* pixels, uint format, uint index, uint4 color) {
-  store_inline(pixels, format, index, color);
-}
-
-// Each calls the macro `use` with the formats that get inline code, for one type of pixel.
+// Each calls the macro `use` with some formats. The first three get inline code, for one type of pixel.
 #define COMMON_REAL(use) use(FORMAT_OF(RGBA, FLOAT)) use(FORMAT_OF(RGBA, UNORM_INT8)) use(FORMAT_OF(R, FLOAT))
 #define COMMON_SIGNED(use) use(FORMAT_OF(RGBA, SIGNED_INT32)) use(FORMAT_OF(R, SIGNED_INT32))
 #define COMMON_UNSIGNED(use) \
   use(FORMAT_OF(RGBA, UNSIGNED_INT8)) use(FORMAT_OF(R, UNSIGNED_INT8)) use(FORMAT_OF(R, UNSIGNED_INT16))
+#define LESS_COMMON(use)                                                                            \
+  use(FORMAT_OF(BGRA, UNORM_INT8)) use(FORMAT_OF(R, UNORM_INT8)) use(FORMAT_OF(RG, UNORM_INT8))     \
+  use(FORMAT_OF(RGBA, HALF_FLOAT)) use(FORMAT_OF(RGBA, UNORM_INT16)) use(FORMAT_OF(R, UNORM_INT16)) \
+  use(FORMAT_OF(RG, FLOAT))
 
-// passes::prepare_images() has these inlined late. Until then a read is a short call, so LLVM unrolls the loops of a
-// filter as it would around a texture fetch.
-#define LOAD_IF(common) \
-  if (format == common) return load_inline(pixels, common, index);
-#define STORE_IF(common) \
-  if (format == common) return store_inline(pixels, common, index, color);
+#define LOAD_IF(known) \
+  if (format == known) return load_inline(pixels, known, index);
+#define STORE_IF(known) \
+  if (format == known) return store_inline(pixels, known, index, color);
+
+// passes::prepare_images() keeps these two from being inlined.
+uint4 __gpushim_shared_load(global uchar* pixels, uint format, uint index) {
+  LESS_COMMON(LOAD_IF);
+  return load_inline(pixels, format, index);
+}
+void __gpushim_shared_store(global uchar* pixels, uint format, uint index, uint4 color) {
+  LESS_COMMON(STORE_IF);
+  store_inline(pixels, format, index, color);
+}
+
+// It has these inlined late. Until then a read is a short call, so LLVM unrolls the loops of a filter as it would around
+// a texture fetch.
 #define LOAD_AND_STORE(type)                                                                   \
   uint4 __gpushim_late_load_##type(global uchar* pixels, uint format, uint index) {            \
     COMMON_##type(LOAD_IF);                                                                    \
