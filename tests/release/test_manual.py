@@ -15,6 +15,7 @@ HERE = Path(__file__).parent
 # For each page's C++ sample: the program around it, in which $ marks its place, and what that program prints.
 CPP_PROGRAMS = {
     "README": ("$", "12 24 36"),
+    "images": ("$", "3 10 3"),
     "arrays": ((HERE / "around_arrays.txt").read_text(), "1 1 1"),
     "graphs": ((HERE / "around_graphs.txt").read_text(), "6 9"),
 }
