@@ -9,7 +9,7 @@ LENGTH = 1 << 15  # the number of elements in a buffer that the corpus gives no 
 LOCAL_BYTES = 1 << 14
 
 # A float may be off by this fraction of its own size plus the median size of what the kernel wrote to that buffer.
-TOLERANCES = {np.dtype("f4"): 1e-5, np.dtype("f8"): 1e-12}
+TOLERANCES = {np.dtype("f2"): 2e-3, np.dtype("f4"): 1e-5, np.dtype("f8"): 1e-12}
 
 
 def dtype_of(name):

@@ -20,7 +20,7 @@ def routine(name, marks, launches, defines, precision=32):
     def text():
         return "\n".join(packages.shortest_with(strings(), mark) for mark in ["#define PRECISION", *marks.split(",")])
 
-    return Program(name, text, launches, VALUES, [f"PRECISION={precision}", *defines.split()])
+    return Program(name, text, launches, VALUES, [f"PRECISION={precision}", *defines.split()], fp16=precision == 16)
 
 
 VALUES = {
@@ -111,4 +111,26 @@ PROGRAMS = [
     *(routine(name, f"void X{name}(", LEVEL_1[1:], LEVEL_1_TUNING, 64) for name in ("swap", "scal", "copy", "had")),
     routine("dot-complex", "void Xdot(", REDUCTION, "", 3232),
     *(routine(name, f"void X{name}(", REDUCTION, f"ROUTINE_{name.upper()}") for name in ("nrm2", "asum", "amax")),
+    routine("gemm-half", GEMM_PARTS, [GEMM], GEMM_TUNING, 16),
+    routine(
+        "gemm-direct-half",
+        "void XgemmDirectNN(",
+        [Launch(".*(NN|TT)", (32, 32), (8, 8), {"kSize.": 61})],
+        DIRECT_TUNING,
+        16,
+    ),
+    routine("gemv-half", "void trsv_forward(", [Launch("Xgemv.*", (N,), (N,))], "WPT3=8 VW3=2", 16),
+    routine(
+        "matrices-half",
+        "void SymmLowerToSquared(",
+        [Launch("(Copy|Transpose)(Pad)?Matrix(Fast)?|Symm.*", (N, N), (8, 8), {"src_(one|two)": N})],
+        "ROUTINE_SYMM PADTRA_PAD=1",
+        16,
+    ),
+    routine("ger-half", "void Xger(", [SQUARE], "ROUTINE_GER", 16),
+    routine("axpy-half", "void Xaxpy(", LEVEL_1, "VW=8 WPT=2", 16),
+    *(
+        routine(f"{name}-half", f"void X{name}(", REDUCTION, f"ROUTINE_{name.upper()}", 16)
+        for name in ("dot", "nrm2", "asum", "amax")
+    ),
 ]

@@ -19,4 +19,12 @@ PROGRAMS = [
         [Launch("compute_[sd]p.*", (64,), (32,), {"_A": 1.3}, tolerance_factor=10)],
         defines=[SMALL_STARTS],
     ),
+    # A driver need not fuse mad, and in half that shows after thousands of steps. With fma every bit must agree.
+    Program(
+        "halves",
+        lambda: text().replace("mad(", "fma("),
+        [Launch("compute_hp.*", (64,), (32,), {"_B": 1.3}, tolerance_factor=0)],
+        defines=[SMALL_STARTS],
+        fp16=True,
+    ),
 ]

@@ -33,6 +33,7 @@ class Program:
     values: dict = field(default_factory=dict)
     defines: list = field(default_factory=list)
     includes: Callable[[], Path] | None = None
+    fp16: bool = False  # its launches need cl_khr_fp16, which PoCL lacks, so Intel's CPU runtime is the reference
 
     def args(self, folder):
         """Saves the text, and returns the command-line arguments for the file and its options."""

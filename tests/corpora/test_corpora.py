@@ -11,6 +11,7 @@ import corpus_darktable
 import corpus_hashcat
 import corpus_pyopencl
 import corpus_viennacl
+import intel
 import packages
 import pytest
 import rigs
@@ -86,6 +87,8 @@ def test_a_programs_results_agree_with_pocl(program, rig, count, tmp_path, pocl)
         rigs.missing(rig, f"no device matches {rig}")
     # To give gpushim's cache a binary, PoCL would compile every kernel of the program, run or not.
     reference = ("opencl", pocl | {"GPUSHIM_CACHE": "off", "POCL_CACHE_DIR": str(packages.FOLDER / "pocl-cache")})
+    if program.fp16:
+        reference = ("opencl", intel.cpu(tmp_path))
     args = program.args(tmp_path)
     remaining = [signature for signature in signatures(args, rig, env) if not takes_images(signature)]
 
