@@ -6,17 +6,14 @@
 
 #define ADDRESSING(sampler) ((sampler)&0xE)
 
-// The result is unspecified unless x is within an int's range.
+// It saturates, and a NaN gives 0. A GPU has one instruction for that.
 INTERNAL int floor_to_int(float x) {
 #ifdef GPUSHIM_PTX
   return __nvvm_f2i_rm(x);
 #else
-  int truncated = (int)clamp(x, -0x1p30f, 0x1p30f);
-  return truncated - (x < truncated);
+  return convert_int_sat_rtn(x);
 #endif
 }
-
-INTERNAL int nearest_edge(int i, int size) { return max(min(i, size - 1), 0); }
 
 // `lanes` is the number of axes, with the layer's.
 INTERNAL bool is_inside(descriptor image, int3 at, int lanes) {
@@ -29,9 +26,8 @@ INTERNAL uint index_of(descriptor image, int3 at) {
 }
 
 INTERNAL uint clamped_index(descriptor image, int3 at, int lanes) {
-  int3 size = SIZE(image);
-  int y = lanes < 2 ? 0 : nearest_edge(at.y, size.y), z = lanes < 3 ? 0 : nearest_edge(at.z, size.z);
-  return index_of(image, (int3)(nearest_edge(at.x, size.x), y, z));
+  int3 inside = __builtin_elementwise_max(__builtin_elementwise_min(at, SIZE(image) - 1), (int3)0);
+  return index_of(image, (int3)(inside.x, lanes < 2 ? 0 : inside.y, lanes < 3 ? 0 : inside.z));
 }
 
 // `color` is that of the nearest pixel.
