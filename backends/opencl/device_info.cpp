@@ -69,7 +69,7 @@ void read_image_limits(const DeviceQueries& device, backend::DeviceInfo& info) {
   info.has_native_images = true;  // so a launch takes a cl_mem or a cl_sampler, if the caller can make one
   info.images = device.value_or_zero<cl_bool>(CL_DEVICE_IMAGE_SUPPORT) != 0;
   if (!info.images) return;
-  const auto limit = [&](cl_device_info name) { return device.value_or_zero<size_t>(name); };
+  const auto limit = [&](cl_device_info name) { return device.value<size_t>(name); };
   info.max_image_2d_size = {limit(CL_DEVICE_IMAGE2D_MAX_WIDTH), limit(CL_DEVICE_IMAGE2D_MAX_HEIGHT), 1};
   info.max_image_3d_size = {limit(CL_DEVICE_IMAGE3D_MAX_WIDTH), limit(CL_DEVICE_IMAGE3D_MAX_HEIGHT),
                             limit(CL_DEVICE_IMAGE3D_MAX_DEPTH)};
@@ -112,9 +112,9 @@ backend::DeviceInfo read_device_info(Context& context) {
   if (contains(context.extensions, "cl_khr_device_uuid")) info.uuid = read_uuid(device);
   info.fp16 = contains(context.extensions, "cl_khr_fp16");
   // From OpenCL 2.1 on, a device may have sub-groups and not list the extension.
-  info.subgroups = contains(context.extensions, "cl_khr_subgroups") ||
-                   contains(context.extensions, "cl_intel_subgroups") ||
-                   device.value_or_zero<cl_uint>(CL_DEVICE_MAX_NUM_SUB_GROUPS) != 0;
+  info.subgroups =
+      contains(context.extensions, "cl_khr_subgroups") || contains(context.extensions, "cl_intel_subgroups") ||
+      (!info.architecture.starts_with("OpenCL 1.") && device.value_or_zero<cl_uint>(CL_DEVICE_MAX_NUM_SUB_GROUPS) != 0);
 
   const bool is_cpu = info.type == backend::DeviceType::cpu;
   context.is_pocl_cpu = is_cpu && context.cl.is_pocl();
