@@ -619,7 +619,7 @@ typedef struct gpushim_parameter {
   const char* name;      /* "" if unknown */
   const char* type_name; /* as the code spells it, such as "global const float*"; "" if unknown */
   uint64_t width;        /* N for a floatN or a pointer to one, else 1. 3 is padded to 4, so CUDA's float3 has 1 */
-  uint32_t image_kind;   /* GPUSHIM_IMAGE_..., or 0 if it is not an image */
+  uint32_t image_kind;   /* GPUSHIM_IMAGE_..., or 0. An image's `element` is F32, I32 or U32 if its use is known */
   uint32_t image_access; /* GPUSHIM_READ for read_only, GPUSHIM_WRITE for write_only, and both for read_write */
   uint32_t is_sampler;
   uint32_t reserved;
@@ -901,6 +901,7 @@ static inline gpushim_argument gpushim_arg_local(uint64_t size) {
   return argument;
 }
 
+/* NOLINTBEGIN(modernize-use-nullptr): this is C */
 static inline gpushim_copy_end gpushim_at_image(gpushim_image* image, uint64_t x, uint64_t y, uint64_t z) {
   gpushim_copy_end end = {sizeof(gpushim_copy_end), 0, image, NULL, NULL, {x, y, z}, 0, 0};
   return end;
@@ -916,6 +917,7 @@ static inline gpushim_copy_end gpushim_at_memory(void* memory, uint64_t row_pitc
   gpushim_copy_end end = {sizeof(gpushim_copy_end), 0, NULL, NULL, memory, {0, 0, 0}, row_pitch, slice_pitch};
   return end;
 }
+/* NOLINTEND(modernize-use-nullptr) */
 
 #ifdef __cplusplus
 }

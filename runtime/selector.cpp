@@ -20,6 +20,14 @@ constexpr DeviceFeature kDeviceFeatures[] = {{"fp64", &backend::DeviceInfo::fp64
                                              {"images", &backend::DeviceInfo::images},
                                              {"subgroups", &backend::DeviceInfo::subgroups}};
 
+// Null if the term is not a feature.
+const DeviceFeature* find_feature(std::string_view term) {
+  for (const DeviceFeature& feature : kDeviceFeatures) {
+    if (term == feature.term) return &feature;
+  }
+  return nullptr;
+}
+
 template <class Items, class Test>
 bool all(const Items& items, Test test) {
   return std::all_of(items.begin(), items.end(), test);
@@ -78,11 +86,6 @@ void Selector::add_term(Alternative& alternative, std::string_view term) const {
     alternative.types.push_back(type);
     return;
   }
-  for (const DeviceFeature& feature : kDeviceFeatures) {
-    if (term != feature.term) continue;
-    alternative.features.push_back(feature.is_present);
-    return;
-  }
   const backend::Descriptor* descriptor = find_backend(head);
   if (descriptor != nullptr && (separator == '\0' || (separator == ':' && parse_unsigned(tail)))) {
     alternative.backends.push_back(descriptor);
@@ -91,6 +94,8 @@ void Selector::add_term(Alternative& alternative, std::string_view term) const {
     alternative.names.emplace_back(tail);
   } else if (head == "uuid" && separator == '=' && !plain_uuid(tail).empty()) {
     alternative.uuids.push_back(plain_uuid(tail));
+  } else if (const DeviceFeature* feature = find_feature(term)) {
+    alternative.features.push_back(feature->is_present);
   } else if (term == "local-rank") {
     alternative.by_local_rank = true;
   } else {

@@ -76,6 +76,7 @@ void* map_buffer(Queue* queue, Buffer& buffer, uint64_t offset, uint64_t size, b
   });
   if (mapping.pointer == nullptr) {
     // A mapping that is only written is read too, so that the bytes which the host leaves alone keep their values.
+    // NOLINTNEXTLINE(modernize-make-unique): that would clear the memory first
     mapping.copy.reset(new MappedBlock[(size - 1) / sizeof(MappedBlock) + 1]);
     mapping.pointer = mapping.copy.get();
     read(&chosen, buffer, offset, mapping.pointer, size);
