@@ -22,14 +22,14 @@ def with_references():
     return operator_overloads() + [overload for overload in half_overloads() if has_reference(overload)]
 
 
-def assert_within_bounds(name, overloads, stride, vectorizable=False):
+def assert_within_bounds(name, overloads, stride, vectorizable=False, macros=OPERATOR_MACROS):
     """Returns the largest error."""
     assert overloads
     device = EmulatedArm() if name == "aarch64" else devices.device(name)
     misses, largest = [], 0
     for start in range(0, len(overloads), 100):
         calls = [(overload, half_operands(overload, stride)) for overload in overloads[start : start + 100]]
-        found = evaluate(device, calls, vectorizable=vectorizable, prelude=HALF_PRELUDE + OPERATOR_MACROS)
+        found = evaluate(device, calls, vectorizable=vectorizable, prelude=HALF_PRELUDE + macros)
         for (overload, arguments), results in zip(calls, found, strict=True):
             for got, expected in zip(results, half_expectations(overload, arguments), strict=True):
                 defined = np.count_nonzero(np.broadcast_to(expected.defined, got.shape))
@@ -52,6 +52,23 @@ def test_arithmetic_and_narrowing_round_once(name):
         if (overload.name in EXACT and overload.width == 1) or str(overload) in narrowing
     ]
     assert_within_bounds(name, chosen, stride=4, vectorizable=True)
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("name", EVERY_TARGET)
+@pytest.mark.parametrize("wide", ["float", "double"])
+def test_wider_functions_of_halves_survive_being_narrowed(wide, name):
+    """LLVM turns some of these into operations on half, for which a back end may call the C library."""
+    counts = dict.fromkeys(["ceil", "floor", "rint", "round", "trunc", "fabs", "sqrt"], 1)
+    counts |= dict.fromkeys(["fmin", "fmax", "min", "max", "maxmag", "minmag", "copysign", "fmod", "fdim"], 2)
+    chosen = [overload for overload in half_overloads() if overload.name in counts]
+    for width, suffix in ((1, ""), (4, "4")):
+        macros = ""
+        for function, count in counts.items():
+            widened = ", ".join(f"convert_{wide}{suffix}({letter})" for letter in "ab"[:count])
+            macros += f"#define {function}({', '.join('ab'[:count])}) convert_half{suffix}({function}({widened}))\n"
+        alike = [overload for overload in chosen if all(type.width == width for type in overload.parameters)]
+        assert_within_bounds(name, alike, stride=16, macros=macros)
 
 
 @pytest.mark.parametrize("name", devices.BASELINE_IS_EXHAUSTIVE)

@@ -35,3 +35,20 @@ define half @__truncdfhf2(double %value) nounwind {
   %half = bitcast i16 %bits to half
   ret half %half
 }
+
+; LLVM narrows the fmin or fmax of two widened halves to an operation on half, and clang 23 calls these for that.
+define float @fminf(float %x, float %y) nounwind {
+  %is_less = fcmp olt float %x, %y
+  %smaller = select i1 %is_less, float %x, float %y
+  %y_is_nan = fcmp uno float %y, %y
+  %result = select i1 %y_is_nan, float %x, float %smaller
+  ret float %result
+}
+
+define float @fmaxf(float %x, float %y) nounwind {
+  %is_greater = fcmp ogt float %x, %y
+  %larger = select i1 %is_greater, float %x, float %y
+  %y_is_nan = fcmp uno float %y, %y
+  %result = select i1 %y_is_nan, float %x, float %larger
+  ret float %result
+}
