@@ -122,3 +122,12 @@ def test_the_program_runs_on_every_device_and_fails_without_a_required_one(envir
     assert done.returncode == 1
     assert "cuda" in done.stdout
     assert "passed" not in done.stdout
+
+
+@pytest.mark.parametrize("rig", ["host", "oclgrind"])
+def test_the_trace_describes_images_and_samplers_and_finds_none_leaked(rig, environment, tmp_path):
+    case = "queued launches and graphs keep their images and samplers"
+    lines = rigs.run_case(PROGRAM, case, environment(rig, tmp_path) | {"GPUSHIM_TRACE": "1"}).stderr
+    assert "(image2d_t of 2 x 1 RGBA F32), sampler={sampler_t of pixel coordinates, clamp, nearest}" in lines
+    summary = rigs.run_case(PROGRAM, case, environment(rig, tmp_path) | {"GPUSHIM_TRACE": "summary"}).stderr
+    assert "never released: nothing" in summary
