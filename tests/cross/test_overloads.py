@@ -21,7 +21,7 @@ MACROS = """
     __IMAGE_SUPPORT__ __opencl_c_atomic_scope_device __opencl_c_atomic_scope_all_devices
     __opencl_c_work_group_collective_functions
 """
-MISSING = re.compile(r"_depth_t|queue|event_t|_event|ndrange|reserve_id")
+MISSING = re.compile(r"_depth_t|_queue|queue_t|event_t|_event|ndrange|reserve_id")
 PRAGMAS = "".join(f"#pragma OPENCL EXTENSION {name} : enable\n" for name in ("cl_khr_fp16", "cl_khr_subgroups"))
 
 
