@@ -158,9 +158,15 @@ class Compilation {
       return run_front_end();
     } catch (const Error& error) {
       if (error.status != Status::build_failed) throw;
+      const bool had_sub_groups = features_.sub_groups;
       for (const Features& fallback : fallbacks_for(features_)) {
         features_ = fallback;
-        if (std::optional<std::string> text = try_front_end()) return *text;
+        const std::optional<std::string> text = try_front_end();
+        if (!text) continue;
+        if (had_sub_groups && !fallback.sub_groups) {
+          front_end_log_ += format("warning: it was built without sub-groups. With them, {}", error.what());
+        }
+        return *text;
       }
       throw;
     }

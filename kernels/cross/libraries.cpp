@@ -87,9 +87,7 @@ std::vector<Library> libraries_for(const Features& features) {
     const Flags intel{format("-D{}", kIntelSubGroups)};
     libraries.push_back({"sub-groups", text_with_macros<kSubGroupBuiltins>, opencl_2 + intel + halves});
   }
-  // A sub-group function may call these in any version of the language.
-  if (features.opencl_2 || features.sub_groups)
-    libraries.push_back({"opencl-2", text_with_macros<kOpencl2Builtins>, opencl_2});
+  if (features.opencl_2) libraries.push_back({"opencl-2", text_with_macros<kOpencl2Builtins>, opencl_2});
   if (features.images) {
     // Only OpenCL C 2.0 has read_write images.
     const Flags language = features.opencl_2 ? opencl_2 : Flags{};

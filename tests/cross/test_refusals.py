@@ -86,6 +86,7 @@ def test_a_device_that_runs_some_kernels_is_chosen_if_no_other_builds_the_file(p
 def test_a_source_for_opencl_c_1_2_may_define_a_sub_group_function_itself(clang, python):
     source = "uint get_sub_group_id(void) { return 42; }\nkernel void k(global int* p) { *p = get_sub_group_id(); }"
     assert outcomes(python, clang, source)[1] == {"k": [42]}
+    assert "built without sub-groups" in python(f"print(gpushim.load({source!r}).log)", clang)[0]
 
 
 @pytest.mark.exhaustive
