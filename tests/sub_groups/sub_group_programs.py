@@ -94,7 +94,7 @@ class Launch:
 
 class Call:
     def __init__(self, program, function, turns):
-        self.function, self.portable = function, program.portable
+        self.function = function
         self.cluster_size = program.rng.choice([size for size in (1, 2, 4, 8, 16, 32) if size <= program.size])
         self.arguments = [program.table("in", type, turns) for type in function.parameters]
         self.result = program.table("out", function.result, turns)
@@ -116,8 +116,6 @@ class Call:
             return launch.integers(launch.size, level if "broadcast" in name else "item")
         if re.search("ballot_|inverse", name):
             return launch.bits(type)[launch.leaders[level]]
-        if "logical" in name and self.portable:  # Intel's logical_xor is wrong for predicates other than 0 and 1
-            return launch.predicates(level) != 0
         if re.search("(_all|_any|_equal|_ballot)$|logical", name):
             return launch.predicates(level)
         return launch.operands(type, SCAN.search(name)[3]) if SCAN.search(name) else launch.bits(type)

@@ -40,7 +40,7 @@ std::optional<uint64_t> byte_offset_of(const ir::Instruction& instruction, const
 }
 
 // LLVM 23 stores the value at offset 0 straight through the frame pointer. This gives that store a named address, like
-// those of the other values.
+// those of the other values. The name cannot come from the value, which may have become a constant.
 void name_address_of_first_spill(ir::Symbol& region) {
   const std::string frame_operand = "ptr " + frame_pointer_of(region);
   ir::Lines lines;
@@ -48,7 +48,7 @@ void name_address_of_first_spill(ir::Symbol& region) {
     const ir::Instruction store(line);
     ir::Lines operands = store.opcode == "store" ? ir::split_list(store.rest) : ir::Lines{};
     if (!operands.empty() && operands.at(1) == frame_operand) {
-      const std::string address = ir::value_of(operands[0]) + kSpillAddress;
+      const std::string address = format("%first{}{}", lines.size(), kSpillAddress);
       lines.push_back(format("{} = getelementptr inbounds i8, {}, i64 0", address, frame_operand));
       operands[1] = "ptr " + address;
       line = "store " + join(operands, ", ");
