@@ -59,8 +59,14 @@ def test_work_items_meet_as_they_would_in_lockstep(run_on, device, seed):
 
 
 def right_on_intel(functions):
-    """Its inclusive logical_xor of all ones is true, false, true, true, and its broadcast of item 37 gives some 53."""
-    return [one for one in functions if not one.name.endswith(("logical_xor", "work_group_broadcast"))]
+    """Leaves out three functions that Intel's runtime gets wrong.
+
+    Its inclusive logical_xor of all ones is true, false, true, true. Its work_group_broadcast of item 37 gives some
+    work-items item 53's value. Its work_group_all of 1 and 2 is false.
+    """
+    return [
+        one for one in functions if not one.name.endswith(("logical_xor", "work_group_broadcast", "work_group_all"))
+    ]
 
 
 @pytest.mark.parametrize("seed", [1, *map(rigs.exhaustive, range(2, 12))])
