@@ -40,8 +40,7 @@ constexpr const char* kOpencl2Flags =
 // passes/refusals.cpp knows their functions.
 constexpr const char* kMissingExtensions =
     "cl_khr_depth_images cl_khr_gl_msaa_sharing cl_khr_mipmap_image cl_khr_mipmap_image_writes cl_khr_extended_bit_ops "
-    "cl_khr_subgroup_rotate "
-    "cl_intel_subgroups_short cl_amd_media_ops cl_amd_media_ops2";
+    "cl_khr_subgroup_rotate cl_intel_subgroups_short cl_amd_media_ops cl_amd_media_ops2";
 
 // Whether the compiler may come across that text.
 bool may_mention(const Source& source, const UserFlags& flags, std::string_view text) {

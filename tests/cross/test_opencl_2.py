@@ -139,7 +139,7 @@ NEVER = """
 
 
 @pytest.mark.parametrize("newest", [False, rigs.exhaustive(True)])
-@pytest.mark.parametrize("version", [rigs.exhaustive(120), rigs.exhaustive(200), 300])
+@pytest.mark.parametrize("version", [120, rigs.exhaustive(200), rigs.exhaustive(300)])
 def test_the_macros_say_what_there_is(no_driver, python, version, newest):
     defined = ALWAYS.split() + [f"__opencl_c_{name}" for name in FEATURES.split() if version == 300]
     source = "".join(f"#ifndef {macro}\n#error {macro} is missing\n#endif\n" for macro in defined)
