@@ -37,12 +37,16 @@ def environment_of(tmp_path):
 
 
 @pytest.fixture
-def run_on(environment_of, tmp_path):
-    """Builds a source, runs each (kernel, arguments, size, local), and returns each one's arrays as it leaves them."""
+def run(device, environment_of, tmp_path):
+    """Builds a source for the test's device, and runs each (kernel, arguments, size, local).
 
-    def run(device, source, launches, **options):
+    It returns each launch's arrays as that launch leaves them.
+    """
+    env = environment_of(device)
+
+    def run_launches(source, launches, **options):
         (tmp_path / "launches.pickle").write_bytes(pickle.dumps((source, options, launches)))
-        rigs.run_python(RUN_LAUNCHES, environment_of(device), cwd=tmp_path)
+        rigs.run_python(RUN_LAUNCHES, env, cwd=tmp_path)
         return pickle.loads((tmp_path / "results.pickle").read_bytes())
 
-    return run
+    return run_launches

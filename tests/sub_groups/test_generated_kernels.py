@@ -16,13 +16,13 @@ SHARDS = 48
 INTEL_SHARDS = 12
 
 
-def check(run_on, device, program, shapes):
+def check(run, program, shapes):
     launches = [Launch(program, shape) for shape in shapes]
     calls = [
         ("test", [one.input, np.full_like(one.expected, UNWRITTEN), one.stride], (GROUPS * x, y, z), (x, y, z))
         for one, (x, y, z) in zip(launches, shapes, strict=True)
     ]
-    results = run_on(device, program.source(), calls, opencl_flags=["-cl-std=CL2.0"])
+    results = run(program.source(), calls, opencl_flags=["-cl-std=CL2.0"])
     assert any(((one.expected != UNWRITTEN) & one.is_defined).any() for one in launches)
     wrong = [line for one, (_, out) in zip(launches, results, strict=True) for line in program.differences(one, out)]
     assert not wrong, "\n".join(wrong[:20])
@@ -41,8 +41,8 @@ def scalar_functions(count, seed):
 @pytest.mark.exhaustive
 @pytest.mark.parametrize("shard", range(SHARDS))
 @pytest.mark.parametrize("device", ["host", "cuda"])
-def test_every_overload_agrees_with_the_model(run_on, device, shard):
-    check(run_on, device, Program(every_function()[shard::SHARDS], shard, depth=0), [(64, 1, 1), (3, 5, 3)])
+def test_every_overload_agrees_with_the_model(run, shard):
+    check(run, Program(every_function()[shard::SHARDS], shard, depth=0), [(64, 1, 1), (3, 5, 3)])
 
 
 def divergent_cases():
@@ -53,9 +53,9 @@ def divergent_cases():
 
 
 @pytest.mark.parametrize(("device", "seed"), list(divergent_cases()))
-def test_work_items_meet_as_they_would_in_lockstep(run_on, device, seed):
+def test_work_items_meet_as_they_would_in_lockstep(run, seed):
     program = Program(scalar_functions(16, seed), seed, size=[32, 32, 32, 8, 16][seed % 5])
-    check(run_on, device, program, [*SHAPES, LARGEST] if seed % 8 == 7 else SHAPES)
+    check(run, program, [*SHAPES, LARGEST] if seed % 8 == 7 else SHAPES)
 
 
 def right_on_intel(functions):
@@ -71,13 +71,14 @@ def right_on_intel(functions):
 
 @pytest.mark.parametrize("seed", [1, *map(rigs.exhaustive, range(2, 12))])
 @pytest.mark.parametrize("device", ["intel", rigs.exhaustive("host"), "cuda"])
-def test_portable_kernels_give_the_same_on_intels_runtime(run_on, device, seed):
+def test_portable_kernels_give_the_same_on_intels_runtime(run, seed):
     functions = right_on_intel(scalar_functions(16, seed))
-    check(run_on, device, Program(functions, seed, size=[32, 32, 8, 16][seed % 4], portable=True), WHOLE_ROWS)
+    check(run, Program(functions, seed, size=[32, 32, 8, 16][seed % 4], portable=True), WHOLE_ROWS)
 
 
 @pytest.mark.exhaustive
 @pytest.mark.parametrize("shard", range(INTEL_SHARDS))
-def test_the_model_agrees_with_intels_runtime_on_every_overload(run_on, shard):
+@pytest.mark.parametrize("device", ["intel"])
+def test_the_model_agrees_with_intels_runtime_on_every_overload(run, shard):
     functions = right_on_intel(every_function())[shard::INTEL_SHARDS]
-    check(run_on, "intel", Program(functions, shard, depth=0, portable=True), WHOLE_ROWS)
+    check(run, Program(functions, shard, depth=0, portable=True), WHOLE_ROWS)

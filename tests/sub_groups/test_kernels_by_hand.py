@@ -59,7 +59,7 @@ EXPECTED = {
 
 
 @pytest.mark.parametrize("device", DEVICES)
-def test_awkward_control_flow_in_opencl_c_1_2(run_on, device):
+def test_awkward_control_flow_in_opencl_c_1_2(run, device):
     groups = 300 if "cuda" in device else 3
     rng = np.random.default_rng(0)
     launches = [
@@ -67,7 +67,7 @@ def test_awkward_control_flow_in_opencl_c_1_2(run_on, device):
         for name in EXPECTED
         for local in (256, 76, 6)
     ]
-    for (name, [x], _, local), [found] in zip(launches, run_on(device, BY_HAND.read_text(), launches), strict=True):
+    for (name, [x], _, local), [found] in zip(launches, run(BY_HAND.read_text(), launches), strict=True):
         expected = np.concatenate([EXPECTED[name](part) for part in x.astype("i8").reshape(-1, local)])
         assert (found == expected.astype("u4")).all(), (name, local)
 
@@ -80,20 +80,20 @@ def tree_sum(x):
 
 
 @pytest.mark.parametrize("device", DEVICES)
-def test_floats_are_added_in_the_documented_order(run_on, device):
+def test_floats_are_added_in_the_documented_order(run):
     source = """kernel void sums(global float* x, global float* y) {
         const float value = x[get_global_id(0)];
         x[get_global_id(0)] = sub_group_reduce_add(value);
         y[get_global_id(0)] = work_group_reduce_add(value); }"""
     x = np.random.default_rng(0).normal(size=(8, 150)).astype("f4")
-    [(sub_groups, groups)] = run_on(device, source, [("sums", [x, x], x.size, 150)], **OPENCL_2)
+    [(sub_groups, groups)] = run(source, [("sums", [x, x], x.size, 150)], **OPENCL_2)
     expected = np.array([each_sub_group(tree_sum)(row) for row in x])
     assert (sub_groups == expected).all()
     assert (groups == np.cumsum(expected[:, ::32], axis=1)[:, -1:]).all()
 
 
 @pytest.mark.parametrize("device", [*DEVICES, rigs.exhaustive("intel")])
-def test_work_group_functions_may_follow_each_other_beside_local_memory(run_on, device):
+def test_work_group_functions_may_follow_each_other_beside_local_memory(run):
     source = """kernel void chain(global int* x) {
         local int kept[1024];
         int value = kept[get_local_id(0)] = x[get_global_id(0)];
@@ -102,14 +102,14 @@ def test_work_group_functions_may_follow_each_other_beside_local_memory(run_on, 
         sub_group_barrier(CLK_GLOBAL_MEM_FENCE, memory_scope_device);
         x[get_global_id(0)] = value + kept[1023 - get_local_id(0)]; }"""
     x = np.random.default_rng(0).integers(1000, size=(200, 1024), dtype="i4")
-    [[found]] = run_on(device, source, [("chain", [x], x.size, 1024)], **OPENCL_2)
+    [[found]] = run(source, [("chain", [x], x.size, 1024)], **OPENCL_2)
     highest = np.maximum.accumulate(x, axis=1)
     sums = highest.cumsum(axis=1) - highest
     assert (found == sums + sums[:, [700]] - sums[:, [33]] + x[:, ::-1]).all()
 
 
 @pytest.mark.parametrize("device", [*DEVICES, rigs.exhaustive("intel")])
-def test_intels_block_reads_and_writes_stride_by_the_sub_group(run_on, device):
+def test_intels_block_reads_and_writes_stride_by_the_sub_group(run):
     source = """__attribute__((intel_reqd_sub_group_size(8))) kernel void reverse(global uint* x) {
         global uint* block = x + get_sub_group_id() * 120;
         intel_sub_group_block_write(block, intel_sub_group_block_read(block) + get_sub_group_local_id());
@@ -117,7 +117,7 @@ def test_intels_block_reads_and_writes_stride_by_the_sub_group(run_on, device):
         intel_sub_group_block_write4(block + 24, intel_sub_group_block_read4(block + 24).wzyx);
         intel_sub_group_block_write8(block + 56, intel_sub_group_block_read8(block + 56).s76543210); }"""
     x = np.arange(600, dtype="u4").reshape(5, 15, 8)
-    [[found]] = run_on(device, source, [("reverse", [x], 40, 40)])
+    [[found]] = run(source, [("reverse", [x], 40, 40)])
     expected = x[:, [0, 2, 1, *range(6, 2, -1), *range(14, 6, -1)]]
     expected[:, 0] += np.arange(8, dtype="u4")
     assert (found == expected).all()
