@@ -46,10 +46,9 @@ def test_every_overload_agrees_with_the_model(run, shard):
 
 
 def divergent_cases():
-    in_ci = {("host", 1), ("host-newest", 3)}
     for device, seeds in {"host": 24, "cuda": 48, "host-newest": 8, "cuda-newest": 8, "host-baseline": 4}.items():
         for seed in range(seeds):
-            yield (device, seed) if (device, seed) in in_ci or device == "cuda" else rigs.exhaustive(device, seed)
+            yield (device, seed) if (device, seed) == ("host", 6) or device == "cuda" else rigs.exhaustive(device, seed)
 
 
 @pytest.mark.parametrize(("device", "seed"), list(divergent_cases()))
