@@ -52,7 +52,7 @@ Bytes repeated_pixel(const Bytes& pixel, size_t count) {
   return all;
 }
 
-void check_region_fill(const ImageShape& shape, const Triple& origin, const Triple& size) {
+void check_region_fill(const ImageShape& shape, const Axes3& origin, const Axes3& size) {
   const auto image = image_of(shape, kRgbaFloats);
   Bytes expected = noise(image.size_bytes());
   image.upload(expected);
@@ -82,7 +82,7 @@ TEST_SUITE("portable") {
       CHECK_REFUSED(image.write(pixels.data(), 15), GPUSHIM_INVALID_ARGUMENT, 15, pixels.size());
     }
     const auto flat = device().image(GPUSHIM_IMAGE_2D, kRgbaBytes, {3, 2, 0}, GPUSHIM_READ);
-    CHECK(flat.size().values == Triple{3, 2, 1});
+    CHECK(flat.size().values == Axes3{3, 2, 1});
     CHECK(flat.info().access == GPUSHIM_READ);
   }
 
@@ -111,15 +111,15 @@ TEST_SUITE("portable") {
       CAPTURE(shape.kind);
       // Each bit says whether an axis is cut short, so that rows and slices come with and without gaps.
       for (unsigned cut = 0; cut < 8; ++cut) {
-        Triple origin{};
+        Axes3 origin{};
         for (size_t axis = 0; axis < 3; ++axis) origin[axis] = shape.size[axis] > 1 ? cut >> axis & 1 : 0;
-        const Triple& whole = shape.size;
+        const Axes3& whole = shape.size;
         check_region_fill(shape, origin, {whole[0] - 2 * origin[0], whole[1] - origin[1], whole[2] - origin[2]});
       }
     }
     const auto image = device().image(GPUSHIM_IMAGE_2D, kRgbaBytes, {2, 2});
     image.fill({0, 0, 0, 0});
-    const Triple corner{1, 1, 0}, outside{2, 0, 0};
+    const Axes3 corner{1, 1, 0}, outside{2, 0, 0};
     const gpushim::Color color{1, 0, 0, 0};
     gpushim::check(gpushim_image_fill(nullptr, image.get(), corner.data(), nullptr, color.data()));
     image.fill({9, 9, 9, 9}, {2, 0}, {0, 2});

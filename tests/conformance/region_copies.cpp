@@ -23,7 +23,7 @@ struct CopyPlace {
   gpushim::Image image{};
   gpushim::Array<uint8_t> buffer{};
   Bytes memory{};
-  Triple size{7, 7, 5};  // the most pixels that a region may have
+  Axes3 size{7, 7, 5};  // the most pixels that a region may have
   Bytes expected{};
 };
 
@@ -54,9 +54,9 @@ class RandomCopier {
   using Copy = std::function<void(const gpushim_copy_end&, const gpushim_copy_end&, const gpushim::RegionSize&)>;
 
   void copy(CopyPlace& to, CopyPlace& from, const Copy& call) {
-    Triple size{};
+    Axes3 size{};
     for (size_t axis = 0; axis < 3; ++axis) size[axis] = 1 + up_to(std::min(to.size[axis], from.size[axis]) - 1);
-    const Triple bytes{4 * size[0], size[1], size[2]};
+    const Axes3 bytes{4 * size[0], size[1], size[2]};
     RegionLayout to_layout{}, from_layout{};
     const gpushim_copy_end to_end = choose_end(to, size, to_layout), from_end = choose_end(from, size, from_layout);
     call(to_end, from_end, region_size(to.image || from.image ? size : bytes));
@@ -67,16 +67,16 @@ class RandomCopier {
   uint64_t up_to(uint64_t highest) { return random_() % (highest + 1); }
   uint64_t none_or_up_to(uint64_t highest) { return up_to(1) * up_to(highest); }
 
-  gpushim_copy_end choose_end(CopyPlace& place, const Triple& size, RegionLayout& layout) {
+  gpushim_copy_end choose_end(CopyPlace& place, const Axes3& size, RegionLayout& layout) {
     if (place.image) {
-      const Triple origin{up_to(place.size[0] - size[0]), up_to(place.size[1] - size[1]),
-                          up_to(place.size[2] - size[2])};
+      const Axes3 origin{up_to(place.size[0] - size[0]), up_to(place.size[1] - size[1]),
+                         up_to(place.size[2] - size[2])};
       layout = layout_in_image(place.size, origin);
       return at(place.image, {origin[0], origin[1], origin[2]});
     }
     const uint64_t row = 4 * size[0] + none_or_up_to(9);
     const uint64_t slice = row * (size[1] + none_or_up_to(2)) + none_or_up_to(5);
-    const Triple origin{none_or_up_to(50), none_or_up_to(2), none_or_up_to(2)};
+    const Axes3 origin{none_or_up_to(50), none_or_up_to(2), none_or_up_to(2)};
     layout = {origin[0] + origin[1] * row + origin[2] * slice, row, slice};
     gpushim_copy_end end = place.buffer ? at(place.buffer) : at_memory(place.memory.data());
     std::copy(origin.begin(), origin.end(), end.origin);
@@ -154,7 +154,7 @@ TEST_SUITE("portable") {
   TEST_CASE("regions of one buffer or image may interleave but not overlap") {
     Bytes expected = noise(256);
     const auto buffer = device().upload(expected);
-    const auto check_copy = [&](const RegionLayout& to, const RegionLayout& from, const Triple& size) {
+    const auto check_copy = [&](const RegionLayout& to, const RegionLayout& from, const Axes3& size) {
       copy_region(at(buffer, to.offset, to.row_pitch, to.slice_pitch),
                   at(buffer, from.offset, from.row_pitch, from.slice_pitch), region_size(size));
       copy_in_model(expected, to, Bytes(expected), from, size);
@@ -246,7 +246,7 @@ TEST_SUITE("gpu") {
     constexpr uint64_t kGiB = uint64_t{1} << 30;
     if (device().property<int64_t>("max_allocation") < int64_t(6 * kGiB)) return harness::skip("it needs 6 GiB");
     const auto buffer = device().allocate<uint8_t>(6 * kGiB);
-    const std::vector<std::pair<RegionLayout, Triple>> regions{
+    const std::vector<std::pair<RegionLayout, Axes3>> regions{
         {{1, 7, 0}, {3, 1 << 20, 1}}, {{1, 4, 12}, {2, 2, 1 << 20}},       {{5, 2 * kGiB + 3, 0}, {9, 3, 1}},
         {{5, kGiB, 0}, {9, 6, 1}},    {{5, 64, 2 * kGiB + 64}, {9, 2, 3}}, {{5 * kGiB, 64, 256}, {9, 3, 2}}};
     uint32_t seed = 0;

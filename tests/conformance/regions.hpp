@@ -8,7 +8,7 @@
 
 namespace conformance {
 
-using Triple = std::array<uint64_t, 3>;
+using Axes3 = std::array<uint64_t, 3>;
 
 // Every driver that has images has these formats.
 inline constexpr gpushim::ImageFormat kRgbaBytes{GPUSHIM_ORDER_RGBA, GPUSHIM_CHANNEL_U8};
@@ -17,7 +17,7 @@ inline constexpr gpushim::ImageFormat kRgbaFloats{GPUSHIM_ORDER_RGBA, GPUSHIM_CH
 
 struct ImageShape {
   uint32_t kind;
-  Triple size;
+  Axes3 size;
 };
 
 inline constexpr std::array<ImageShape, 6> kImageShapes{{{GPUSHIM_IMAGE_1D, {7, 1, 1}},
@@ -34,7 +34,7 @@ inline bool has_images() {
   return found;
 }
 
-inline gpushim::RegionSize region_size(const Triple& size) { return {size[0], size[1], size[2]}; }
+inline gpushim::RegionSize region_size(const Axes3& size) { return {size[0], size[1], size[2]}; }
 
 inline gpushim::Image image_of(const ImageShape& shape, gpushim::ImageFormat format = kRgbaBytes,
                                const gpushim::Device& where = device()) {
@@ -47,14 +47,14 @@ struct RegionLayout {
   uint64_t offset, row_pitch, slice_pitch;
 };
 
-inline RegionLayout layout_in_image(const Triple& image, const Triple& origin, uint64_t pixel_size = 4) {
+inline RegionLayout layout_in_image(const Axes3& image, const Axes3& origin, uint64_t pixel_size = 4) {
   const uint64_t row = image[0] * pixel_size, slice = row * image[1];
   return {origin[0] * pixel_size + origin[1] * row + origin[2] * slice, row, slice};
 }
 
 // `size` is in bytes, rows and slices.
 inline void copy_in_model(Bytes& to, const RegionLayout& at, const Bytes& from, const RegionLayout& source,
-                          const Triple& size) {
+                          const Axes3& size) {
   for (uint64_t z = 0; z < size[2]; ++z) {
     for (uint64_t y = 0; y < size[1]; ++y) {
       const uint8_t* row = &from.at(source.offset + y * source.row_pitch + z * source.slice_pitch);
