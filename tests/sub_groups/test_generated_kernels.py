@@ -52,9 +52,10 @@ def divergent_cases():
 
 
 @pytest.mark.parametrize(("device", "seed"), list(divergent_cases()))
-def test_work_items_meet_as_they_would_in_lockstep(run, seed):
+def test_work_items_meet_as_they_would_in_lockstep(run, device, seed):
     program = Program(scalar_functions(16, seed), seed, size=[32, 32, 32, 8, 16][seed % 5])
-    check(run, program, [*SHAPES, LARGEST] if seed % 8 == 7 else SHAPES)
+    # On a GPU, the kernel's registers may not leave room for the largest work-group.
+    check(run, program, [*SHAPES, LARGEST] if seed % 8 == 7 and "host" in device else SHAPES)
 
 
 def right_on_intel(functions):
