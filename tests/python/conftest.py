@@ -1,30 +1,7 @@
-"""Fixtures that import the package from the build folder, in the tests' own process or in a new one."""
-
-import importlib
-import sys
+"""Fixtures for the tests of the Python package. ../conftest.py has the package itself and its devices."""
 
 import pytest
 import rigs
-
-SELECTORS = {"pocl": "name=pthread|opencl,cpu", "host": "host", "cuda": "cuda", "opencl-gpu": "opencl,gpu"}
-
-
-@pytest.fixture(scope="session")
-def gpushim():
-    sys.path.insert(0, str(rigs.python_package()))
-    package = importlib.import_module("gpushim")
-    package.configure(cache=rigs.CACHE)
-    return package
-
-
-def device_for(gpushim, rig):
-    found = gpushim.devices(SELECTORS[rig])
-    return found[0] if found else rigs.missing(rig, f"no device matches {SELECTORS[rig]}")
-
-
-@pytest.fixture(params=SELECTORS)
-def device(request, gpushim):
-    return device_for(gpushim, request.param)
 
 
 @pytest.fixture
@@ -33,8 +10,8 @@ def host(gpushim):
 
 
 @pytest.fixture
-def cuda(gpushim):
-    return device_for(gpushim, "cuda")
+def cuda(device_for):
+    return device_for("cuda")
 
 
 @pytest.fixture

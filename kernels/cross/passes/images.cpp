@@ -11,13 +11,16 @@ constexpr const char* kSamplerInitializer = "@__translate_sampler_initializer";
 constexpr std::string_view kNeverInlined = "__gpushim_shared_";
 constexpr std::string_view kInlinedLate = "__gpushim_late_";
 
+constexpr uint32_t kEveryPixelType =
+    uint32_t(PixelType::real) | uint32_t(PixelType::signed_integer) | uint32_t(PixelType::unsigned_integer);
+
 // Returns the code that replaces a call of kImageFunction. The position is nearly always a constant, and the selections
 // then fold away. It is a variable only if the optimiser has merged two branches that use different images.
 std::string select_descriptor(const std::string& call, KernelInfo& info) {
   const ir::Lines arguments = ir::bracketed_list(call, call.find(kImageFunction));
   const std::string wanted = ir::value_of(arguments.at(0));
   const std::optional<uint64_t> known_position = parse_unsigned(wanted);
-  const auto pixel_types = uint32_t(parse_unsigned(ir::value_of(arguments.at(1))).value_or(UINT32_MAX));
+  const auto pixel_types = uint32_t(parse_unsigned(ir::value_of(arguments.at(1))).value_or(kEveryPixelType));
   const std::string_view result = ir::Instruction(call).result;
 
   std::string code;
@@ -70,16 +73,7 @@ void bind_images(ir::Module& module, KernelInfos& kernels) {
   }
   for (KernelInfo& info : kernels) {
     ir::Symbol& function = module.symbols.at(info.work_item_function());
-    ir::Lines lines;
-    for (std::string& line : function.lines) {
-      if (!contains(line, kImageFunction)) {
-        lines.push_back(std::move(line));
-        continue;
-      }
-      const std::string code = select_descriptor(line, info);
-      for (const std::string_view instruction : split(code, '\n')) lines.emplace_back(instruction);
-    }
-    function.lines = std::move(lines);
+    function.replace_lines(kImageFunction, [&](const std::string& call) { return select_descriptor(call, info); });
   }
 }
 
