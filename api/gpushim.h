@@ -611,8 +611,10 @@ typedef struct gpushim_signature {
  * offset. */
 typedef struct gpushim_parameter {
   uint32_t struct_size;
-  gpushim_type type;     /* typedefs resolved; UNKNOWN takes any argument of the right size */
-  gpushim_type element;  /* the number type that a pointer points to or a vector is made of, or UNKNOWN */
+  gpushim_type type; /* typedefs resolved; UNKNOWN takes any argument of the right size */
+  /* The number type that a pointer points to or a vector is made of, or UNKNOWN. For an image it is F32, I32 or U32 if
+   * the kernel is known to use only the functions of that type, such as read_imagef. */
+  gpushim_type element;
   uint32_t read_only;    /* 1 for a pointer to const or to constant memory */
   uint64_t size;         /* 8 for a pointer; 0 if unknown */
   uint64_t offset;       /* in the parameters of a packed call */

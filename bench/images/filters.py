@@ -113,7 +113,7 @@ def measure(programs: list[gpushim.Program], workload: Workload, size: tuple[int
     sides = [Side(program, workload, pictures, size) for program in programs]
     first, second = (side.output.numpy().astype("f4") for side in sides)
     # Texture units keep 8 bits of each weight, and a channel of 8 bits may be rounded either way.
-    if not abs(first - second).max() <= 0.01 * abs(second).max():
+    if not abs(first - second).max() <= 0.01 * abs(second).max() + (workload.output.dtype == "u1"):
         sys.exit(f"{workload}: the pictures differ by {abs(first - second).max()}")
     times: list[list[float]] = [[], []]
     for number in range(ROUNDS):

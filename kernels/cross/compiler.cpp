@@ -179,7 +179,7 @@ class Compilation {
 
   void prepare_for_inlining(ir::Module& module, KernelInfos& kernels) const {
     passes::remove_unreachable_symbols(module, kernels);
-    passes::lower_sampler_constants(module);
+    passes::prepare_images(module);
     passes::check_symbols(module);
     passes::lower_printf(module, for_host_);
     passes::let_integer_builtins_wrap(module);

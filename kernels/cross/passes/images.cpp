@@ -39,7 +39,7 @@ std::string select_descriptor(const std::string& call, KernelInfo& info) {
   return code + format("{0} = bitcast {1} {2} to {1}", result, kImageDescriptorType, chosen);
 }
 
-void lower_constants(ir::Module& module) {
+void lower_sampler_constants(ir::Module& module) {
   const auto initializer = module.symbols.find(kSamplerInitializer);
   if (initializer == module.symbols.end()) return;
   const std::string_view declaration = initializer->second.header();
@@ -56,8 +56,8 @@ void lower_constants(ir::Module& module) {
 
 }  // namespace
 
-void lower_sampler_constants(ir::Module& module) {
-  lower_constants(module);
+void prepare_images(ir::Module& module) {
+  lower_sampler_constants(module);
   // The attribute goes in the header, since make_portable() takes it out of clang's attribute groups.
   for (auto& [name, symbol] : module.symbols) {
     if (!contains(name, kNeverInlined) && !contains(name, kInlinedLate)) continue;

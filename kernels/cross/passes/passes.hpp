@@ -30,8 +30,9 @@ void refuse_kernels(const ir::Module& module, KernelInfos& kernels, bool for_hos
 void remove_unreachable_symbols(ir::Module& module, const KernelInfos& kernels);
 
 // A sampler is its bits, cast to a pointer. Clang makes a constant one with a call that OpenCL C cannot define, so this
-// puts the cast in its place. (images.cpp)
-void lower_sampler_constants(ir::Module& module);
+// puts the cast in its place. It also keeps the code that converts pixels from being inlined, until bind_images() lets
+// the common formats' code in. (images.cpp)
+void prepare_images(ir::Module& module);
 
 // Refuses undefined symbols, which would otherwise fail only when the code is loaded. (reachability.cpp)
 void check_symbols(const ir::Module& module);

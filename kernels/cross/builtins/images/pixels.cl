@@ -30,22 +30,25 @@ INTERNAL void store_words(global uchar* pixels, uint format, uint index, uint4 w
 
 // ---- Between those words and the values of the channels, in the order of memory ----
 
-// The conversion that a GPU has is slow. So there the number goes in the fraction of 2^23, which the fused multiply-add
-// takes off again exactly.
+INTERNAL float4 from_unorm(uint4 channels, float largest) { return CAST(float, 4, as_int4(channels)) * (1 / largest); }
+
+// A GPU needs three instructions to take a byte out of a word, convert it and scale it. This gives the same value in
+// two. The byte goes in the fraction of 2^23, which the fused multiply-add takes off again exactly.
 #ifdef GPUSHIM_PTX
-INTERNAL float from_unorm(uint word, uint byte_selector, float largest) {
-  float shifted = as_float(__nvvm_prmt(word, as_uint(0x1p23f), byte_selector));
-  return __builtin_fmaf(shifted, 1 / largest, -0x1p23f * (1 / largest));
+INTERNAL float from_byte(uint word, uint byte) {
+  float shifted = as_float(__nvvm_prmt(word, as_uint(0x1p23f), 0x7440 + byte));
+  return __builtin_fmaf(shifted, 1.0f / UCHAR_MAX, -0x1p23f * (1.0f / UCHAR_MAX));
 }
-#define FROM_UNORM8(channel) from_unorm(words.x, 0x7440 + channel, UCHAR_MAX)
-#define FROM_UNORM16(channel) from_unorm(words[channel / 2], 0x7410 + channel % 2 * 0x22, USHRT_MAX)
-#define EACH_CHANNEL(convert) (float4)(convert(0), convert(1), convert(2), convert(3))
-INTERNAL float4 from_unorm8(uint4 words) { return EACH_CHANNEL(FROM_UNORM8); }
-INTERNAL float4 from_unorm16(uint4 words) { return EACH_CHANNEL(FROM_UNORM16); }
-#else
-INTERNAL float4 from_unorm8(uint4 words) { return CAST(float, 4, as_uchar4(words.x)) * (1.0f / UCHAR_MAX); }
-INTERNAL float4 from_unorm16(uint4 words) { return CAST(float, 4, as_ushort4(words.xy)) * (1.0f / USHRT_MAX); }
 #endif
+
+INTERNAL float4 from_unorm8(uint format, uint word) {
+#ifdef GPUSHIM_PTX
+  if (channel_count(format) > 1) {
+    return (float4)(from_byte(word, 0), from_byte(word, 1), from_byte(word, 2), from_byte(word, 3));
+  }
+#endif
+  return from_unorm(CAST(uint, 4, as_uchar4(word)), UCHAR_MAX);
+}
 
 INTERNAL float4 from_snorm(int4 channels, float largest) {
   return max(CAST(float, 4, channels) * (1 / largest), -1.0f);
@@ -61,8 +64,8 @@ INTERNAL uint4 to_norm(float4 values, float lowest, float largest) {
 
 INTERNAL uint4 decode(uint format, uint4 words) {
   switch (TYPE(format)) {
-    case CLK_UNORM_INT8: return as_uint4(from_unorm8(words));
-    case CLK_UNORM_INT16: return as_uint4(from_unorm16(words));
+    case CLK_UNORM_INT8: return as_uint4(from_unorm8(format, words.x));
+    case CLK_UNORM_INT16: return as_uint4(from_unorm(CAST(uint, 4, as_ushort4(words.xy)), USHRT_MAX));
     case CLK_SNORM_INT8: return as_uint4(from_snorm(CAST(int, 4, as_char4(words.x)), SCHAR_MAX));
     case CLK_SNORM_INT16: return as_uint4(from_snorm(CAST(int, 4, as_short4(words.xy)), SHRT_MAX));
     case CLK_SIGNED_INT8: return CAST(uint, 4, as_char4(words.x));
@@ -135,19 +138,22 @@ INTERNAL void store_inline(global uchar* pixels, uint format, uint index, uint4 
 }
 
 // Each calls the macro `use` with some formats. The first three get inline code, for one type of pixel.
-#define COMMON_REAL(use) use(FORMAT_OF(RGBA, FLOAT)) use(FORMAT_OF(RGBA, UNORM_INT8)) use(FORMAT_OF(R, FLOAT))
+#define COMMON_REAL(use) \
+  use(FORMAT_OF(RGBA, UNORM_INT8)) use(FORMAT_OF(R, UNORM_INT8)) use(FORMAT_OF(RGBA, FLOAT)) use(FORMAT_OF(R, FLOAT))
 #define COMMON_SIGNED(use) use(FORMAT_OF(RGBA, SIGNED_INT32)) use(FORMAT_OF(R, SIGNED_INT32))
 #define COMMON_UNSIGNED(use) \
   use(FORMAT_OF(RGBA, UNSIGNED_INT8)) use(FORMAT_OF(R, UNSIGNED_INT8)) use(FORMAT_OF(R, UNSIGNED_INT16))
 #define LESS_COMMON(use)                                                                            \
-  use(FORMAT_OF(BGRA, UNORM_INT8)) use(FORMAT_OF(R, UNORM_INT8)) use(FORMAT_OF(RG, UNORM_INT8))     \
-  use(FORMAT_OF(RGBA, HALF_FLOAT)) use(FORMAT_OF(RGBA, UNORM_INT16)) use(FORMAT_OF(R, UNORM_INT16)) \
-  use(FORMAT_OF(RG, FLOAT))
+  use(FORMAT_OF(BGRA, UNORM_INT8)) use(FORMAT_OF(RG, UNORM_INT8)) use(FORMAT_OF(RGBA, HALF_FLOAT)) \
+  use(FORMAT_OF(RGBA, UNORM_INT16)) use(FORMAT_OF(R, UNORM_INT16)) use(FORMAT_OF(RG, FLOAT))
 
+// The hint has the formats tested in the order of their list. The narrow ones come first, since their kernels are bound
+// by instructions, where the others wait for memory.
+#define IS_FORMAT(format, known) __builtin_expect_with_probability(format == known, true, 0.7)
 #define LOAD_IF(known) \
-  if (format == known) return load_inline(pixels, known, index);
+  if (IS_FORMAT(format, known)) return load_inline(pixels, known, index);
 #define STORE_IF(known) \
-  if (format == known) return store_inline(pixels, known, index, color);
+  if (IS_FORMAT(format, known)) return store_inline(pixels, known, index, color);
 
 // passes::prepare_images() keeps these two from being inlined.
 uint4 __gpushim_shared_load(global uchar* pixels, uint format, uint index) {

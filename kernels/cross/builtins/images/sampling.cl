@@ -112,7 +112,7 @@ INTERNAL float4 blend_all(footprint area, uint format) {
 
 // The format is tested once for all of the pixels, so that a GPU can have all their loads under way together.
 #define BLEND_IF(format) \
-  if (FORMAT(image) == format) return blend_all(area, format);
+  if (IS_FORMAT(FORMAT(image), format)) return blend_all(area, format);
 INTERNAL float4 linear(descriptor image, uint sampler, float3 at, int axes, int lanes) {
   int3 size = SIZE(image);
   footprint area = {image, sampler, axes, lanes, neighbours_of(sampler, at.x, size.x)};
