@@ -6,6 +6,7 @@ import numpy as np
 import rigs
 
 LENGTH = 1 << 15  # the number of elements in a buffer that the corpus gives no value for
+CONSTANT_LENGTH = 1 << 12  # the same for constant memory, of which a GPU has 64 KiB
 LOCAL_BYTES = 1 << 14
 
 # A float may be off by this fraction of its own size plus the median size of what the kernel wrote to that buffer.
@@ -20,7 +21,8 @@ def dtype_of(name):
 def random_buffer(parameter):
     random = np.random.default_rng(parameter["position"])
     dtype = dtype_of(parameter["element"])
-    return (random.uniform(0.1, 1, LENGTH) if dtype.kind == "f" else random.integers(1, 9, LENGTH)).astype(dtype)
+    length = CONSTANT_LENGTH if parameter["type_name"].startswith("constant") else LENGTH
+    return (random.uniform(0.1, 1, length) if dtype.kind == "f" else random.integers(1, 9, length)).astype(dtype)
 
 
 def arguments_for(signature, tables, folder):

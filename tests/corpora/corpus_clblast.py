@@ -99,7 +99,11 @@ PROGRAMS = [
     routine(
         "matrices",
         "void SymmLowerToSquared(",
-        [Launch("(Copy|Transpose)(Pad)?Matrix(Fast)?|Symm.*", (N, N), (8, 8))],
+        [
+            # From a source that is smaller than its target, this one would copy local memory that nothing wrote.
+            Launch("TransposeMatrix", (N, N), (8, 8), {"src_(one|two)": N}),
+            Launch("(Copy|Transpose)(Pad)?Matrix(Fast)?|Symm.*", (N, N), (8, 8)),
+        ],
         "ROUTINE_SYMM PADTRA_PAD=1",
     ),
     routine("ger-complex", "void Xger(", [SQUARE], "ROUTINE_GERC", 6464),
