@@ -32,6 +32,8 @@ struct DeviceInfo {
   std::string name, vendor, uuid, architecture, driver_version;
   DeviceType type = DeviceType::gpu;
   bool fp64 = false, fp16 = false, images = false, subgroups = false;
+  // A fault of the driver: with normalised coordinates, it reads the wrong layer of an image array.
+  bool normalizes_image_layers = false;
   bool has_native_images = false;              // the driver has image and sampler objects of its own
   bool has_correctly_rounded_sqrt_div = true;  // in float, when a build asks for it
   bool unified_memory = false;

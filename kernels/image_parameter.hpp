@@ -18,6 +18,7 @@ enum class PixelType : uint32_t { real = 1, signed_integer = 2, unsigned_integer
 
 struct ImageParameter {
   bool takes(PixelType type) const { return pixel_types == 0 || (pixel_types & uint32_t(type)) != 0; }
+  bool is_array() const { return kind == ImageKind::image_1d_array || kind == ImageKind::image_2d_array; }
 
   ImageKind kind = ImageKind::none;  // none unless the parameter is an image
   ImageAccess access = ImageAccess::none;

@@ -9,6 +9,13 @@ void Signature::lay_out() {
   }
 }
 
+const Parameter* Signature::sampled_image_array() const {
+  for (const Parameter& parameter : parameters) {
+    if (parameter.image.is_array() && parameter.image.access == ImageAccess::read_only) return &parameter;
+  }
+  return nullptr;
+}
+
 const Signature* find_by_symbol(const std::vector<Signature>& signatures, std::string_view symbol) {
   for (const Signature& signature : signatures) {
     if (signature.symbol == symbol) return &signature;

@@ -37,6 +37,8 @@ struct Parameter {
 struct Signature {
   // Gives each parameter the next offset that its alignment allows.
   void lay_out();
+  // A parameter that is an image array which a sampler can read, or null.
+  const Parameter* sampled_image_array() const;
 
   std::string symbol;
   std::string name;

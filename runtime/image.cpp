@@ -166,7 +166,7 @@ void Image::check_region(const char* what, const Size3& origin, const Size3& siz
 }
 
 Sampler::Sampler(Device& device, bool normalized, uint32_t addressing, uint32_t filter)
-    : Object(kKind, &device), normalized_(normalized), addressing_(addressing), filter_(filter) {
+    : Object(kKind, &device), is_normalized(normalized), addressing_(addressing), filter_(filter) {
   if (addressing >= std::size(kAddressingModes)) {
     fail(Status::invalid_argument, "`addressing` is {}, which is not a GPUSHIM_ADDRESSING_ constant", addressing);
   }
@@ -184,7 +184,7 @@ Sampler::Sampler(Device& device, bool normalized, uint32_t addressing, uint32_t 
 }
 
 std::string Sampler::describe() const {
-  return format("sampler_t of {} coordinates, {}, {}", normalized_ ? "normalised" : "pixel",
+  return format("sampler_t of {} coordinates, {}, {}", is_normalized ? "normalised" : "pixel",
                 kAddressingModes[addressing_].name, kFilterModes[filter_].name);
 }
 

@@ -49,9 +49,9 @@ class Sampler final : public Object {
   std::string describe() const;
 
   uint64_t handle = 0;  // what a kernel is given. It lives as long as the device
+  const bool is_normalized;
 
  private:
-  const bool normalized_;
   const uint32_t addressing_, filter_;
 };
 

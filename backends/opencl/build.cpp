@@ -34,10 +34,7 @@ std::string folder_flag(const Path& folder) {
 // PoCL then aborts the process as it loads the code. Its images all have one layout, so this text supplies those of
 // image1d_t.
 std::string missing_pocl_functions(const Context& context, const Source& source) {
-  if (!context.is_pocl_cpu || !context.info.driver_version.starts_with("3.")) return "";
-  bool may_need_them = !source.is_self_contained || contains(source.text, "1d_buffer");
-  for (const Source::Header& header : source.headers) may_need_them |= contains(header.text, "1d_buffer");
-  if (!may_need_them) return "";
+  if (!context.is_pocl_3_cpu || !source.may_contain("1d_buffer")) return "";
   std::string text;
   for (const std::string_view name : {"get_image_width", "get_image_channel_order", "get_image_channel_data_type"}) {
     for (const ImageAccess access : {ImageAccess::read_only, ImageAccess::write_only, ImageAccess::read_write}) {

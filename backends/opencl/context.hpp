@@ -45,6 +45,7 @@ class Context {
   uint64_t sub_buffer_alignment = 1;  // in bytes
   bool is_nvidia = false;
   bool is_pocl_cpu = false;
+  bool is_pocl_3_cpu = false;            // several of its image functions are missing or wrong
   bool has_address_space_limit = false;  // a CPU device that was opened under `ulimit -v` or `ulimit -d`
   EventTimes event_times = EventTimes::of_markers;
   std::string extensions;

@@ -118,6 +118,8 @@ backend::DeviceInfo read_device_info(Context& context) {
 
   const bool is_cpu = info.type == backend::DeviceType::cpu;
   context.is_pocl_cpu = is_cpu && context.cl.is_pocl();
+  context.is_pocl_3_cpu = context.is_pocl_cpu && info.driver_version.starts_with("3.");
+  info.normalizes_image_layers = context.is_pocl_3_cpu;
   context.is_nvidia = contains(context.extensions, "cl_nv_device_attribute_query");
   context.has_address_space_limit = is_cpu && machine::has_mapping_limit();
   context.event_times = event_times_of(context.cl, info.type);

@@ -52,6 +52,10 @@ cl_mem_flags access_flags_of(ImageAccess access) {
 }
 
 bool has_image_format(const Context& context, const backend::ImageInfo& info) {
+  // PoCL 3 lists these, and reads and writes garbage in them.
+  const bool has_one_channel = info.format.order == CL_R || info.format.order == CL_A;
+  if (context.is_pocl_3_cpu && has_one_channel && info.format.channel_type == CL_HALF_FLOAT) return false;
+
   const auto& list = require_function(context.cl.clGetSupportedImageFormats);
   const cl_mem_flags flags = access_flags_of(info.access);
   cl_uint count = 0;

@@ -25,6 +25,21 @@ const Parameter* image_taken_for_pointer(const Context& context, const backend::
   return nullptr;
 }
 
+// Why the driver would run the kernel wrongly. It is empty if it would not.
+std::string refusal_of(const Builder& builder, const backend::Kernel& kernel) {
+  if (const Parameter* image = image_taken_for_pointer(builder.context, kernel)) {
+    return format("this driver does not know `{} {}` for an image: name its type without the typedef", image->type_name,
+                  image->name);
+  }
+  // The launch checks a sampler that is an argument.
+  const Parameter* array =
+      builder.context.info.normalizes_image_layers ? kernel.signature->sampled_image_array() : nullptr;
+  if (array != nullptr && builder.source.may_contain("CLK_NORMALIZED_COORDS_TRUE")) {
+    return format("with normalised coordinates, this driver reads the wrong layer of `{}`", array->name);
+  }
+  return "";
+}
+
 class Program final : public backend::Program {
  public:
   explicit Program(Builder builder) : builder_(std::move(builder)) {
@@ -36,16 +51,13 @@ class Program final : public backend::Program {
     for (BuiltKernel& built_kernel : built.kernels) {
       const Signature& signature = signatures.emplace_back(std::move(built_kernel.signature));
       kernels_.emplace_back(builder_, axis_swap_, signature, std::move(built_kernel));
-      misread_images_.push_back(image_taken_for_pointer(builder_.context, kernels_.back()));
-      if (misread_images_.back() != nullptr) runs_every_kernel = false;
+      refusals_.push_back(refusal_of(builder_, kernels_.back()));
+      if (!refusals_.back().empty()) runs_every_kernel = false;
     }
   }
 
   backend::Kernel& kernel(size_t index) override {
-    if (const Parameter* image = misread_images_[index]) {
-      fail(Status::unsupported, "{}: this driver does not know `{} {}` for an image: name its type without the typedef",
-           signatures[index].name, image->type_name, image->name);
-    }
+    if (!refusals_[index].empty()) fail(Status::unsupported, "{}: {}", signatures[index].name, refusals_[index]);
     return kernels_[index];
   }
 
@@ -54,7 +66,7 @@ class Program final : public backend::Program {
   AxisSwap axis_swap_{builder_};
   Owned<cl_program> program_;
   std::deque<Kernel> kernels_;
-  std::vector<const Parameter*> misread_images_;  // for each kernel; null if the driver can run it
+  std::vector<std::string> refusals_;  // one for each kernel
 };
 
 }  // namespace

@@ -44,11 +44,8 @@ constexpr const char* kMissingExtensions =
 
 // Whether the compiler may come across that text.
 bool may_mention(const Source& source, const UserFlags& flags, std::string_view text) {
-  const auto in_header = [&](const Source::Header& header) { return contains(header.text, text); };
   const auto in_flag = [&](const std::string& flag) { return flag.starts_with("-I") || contains(flag, text); };
-  return !source.is_self_contained || contains(source.text, text) ||
-         std::any_of(source.headers.begin(), source.headers.end(), in_header) ||
-         std::any_of(flags.front_end.begin(), flags.front_end.end(), in_flag);
+  return source.may_contain(text) || std::any_of(flags.front_end.begin(), flags.front_end.end(), in_flag);
 }
 
 template <const auto& kFiles>

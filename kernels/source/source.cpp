@@ -34,6 +34,11 @@ Source with_options(Source bundle_source, const BuildOptions& options) {
   return with_preamble(std::move(bundle_source), options, CodeKind::opencl_c);
 }
 
+bool Source::may_contain(std::string_view wanted) const {
+  const auto in_header = [&](const Header& header) { return contains(header.text, wanted); };
+  return !is_self_contained || contains(text, wanted) || std::any_of(headers.begin(), headers.end(), in_header);
+}
+
 std::string header_name(size_t index) { return format("gpushim_header_{}.h", index); }
 
 // Newer versions of clang refuse a numeric escape in a #line, and compilers warn about bytes that are not UTF-8. So

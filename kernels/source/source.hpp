@@ -20,6 +20,9 @@ struct Source {
     std::string origin;  // the file name in that #line
   };
 
+  // Whether a compiler may come across that text, in any file.
+  bool may_contain(std::string_view wanted) const;
+
   std::string name;
   std::string text;
   size_t lines_added = 0;  // how many lines of `text` come before the user's first

@@ -128,6 +128,7 @@ class ArgumentChecker {
   // These two are in image_arguments.cpp.
   void check_image_or_sampler(size_t position, const Argument& given, backend::Argument& checked) const;
   void check_image(size_t position, const Image& image) const;
+  void check_sampler(size_t position, const Sampler& sampler) const;
   void check_owner(size_t position, const Argument& given, bool is_captured) const;
   void check_pointee(size_t position, const Argument& given, uint64_t size) const;
   uint64_t alignment_for(size_t position, const Argument& given) const;

@@ -39,7 +39,17 @@ void ArgumentChecker::check_image_or_sampler(size_t position, const Argument& gi
     check_image(position, *given.image);
     checked = given.image->argument();
   } else {
+    check_sampler(position, *given.sampler);
     checked = {Type::native, sizeof(uint64_t), given.sampler->handle, {}};
+  }
+}
+
+void ArgumentChecker::check_sampler(size_t position, const Sampler& sampler) const {
+  if (!sampler.is_normalized || !device_.info.normalizes_image_layers) return;
+  if (const Parameter* array = signature_.sampled_image_array()) {
+    fail(Status::unsupported,
+         "{} has normalised coordinates, with which the driver of {} reads the wrong layer of `{}`",
+         describe_parameter(position), device_.title(), array->name);
   }
 }
 

@@ -5,7 +5,7 @@ import pytest
 def conformant(request, gpushim, device_for):
     """A device that should follow the specification. A driver shows that the model of it is right.
 
-    PoCL 3.1 does not. Among other faults, it gives one-channel images an alpha of 0, and rounds SNORM wrongly.
+    PoCL 3.1 does not: docs/reference/drivers.md lists its faults.
     """
     if request.param != "driver":
         return device_for(request.param)
