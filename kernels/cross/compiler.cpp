@@ -145,7 +145,8 @@ class Compilation {
         front_end_flags() + split_flags("-S -cl-kernel-arg-info -fdiscard-value-names -Xclang -disable-llvm-passes");
     // Sources test this macro before they use a later language, so it claims no more than the build asks for.
     flags.push_back(format("-D__OPENCL_VERSION__={}", std::max(user_flags_.language_version, 120)));
-    flags = flags + feature_flags(features_) + Flags{"-include", temp_dir_.put("prelude.h", prelude_for(features_))};
+    const std::string prelude = temp_dir_.put("prelude.h", prelude_for(features_, user_flags_));
+    flags = flags + feature_flags(features_) + Flags{"-include", prelude};
     if (std::count(from_user.begin(), from_user.end(), "-Werror") == 0) flags = flags + lenient_warning_flags();
     flags = flags + builtin_link_flags();
     flags = flags + write_headers();
@@ -158,13 +159,15 @@ class Compilation {
       return run_front_end();
     } catch (const Error& error) {
       if (error.status != Status::build_failed) throw;
-      const bool had_sub_groups = features_.sub_groups;
-      for (const Features& fallback : fallbacks_for(features_)) {
+      const Features first = features_;
+      for (const Features& fallback : fallbacks_for(first)) {
         features_ = fallback;
         const std::optional<std::string> text = try_front_end();
         if (!text) continue;
-        if (had_sub_groups && !fallback.sub_groups) {
-          front_end_log_ += format("warning: it was built without sub-groups. With them, {}", error.what());
+        const bool drops_fp16 = first.fp16 && !fallback.fp16;
+        if (drops_fp16 || (first.sub_groups && !fallback.sub_groups)) {
+          front_end_log_ += format("warning: it was built without {}. Otherwise {}",
+                                   drops_fp16 ? "cl_khr_fp16" : "sub-groups", error.what());
         }
         return *text;
       }

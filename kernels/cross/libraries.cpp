@@ -55,21 +55,28 @@ std::string text_with_macros() {
 
 }  // namespace
 
-Features::Features(const Source& source, const UserFlags& flags)
-    : images(may_mention(source, flags, "image") || may_mention(source, flags, "IMAGE")),
-      fp16(may_mention(source, flags, "cl_khr_fp16")),
-      sub_groups(may_mention(source, flags, "sub_group") || may_mention(source, flags, "subgroup")),
-      opencl_2(flags.language_version >= 200),
-      work_group_functions(opencl_2 && may_mention(source, flags, "work_group_")) {}
+Features::Features(const Source& source, const UserFlags& flags) : opencl_2(flags.language_version >= 200) {
+  const auto mentions = [&](std::string_view text) { return may_mention(source, flags, text); };
+  images = mentions("image") || mentions("IMAGE");
+  fp16 = mentions("cl_khr_fp16");
+
+  const bool may_paste_names = mentions("##") && mentions("group");
+  work_group_functions = opencl_2 && (mentions("work_group_") || may_paste_names);
+  may_need_sub_groups = mentions("sub_group") || may_paste_names;
+  // OpenCL C 1.2 does not reserve the names of the sub-group functions. If a source has overloads of its own, ours
+  // could silently win over them. So unless it names an extension, it is first tried without ours.
+  const bool may_have_overloads = !opencl_2 && mentions("overloadable");
+  sub_groups = mentions("subgroup") || (mentions("sub_group") && !may_have_overloads);
+}
 
 std::vector<Features> fallbacks_for(const Features& features) {
-  std::vector<Features> fallbacks{features};
-  fallbacks.front().missing_extensions = true;
-  // OpenCL C 1.2 does not reserve the names of the sub-group functions, so a source may define its own.
-  if (features.sub_groups && !features.opencl_2) {
-    fallbacks.push_back(features);
-    fallbacks.back().sub_groups = false;
-  }
+  std::vector<Features> fallbacks;
+  const auto add_with = [&](bool Features::*feature, bool value) { fallbacks.emplace_back(features).*feature = value; };
+  if (!features.sub_groups && features.may_need_sub_groups) add_with(&Features::sub_groups, true);
+  add_with(&Features::missing_extensions, true);
+  // A source may define for itself what an extension would declare.
+  if (features.sub_groups && !features.opencl_2) add_with(&Features::sub_groups, false);
+  if (features.fp16) add_with(&Features::fp16, false);
   return fallbacks;
 }
 
@@ -102,11 +109,19 @@ Flags feature_flags(const Features& features) {
          split_flags(features.missing_extensions ? "-Xclang -cl-ext=+cl_khr_gl_msaa_sharing" : "");  // for its types
 }
 
-std::string prelude_for(const Features& features) {
+std::string prelude_for(const Features& features, const UserFlags& flags) {
   Flags header_only = split_flags(features.missing_extensions ? kMissingExtensions : "");
   if (features.sub_groups) header_only.emplace_back(kIntelSubGroups);
   std::string text = kPrelude;
   for (const std::string& macro : header_only) text = format("#define {0} 1\n{1}#undef {0}\n", macro, text);
+  // A flag such as -Dvalue=1 would also replace the header's parameter of that name.
+  for (const std::string& flag : flags.front_end) {
+    if (!flag.starts_with("-D")) continue;
+    const std::string name = flag.substr(2, flag.find_first_not_of("_abcdefghijklmnopqrstuvwxyz", 2) - 2);
+    const bool is_whole_name = flag.size() == 2 + name.size() || flag[2 + name.size()] == '=';
+    if (name.empty() || !is_whole_name || name.starts_with("cl_") || name.starts_with('_')) continue;
+    text = format("#pragma push_macro(\"{0}\")\n#undef {0}\n{1}#pragma pop_macro(\"{0}\")\n", name, text);
+  }
   return text;
 }
 

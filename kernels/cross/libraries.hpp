@@ -15,11 +15,12 @@ namespace shim::cross {
 struct Features {
   Features(const Source& source, const UserFlags& flags);
 
-  bool images;
-  bool fp16;
-  bool sub_groups;
   bool opencl_2;  // the language is OpenCL C 2.0 or 3.0
-  bool work_group_functions;
+  bool images = false;
+  bool fp16 = false;
+  bool sub_groups = false;
+  bool may_need_sub_groups = false;  // they are worth a try if the source does not compile without them
+  bool work_group_functions = false;
   // Clang also declares the extensions that no library defines, so that a kernel that calls one is refused by name.
   bool missing_extensions = false;
 };
@@ -40,6 +41,6 @@ std::vector<Library> libraries_for(const Features& features);
 Flags feature_flags(const Features& features);
 
 // The text that clang includes before the source.
-std::string prelude_for(const Features& features);
+std::string prelude_for(const Features& features, const UserFlags& flags);
 
 }  // namespace shim::cross

@@ -8,7 +8,7 @@ namespace {
 // What kAddressSpaceFunction returns. builtins/opencl_2/generic_pointers.cl repeats the numbers.
 enum AddressSpace { kPrivate = 0, kGlobal = 1, kLocal = 3 };
 
-// The host backend keeps at least this many bytes for a work-group's `local` arguments, which lie one after another.
+// The host backend keeps more than this many bytes for a work-group's `local` arguments, which lie one after another.
 constexpr uint64_t kLocalArgumentsSize = 1 << 20;
 
 struct AddressRange {
@@ -58,7 +58,8 @@ std::string compare_with_ranges(const std::string& call, const std::vector<Addre
     const std::string name = format("{}.range{}", result, index);
     code += format("{}.start = ptrtoint {} to i64\n", name, range.start);
     code += format("{0}.offset = sub i64 {1}, {0}.start\n", name, address);
-    code += format("{0}.has = icmp ult i64 {0}.offset, {1}\n", name, range.size);
+    // A pointer just past the end of an array belongs to it.
+    code += format("{0}.has = icmp ule i64 {0}.offset, {1}\n", name, range.size);
     code += format("{0} = select i1 {0}.has, i32 {1}, i32 {2}\n", name, int{range.space}, space);
     space = name;
   }
