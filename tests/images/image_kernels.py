@@ -4,6 +4,8 @@ import functools
 
 import numpy as np
 import pytest
+import rigs
+from image_model import FORMATS
 
 COLOR_TYPES = {"f": "float4", "i": "int4", "ui": "uint4"}
 
@@ -49,16 +51,36 @@ def program_for(device, kind, math=None):
 
 
 def make_image(device, kind, format, pixels):
-    """Ends the test if an OpenCL driver lacks the format. The other backends have them all."""
-    import gpushim
-
     options = {"normalized": format.normalized} if format.dtype.kind != "f" else {}
-    try:
-        return device.image(pixels, kind=kind.name, order=format.order, **options)
-    except gpushim.Error as error:
-        if device.backend != "opencl" or error.status != "unsupported":
-            raise
-        return pytest.skip(f"{device.name} has no such image")
+    return device.image(pixels, kind=kind.name, order=format.order, **options)
+
+
+def for_each_format(kinds, is_in_ci):
+    """Makes a test of `check(device, kind, format)` for each kind, and an exhaustive one with the other formats. It
+    reports all the formats that fail. An OpenCL driver may lack some, but the other backends have them all."""
+
+    def decorate(check):
+        def test(gpushim, conformant, kind, in_ci):
+            faults, checked = [], 0
+            for format in (one for one in FORMATS if is_in_ci(kind, one) == in_ci):
+                try:
+                    check(conformant, kind, format)
+                    checked += 1
+                except AssertionError as fault:
+                    faults.append(f"{format}: {' '.join(str(fault).split())[:300]}")
+                except gpushim.Error as error:
+                    if conformant.backend != "opencl" or error.status != "unsupported":
+                        raise
+            assert not faults, "\n".join([f"{len(faults)} formats fail, and {checked} pass", *faults])
+            if checked == 0:
+                pytest.skip(f"{conformant.name} has none of these formats")
+
+        cases = [pytest.param(kind, True, id=str(kind)) for kind in kinds]
+        with_more = [kind for kind in kinds if not all(is_in_ci(kind, format) for format in FORMATS)]
+        cases += [rigs.exhaustive(kind, False, id=f"{kind}-rest") for kind in with_more]
+        return pytest.mark.parametrize(("kind", "in_ci"), cases)(test)
+
+    return decorate
 
 
 def random_pixels(kind, format):

@@ -2,16 +2,19 @@
 
 import numpy as np
 import pytest
-import rigs
-from image_kernels import colors_read, every_position, make_image, program_for, random_pixels, write_colors
+from image_kernels import (
+    colors_read,
+    every_position,
+    for_each_format,
+    make_image,
+    program_for,
+    random_pixels,
+    write_colors,
+)
 from image_model import FORMATS, KINDS, Format, Kind
 
 # CI has every format in two dimensions, and a few formats in each other kind.
-CASES = [
-    (pytest.param if kind.name == "2d" or number % 29 == 0 else rigs.exhaustive)(kind, format, id=f"{kind}-{format}")
-    for kind in KINDS
-    for number, format in enumerate(FORMATS)
-]
+each_format = for_each_format(KINDS, lambda kind, format: kind.name == "2d" or format in FORMATS[::29])
 
 
 def assert_converted_as_specified(found, expected, format):
@@ -33,28 +36,28 @@ def colors_to_write(format, count):
     return colors >> random.integers(0, 32, colors.shape, format.color_dtype)
 
 
-@pytest.mark.parametrize(("kind", "format"), CASES)
-def test_a_read_gives_the_specified_color(conformant, kind, format):
+@each_format
+def test_a_read_gives_the_specified_color(device, kind, format):
     pixels = random_pixels(kind, format)
-    image = make_image(conformant, kind, format, pixels)
-    found = colors_read(program_for(conformant, kind)[f"read_{format.suffix}"], image, format, every_position(kind))
+    image = make_image(device, kind, format, pixels)
+    found = colors_read(program_for(device, kind)[f"read_{format.suffix}"], image, format, every_position(kind))
     assert_converted_as_specified(found, format.colors_of(pixels).reshape(-1, 4), format)
 
 
-@pytest.mark.parametrize(("kind", "format"), CASES)
-def test_a_write_stores_the_specified_pixel(conformant, kind, format):
-    image = make_image(conformant, kind, format, random_pixels(kind, format))
+@each_format
+def test_a_write_stores_the_specified_pixel(device, kind, format):
+    image = make_image(device, kind, format, random_pixels(kind, format))
     at = every_position(kind)
     colors = colors_to_write(format, len(at))
-    if conformant.backend == "opencl":
+    if device.backend == "opencl":
         colors[np.isnan(colors)] = 0  # Intel's CPU runtime stores a NaN as 1
-    write_colors(program_for(conformant, kind)[f"write_{format.suffix}"], image, at, colors)
+    write_colors(program_for(device, kind)[f"write_{format.suffix}"], image, at, colors)
     np.testing.assert_array_equal(image.numpy().reshape(len(at), -1), format.pixels_of(colors))
 
 
-@pytest.mark.parametrize(("kind", "format"), CASES)
-def test_a_fill_stores_what_a_write_would(cross_compiling, kind, format):
-    image = make_image(cross_compiling, kind, format, random_pixels(kind, format))
+@each_format
+def test_a_fill_stores_what_a_write_would(device, kind, format):
+    image = make_image(device, kind, format, random_pixels(kind, format))
     color = np.array([0.25, -1.7, 1.5, 0.501] if format.is_real else [3, 127, 0, 64], format.color_dtype)
     image.fill(color.tolist())
     found = image.numpy().reshape(-1, format.channels)

@@ -6,17 +6,24 @@ import itertools
 import numpy as np
 import pytest
 import rigs
-from image_kernels import colors_read, make_image, padded, program_for, random_pixels, reader, write_colors
+from image_kernels import (
+    colors_read,
+    for_each_format,
+    make_image,
+    padded,
+    program_for,
+    random_pixels,
+    reader,
+    write_colors,
+)
 from image_model import FORMATS, KINDS, SAMPLED_KINDS, SAMPLERS, Format, Sampler, sample
 
 RGBA_FLOAT = Format("rgba", np.dtype("f4"), False)
 # Those with inline code, and one of each sort of border without.
-SAMPLED_IN_CI = {"rgba-float32", "rgba-uint8-normalized", "r-float32", "rg-float16", "bgra-int8-normalized", "r-int16"}
-CASES = [
-    (pytest.param if str(format) in SAMPLED_IN_CI else rigs.exhaustive)(kind, format, id=f"{kind}-{format}")
-    for kind in SAMPLED_KINDS
-    for format in FORMATS
-]
+SAMPLED_IN_CI = {"rgba-float32", "rgba-uint8-normalized", "r-float32", "r-uint8-normalized"}
+SAMPLED_IN_CI |= {"rg-float16", "bgra-int8-normalized", "r-int16"}
+each_format = for_each_format(SAMPLED_KINDS, lambda kind, format: str(format) in SAMPLED_IN_CI)
+SPANS = ((-3, 4), (-0.3, 1.3))  # of random coordinates, in sizes of the image
 
 
 def coordinates_for(kind, sampler, avoids_edges):
@@ -37,9 +44,6 @@ def coordinates_for(kind, sampler, avoids_edges):
     return padded(at, "f4")
 
 
-SPANS = ((-3, 4), (-0.3, 1.3))
-
-
 def check(device, kernel, kind, format, sampler, *argument):
     pixels = random_pixels(kind, format)
     is_driver = device.backend == "opencl"
@@ -51,12 +55,12 @@ def check(device, kernel, kind, format, sampler, *argument):
     np.testing.assert_allclose(found, expected, rtol=0, atol=tolerance, err_msg=str(sampler))
 
 
-@pytest.mark.parametrize(("kind", "format"), CASES)
-def test_a_sampler_argument_gives_the_specified_color(conformant, kind, format):
-    kernel = program_for(conformant, kind)[f"sample_{format.suffix}"]
+@each_format
+def test_a_sampler_argument_gives_the_specified_color(device, kind, format):
+    kernel = program_for(device, kind)[f"sample_{format.suffix}"]
     for sampler in SAMPLERS:
         if format.is_real or sampler.filter == "nearest":
-            check(conformant, kernel, kind, format, sampler, conformant.sampler(**sampler._asdict()))
+            check(device, kernel, kind, format, sampler, device.sampler(**sampler._asdict()))
 
 
 @functools.cache
@@ -76,21 +80,21 @@ def test_a_constant_sampler_gives_the_specified_color(cross_compiling, kind):
             check(cross_compiling, program[f"sample{number}"], kind, format, sampler)
 
 
-@pytest.mark.parametrize(("kind", "format"), CASES)
-def test_integer_coordinates_are_clamped_to_the_edge_or_the_border(conformant, kind, format):
+@each_format
+def test_integer_coordinates_are_clamped_to_the_edge_or_the_border(device, kind, format):
     pixels = random_pixels(kind, format)
-    image = make_image(conformant, kind, format, pixels)
-    kernel = program_for(conformant, kind)[f"sample_ints_{format.suffix}"]
+    image = make_image(device, kind, format, pixels)
+    kernel = program_for(device, kind)[f"sample_ints_{format.suffix}"]
     at = padded(np.array(list(itertools.product(*(range(-2, size + 2) for size in kind.size)))), "i4")
     for sampler in (Sampler(False, "clamp_to_edge", "nearest"), Sampler(False, "clamp", "nearest")):
-        found = colors_read(kernel, image, format, at, conformant.sampler(**sampler._asdict()))
+        found = colors_read(kernel, image, format, at, device.sampler(**sampler._asdict()))
         np.testing.assert_allclose(found, sample(kind, format, pixels, sampler, at.astype("f4")), rtol=0, atol=1e-6)
 
 
 WILD_INTEGERS = [-(2**31), -(2**31) + 1, -(2**16), -1, 0, 2, 23, 2**16, 2**24, 2**30, 2**31 - 2, 2**31 - 1]
 WILD_FLOATS = [*WILD_INTEGERS, np.nan, np.inf, -np.inf, 3e38, -3e38, 2.0**32, -1e-45, -1e-9, 1 - 2.0**-24]
 WILD_CASES = [
-    (pytest.param if math is None or kind.name == "2d" else rigs.exhaustive)(kind, math, id=f"{kind}-{math}")
+    (pytest.param if math is None else rigs.exhaustive)(kind, math, id=f"{kind}-{math}")
     for kind in KINDS
     for math in (None, "fast")
 ]
