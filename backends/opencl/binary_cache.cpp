@@ -57,7 +57,7 @@ Owned<cl_program> load_binary(const Context& context, const CachedProgram& entry
 }  // namespace
 
 Builder::Result build_through_cache(const Builder& builder, const std::function<Builder::Result()>& build) {
-  const auto key = builder.cache_key("program");
+  const auto key = builder.cache_key("binary and declarations");
   if (!key || !builder.context.cl.clCreateProgramWithBinary) return build();
   if (const auto found = cache::find(*key)) {
     auto entry = sections::read<CachedProgram>(*found);

@@ -6,7 +6,7 @@ import shutil
 import pytest
 import rigs
 
-pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("toy")]
+pytestmark = [pytest.mark.exhaustive, pytest.mark.xdist_group("toy")]
 
 BENCHMARK = "bench/overhead/gpushim-bench"
 
@@ -121,7 +121,6 @@ def test_python_does_not_share_its_memory(run_python):
     assert done.stdout == "refused False\n"
 
 
-@pytest.mark.exhaustive
 def test_the_benchmark_says_that_it_has_no_raw_side(build, no_driver):
     rigs.succeed("meson", "compile", "-C", build, BENCHMARK)
     done = rigs.run(build / BENCHMARK, "--device", "toy", env=no_driver)

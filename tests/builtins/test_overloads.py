@@ -60,7 +60,7 @@ def assert_compiles(overloads, folder, targets="ptx,x86-64-avx2"):
     rigs.succeed(ptxas, "-O0", "-arch=sm_90", "all.ptx", cwd=folder)
 
 
-@pytest.mark.parametrize("target", ["ptx", "x86-64-avx2"])
+@pytest.mark.parametrize("target", ["ptx", rigs.exhaustive("x86-64-avx2")])
 def test_every_overload_is_defined(target, tmp_path):
     """Symbols are checked before the optimiser finds that the calls are never reached, so no code is made for them."""
     assert len(every_overload()) > 9500
@@ -68,7 +68,7 @@ def test_every_overload_is_defined(target, tmp_path):
     assert done.returncode == 0, done.stderr
 
 
-@pytest.mark.parametrize("target", ["ptx", "x86-64-avx2"])
+@pytest.mark.parametrize("target", ["ptx", rigs.exhaustive("x86-64-avx2")])
 def test_every_overload_for_half_is_defined(target, tmp_path):
     assert len(half_overloads()) > 1600
     done = pack(half_overloads(), target, tmp_path, reached=False)

@@ -17,6 +17,7 @@ CPP_PROGRAMS = {
     "README": ("$", "12 24 36"),
     "images": ("$", "3 10 3"),
     "arrays": ((HERE / "around_arrays.txt").read_text(), "1 1 1"),
+    "memory": ((HERE / "around_memory.txt").read_text(), "1 2 3 6 7 8"),
     "graphs": ((HERE / "around_graphs.txt").read_text(), "6 9"),
 }
 RUN_ELSEWHERE = {
