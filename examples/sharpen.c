@@ -43,7 +43,8 @@ static size_t header_number(FILE* file) {
 static picture read_ppm(const char* path) {
   FILE* file = fopen(path, "rb");
   require(file != NULL, path, "cannot be opened");
-  require(fgetc(file) == 'P' && fgetc(file) == '6', path, "is not a binary PPM file");
+  char magic[2] = {0};
+  require(fread(magic, 2, 1, file) == 1 && magic[0] == 'P' && magic[1] == '6', path, "is not a binary PPM file");
   picture result;
   result.width = header_number(file);
   result.height = header_number(file);

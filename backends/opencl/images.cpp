@@ -16,6 +16,7 @@ class NativeImage final : public backend::Image {
 
   Owned<cl_mem> view;  // what an image1d_buffer_t is made of, unless it starts where its buffer's cl_mem does
   Owned<cl_mem> image;
+  cl_image_format format{};
 
  private:
   const backend::MemoryBudget::Reservation reservation_;
@@ -103,16 +104,27 @@ std::unique_ptr<backend::Image> ImageFactory::new_image(const backend::ImageInfo
   } else if (context_.is_pocl_cpu) {
     flags |= CL_MEM_ALLOC_HOST_PTR;  // as for a buffer, so that PoCL allocates now
   }
-  const cl_image_format format{info.format.order, info.format.channel_type};
+  made->format = {info.format.order, info.format.channel_type};
   const Platform& cl = context_.cl;
-  made->image =
-      make_owned(create(require_function(cl.clCreateImage), context_.get(), flags, &format, &description, nullptr),
-                 cl.clReleaseMemObject);
+  made->image = make_owned(
+      create(require_function(cl.clCreateImage), context_.get(), flags, &made->format, &description, nullptr),
+      cl.clReleaseMemObject);
   made->handle = reinterpret_cast<uint64_t>(made->image.get());
   made->argument = {Type::native, sizeof made->handle, made->handle, {}};
   // The trace cannot read an image's size from the call, and clReleaseMemObject releases any cl_mem as a buffer.
   trace::acquired("OpenCL", "buffer", made->handle, own_bytes, "clCreateImage");
   return made;
+}
+
+Owned<cl_mem> new_one_row_image(const Context& context, const backend::Memory& like, uint64_t width) {
+  cl_image_desc description{};
+  description.image_type = CL_MEM_OBJECT_IMAGE2D;
+  description.image_width = width;
+  description.image_height = 1;
+  const Platform& cl = context.cl;
+  return make_owned(create(require_function(cl.clCreateImage), context.get(), cl_mem_flags{CL_MEM_READ_WRITE},
+                           &static_cast<const NativeImage&>(like).format, &description, nullptr),
+                    cl.clReleaseMemObject);
 }
 
 uint64_t ImageFactory::sampler(uint64_t bits) {

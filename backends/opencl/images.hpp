@@ -25,4 +25,7 @@ class ImageFactory {
   std::mutex samplers_mutex_;
 };
 
+// A 2-D image with the format of `like`, which an ImageFactory made.
+Owned<cl_mem> new_one_row_image(const Context& context, const backend::Memory& like, uint64_t width);
+
 }  // namespace shim::opencl

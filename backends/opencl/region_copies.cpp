@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "backends/opencl/images.hpp"
+
 namespace shim::opencl {
 namespace {
 
@@ -39,6 +41,37 @@ void enqueue_image_region(const Platform& cl, cl_command_queue queue, const back
     call(require_function(cl.clEnqueueCopyImage), queue, mem_of(from.memory), mem_of(to.memory), from_origin.data(),
          to_origin.data(), region.data(), 0U, nullptr, nullptr);
   }
+}
+
+// NVIDIA's driver refuses a copy between a buffer and any layer of a 1-D array but the first. It does copy between a
+// layer and a 2-D image, so each layer goes by way of one.
+void enqueue_layers_by_way_of_an_image(const Context& context, cl_command_queue queue,
+                                       const backend::RegionCopy& copy) {
+  const Platform& cl = context.cl;
+  const bool is_upload = copy.to.is_native_image();
+  const RegionEnd& array = is_upload ? copy.to : copy.from;
+  const RegionEnd& buffer = is_upload ? copy.from : copy.to;
+  const Triple zeros{}, row{copy.size[0] / copy.pixel_size, 1, 1};
+  const Owned<cl_mem> between = new_one_row_image(context, *array.memory, row[0]);  // queued work keeps it alive
+  for (uint64_t layer = 0; layer < copy.size[1]; ++layer) {
+    const Triple origin{array.origin[0], array.origin[1] + layer, 0};
+    const size_t offset = buffer.offset + layer * copy.size[0];
+    if (is_upload) {
+      call(require_function(cl.clEnqueueCopyBufferToImage), queue, mem_of(buffer.memory), between.get(), offset,
+           zeros.data(), row.data(), 0U, nullptr, nullptr);
+      call(require_function(cl.clEnqueueCopyImage), queue, between.get(), mem_of(array.memory), zeros.data(),
+           origin.data(), row.data(), 0U, nullptr, nullptr);
+    } else {
+      call(require_function(cl.clEnqueueCopyImage), queue, mem_of(array.memory), between.get(), origin.data(),
+           zeros.data(), row.data(), 0U, nullptr, nullptr);
+      call(require_function(cl.clEnqueueCopyImageToBuffer), queue, between.get(), mem_of(buffer.memory), zeros.data(),
+           row.data(), offset, 0U, nullptr, nullptr);
+    }
+  }
+}
+
+bool are_1d_array_and_buffer(const RegionEnd& first, const RegionEnd& second) {
+  return first.native_image == ImageKind::image_1d_array && second.memory != nullptr && !second.is_native_image();
 }
 
 // Just past the region's last byte: from the start of the buffer, or for host memory from the region's own start.
@@ -90,6 +123,11 @@ bool try_enqueue_rectangle(const Platform& cl, cl_command_queue queue, const bac
 }  // namespace
 
 bool try_enqueue_region(const Context& context, cl_command_queue queue, const backend::RegionCopy& copy, bool wait) {
+  if (context.is_nvidia &&
+      (are_1d_array_and_buffer(copy.to, copy.from) || are_1d_array_and_buffer(copy.from, copy.to))) {
+    enqueue_layers_by_way_of_an_image(context, queue, copy);
+    return true;
+  }
   if (copy.to.is_native_image() || copy.from.is_native_image()) {
     enqueue_image_region(context.cl, queue, copy, cl_bool(wait));
     return true;

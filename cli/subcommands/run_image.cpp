@@ -176,11 +176,11 @@ SamplerOptions SamplerOptions::parse(std::string_view list) {
   SamplerOptions options;
   std::vector<const SamplerWord*> seen;
   for (const std::string_view word : split_list(list)) {
-    const SamplerWord& found = row_named(word, kSamplerWords);
-    const auto earlier = std::ranges::find(seen, found.field, &SamplerWord::field);
+    const SamplerWord* found = &row_named(word, kSamplerWords);
+    const auto earlier = std::ranges::find(seen, found->field, &SamplerWord::field);
     if (earlier != seen.end()) throw UsageError(quote(word) + " conflicts with " + quote((*earlier)->name));
-    seen.push_back(&found);
-    options.*found.field = found.value;
+    seen.push_back(found);
+    options.*found->field = found->value;
   }
   return options;
 }

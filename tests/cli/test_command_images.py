@@ -57,8 +57,11 @@ def test_options_give_the_order_and_plain_integers(host, saved):
     assert seen == [51, 102, 153, 255]
 
 
-def test_bytes_stay_integers_for_a_kernel_that_reads_integers(env):
-    assert buffers(env, IMAGES, "dump_integers", "--global", 1, "range:u8:1,1,4", "zeros:u32:4")[1] == [0, 1, 2, 3]
+def test_bytes_stay_integers_for_a_kernel_that_reads_integers(env, tmp_path):
+    (tmp_path / "k.cl").write_text(
+        "kernel void k(image2d_t in, global uint4* out) { *out = read_imageui(in, (int2)0); }"
+    )
+    assert buffers(env, tmp_path / "k.cl", "k", "--global", 1, "range:u8:1,1,4", "zeros:u32:4")[1] == [0, 1, 2, 3]
 
 
 @pytest.mark.parametrize(

@@ -100,6 +100,11 @@ def test_case(rig, case, environment, tmp_path):
         assert set(re.findall(r"Error: +(CL_\w+)", done.stderr)) <= {"CL_BUILD_PROGRAM_FAILURE"}, done.stderr
 
 
+@pytest.mark.parametrize("case", [case for case in cases_in("portable") if "region" in case and "image" in case])
+def test_copies_of_images_get_round_a_fault_of_nvidias_opencl(case, environment, tmp_path):
+    rigs.run_case(PROGRAM, case, environment("fake-opencl", tmp_path) | {"FAKE_OPENCL_LIKE": "nvidia"})
+
+
 @pytest.mark.parametrize("rig", ["cuda", "opencl-gpu"])
 @pytest.mark.parametrize("case", cases_in("fault"))
 def test_fault(rig, case, environment, tmp_path):

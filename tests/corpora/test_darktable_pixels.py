@@ -54,6 +54,7 @@ class Case:
     channels: int = 4  # of each image that it writes
     local: tuple = (16, 16)
     size: tuple = RANGE
+    compared: slice = field(default_factory=lambda: slice(None))  # of those channels
     tolerance: float = 1e-4  # as a fraction of the channel's largest value
 
 
@@ -113,7 +114,8 @@ CASES = [
     Case("blendop", "blendop_rgb_hsl", "rgb other_rgb grey", BLEND | {"blend_mode": 0x04}),
     Case("bloom", "bloom_vblur", "grey", channels=1, local=(1, 16)),
     Case("demosaic_other", "passthrough_color", "mosaic"),
-    Case("demosaic_ppg", "ppg_demosaic_green", "mosaic"),
+    # Of the pixel that it writes, this one sets only the green and one other channel.
+    Case("demosaic_ppg", "ppg_demosaic_green", "mosaic", compared=slice(1, 2)),
     Case("demosaic_ppg", "ppg_demosaic_redblue", "rgb"),
     Case("demosaic_ppg", "pre_median", "mosaic", {"threshold": 0.05}, 1),
     Case("demosaic_ppg", "color_smoothing", "rgb"),
@@ -162,7 +164,7 @@ def results_on(gpushim, device, case):
             convert = {"buffer": device.array, "bytes": np.ndarray.tobytes}.get(parameter.type)
             arguments.append(convert(value) if convert else value)
     kernel(*arguments, size=case.size, local=case.local)
-    return [image.numpy().reshape(-1, case.channels) for image in outputs]
+    return [image.numpy().reshape(-1, case.channels)[:, case.compared] for image in outputs]
 
 
 @pytest.mark.parametrize("driver", ["pocl", "opencl-gpu"])

@@ -49,10 +49,15 @@ def test_a_write_stores_the_specified_pixel(device, kind, format):
     image = make_image(device, kind, format, random_pixels(kind, format))
     at = every_position(kind)
     colors = colors_to_write(format, len(at))
-    if device.backend == "opencl":
-        colors[np.isnan(colors)] = 0  # Intel's CPU runtime stores a NaN as 1
+    is_driver = device.backend == "opencl"
+    if is_driver and format.is_real:
+        # Drivers differ beyond a format's range. Intel's stores a NaN as 1, and NVIDIA's does not reach -32768.
+        colors = np.nan_to_num(colors, nan=0).clip(-1, 2)
     write_colors(program_for(device, kind)[f"write_{format.suffix}"], image, at, colors)
-    np.testing.assert_array_equal(image.numpy().reshape(len(at), -1), format.pixels_of(colors))
+    found, expected = image.numpy().reshape(len(at), -1), format.pixels_of(colors)
+    # The rounding is only recommended, and NVIDIA's is not always to the nearest.
+    step = int(format.normalized) if format.dtype.kind != "f" else abs(np.spacing(expected)).max()
+    np.testing.assert_allclose(found.astype(float), expected.astype(float), rtol=0, atol=step if is_driver else 0)
 
 
 @each_format

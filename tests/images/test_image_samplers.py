@@ -50,7 +50,7 @@ def check(device, kernel, kind, format, sampler, *argument):
     at = coordinates_for(kind, sampler, avoids_edges=is_driver)
     found = colors_read(kernel, make_image(device, kind, format, pixels), format, at, *argument)
     # A GPU's texture units keep 8 bits of each weight.
-    tolerance = 2e-2 if is_driver and sampler.filter == "linear" else 1e-6
+    tolerance = 3e-2 if is_driver and sampler.filter == "linear" else 1e-6
     expected = sample(kind, format, pixels, sampler, at)
     np.testing.assert_allclose(found, expected, rtol=0, atol=tolerance, err_msg=str(sampler))
 

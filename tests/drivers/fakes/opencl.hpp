@@ -14,7 +14,8 @@
 // FAKE_OPENCL_LIKE gives any variant the quirks of a vendor's driver, as its source or its users describe them:
 //   intel    a marker's time is from before the work ahead of it
 //   apple    times are in ticks of 125/3 ns
-//   nvidia   a device allows groups of 1024, and every kernel claims 256. Only `census` cannot run more
+//   nvidia   a device allows groups of 1024, and every kernel claims 256. Only `census` cannot run more.
+//            A copy between a buffer and a 1-D array reaches only the first layer
 //   amd      a device allows groups of 256, and the kernel `saxpy` requires and runs 1024
 // FAKE_OPENCL_CLOCK is `zero` or `backwards`. The first FAKE_OPENCL_FAILING_FLUSHES flushes give CL_OUT_OF_RESOURCES.
 #pragma once

@@ -165,8 +165,13 @@ cl_int clEnqueueCopyImage(cl_command_queue, cl_mem from, cl_mem to, const size_t
   });
 }
 
+bool nvidia_refuses(cl_mem image, const size_t* origin, const size_t* region) {
+  return imitates("nvidia") && image->type == CL_MEM_OBJECT_IMAGE1D_ARRAY && origin[1] + region[1] > 1;
+}
+
 cl_int clEnqueueCopyImageToBuffer(cl_command_queue, cl_mem image, cl_mem buffer, const size_t* origin,
                                   const size_t* region, size_t offset, cl_uint, const cl_event*, cl_event* event) {
+  if (nvidia_refuses(image, origin, region)) return CL_INVALID_VALUE;
   const Triple size = bytes_of(image, region);
   return enqueue(__func__, event,
                  [&] { copy_rows(packed_in(buffer, offset, size), in_image(image, origin, region), size); });
@@ -174,6 +179,7 @@ cl_int clEnqueueCopyImageToBuffer(cl_command_queue, cl_mem image, cl_mem buffer,
 
 cl_int clEnqueueCopyBufferToImage(cl_command_queue, cl_mem buffer, cl_mem image, size_t offset, const size_t* origin,
                                   const size_t* region, cl_uint, const cl_event*, cl_event* event) {
+  if (nvidia_refuses(image, origin, region)) return CL_INVALID_VALUE;
   const Triple size = bytes_of(image, region);
   return enqueue(__func__, event,
                  [&] { copy_rows(in_image(image, origin, region), packed_in(buffer, offset, size), size); });
