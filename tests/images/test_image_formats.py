@@ -55,9 +55,10 @@ def test_a_write_stores_the_specified_pixel(device, kind, format):
         colors = np.nan_to_num(colors, nan=0).clip(-1, 2)
     write_colors(program_for(device, kind)[f"write_{format.suffix}"], image, at, colors)
     found, expected = image.numpy().reshape(len(at), -1), format.pixels_of(colors)
-    # The rounding is only recommended, and NVIDIA's is not always to the nearest.
-    step = int(format.normalized) if format.dtype.kind != "f" else abs(np.spacing(expected)).max()
-    np.testing.assert_allclose(found.astype(float), expected.astype(float), rtol=0, atol=step if is_driver else 0)
+    step = 0
+    if is_driver:  # the rounding is only recommended, and NVIDIA's is not always to the nearest
+        step = abs(np.spacing(expected)).max() if format.dtype == "f2" else int(format.normalized)
+    np.testing.assert_allclose(found.astype(float), expected.astype(float), rtol=0, atol=step)
 
 
 @each_format
