@@ -7,12 +7,12 @@ namespace {
 
 // Such as "read_imagef or read_imageui".
 std::string image_functions_of(ImageAccess access, uint32_t pixel_types) {
+  const std::string function = access == ImageAccess::write_only ? "write_image" : "read_image";
   std::vector<std::string> names;
-  for (const auto& [type, suffix] : {std::pair{PixelType::real, 'f'}, {PixelType::signed_integer, 'i'}}) {
-    if ((pixel_types & uint32_t(type)) != 0) names.emplace_back(1, suffix);
+  for (const auto& [type, suffix] :
+       {std::pair{PixelType::real, "f"}, {PixelType::signed_integer, "i"}, {PixelType::unsigned_integer, "ui"}}) {
+    if ((pixel_types & uint32_t(type)) != 0) names.push_back(function + suffix);
   }
-  if ((pixel_types & uint32_t(PixelType::unsigned_integer)) != 0) names.emplace_back("ui");
-  for (std::string& name : names) name.insert(0, access == ImageAccess::write_only ? "write_image" : "read_image");
   return join(names, " or ");
 }
 

@@ -6,33 +6,10 @@ import re
 import shutil
 from typing import NamedTuple
 
-import numpy as np
 import rigs
+from opencl_types import NUMBERS, Type
 
-NUMBERS = {"char": "i1", "short": "i2", "int": "i4", "long": "i8", "float": "f4", "double": "f8", "half": "f2"}
-NUMBERS |= {"uchar": "u1", "ushort": "u2", "uint": "u4", "ulong": "u8", "size_t": "u8", "cl_mem_fence_flags": "u4"}
 EXTENSIONS = "+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics"
-
-
-class Type(NamedTuple):
-    element: str
-    width: int
-    space: str | None  # the address space that it points to; None unless it is a pointer
-    spelling: str
-
-    @property
-    def value(self):
-        """The type's name, or that of what it points to."""
-        return self.element + (str(self.width) if self.width > 1 else "")
-
-    @property
-    def dtype(self):
-        return np.dtype(NUMBERS[self.element])
-
-    @property
-    def slots(self):
-        """How many lanes it takes in memory."""
-        return 4 if self.width == 3 else self.width
 
 
 class Overload(NamedTuple):

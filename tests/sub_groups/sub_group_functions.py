@@ -7,31 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 import rigs
+from opencl_types import Type
 
-NUMBERS = {"char": "i1", "short": "i2", "int": "i4", "long": "i8", "half": "f2", "float": "f4", "double": "f8"}
-NUMBERS |= {"uchar": "u1", "ushort": "u2", "uint": "u4", "ulong": "u8", "size_t": "u8"}
 ADDITIONS = "extended_types shuffle shuffle_relative ballot non_uniform_vote non_uniform_arithmetic clustered_reduce"
 EXTENSIONS = ["cl_khr_subgroups", "cl_intel_subgroups", *(f"cl_khr_subgroup_{name}" for name in ADDITIONS.split())]
 OPERATIONS = {"add": np.add, "mul": np.multiply, "min": np.minimum, "max": np.maximum}
 OPERATIONS |= {"and": np.bitwise_and, "or": np.bitwise_or, "xor": np.bitwise_xor}
 SCAN = re.compile(r"(reduce|scan_inclusive|scan_exclusive)_(logical_)?(\w+)$")
-
-
-class Type(NamedTuple):
-    element: str
-    width: int = 1
-
-    def __str__(self):
-        return self.element + (str(self.width) if self.width > 1 else "")
-
-    @property
-    def dtype(self):
-        return np.dtype(NUMBERS[self.element])
-
-    @property
-    def slots(self):
-        """How many elements it takes in memory."""
-        return 4 if self.width == 3 else self.width
 
 
 class Function(NamedTuple):

@@ -9,7 +9,8 @@ import re
 from typing import NamedTuple
 
 import numpy as np
-from sub_group_functions import SCAN, Meeting, Type, model
+from opencl_types import Type
+from sub_group_functions import SCAN, Meeting, model
 
 LEVELS = ["item", "sub_group", "work_group"]  # how many work-items share a condition or a value
 GROUPS = 2

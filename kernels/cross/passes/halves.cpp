@@ -42,7 +42,7 @@ constexpr std::string_view kDivide =
     "$R$.better = call float @llvm.fma.f32(float $R$.rest, float $R$.inverse, float $R$.estimate)\n"
     "$R$.ordinary = fcmp one float $R$.better, 0.0\n"
     "$R$.float = select i1 $R$.ordinary, float $R$.better, float $R$.estimate\n"
-    "$R$ = fptrunc float $R$.float to half\n";
+    "$R$ = fptrunc float $R$.float to half";
 
 // Where an instruction's text, after any flags, names half or a vector of halves. It is npos if its type is another.
 size_t half_type_at(std::string_view rest) {
@@ -113,18 +113,18 @@ std::string divided_exactly(const std::string& line) {
   };
   if (lanes == 0) return divide(result, operands[0], operands[1]);
 
-  std::string code;
+  ir::Lines code;
   std::string quotients = "undef";
   for (uint64_t lane = 0; lane < lanes; ++lane) {
     const std::string name = format("{}.lane{}", result, lane);
-    code += format("{0}.x = extractelement {1} {2}, i32 {4}\n{0}.y = extractelement {1} {3}, i32 {4}\n", name, type,
-                   operands[0], operands[1], lane);
-    code += divide(name, name + ".x", name + ".y");
+    code.push_back(format("{}.x = extractelement {} {}, i32 {}", name, type, operands[0], lane));
+    code.push_back(format("{}.y = extractelement {} {}, i32 {}", name, type, operands[1], lane));
+    code.push_back(divide(name, name + ".x", name + ".y"));
     const std::string next = lane + 1 == lanes ? result : name + ".vector";
-    code += format("{} = insertelement {} {}, half {}, i32 {}\n", next, type, quotients, name, lane);
+    code.push_back(format("{} = insertelement {} {}, half {}, i32 {}", next, type, quotients, name, lane));
     quotients = next;
   }
-  return code;
+  return join(code, "\n");
 }
 
 bool is_half_arithmetic(const std::string& line) {
@@ -139,16 +139,10 @@ bool is_half_arithmetic(const std::string& line) {
 bool replace_lines_with_half(ir::Module& module, std::string (*replacement)(const std::string&)) {
   bool changed = false;
   for (auto& [name, symbol] : module.symbols) {
-    if (!symbol.is_function || !symbol.has("half")) continue;
-    ir::Lines lines;
-    for (const std::string& line : symbol.lines) {
-      const std::string code = contains(line, "half") ? replacement(line) : line;
-      for (const std::string_view part : split(code, '\n')) {
-        if (!part.empty()) lines.emplace_back(part);
-      }
-    }
-    changed = changed || lines.size() > symbol.lines.size();
-    symbol.lines = std::move(lines);
+    if (!symbol.is_function) continue;
+    const size_t lines_before = symbol.lines.size();
+    symbol.replace_lines("half", replacement);
+    changed = changed || symbol.lines.size() > lines_before;
   }
   return changed;
 }

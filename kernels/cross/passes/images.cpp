@@ -46,11 +46,11 @@ void lower_sampler_constants(ir::Module& module) {
   const std::string type = ir::type_at(declaration.substr(std::min(declaration.find("ptr"), declaration.find('%'))));
   module.symbols.erase(initializer);
   for (auto& [name, symbol] : module.symbols) {
-    for (std::string& line : symbol.lines) {
-      if (!symbol.is_function || !contains(line, kSamplerInitializer)) continue;
-      const std::string bits = ir::value_of(ir::bracketed_list(line, line.find(kSamplerInitializer)).at(0));
-      line = format("{} = inttoptr i32 {} to {}", ir::Instruction(line).result, bits, type);
-    }
+    if (!symbol.is_function) continue;
+    symbol.replace_lines(kSamplerInitializer, [&](const std::string& call) {
+      const std::string bits = ir::value_of(ir::bracketed_list(call, call.find(kSamplerInitializer)).at(0));
+      return format("{} = inttoptr i32 {} to {}", ir::Instruction(call).result, bits, type);
+    });
   }
 }
 
