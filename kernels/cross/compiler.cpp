@@ -1,20 +1,18 @@
 #include "kernels/cross/compiler.hpp"
 
 #include <algorithm>
-#include <filesystem>
-#include <map>
 #include <optional>
 
 #include "kernels/cross/clang_flags.hpp"
-#include "kernels/cross/elf_linker.hpp"
+#include "kernels/cross/clang_runner.hpp"
 #include "kernels/cross/entry_points/entry_points.hpp"
 #include "kernels/cross/fingerprint.hpp"
+#include "kernels/cross/host_code.hpp"
 #include "kernels/cross/libraries.hpp"
 #include "kernels/cross/passes/passes.hpp"
 #include "kernels/cross/toolchain.hpp"
 #include "support/cache.hpp"
 #include "support/error.hpp"
-#include "support/os/temp_dir.hpp"
 
 namespace shim::cross {
 namespace {
@@ -36,11 +34,10 @@ KernelInfos runnable_kernels(const KernelInfos& kernels) {
 class Compilation {
  public:
   Compilation(const Source& source, const BuildOptions& options, Target target)
-      : toolchain_(require_toolchain()),
+      : clang_(target),
         source_(source),
-        target_(target),
         for_host_(target != Target::ptx),
-        forbids_implicit_floats_(!for_host_ && toolchain_.major >= 18),
+        forbids_implicit_floats_(!for_host_ && clang_.toolchain.major >= 18),
         user_flags_(options),
         features_(source, user_flags_) {}
 
@@ -62,9 +59,9 @@ class Compilation {
     }
 
     Compiled compiled;
-    compiled.target = target_;
+    compiled.target = clang_.target;
     compiled.code =
-        for_host_ ? generate_host_code(std::move(module), kernels) : generate_ptx(std::move(module), kernels);
+        for_host_ ? generate_host_code(clang_, std::move(module), kernels) : generate_ptx(std::move(module), kernels);
     if (!user_flags_.hides_warnings) compiled.log = front_end_log_;
     auto next_runnable = kernels.begin();
     for (KernelInfo& info : all_kernels) {
@@ -78,29 +75,6 @@ class Compilation {
   }
 
  private:
-  // Returns the contents of clang's output file. `user_log` is given for the run on the user's source, whose warnings
-  // are kept, and whose failure is a mistake in that source.
-  std::string run_clang(const Flags& flags, const char* input_name, std::string_view input,
-                        std::string* user_log = nullptr) const {
-    const Path output = temp_dir_.folder / "output";
-    std::filesystem::remove(output);
-    const Flags plain_messages = split_flags("-fno-crash-diagnostics -fno-color-diagnostics -Qunused-arguments");
-    const Flags files{temp_dir_.put(input_name, input), "-o", text_of(output)};
-    const auto outcome = temp_dir_.run({toolchain_.clang, flags + plain_messages + files});
-    if (user_log != nullptr) *user_log = outcome.log;
-    if (outcome.failure.empty() && is_file(output)) return read_file(output, 4 * kMaxCodeSize);
-
-    const char* verdict = user_log != nullptr ? "refused it" : "failed";
-    const std::string cause = outcome.failure.empty() ? "" : " (" + outcome.failure + ")";
-    fail(Status::build_failed, "clang {} {}{}\n{}", toolchain_.report.version, verdict, cause, outcome.log);
-  }
-
-  // The passes find values by their names, so clang must keep those.
-  std::string run_clang_on_ir(const std::string& text, const std::string& flags) const {
-    return run_clang(target_flags(target_) + split_flags("-x ir -w -fno-discard-value-names " + flags), "module.ll",
-                     text);
-  }
-
   // Writes the library as LLVM bitcode, and returns the file's path.
   std::string write_bitcode(const Library& library) const {
     const Flags own_flags = library.flags + Flags{for_host_ ? "-DGPUSHIM_HOST" : "-DGPUSHIM_PTX"};
@@ -108,20 +82,20 @@ class Compilation {
         front_end_flags() + split_flags("-c -include opencl-c.h -Xclang -disable-llvm-passes") + own_flags;
     const std::string key = cache::key_of({"built-ins", library.name, compiler_identity(), join(own_flags, " ")});
     const std::string bitcode =
-        cache::find_or_make(key, [&] { return run_clang(flags, "library.cl", library.text()); });
-    return temp_dir_.put(format("{}.bc", library.name), bitcode);
+        cache::find_or_make(key, [&] { return clang_.run(flags, "library.cl", library.text()); });
+    return clang_.temp_dir.put(format("{}.bc", library.name), bitcode);
   }
 
   // Where two libraries define a function, the first one wins, so gpushim's built-ins replace libclc's.
   Flags builtin_link_flags() const {
     Flags flags;
     // An older libclc spells the same data layout differently, and a newer one the same target.
-    if (toolchain_.major >= 15) flags.emplace_back("-Wno-linker-warnings");
+    if (clang_.toolchain.major >= 15) flags.emplace_back("-Wno-linker-warnings");
     const auto link = [&](const std::string& path) {
       flags = flags + Flags{"-Xclang", "-mlink-builtin-bitcode", "-Xclang", path};
     };
     for (const Library& library : libraries_for(features_)) link(write_bitcode(library));
-    link(text_of(toolchain_.libclc));
+    link(text_of(clang_.toolchain.libclc));
     return flags;
   }
 
@@ -131,9 +105,9 @@ class Compilation {
       // The user chooses the names of in-memory headers, and one that leads out of the folder must not be written.
       const Path name = path_of(header.name).lexically_normal();
       const bool stays_inside = !name.empty() && !name.has_root_path() && *name.begin() != "..";
-      if (stays_inside) temp_dir_.put("headers" / name, header.text);
+      if (stays_inside) clang_.temp_dir.put("headers" / name, header.text);
     }
-    Flags flags{"-I" + text_of(temp_dir_.folder / "headers")};
+    Flags flags{"-I" + text_of(clang_.temp_dir.folder / "headers")};
     for (const Path& folder : source_.folders) flags.push_back("-I" + text_of(folder));
     return flags;
   }
@@ -145,12 +119,12 @@ class Compilation {
         front_end_flags() + split_flags("-S -cl-kernel-arg-info -fdiscard-value-names -Xclang -disable-llvm-passes");
     // Sources test this macro before they use a later language, so it claims no more than the build asks for.
     flags.push_back(format("-D__OPENCL_VERSION__={}", std::max(user_flags_.language_version, 120)));
-    const std::string prelude = temp_dir_.put("prelude.h", prelude_for(features_, user_flags_));
+    const std::string prelude = clang_.temp_dir.put("prelude.h", prelude_for(features_, user_flags_));
     flags = flags + feature_flags(features_) + Flags{"-include", prelude};
     if (std::count(from_user.begin(), from_user.end(), "-Werror") == 0) flags = flags + lenient_warning_flags();
     flags = flags + builtin_link_flags();
     flags = flags + write_headers();
-    return run_clang(flags + from_user, "source/main.cl", source_.text, &front_end_log_);
+    return clang_.run(flags + from_user, "source/main.cl", source_.text, &front_end_log_);
   }
 
   // A source that clang refuses may still be right, with other declarations. If none helps, the first error stands.
@@ -200,7 +174,7 @@ class Compilation {
         "-mllvm -unroll-allow-partial=false";
     std::string text = module.text();
     if (forbids_implicit_floats_) text = passes::forbid_implicit_floats(text);
-    ir::Module optimized(run_clang_on_ir(text, kFlags), "b.");
+    ir::Module optimized(clang_.run_on_ir(text, kFlags), "b.");
     // LLVM drops the types that it no longer uses, but the entry points still need those of the kernels' parameters.
     optimized.types.insert(module.types.begin(), module.types.end());
     return optimized;
@@ -218,53 +192,17 @@ class Compilation {
       flags += " -mllvm -nvptx-prec-divf32=1";  // division to within 2 ulp, which is enough for OpenCL
     }
     const std::string text = with_ptx_entry_points(std::move(module), kernels);
-    if (!forbids_implicit_floats_) return run_clang_on_ir(text, flags);
+    if (!forbids_implicit_floats_) return clang_.run_on_ir(text, flags);
 
     // The optimiser needs the attribute and the back end must not see it, so they run apart.
-    const std::string optimized = run_clang_on_ir(passes::forbid_implicit_floats(text), flags + " -emit-llvm");
-    return run_clang_on_ir(passes::allow_implicit_floats(optimized), flags + " -Xclang -disable-llvm-passes");
+    const std::string optimized = clang_.run_on_ir(passes::forbid_implicit_floats(text), flags + " -emit-llvm");
+    return clang_.run_on_ir(passes::allow_implicit_floats(optimized), flags + " -Xclang -disable-llvm-passes");
   }
 
-  std::string generate_host_code(ir::Module module, KernelInfos& kernels) const {
-    if (std::any_of(kernels.begin(), kernels.end(), [](const KernelInfo& info) { return info.has_barrier; })) {
-      passes::make_coroutines(module, kernels);
-      module = ir::Module(run_clang_on_ir(module.text(), "-S -emit-llvm -O0"), "c.");  // this splits the coroutines
-      passes::make_regions(module, kernels);
-    }
-    // The work-item loop is marked as parallel. With interleaved accesses enabled, LLVM would then group strided
-    // accesses across other accesses of the same work-item, and so reorder them.
-    constexpr const char* kFlags =
-        "-c -O3 -ffp-contract=on -fstack-usage -mllvm -enable-interleaved-mem-accesses=false";
-    std::string object = run_clang_on_ir(with_work_item_loops(std::move(module), kernels), kFlags);
-    link(object);  // so that an undefined symbol is reported now, and not on the machine that runs a bundle
-    if (!kernels.empty()) record_stack_sizes(kernels);
-    return object;
-  }
-
-  // Reads the report of -fstack-usage, whose lines are "FILE:FUNCTION\tBYTES\tstatic". There is no recursion, so a
-  // kernel needs at most the stack of its own work-item loops plus that of every function that was not inlined.
-  void record_stack_sizes(KernelInfos& kernels) const {
-    const std::string report = read_file(temp_dir_.folder / "output.su", kMaxCodeSize);
-    std::map<std::string, uint64_t> bytes_by_entry;
-    uint64_t callee_bytes = 0;
-    for (std::string_view line : split(report, '\n')) {
-      line.remove_prefix(line.rfind(':') + 1);
-      const uint64_t bytes = ir::number_after(line, "\t");
-      if (line.starts_with("gpushim")) {  // a work-item loop, named ENTRY.REGION
-        bytes_by_entry[std::string(line.substr(0, line.find('.')))] += bytes;
-      } else {
-        callee_bytes += bytes;
-      }
-    }
-    for (KernelInfo& info : kernels) info.kernel.stack_bytes = bytes_by_entry[info.kernel.entry] + callee_bytes;
-  }
-
-  const Toolchain& toolchain_;
+  const ClangRunner clang_;
   const Source& source_;
-  const Target target_;
   const bool for_host_;
   const bool forbids_implicit_floats_;  // see passes::forbid_implicit_floats()
-  const TempDir temp_dir_;
   const UserFlags user_flags_;
   Features features_;
   std::string front_end_log_;
