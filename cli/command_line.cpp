@@ -125,7 +125,8 @@ void add_options(CLI::App& app, PackRequest& request) {
          "Begin a set of -D and --math; those before the first are in every set")
       ->trigger_on_parse();
   app.add_option("--targets", request.targets,
-                 "Some of ptx, x86-64, x86-64-avx2 and aarch64, and such as sm_90a or compute_75; all if left out")
+                 "Some of ptx, x86-64, x86-64-avx2, x86-64-avx512 and aarch64, and such as sm_90a or compute_75; "
+                 "all if left out")
       ->type_name("TARGET[,...]");
   app.footer(
       "Examples:\n"

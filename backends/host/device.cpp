@@ -27,6 +27,7 @@ constexpr std::align_val_t kBufferAlignment{128};  // of long16 and double16
 // The targets whose code this processor can run, best first.
 std::vector<Target> targets_of(Kind processor) {
   switch (processor) {
+    case Kind::x86_64_v4: return {Target::x86_64_avx512, Target::x86_64_avx2, Target::x86_64};
     case Kind::x86_64_v3: return {Target::x86_64_avx2, Target::x86_64};
     case Kind::x86_64: return {Target::x86_64};
     case Kind::aarch64: return {Target::aarch64};

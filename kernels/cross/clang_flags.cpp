@@ -45,6 +45,12 @@ Flags target_flags(Target target) {
           "-target nvptx64--nvidiacl -march=sm_50 --cuda-path=/none -Xclang -target-feature -Xclang +ptx63");
     case Target::x86_64: return split_flags("-target x86_64-unknown-linux-gnu -march=x86-64") + host;
     case Target::x86_64_avx2: return split_flags("-target x86_64-unknown-linux-gnu -march=x86-64-v3") + host;
+    case Target::x86_64_avx512:
+      // LLVM tunes x86-64-v4 for vectors of 256 bits. -mprefer-vector-width would change that only for a source, and
+      // not for IR, so the tuning itself is turned off.
+      return split_flags(
+                 "-target x86_64-unknown-linux-gnu -march=x86-64-v4 -Xclang -target-feature -Xclang -prefer-256-bit") +
+             host;
     case Target::aarch64:
       // Windows and macOS reserve the register x18.
       return split_flags("-target aarch64-unknown-linux-gnu -ffixed-x18 -mno-outline-atomics") + host;

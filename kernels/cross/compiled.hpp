@@ -12,9 +12,10 @@
 namespace shim::cross {
 
 // Bundles store these numbers.
-enum class Target : uint32_t { ptx = 1, x86_64 = 2, x86_64_avx2 = 3, aarch64 = 4 };
+enum class Target : uint32_t { ptx = 1, x86_64 = 2, x86_64_avx2 = 3, aarch64 = 4, x86_64_avx512 = 5 };
 
-inline constexpr std::array kTargets{Target::ptx, Target::x86_64, Target::x86_64_avx2, Target::aarch64};
+inline constexpr std::array kTargets{Target::ptx, Target::x86_64, Target::x86_64_avx2, Target::aarch64,
+                                     Target::x86_64_avx512};
 
 // False for a target that a later gpushim put in a bundle.
 inline bool is_known(Target target) { return std::find(kTargets.begin(), kTargets.end(), target) != kTargets.end(); }

@@ -215,6 +215,7 @@ const char* name_of(Target target) {
     case Target::ptx: return "ptx";
     case Target::x86_64: return "x86-64";
     case Target::x86_64_avx2: return "x86-64-avx2";
+    case Target::x86_64_avx512: return "x86-64-avx512";
     case Target::aarch64: return "aarch64";
   }
   return "an unknown target";

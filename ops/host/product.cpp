@@ -51,8 +51,7 @@ template <class T>
 
 template <class T>
 MicroKernel<T> best_micro_kernel() {
-  static const bool wide = machine::processor().kind == machine::Processor::Kind::x86_64_v3 &&
-                           lower(settings::freeze(Setting::host_target)) != "x86-64";
+  static const bool wide = machine::processor().has_avx2() && lower(settings::freeze(Setting::host_target)) != "x86-64";
   if (wide) return {multiply_wide<T>, 2 * GPUSHIM_WIDE_VECTOR_BYTES / sizeof(T)};
   return {multiply_narrow<T>, 32 / sizeof(T)};
 }

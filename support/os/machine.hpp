@@ -12,7 +12,7 @@
 #define GPUSHIM_HOST_CALL
 #endif
 
-// An attribute that compiles a function with AVX2, so that only an x86_64_v3 processor may call it. It is empty on
+// An attribute that compiles a function with AVX2, so that only a processor that has it may call it. It is empty on
 // Windows, where GCC cannot keep 32-byte vectors on the stack.
 #if defined(__x86_64__) && !defined(_WIN32)
 #define GPUSHIM_WIDE_VECTORS gnu::target("avx2,fma")
@@ -25,8 +25,10 @@
 namespace shim::machine {
 
 struct Processor {
-  // x86_64_v3 is the microarchitecture level that has AVX2 and FMA.
-  enum class Kind { other, x86_64, x86_64_v3, aarch64 };
+  // x86_64_v3 is the microarchitecture level that has AVX2 and FMA. x86_64_v4 adds AVX-512 F, BW, CD, DQ and VL.
+  enum class Kind { other, x86_64, x86_64_v3, x86_64_v4, aarch64 };
+  bool has_avx2() const { return kind == Kind::x86_64_v3 || kind == Kind::x86_64_v4; }
+
   Kind kind = Kind::other;
   std::string name = "CPU", vendor = "unknown";
 };

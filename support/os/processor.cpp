@@ -36,6 +36,17 @@ bool supports_x86_64_v3() {
   return (cpuid(1).ecx & kF16cAndMovbe) == kF16cAndMovbe && (cpuid(0x80000001).ecx & bit_LZCNT) != 0;
 }
 
+// The built-in also checks that the operating system saves the mask registers and all 32 vector registers.
+bool supports_avx512() {
+  return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+         __builtin_cpu_supports("avx512cd") && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+}
+
+Processor::Kind microarchitecture_level() {
+  if (!supports_x86_64_v3()) return Processor::Kind::x86_64;
+  return supports_avx512() ? Processor::Kind::x86_64_v4 : Processor::Kind::x86_64_v3;
+}
+
 std::string brand_name() {
   std::string name;
   for (const unsigned leaf : {0x80000002, 0x80000003, 0x80000004}) {
@@ -49,9 +60,8 @@ std::string brand_name() {
 }  // namespace
 
 Processor processor() {
-  const auto kind = supports_x86_64_v3() ? Processor::Kind::x86_64_v3 : Processor::Kind::x86_64;
   const CpuidRegisters vendor = cpuid(0);
-  return {kind, brand_name(), text_in({vendor.ebx, vendor.edx, vendor.ecx})};
+  return {microarchitecture_level(), brand_name(), text_in({vendor.ebx, vendor.edx, vendor.ecx})};
 }
 #elif defined(__aarch64__)
 Processor processor() { return {Processor::Kind::aarch64, "Arm CPU"}; }

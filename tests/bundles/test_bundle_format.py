@@ -4,6 +4,7 @@ import ctypes
 import re
 import struct
 
+import host_targets
 import pytest
 import rigs
 from command_line import buffers, environment_of, fail, succeed
@@ -107,9 +108,10 @@ def test_a_bundle_is_laid_out_as_documented(tmp_path):
     variant = find_one(sections, "VRNT")
     assert (find_all(variant, "DEFN"), find_one(variant, "MATH")) == ([b"A=1", b"real=double"], number(2))
     code = {struct.unpack("<Q", find_one(target, "TRGT"))[0]: target for target in find_all(variant, "CODE")}
-    assert sorted(code) == [1, 2, 3, 4]
+    assert sorted(code) == [1, 2, 3, 4, 5]
     assert b".version" in find_one(code[1], "BITS")
-    for target, machine in ((2, 62), (3, 62), (4, 183)):  # ELF's EM_X86_64 and EM_AARCH64; its type 1 is relocatable
+    # The machines are ELF's EM_X86_64 and EM_AARCH64, and its type 1 is relocatable.
+    for target, machine in ((2, 62), (3, 62), (4, 183), (5, 62)):
         assert struct.unpack_from("<4s12xHH", find_one(code[target], "BITS")) == (b"\x7fELF", 1, machine)
 
     for target in code.values():
@@ -149,6 +151,22 @@ def test_unknown_sections_and_targets_are_skipped(tmp_path, saxpy, host):
     (tmp_path / "grown.gsb").write_bytes(bundle_bytes(serialize(transform(parse(saxpy[SECTIONS]), grow))))
     assert buffers(host, *saxpy_args(tmp_path / "grown.gsb"))[-1] == [12, 24, 36]
     assert succeed(host, "kernels", tmp_path / "grown.gsb").stdout.startswith("saxpy(float a, ")
+
+
+@pytest.mark.parametrize(("name", "best"), [("x86-64", 2), ("x86-64-avx2", 3), ("x86-64-avx512", 5)])
+def test_host_runs_the_best_target_that_a_bundle_has(tmp_path, saxpy, host, name, best):
+    """The better targets get an unknown number, and the worse ones lose their code."""
+    host_targets.only(name)
+
+    def spoil(sections):
+        targets = [struct.unpack("<Q", target)[0] for target in find_all(sections, "TRGT")]
+        if targets in ([], [best]):
+            return sections
+        changes = {"TRGT": number(99)} if targets[0] > best else {"BITS": b"spoilt"}
+        return [(tag, changes.get(tag, contents)) for tag, contents in sections]
+
+    (tmp_path / "spoilt.gsb").write_bytes(bundle_bytes(serialize(transform(parse(saxpy[SECTIONS]), spoil))))
+    assert buffers(host | NO_CLANG, *saxpy_args(tmp_path / "spoilt.gsb"))[-1] == [12, 24, 36]
 
 
 def test_a_bundle_that_is_cut_short_is_refused(saxpy, refusal):

@@ -1,9 +1,9 @@
 """The devices and the versions of clang that cross-compiled kernels are tested on."""
 
 import functools
-import platform
 import shutil
 
+import host_targets
 import pytest
 import rigs
 from command_line import newest_clang, on_gpu
@@ -38,17 +38,24 @@ def clang(request, no_driver, toolchain):
     return no_driver | ({} if request.param == "default" else toolchain(request.param))
 
 
-@pytest.fixture(params=["host", "baseline", "cuda", "cuda-newest", *(f"host-{version}" for version in OTHER_CLANGS)])
+@pytest.fixture(
+    params=[
+        "host",
+        "baseline",
+        rigs.exhaustive("avx2"),
+        "cuda",
+        "cuda-newest",
+        *(f"host-{version}" for version in OTHER_CLANGS),
+    ]
+)
 def device(request, no_driver, toolchain):
     """An environment whose default device runs cross-compiled code."""
     name, _, version = request.param.partition("-")
     if name == "cuda":
         return on_gpu("cuda") | (toolchain(version) if version else {})
-    if name == "baseline" and platform.machine() != "x86_64":
-        pytest.skip("only x86-64 has two targets")
-    if version:
-        return no_driver | toolchain(version)
-    return no_driver | {"GPUSHIM_HOST_TARGET": "x86-64" if name == "baseline" else ""}
+    if name == "host":
+        return no_driver | (toolchain(version) if version else {})
+    return no_driver | host_targets.only({"baseline": "x86-64", "avx2": "x86-64-avx2"}[name])
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""The host device's limits, threads and choice of machine code."""
+"""The host device's limits and threads."""
 
 import os
 from pathlib import Path
@@ -90,17 +90,6 @@ def test_each_of_128_workers_has_its_own_local_variables(many_cores, tmp_path, k
     (tmp_path / "k.cl").write_text("\n".join(map(kernel.format, range(kernels))))
     found = buffers(many_cores, tmp_path / "k.cl", f"k{kernels - 1}", "--global", 2000, "--local", 1, "zeros:i32:2000")
     assert found == [[2 * group + 100000 for group in range(2000)]]
-
-
-def test_the_machine_code_suits_the_processor(no_driver):
-    flags = set(Path("/proc/cpuinfo").read_text().split())
-    if {"avx2", "fma", "bmi2"} <= flags:
-        expected = "x86-64-avx2"
-    elif "sse2" in flags:
-        expected = "x86-64"
-    else:
-        expected = "aarch64"
-    assert host_info(no_driver)["architecture"] == expected
 
 
 @pytest.mark.parametrize(

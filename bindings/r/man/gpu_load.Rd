@@ -35,7 +35,7 @@ gpu_null()
   \item{path}{a file, whose folder is searched for what it includes.}
   \item{name}{the code's name in messages, or the name of a CUDA module's variable.}
   \item{kind}{\code{"ptx"}, \code{"cubin"}, \code{"fatbin"}, \code{"opencl_c"}, \code{"cuda_cpp"} or \code{"bundle"}, if it cannot be detected from the content.}
-  \item{targets}{some of \code{"ptx"}, \code{"x86-64"}, \code{"x86-64-avx2"} and \code{"aarch64"}, and for CUDA C++ such as \code{"sm_90a"}; by default all.}
+  \item{targets}{some of \code{"ptx"}, \code{"x86-64"}, \code{"x86-64-avx2"}, \code{"x86-64-avx512"} and \code{"aarch64"}, and for CUDA C++ such as \code{"sm_90a"}; by default all.}
   \item{more}{a list of other code for the same bundle, such as the CUDA C++ twin of OpenCL C.}
   \item{local, shared_bytes, cluster}{as for a launch.}
   \item{variants}{a list of options for each variant.}
