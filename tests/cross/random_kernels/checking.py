@@ -1,0 +1,82 @@
+"""Checks kernels on one target of `host`, and reduces one that fails."""
+
+import json
+import os
+import pickle
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import rigs
+
+from .generator import Kernel, program_of
+from .scopes import Block
+
+SECONDS_PER_KERNEL = 20  # far more than any takes, unless it hangs
+
+
+class Failure(NamedTuple):
+    kernel: Kernel
+    target: str
+    kind: str  # "wrong result", "crash", "hang", "build failure" or "fault of the test"
+    details: str
+
+    @property
+    def summary(self):
+        return f"seed {self.kernel.seed} on {self.target}: {self.kind}: {self.details}"
+
+    def __str__(self):
+        return f"{self.summary}\n{program_of([self.kernel])}"
+
+
+def kind_of_ending(status, log):
+    """The comparison logs each launch before it starts, so its last line tells which side ended the process."""
+    if log.endswith("host\n"):
+        return "hang" if status is None else "crash"
+    return "build failure" if status is None or "gpushim.Error" in log else "fault of the test"
+
+
+def check(kernels, target, env, flags=()):
+    """Returns the failures. The kernels are built as one program. Only `host` is given the OpenCL `flags`."""
+    path = os.pathsep.join(map(str, [rigs.python_package(), Path(__file__).parent.parent]))
+    command = [sys.executable, "-m", "random_kernels.comparison"]
+    settings = env | {"GPUSHIM_HOST_TARGET": target, "PYTHONPATH": path, "OPENBLAS_NUM_THREADS": "1"}
+    try:
+        given, seconds = pickle.dumps((kernels, flags)), SECONDS_PER_KERNEL * (2 + len(kernels))
+        done = subprocess.run(command, input=given, env=settings, capture_output=True, timeout=seconds)
+        status, log = done.returncode, done.stderr.decode()
+    except subprocess.TimeoutExpired as expired:
+        status, log = None, (expired.stderr or b"").decode()
+
+    if status == 0:
+        problems = map(json.loads, done.stdout.splitlines())
+        return [Failure(kernels[position], target, kind, details) for position, kind, details in problems]
+    half = len(kernels) // 2
+    alone = check(kernels[:half], target, env, flags) + check(kernels[half:], target, env, flags) if half else []
+    kind = kind_of_ending(status, log)
+    details = log.splitlines()[-1] if kind in ("crash", "hang") else log[-3000:]
+    company = f" in one program with the seeds up to {kernels[-1].seed}" if half else ""
+    return alone or [Failure(kernels[0], target, kind, f"exit status {status}{company}: {details}")]
+
+
+def blocks_in(node):
+    """Outer blocks come first, and a block's own are found only after it has been visited."""
+    if isinstance(node, Block):
+        yield node
+    if isinstance(node, list):
+        for child in node:
+            yield from blocks_in(child)
+
+
+def reduce(failure, env, flags=()):
+    """Leaves out statements for as long as the kernel fails in the same way. It changes the kernel in place."""
+    for block in blocks_in(failure.kernel.tree):
+        for position in reversed(range(len(block))):
+            statement = block.pop(position)
+            found = check([failure.kernel], failure.target, env, flags)
+            if found and found[0].kind == failure.kind:
+                failure = found[0]
+            else:
+                block.insert(position, statement)
+    return failure
