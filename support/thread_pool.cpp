@@ -53,11 +53,21 @@ void ThreadPool::add(const std::shared_ptr<JobQueue>& queue, Step step) {
     require_a_thread();
     wait_for_room(*queue, lock);
   }
+  const bool is_urgent = step.is_urgent;
   queue->steps.push_back(std::move(step));
   if (queue->steps.size() > 1) return;  // whoever finishes the earlier step will advance the queue
   advance(queue);
   // A thread that is still starting will find the work by itself.
-  if (!ready_.empty() && running_threads_ == started_threads_) wake_or_start_thread();
+  if (ready_.empty() || running_threads_ != started_threads_) return;
+  // Each thread that is woken costs the caller about 2 us, so a large pool is still woken in stages.
+  constexpr size_t kMaxWokenAtOnce = 16;
+  if (is_urgent && sleeping_threads_ > pending_wakeups_ && sleeping_threads_ <= kMaxWokenAtOnce) {
+    pending_wakeups_ = sleeping_threads_;
+    lock.unlock();
+    has_work_.notify_all();
+  } else {
+    wake_or_start_thread();
+  }
 }
 
 bool ThreadPool::is_idle(const JobQueue& queue) {

@@ -55,6 +55,9 @@ class ThreadPool {
     std::unique_ptr<Job> job{};
     std::shared_ptr<Marker> marker{};
     bool waits_for_marker = false;
+    // Of a job: add() wakes all sleeping threads at once. Otherwise they wake each other, which in a virtual machine
+    // takes 100 us a stage.
+    bool is_urgent = false;
   };
 
   struct JobQueue {
