@@ -1,12 +1,14 @@
 // Runs clang as a child process, for one compilation.
 #pragma once
 
+#include <list>
 #include <string>
 #include <string_view>
 
 #include "kernels/cross/clang_flags.hpp"
 #include "kernels/cross/toolchain.hpp"
 #include "support/os/temp_dir.hpp"
+#include "support/os/waiting_child.hpp"
 
 namespace shim::cross {
 
@@ -23,12 +25,33 @@ class ClangRunner {
   // Runs on LLVM IR, for the target. `flags` are separated by spaces.
   std::string run_on_ir(const std::string& text, const std::string& flags) const;
 
+  // Starts the clang for a later run_on_ir() with exactly these flags. Clang takes longer to load than to compile a
+  // short kernel, and this way it loads during the earlier stages.
+  void start_ahead(const std::string& flags) const;
+
   // What the last run with -fstack-usage reported.
   std::string stack_usage() const;
 
   const Toolchain& toolchain;
   const Target target;
   const TempDir temp_dir;
+
+ private:
+  struct WaitingClang {
+    WaitingClang(const Path& clang, std::string ir_flags, const Flags& arguments, const Path& output_file);
+
+    std::string flags;
+    Path output;
+    WaitingChild process;
+  };
+
+  Path new_output_path() const;
+  Flags ir_flags(const std::string& flags) const;
+  std::string read_output(const Path& output, const TempDir::Outcome& outcome, const char* verdict) const;
+
+  mutable std::list<WaitingClang> waiting_;
+  mutable size_t output_count_ = 0;
+  mutable Path last_output_;
 };
 
 }  // namespace shim::cross

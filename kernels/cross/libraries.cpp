@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "embedded/kBuiltins.hpp"
+#include "embedded/kCommonLibclc.hpp"
 #include "embedded/kFp16Builtins.hpp"
 #include "embedded/kImageBuiltins.hpp"
 #include "embedded/kOpencl2Builtins.hpp"
@@ -99,6 +100,13 @@ std::vector<Library> libraries_for(const Features& features) {
   if (features.fp16) libraries.push_back({"fp16", text_with_macros<kFp16Builtins>, halves});
   libraries.push_back({"core", text_with_macros<kBuiltins>, {}});
   return libraries;
+}
+
+// Libclc's functions are linkonce_odr, so the linker takes only those that are called.
+Library common_part_of(const Path& libclc) {
+  return {"common-libclc",
+          text_with_macros<kCommonLibclc>,
+          {"-w", "-Xclang", "-mlink-bitcode-file", "-Xclang", text_of(libclc)}};
 }
 
 // For OpenCL C 3.0, clang 14's header does not compile without images.

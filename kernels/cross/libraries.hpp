@@ -37,6 +37,9 @@ struct Library {
 // In the order for linking, in which a library may call the later ones.
 std::vector<Library> libraries_for(const Features& features);
 
+// The functions of that libclc that kernels use most. It is linked in libclc's place.
+Library common_part_of(const Path& libclc);
+
 // These make clang declare the features' functions and define their macros. They go after front_end_flags().
 Flags feature_flags(const Features& features);
 

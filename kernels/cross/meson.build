@@ -1,12 +1,12 @@
 compiler_sources = files('clang_flags.cpp', 'compiler.cpp', 'elf_linker.cpp', 'kernel_metadata.cpp', 'libraries.cpp',
-  'clang_runner.cpp', 'host_code.cpp',
+  'clang_runner.cpp', 'front_end.cpp', 'host_code.cpp',
   'toolchain.cpp', 'entry_points/entry_points.cpp', 'ir/module.cpp', 'ir/syntax.cpp', 'passes/address_spaces.cpp',
   'passes/coroutines.cpp', 'passes/division_guards.cpp', 'passes/halves.cpp', 'passes/images.cpp',
   'passes/libclc_fixes.cpp', 'passes/portability.cpp', 'passes/printf.cpp', 'passes/ptx_passes.cpp',
   'passes/reachability.cpp', 'passes/refusals.cpp', 'passes/regions.cpp', 'passes/sub_groups.cpp',
   'passes/work_item_functions.cpp')
 compiler_headers = files('clang_flags.hpp', 'compiled.hpp', 'compiler.hpp', 'elf_linker.hpp', 'image_arguments.hpp',
-  'clang_runner.hpp', 'host_code.hpp',
+  'clang_runner.hpp', 'front_end.hpp', 'host_code.hpp',
   'kernel_metadata.hpp', 'libraries.hpp', 'toolchain.hpp', 'work_item_state.hpp', 'entry_points/entry_points.hpp',
   'ir/module.hpp', 'ir/syntax.hpp', 'passes/passes.hpp', 'passes/sub_groups.hpp')
 cold_sources += compiler_sources

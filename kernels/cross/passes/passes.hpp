@@ -34,6 +34,10 @@ void remove_unreachable_symbols(ir::Module& module, const KernelInfos& kernels);
 // the common formats' code in. (images.cpp)
 void prepare_images(ir::Module& module);
 
+// The names of the symbols that the module does not define, and that neither LLVM nor a later pass provides.
+// (reachability.cpp)
+ir::Lines undefined_symbols(const ir::Module& module);
+
 // Refuses undefined symbols, which would otherwise fail only when the code is loaded. (reachability.cpp)
 void check_symbols(const ir::Module& module);
 

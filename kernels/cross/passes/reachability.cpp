@@ -47,11 +47,16 @@ void remove_unreachable_symbols(ir::Module& module, const KernelInfos& kernels) 
   std::erase_if(module.symbols, [&](const auto& entry) { return !reachable.contains(entry.first); });
 }
 
-void check_symbols(const ir::Module& module) {
+ir::Lines undefined_symbols(const ir::Module& module) {
   ir::Lines undefined;
   for (const auto& [name, symbol] : module.symbols) {
     if (!symbol.is_defined && !is_provided_later(name)) undefined.push_back(name_in_source(name));
   }
+  return undefined;
+}
+
+void check_symbols(const ir::Module& module) {
+  const ir::Lines undefined = undefined_symbols(module);
   if (!undefined.empty()) fail(Status::build_failed, "it uses {}, which nothing defines", join(undefined, ", "));
 }
 
