@@ -6,6 +6,7 @@
 #include "kernels/bundle/compiled_fields.hpp"
 #include "kernels/cross/compiler.hpp"
 #include "kernels/cross/toolchain.hpp"
+#include "kernels/cross/vectorizer/vectorizer.hpp"
 #include "kernels/source/digest.hpp"
 #include "support/cache.hpp"
 #include "support/error.hpp"
@@ -55,8 +56,8 @@ cross::Compiled cross_compile(const Source& source, const BuildOptions& options,
   const std::string identity = cross::compiler_identity();
   const auto digest = digest_of(source, options.opencl_flags);
   if (!digest) return cross::compile(source, options, target);
-  const std::string key =
-      cache::key_of({"clang", identity, *digest, sections::write(options.math), sections::write(target)});
+  const std::string key = cache::key_of({"clang", identity, *digest, sections::write(options.math),
+                                         sections::write(target), sections::write(cross::vectorizing_setting())});
   const auto compile = [&] { return sections::write(cross::compile(source, options, target)); };
   return sections::read<cross::Compiled>(cache::find_or_make(key, compile));
 }

@@ -36,7 +36,8 @@
   X(probe, "GPUSHIM_PROBE") \
   X(transfer, "GPUSHIM_TRANSFER") \
   X(trace_programs, "GPUSHIM_TRACE_PROGRAMS") \
-  X(cupti_library, "GPUSHIM_CUPTI_LIBRARY")
+  X(cupti_library, "GPUSHIM_CUPTI_LIBRARY") \
+  X(vectorize, "GPUSHIM_VECTORIZE")
 // clang-format on
 
 namespace shim {

@@ -72,7 +72,7 @@ inline void advance(Size3& position, uint64_t count, const Size3& sizes) {
 }
 
 uint64_t private_memory_of(const cross::Kernel& kernel) {
-  return kernel.stack_bytes + kernel.frame_bytes / kFrameSlots;
+  return (kernel.stack_bytes + kernel.frame_bytes / kFrameSlots) / std::max<uint64_t>(kernel.lanes, 1);
 }
 
 // Fails if the kernel's private memory would not fit on a worker's stack.
@@ -133,10 +133,11 @@ void record_live_items(Exchange& exchange, NextRegions& next, uint64_t items) {
 }
 
 // How many work-groups, or work-items, a worker takes at a time. Work-items go 64 at a time, so that the loop runs on
-// whole vectors. In a small launch each may be a long one, so they go singly and keep every worker busy.
-uint64_t grain_of(bool uses_groups, const LaunchConfig& config) {
+// whole vectors. In a small launch each may be a long one, so they go one vector at a time, and keep every worker busy.
+uint64_t grain_of(bool uses_groups, uint64_t lanes, const LaunchConfig& config) {
   constexpr uint64_t kSmallLaunch = 1 << 14;
-  return uses_groups || product(config.global) < kSmallLaunch ? 1 : 64;
+  if (uses_groups) return 1;
+  return product(config.global) < kSmallLaunch ? lanes : 64;
 }
 
 // There is no driver whose call could be traced, so the launch writes a line of its own.
@@ -154,7 +155,8 @@ void trace_launch(const std::string& kernel_name, const LaunchConfig& config, ui
 class Kernel::LaunchJob final : public Job {
  public:
   LaunchJob(const Kernel& kernel, const LaunchConfig& config, std::span<const backend::Argument> arguments)
-      : Job(product(kernel.uses_groups_ ? config.groups : config.global), grain_of(kernel.uses_groups_, config)),
+      : Job(product(kernel.uses_groups_ ? config.groups : config.global),
+            grain_of(kernel.uses_groups_, kernel.lanes_, config)),
         kernel_(kernel),
         config_(config) {
     pack(arguments);
@@ -237,6 +239,11 @@ class Kernel::LaunchJob final : public Job {
 
   // Runs rounds until every work-item has finished.
   void run_group(const WorkGroup& group) const {
+    if (kernel_.lanes_ > 1) {  // vectorised code runs the rounds itself
+      set_ids(group, {});
+      call_loop(group.worker, kEntryRegion, group.state, nullptr, 0, config_.local[0]);
+      return;
+    }
     NextRegions next;  // the first round fills it
     run_uniform_round(group, kEntryRegion, next);
     const bool has_barriers = kernel_.loops_.size() > 1;
@@ -330,6 +337,7 @@ Kernel::Kernel(const cross::Kernel& compiled, const Signature& kernel_signature,
                std::span<const uint64_t> copy_offsets)
     : uses_groups_(compiled.uses_groups),
       uses_exchange_(compiled.uses_exchange),
+      lanes_(std::clamp<uint64_t>(compiled.lanes, 1, kMaxWorkGroupSize)),
       loops_(std::move(loops)),
       copy_offsets_(copy_offsets),
       frames_offset_(local_arguments_size_of(kernel_signature) + exchange_size_of(compiled)),
@@ -340,7 +348,7 @@ Kernel::Kernel(const cross::Kernel& compiled, const Signature& kernel_signature,
   is_opencl_c = true;
   allows_partial_groups = !uses_groups_;
   max_local_items = kMaxWorkGroupSize;
-  local_multiple = 8;  // the floats in an AVX2 vector
+  local_multiple = lanes_ > 1 ? lanes_ : 8;  // LLVM may vectorise the loop, and an AVX2 vector has 8 floats
   local_memory = compiled.local_memory;
   private_memory = private_memory_of(compiled);
 }

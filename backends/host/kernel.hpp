@@ -28,6 +28,7 @@ class Kernel final : public backend::Kernel {
 
   const bool uses_groups_;
   const bool uses_exchange_;
+  const uint64_t lanes_;
   const std::vector<std::byte*> loops_;
   const std::span<const uint64_t> copy_offsets_;
   // Each worker has `scratch_stride_` bytes of `scratch_`. The `local` arguments come first, then the exchange if the

@@ -72,6 +72,7 @@ void fields(auto& visit, Kernel& kernel) {
   visit("FRAM", kernel.frame_bytes);
   visit("REGN", kernel.region_count);
   visit("XCHG", kernel.uses_exchange);
+  visit("LANE", kernel.lanes);
   visit("RFSL", kernel.refusal);
 }
 

@@ -33,6 +33,7 @@ struct Kernel {
   uint64_t frame_bytes = 0;    // host only: the size of the values that a work-group keeps across barriers
   uint64_t region_count = 1;   // host only: how many regions its barriers cut it into
   bool uses_exchange = false;  // host only: it has sub-group or work-group functions; see work_item_state.hpp
+  uint64_t lanes = 1;          // host only: how many work-items it runs at once; see vectorizer/vectorizer.hpp
   std::string refusal{};       // why the target cannot run it. If this is not empty, the code does not have the kernel
 };
 

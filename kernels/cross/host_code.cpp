@@ -6,6 +6,7 @@
 #include "kernels/cross/elf_linker.hpp"
 #include "kernels/cross/entry_points/entry_points.hpp"
 #include "kernels/cross/passes/passes.hpp"
+#include "kernels/cross/vectorizer/vectorizer.hpp"
 #include "support/text.hpp"
 
 namespace shim::cross {
@@ -31,6 +32,8 @@ void record_stack_sizes(const std::string& report, KernelInfos& kernels) {
 }  // namespace
 
 std::string generate_host_code(const ClangRunner& clang, ir::Module module, KernelInfos& kernels) {
+  const Vectorizing setting = vectorizing_setting();
+  for (KernelInfo& info : kernels) vectorize(module, info, clang.target, setting);
   if (std::any_of(kernels.begin(), kernels.end(), [](const KernelInfo& info) { return info.has_barrier; })) {
     passes::make_coroutines(module, kernels);
     module = ir::Module(clang.run_on_ir(module.text(), "-S -emit-llvm -O0"), "c.");  // this splits the coroutines

@@ -27,9 +27,10 @@ struct KernelInfo {
   std::string function;  // the kernel's name in the module
   ir::Lines parameters;  // the type and attributes of each parameter, without its name
 
-  ir::Lines inputs{};              // the type and name of each parameter of the work-item function
-  ir::Lines private_types{};       // the type of each private variable, if the kernel has a barrier
-  uint64_t private_alignment = 1;  // the largest alignment among those variables
+  ir::Lines inputs{};               // the type and name of each parameter of the work-item function
+  ir::Lines private_types{};        // the type of each private variable, if the kernel has a barrier
+  uint64_t private_alignment = 1;   // the largest alignment among those variables
+  uint64_t vector_frame_bytes = 0;  // what one vector of work-items keeps across barriers, if it is vectorised
   bool has_barrier = false;
   bool has_private_memory = false;  // it has a private variable that the optimiser could not keep in registers
 };

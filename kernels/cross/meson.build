@@ -9,6 +9,7 @@ compiler_headers = files('clang_flags.hpp', 'compiled.hpp', 'compiler.hpp', 'elf
   'clang_runner.hpp', 'front_end.hpp', 'host_code.hpp',
   'kernel_metadata.hpp', 'libraries.hpp', 'toolchain.hpp', 'work_item_state.hpp', 'entry_points/entry_points.hpp',
   'ir/module.hpp', 'ir/syntax.hpp', 'passes/passes.hpp', 'passes/sub_groups.hpp')
+subdir('vectorizer')
 cold_sources += compiler_sources
 
 # The fingerprint is part of each cache key, so that cached code does not outlive a change to the compiler. It must

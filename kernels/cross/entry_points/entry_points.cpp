@@ -4,6 +4,7 @@
 #include "embedded/kHostHalves.hpp"
 #include "embedded/kPtxAxis.hpp"
 #include "embedded/kPtxEntry.hpp"
+#include "embedded/kVectorLoop.hpp"
 #include "embedded/kWorkItemLoop.hpp"
 #include "kernels/cross/passes/passes.hpp"
 #include "support/text.hpp"
@@ -128,11 +129,11 @@ void add_ptx_entry_point(ir::Module& module, const KernelInfo& info, ir::Lines& 
 
 // ---- The host ----
 
-// The code that loads the state of the loop's first work-item. The loop itself defines the two ids along x.
-std::string state_load_code() {
+// The code that loads the state of the loop's first work-item. The loop itself defines the ids along the first `axes`.
+std::string state_load_code(size_t axes) {
   std::string code;
   for (size_t index = 0; index < kWorkItemFields; ++index) {
-    const bool changes_in_loop = index == kGlobalId || index == kLocalId;
+    const bool changes_in_loop = index - kGlobalId < axes || index - kLocalId < axes;
     const std::string name = changes_in_loop ? format("%first.state{}", index) : state_name(index);
     code += format("%state.address{0} = getelementptr inbounds i64, i64* %state, i64 {0}\n", index);
     code += format("{} = load i64, i64* %state.address{}\n", name, index);
@@ -202,13 +203,34 @@ void add_work_item_loop(ir::Module& module, const KernelInfo& info, uint64_t reg
   }
   const std::string hints = add_loop_hints(module, info, metadata);
   module.add(ir::fill_template(kWorkItemLoop, {{"ENTRY", work_item_loop_symbol(info.kernel, region)},
-                                               {"LOAD_STATE", state_load_code()},
+                                               {"LOAD_STATE", state_load_code(1)},
                                                {"LOAD_ARGUMENTS", argument_load_code(info)},
                                                {"CALL_REGION", call},
                                                {"INPUTS", state_and_arguments(info)},
                                                {"STORE_NEXT_REGION", store_next_region},
                                                {"ACCESS_GROUP", metadata.access_group},
                                                {"LOOP_HINTS", hints}}));
+}
+
+void add_vector_loop(ir::Module& module, const KernelInfo& info) {
+  // Until now nothing has called the function, so clang would have dropped an internal one.
+  module.symbols.at(info.work_item_function()).header().insert(std::string_view("define ").size(), "internal ");
+  const auto size_along = [&](size_t axis) -> std::string {
+    const uint64_t required = info.kernel.signature.required_local[axis];
+    if (required != 0) return std::to_string(required);
+    if (axis == 0) return "%count";
+    return info.kernel.uses_groups ? state_name(kLocalSize + axis) : "1";
+  };
+  module.add(ir::fill_template(kVectorLoop, {{"ENTRY", work_item_loop_symbol(info.kernel, 0)},
+                                             {"LOAD_STATE", state_load_code(3)},
+                                             {"LOAD_ARGUMENTS", argument_load_code(info)},
+                                             {"FUNCTION", info.work_item_function()},
+                                             {"INPUTS", state_and_arguments(info)},
+                                             {"LANES", std::to_string(info.kernel.lanes)},
+                                             {"FRAME_BYTES", std::to_string(info.vector_frame_bytes)},
+                                             {"WIDTH", size_along(0)},
+                                             {"ROWS", size_along(1)},
+                                             {"LAYERS", size_along(2)}}));
 }
 
 }  // namespace
@@ -222,6 +244,10 @@ std::string with_ptx_entry_points(ir::Module module, const KernelInfos& kernels)
 std::string with_work_item_loops(ir::Module module, const KernelInfos& kernels) {
   const LoopMetadata metadata(module);
   for (const KernelInfo& info : kernels) {
+    if (info.kernel.lanes > 1) {
+      add_vector_loop(module, info);
+      continue;
+    }
     for (uint64_t region = 0; region < info.kernel.region_count; ++region) {
       add_work_item_loop(module, info, region, metadata);
     }

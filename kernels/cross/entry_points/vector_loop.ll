@@ -1,0 +1,59 @@
+; The entry point of a vectorised kernel on the host. It has the parameters of work_item_loop.ll, and entry_points.cpp
+; fills in the names between dollar signs.
+;
+; If the kernel uses work-groups, the call for the first row runs the whole work-group. Each round takes every vector of
+; work-items to its next barrier. Otherwise there is one row, and one round.
+define void @$ENTRY$(i8* noalias %parameters, i64* noalias %state, i8* %local.any, i8* noalias %frames, i32* noalias %next, i64 %first, i64 %count) nounwind noredzone "probe-stack"="inline-asm" "no-jump-tables"="true" {
+start:
+  %local = addrspacecast i8* %local.any to i8 addrspace(3)*
+  $LOAD_STATE$
+  $LOAD_ARGUMENTS$
+  %negated_width = sub i64 0, $WIDTH$
+  %spare_lanes.wide = urem i64 %negated_width, $LANES$
+  %spare_lanes = trunc i64 %spare_lanes.wide to i$LANES$
+  %last_lanes = lshr i$LANES$ -1, %spare_lanes ; those of the last vector of a row
+  %is_first_row = icmp eq i64 %first, 0
+  br i1 %is_first_row, label %round, label %done
+round:
+  %is_first_round = phi i1 [ true, %start ], [ false, %round.end ]
+  br label %layer
+layer:
+  %z = phi i64 [ 0, %round ], [ %z.next, %layer.end ]
+  %frame.of_layer = phi i8* [ %frames, %round ], [ %frame.next, %layer.end ]
+  %stopped.before_layer = phi i1 [ false, %round ], [ %stopped.next, %layer.end ]
+  %state2 = add i64 %first.state2, %z
+  %state11 = and i64 %z, 1023 ; a local id; the mask only tells LLVM its range
+  br label %row
+row:
+  %y = phi i64 [ 0, %layer ], [ %y.next, %row.end ]
+  %frame.of_row = phi i8* [ %frame.of_layer, %layer ], [ %frame.next, %row.end ]
+  %stopped.before_row = phi i1 [ %stopped.before_layer, %layer ], [ %stopped.next, %row.end ]
+  %state1 = add i64 %first.state1, %y
+  %state10 = and i64 %y, 1023
+  br label %vector
+vector:
+  %x = phi i64 [ 0, %row ], [ %x.next, %vector ]
+  %frame = phi i8* [ %frame.of_row, %row ], [ %frame.next, %vector ]
+  %stopped = phi i1 [ %stopped.before_row, %row ], [ %stopped.next, %vector ]
+  %state0 = add i64 %first.state0, %x
+  %state9 = and i64 %x, 1023
+  %x.next = add nuw nsw i64 %x, $LANES$
+  %has_next_vector = icmp ult i64 %x.next, $WIDTH$
+  %lanes = select i1 %has_next_vector, i$LANES$ -1, i$LANES$ %last_lanes
+  %is_at_barrier = call i1 $FUNCTION$(i8* %frame, i1 %is_first_round, i$LANES$ %lanes, $INPUTS$)
+  %stopped.next = or i1 %stopped, %is_at_barrier
+  %frame.next = getelementptr i8, i8* %frame, i64 $FRAME_BYTES$
+  br i1 %has_next_vector, label %vector, label %row.end
+row.end:
+  %y.next = add nuw nsw i64 %y, 1
+  %has_next_row = icmp ult i64 %y.next, $ROWS$
+  br i1 %has_next_row, label %row, label %layer.end
+layer.end:
+  %z.next = add nuw nsw i64 %z, 1
+  %has_next_layer = icmp ult i64 %z.next, $LAYERS$
+  br i1 %has_next_layer, label %layer, label %round.end
+round.end:
+  br i1 %stopped.next, label %round, label %done
+done:
+  ret void
+}

@@ -1,0 +1,109 @@
+// A rough model of the time that a kernel takes, as scalar code and as vector code. The unit is a simple scalar
+// instruction. It only has to tell a clear loss from a clear gain.
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/cross/vectorizer/strides.hpp"
+
+namespace shim::cross::vectorizer {
+namespace {
+
+constexpr double kLoopTrips = 16;
+// A vector instruction has fewer execution units to run on.
+constexpr double kVectorInstruction = 1.5;
+// For each lane, to take its address out of a vector and to move its element.
+constexpr double kScatteredAccess = 5;
+constexpr double kSerialCall = 4;
+// For each work-item of scalar code, to save and restore its values.
+constexpr double kScalarBarrier = 20;
+// Lanes idle once their work-items have left a loop.
+constexpr double kEarlyExitFactor = 1.3;
+// What LLVM gains when it vectorises a work-item's own loop.
+constexpr double kOwnLoopSpeedup = 4;
+
+class CostModel {
+ public:
+  CostModel(const ScalarCode& code, const Divergence& divergence, const VectorUnit& unit)
+      : code_(code), divergence_(divergence), unit_(unit), lanes_(double(unit.lanes)) {}
+
+  double speedup(uint64_t used_lanes) const {
+    double scalar = 0;
+    double vector = 0;
+    for (BlockId id = 0; id < code_.blocks.size(); ++id) {
+      double trips = 1;
+      double idling = 1;
+      for (BlockId loop = code_.blocks[id].loop; loop != kNoBlock; loop = code_.blocks[loop].outer_loop) {
+        trips *= kLoopTrips;
+        if (divergence_.blocks[loop].has_early_exits) idling = kEarlyExitFactor;
+      }
+      scalar += trips * double(used_lanes) * scalar_cost(id);
+      vector += trips * idling * vector_cost(id);
+    }
+    return scalar / vector;
+  }
+
+ private:
+  double scalar_cost(BlockId id) const {
+    const Block& block = code_.blocks[id];
+    const double cost =
+        block.scalar_cost + (block.edges.size() > 1 ? 1 : 0) + (block.ends_at_barrier ? kScalarBarrier : 0);
+    return is_loop_over_own_array(id) ? cost / kOwnLoopSpeedup : cost;
+  }
+
+  // LLVM vectorises a loop of one block, unless it would have to reorder a sum of floats. That beats a gather.
+  bool is_loop_over_own_array(BlockId id) const {
+    const Block& block = code_.blocks[id];
+    const auto is_float = [&](ValueId value) { return !is_integer(code_.values[value].type); };
+    const auto is_scattered = [&](const Operation& operation) {
+      const bool is_access = operation.kind == Kind::load || operation.kind == Kind::store;
+      return is_access && Access(code_, operation, divergence_.shapes).pattern == Access::Pattern::scattered;
+    };
+    return block.latch == id + 1 && std::ranges::none_of(block.parameters, is_float) &&
+           std::ranges::any_of(block.operations, is_scattered);
+  }
+
+  double vector_cost(BlockId id) const {
+    double cost = divergence_.blocks[id].diverges ? 4 : 1;
+    for (const Operation& operation : code_.blocks[id].operations) cost += vector_cost(operation);
+    return cost;
+  }
+
+  double vector_cost(const Operation& operation) const {
+    if (operation.kind == Kind::serial) {
+      return lanes_ * (kSerialCall + double(operation.operands.size() + operation.results.size()));
+    }
+    if (operation.kind == Kind::load || operation.kind == Kind::store) {
+      return access_cost(Access(code_, operation, divergence_.shapes));
+    }
+    if (!divergence_.shapes[operation.results[0]].is_varying) return 1;
+    const std::string& type = code_.values[operation.results[0]].type;
+    if (divides_by_variable(code_, operation) && bits_of(type) > 32) return lanes_ * kSerialCall;
+    return instruction_cost(type);
+  }
+
+  double access_cost(const Access& access) const {
+    const auto count = double(access.elements.size());
+    if (access.pattern == Access::Pattern::uniform) return count;
+    const double shuffles = count * (1 + std::log2(count)) * instruction_cost(access.type);
+    if (access.pattern == Access::Pattern::scattered) return lanes_ * kScatteredAccess + shuffles;
+    return double(access.pitch) * instruction_cost(access.type) + shuffles;
+  }
+
+  double instruction_cost(const std::string& type) const {
+    return kVectorInstruction * std::ceil(double(bits_of(type)) * lanes_ / double(unit_.register_bits));
+  }
+
+  const ScalarCode& code_;
+  const Divergence& divergence_;
+  const VectorUnit& unit_;
+  const double lanes_;
+};
+
+}  // namespace
+
+double estimate_speedup(const ScalarCode& code, const Divergence& divergence, const VectorUnit& unit,
+                        uint64_t used_lanes) {
+  return CostModel(code, divergence, unit).speedup(used_lanes);
+}
+
+}  // namespace shim::cross::vectorizer

@@ -1,0 +1,123 @@
+#include "kernels/cross/vectorizer/vectorizer.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "kernels/cross/passes/sub_groups.hpp"
+#include "kernels/cross/vectorizer/steps.hpp"
+#include "kernels/cross/work_item_state.hpp"
+#include "support/error.hpp"
+#include "support/settings.hpp"
+#include "support/trace/trace.hpp"
+
+namespace shim::cross {
+namespace vectorizer {
+namespace {
+
+// Every lane has its own copy of the private variables, and every vector its own frame.
+constexpr uint64_t kMaxPrivateBytes = 4 << 10;
+constexpr uint64_t kMaxFrameBytes = 64 << 10;
+// A mask with fewer lanes would not fill a byte.
+constexpr uint64_t kMinLanes = 8;
+
+// AVX2 has masked stores and gathers too, but AMD's processors are faster without them.
+VectorUnit vector_unit_of(Target target) {
+  if (target == Target::x86_64_avx512) return {16, 512, 1, 1, 4};
+  if (target == Target::x86_64_avx2) return {8, 256, 4};
+  return {8, 128};
+}
+
+void refuse_by_features(const ir::Module& module, const KernelInfo& info) {
+  const auto is_image = [](const Parameter& parameter) { return parameter.image.access != ImageAccess::none; };
+  if (std::ranges::any_of(info.kernel.signature.parameters, is_image)) throw NotVectorized{"it takes an image"};
+  const std::string own_name = info.work_item_function();
+  for (const std::string& name : module.reachable_from({own_name})) {
+    if (name == passes::kConverge || name == passes::kFrames || name == passes::kItem) {
+      throw NotVectorized{"it has sub-group or work-group functions"};
+    }
+    // Each work-item's lines would no longer stay together.
+    if (name == "@vprintf") throw NotVectorized{"it calls printf"};
+    const ir::Symbol& symbol = module.symbols.at(name);
+    const bool is_callee = symbol.is_function && symbol.is_defined && name != own_name;
+    if (is_callee && (symbol.has("atomic") || symbol.has("cmpxchg") || symbol.has("volatile"))) {
+      throw NotVectorized{"a function that is not inlined may wait for a lock"};
+    }
+  }
+}
+
+// Lanes run in lockstep, and that must not show.
+void refuse_by_schedule(const ScalarCode& code, const Divergence& divergence) {
+  for (BlockId id = 0; id < code.blocks.size(); ++id) {
+    const Block& block = code.blocks[id];
+    const std::set<BlockId>& waiting = divergence.blocks[id].waiting;
+    // Lanes that wait elsewhere would do their work after the barrier, and not before it.
+    if (block.ends_at_barrier && waiting.size() > waiting.count(code.exit())) {
+      throw NotVectorized{"some work-items may go past a barrier that others wait at"};
+    }
+    // A lane that has taken a lock would wait for the others to leave the loop, and they would wait for the lock.
+    if (std::ranges::none_of(block.operations, &Operation::reads_shared_memory)) continue;
+    for (BlockId loop = block.loop; loop != kNoBlock; loop = code.blocks[loop].outer_loop) {
+      if (divergence.blocks[loop].has_early_exits) throw NotVectorized{"a loop may wait for a lock"};
+    }
+  }
+}
+
+// Returns the estimated speed-up.
+double replace_work_item_function(ir::Module& module, KernelInfo& info, VectorUnit unit, Vectorizing setting) {
+  refuse_by_features(module, info);
+  const uint64_t required_width = info.kernel.signature.required_local[0];
+  const uint64_t used_lanes = required_width == 0 ? unit.lanes : std::min(required_width, unit.lanes);
+  unit.lanes = std::max(std::bit_ceil(used_lanes), kMinLanes);
+
+  ScalarCode code = scalarize(module, info);
+  uint64_t private_bytes = 0;
+  for (const PrivateVariable& variable : code.private_variables) private_bytes += variable.size;
+  if (private_bytes > kMaxPrivateBytes) throw NotVectorized{"its private arrays are large"};
+  remove_dead_code(code);
+  order_blocks(code);
+  keep_values_of_loops(code);
+  const Divergence divergence = analyze_divergence(code, unit);
+  refuse_by_schedule(code, divergence);
+  const double speedup = estimate_speedup(code, divergence, unit, used_lanes);
+  if (speedup < 1 && setting != Vectorizing::always) {
+    throw NotVectorized{format("it would have about {:.2f} times the speed", speedup)};
+  }
+
+  const VectorCode vector_code = write_vector_code(code, divergence, unit);
+  if (vector_code.frame_bytes > kMaxFrameBytes) throw NotVectorized{"it keeps too much across a barrier"};
+  const ir::Lines inputs(info.inputs.begin() + 2, info.inputs.end());  // all but the frames and the index
+  module.add(format("define i1 {}(i8* %frame, i1 %is_first_round, i{} %lanes, {}) nounwind alwaysinline {{\n{}}}\n{}",
+                    info.work_item_function(), unit.lanes, join(inputs, ", "), vector_code.body, vector_code.helpers));
+  info.has_barrier = false;  // the function deals with them itself
+  info.vector_frame_bytes = vector_code.frame_bytes;
+  info.kernel.lanes = unit.lanes;
+  // Along x, a work-group may be only one work-item wide.
+  info.kernel.frame_bytes = vector_code.frame_bytes * kMaxWorkGroupSize;
+  return speedup;
+}
+
+}  // namespace
+}  // namespace vectorizer
+
+Vectorizing vectorizing_setting() {
+  const std::string& value = settings::get(Setting::vectorize);
+  if (value.empty() || lower(value) == "auto") return Vectorizing::automatic;
+  if (lower(value) == "always") return Vectorizing::always;
+  if (settings::is_off(value)) return Vectorizing::off;
+  fail(Status::invalid_argument, "GPUSHIM_VECTORIZE is {}; expected auto, always or off", string_literal(value));
+}
+
+void vectorize(ir::Module& module, KernelInfo& info, Target target, Vectorizing setting) {
+  if (setting == Vectorizing::off) return;
+  std::string outcome;
+  try {
+    const double speedup =
+        vectorizer::replace_work_item_function(module, info, vectorizer::vector_unit_of(target), setting);
+    outcome = format("lanes={} estimated_speedup={:.1f}", info.kernel.lanes, speedup);
+  } catch (const vectorizer::NotVectorized& refusal) {
+    outcome = format("lanes=1 reason={}", string_literal(refusal.reason));
+  }
+  trace::line("gpushim", format("vectorize kernel={} {}", string_literal(info.kernel.signature.name), outcome));
+}
+
+}  // namespace shim::cross
