@@ -39,7 +39,7 @@ std::string VectorValues::get(ValueId value, Part part) {
   const Shape& shape = shapes[value];
   if (part == Part::stride_holds && !shape.is_checked) return "true";
   if (part == Part::base && code.values[value].block == kNoBlock) return code.values[value].text;
-  const bool is_missing = !names_.contains({value, parts_of(value).front()});
+  const bool is_missing = !names_.contains({value, Part::base}) && !names_.contains({value, Part::vector});
   if (is_missing && lifetimes_[value].storage == Storage::recomputed)
     write_elementwise(*this, *lifetimes_[value].definition);
   std::string& name = names_[{value, part}];
