@@ -15,9 +15,6 @@ namespace {
 
 constexpr const char* kOnlyOptimize = " -emit-llvm";
 constexpr const char* kOnlyGenerateCode = " -Xclang -disable-llvm-passes";
-// The flags of generate_host_code()'s last run.
-constexpr const char* kHostCodeFlags =
-    "-c -O3 -ffp-contract=on -fstack-usage -mllvm -enable-interleaved-mem-accesses=false";
 
 // Fails with unsupported if every kernel is refused.
 KernelInfos runnable_kernels(const KernelInfos& kernels) {
@@ -79,8 +76,11 @@ class Compilation {
  private:
   // Vectorising and partial unrolling are left to code generation, which also sees the work-item loop.
   std::string inlining_flags() const {
-    return "-S -emit-llvm -O3 -fno-vectorize -fno-slp-vectorize -mllvm -unroll-runtime=false "
-           "-mllvm -unroll-allow-partial=false";
+    const std::string flags =
+        "-S -emit-llvm -O3 -fno-vectorize -fno-slp-vectorize -mllvm -unroll-runtime=false "
+        "-mllvm -unroll-allow-partial=false";
+    // A call that is left must be made for each lane of a vector in turn, so the host inlines ten times as much.
+    return for_host_ ? flags + " -mllvm -inline-threshold=2500" : flags;
   }
 
   std::string ptx_flags() const {

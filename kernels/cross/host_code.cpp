@@ -39,10 +39,7 @@ std::string generate_host_code(const ClangRunner& clang, ir::Module module, Kern
     module = ir::Module(clang.run_on_ir(module.text(), "-S -emit-llvm -O0"), "c.");  // this splits the coroutines
     passes::make_regions(module, kernels);
   }
-  // The work-item loop is marked as parallel. With interleaved accesses enabled, LLVM would then group strided
-  // accesses across other accesses of the same work-item, and so reorder them.
-  constexpr const char* kFlags = "-c -O3 -ffp-contract=on -fstack-usage -mllvm -enable-interleaved-mem-accesses=false";
-  std::string object = clang.run_on_ir(with_work_item_loops(std::move(module), kernels), kFlags);
+  std::string object = clang.run_on_ir(with_work_item_loops(std::move(module), kernels), kHostCodeFlags);
   link(object);  // so that an undefined symbol is reported now, and not on the machine that runs a bundle
   if (!kernels.empty()) record_stack_sizes(clang.stack_usage(), kernels);
   return object;
