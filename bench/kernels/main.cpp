@@ -11,6 +11,7 @@ namespace {
 constexpr int kRounds = 7;
 constexpr double kBatchMilliseconds = 15;     // a thousand times what a wait costs
 constexpr std::string_view kPrime = "prime";  // the NAME that selects measure_prime()
+constexpr std::string_view kSmall = "small";  // and the one for measure_small()
 
 // A job on one device, with one launch range. Two of these are timed against each other.
 struct TimedCase {
@@ -18,10 +19,14 @@ struct TimedCase {
   size_t device_index;
   gpushim::Range range;
   gpushim::Queue queue;
+  bool waits_for_each = false;
 
   double milliseconds_each(int launches) const {
     const auto start = std::chrono::steady_clock::now();
-    for (int done = 0; done < launches; ++done) job.launch(device_index, range);
+    for (int done = 0; done < launches; ++done) {
+      job.launch(device_index, range);
+      if (waits_for_each) queue.wait();
+    }
     queue.wait();
     return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count() / launches;
   }
@@ -107,10 +112,25 @@ void measure_prime(const DevicePair& pair, const Job& job) {
   print_row(name, times, times[0] / work_fraction / times[1]);
 }
 
+// In a small launch, what counts is how the threads start, share the work and stop, and whether each finds its part of
+// the data still in its own cache.
+void measure_small(const DevicePair& pair) {
+  std::printf("saxpy on fewer work-items, queued back to back or with a wait after each launch\n");
+  const Job job = saxpy(pair);
+  for (const bool waits : {false, true}) {
+    for (const uint64_t items : {1 << 10, 1 << 14, 1 << 16, 1 << 17, 1 << 18, 1 << 20}) {
+      const auto times = median_times(
+          {{{job, 0, {items}, pair.devices[0].queue(), waits}, {job, 1, {items}, pair.devices[1].queue(), waits}}});
+      print_row(std::to_string(items) + (waits ? ", waiting" : ", queued"), times, times[0] / times[1]);
+    }
+  }
+}
+
 void require_known_names(const std::set<std::string_view>& names) {
-  std::string known(kPrime);
+  std::string known = std::string(kPrime).append(", ").append(kSmall);
   std::set<std::string_view> unknown = names;
   unknown.erase(kPrime);
+  unknown.erase(kSmall);
   for (const Workload& workload : workloads()) {
     known.append(", ").append(workload.name);
     unknown.erase(workload.name);
@@ -142,6 +162,7 @@ bool run(const DevicePair& pair, const std::set<std::string_view>& names) {
   summarise("without barriers:", results, {false});
   summarise("with barriers:", results, {true});
 
+  if (wanted(kSmall)) measure_small(pair);
   if (wanted(kPrime)) {
     std::printf(
         "A alone, a prime global size against the power of two above it; the ratio is for one work-item\n  %-22s %10s "
