@@ -9,6 +9,7 @@
 #include <functional>
 
 #include "runtime/device.hpp"
+#include "support/thread_pool.hpp"
 
 namespace {
 
@@ -104,6 +105,23 @@ Comparison wait_predictor(const gpushim::Device& device) {
           [=] { launch_and([&] { queue.record().wait(); }); }, [=] { queue.wait(); }};
 }
 
+// A short launch and a wait, while other threads keep every core busy. Without the choice, every wait begins by
+// polling.
+Comparison poll_backoff(const gpushim::Device& device) {
+  const gpushim::Kernel kernel = count_kernel(device);
+  const auto counter = device.upload<uint32_t>({0});
+  const auto launch_with = [=](uint32_t max_poll_pause) {
+    const uint32_t before = shim::ThreadPool::of_process().max_poll_pause.exchange(max_poll_pause);
+    for (int round = 0; round < 1000; ++round) {
+      kernel.launch({1}, counter);
+      device.queue().wait();
+    }
+    shim::ThreadPool::of_process().max_poll_pause = before;
+  };
+  const uint32_t usual = shim::ThreadPool::of_process().max_poll_pause;
+  return {"stop polling when polls fail", "host, one core", [=] { launch_with(usual); }, [=] { launch_with(0); }};
+}
+
 double milliseconds_of(const std::function<void()>& work) {
   const auto start = std::chrono::steady_clock::now();
   work();
@@ -134,7 +152,7 @@ int main(int count, char** words) try {
   const gpushim::Device device = gpushim::device(count > 1 ? words[1] : "");
   std::printf("%s (%s)\n", device.id().c_str(), device.name().c_str());
   std::printf("%-34s %-16s %9s %10s %6s\n", "choice", "meant for", "ms with", "ms without", "gain");
-  for (const auto make : {late_ring, zero_copy_backoff, wait_predictor}) measure(make(device));
+  for (const auto make : {late_ring, zero_copy_backoff, wait_predictor, poll_backoff}) measure(make(device));
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "heuristics: %s\n", error.what());

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cfenv>
+#include <tuple>
 #include <utility>
 
 #include "support/error.hpp"
@@ -17,6 +18,9 @@ namespace {
 // A caller that gets this many steps ahead of the workers waits, so that its queue cannot fill the memory.
 constexpr size_t kMaxQueuedSteps = 1 << 14;
 
+// This is about what it takes, on a virtual machine, to wake a worker and then its caller.
+constexpr std::chrono::microseconds kPollTime{50};
+
 // Appends a queue to a list, in the queue's own node.
 void link_queue(ThreadPool::JobQueues& list, const std::shared_ptr<ThreadPool::JobQueue>& queue) {
   queue->spare_node.front() = queue;
@@ -28,6 +32,24 @@ std::shared_ptr<ThreadPool::JobQueue> unlink_queue(ThreadPool::JobQueues& list, 
   auto queue = std::move(*node);
   queue->spare_node.splice(queue->spare_node.end(), list, node);
   return queue;
+}
+
+// Polls for at most kPollTime until `is_over()`, without the lock. It holds the lock again when it returns.
+template <class IsOver>
+void poll_briefly(std::unique_lock<std::mutex>& lock, PollBackoff& backoff, uint32_t max_pause, const IsOver& is_over) {
+  if (is_over()) return;
+  const bool polls = backoff.should_poll();
+  if (!polls) return;
+  lock.unlock();
+  const auto deadline = std::chrono::steady_clock::now() + kPollTime;
+  // It does not yield, since on a busy machine that gives up the core for milliseconds. It only tries the lock, since
+  // the thread that ends the wait still holds it, and lock() would block after all.
+  while (!lock.owns_lock() && std::chrono::steady_clock::now() < deadline) {
+    if (is_over()) std::ignore = lock.try_lock();
+  }
+  const bool succeeded = lock.owns_lock();
+  if (!succeeded) lock.lock();
+  backoff.report(succeeded, max_pause);
 }
 
 }  // namespace
@@ -50,6 +72,7 @@ ThreadPool& ThreadPool::of_process() {
 void ThreadPool::add(const std::shared_ptr<JobQueue>& queue, Step step) {
   std::unique_lock lock(mutex_);
   if (step.job) {
+    if (!queue->shares) queue->shares.emplace(count);
     require_a_thread();
     wait_for_room(*queue, lock);
   }
@@ -77,10 +100,12 @@ bool ThreadPool::is_idle(const JobQueue& queue) {
 
 bool ThreadPool::wait(Marker& marker, uint64_t nanoseconds) {
   constexpr uint64_t kMaxWaitNanoseconds = uint64_t{1} << 61;  // 73 years; a longer wait could overflow the clock
+  const auto is_passed = [&] { return marker.passed.load(); };
   std::unique_lock lock(mutex_);
-  if (nanoseconds == 0) return marker.passed;
+  if (nanoseconds == 0) return is_passed();
+  poll_briefly(lock, callers_backoff_, max_poll_pause, is_passed);
   return marker.was_passed.wait_for(lock, std::chrono::nanoseconds(std::min(nanoseconds, kMaxWaitNanoseconds)),
-                                    [&] { return marker.passed; });
+                                    is_passed);
 }
 
 void ThreadPool::require_a_thread() {
@@ -107,6 +132,7 @@ void ThreadPool::advance(const std::shared_ptr<JobQueue>& queue) {
     if (queue->steps.size() == kMaxQueuedSteps / 2) has_room_.notify_all();
     const Step& step = queue->steps.front();
     if (step.job) {
+      queue->shares->divide(step.job->pieces_, step.job->grain_);
       link_queue(ready_, queue);
       return;
     }
@@ -131,7 +157,7 @@ void ThreadPool::pass(Marker& marker) {
 void ThreadPool::wake_or_start_thread() {
   if (sleeping_threads_ > pending_wakeups_) {
     ++pending_wakeups_;
-    has_work_.notify_one();
+    if (pending_wakeups_ > polling_threads_) has_work_.notify_one();  // a polling thread needs no signal
   } else if (started_threads_ < count) {
     const auto body = [](void* pool) -> void* { static_cast<ThreadPool*>(pool)->run_worker(); };
     // If the system refuses another thread, the existing ones do the work.
@@ -139,23 +165,15 @@ void ThreadPool::wake_or_start_thread() {
   }
 }
 
-void ThreadPool::sleep_until_woken(std::unique_lock<std::mutex>& lock) {
+void ThreadPool::sleep_until_woken(PollBackoff& backoff, std::unique_lock<std::mutex>& lock) {
   ++sleeping_threads_;
-  has_work_.wait(lock, [&] { return pending_wakeups_ > 0; });
+  const auto is_woken = [&] { return pending_wakeups_ > 0; };
+  ++polling_threads_;
+  poll_briefly(lock, backoff, max_poll_pause, is_woken);
+  --polling_threads_;
+  has_work_.wait(lock, is_woken);
   --sleeping_threads_;
   --pending_wakeups_;
-}
-
-// Guided self-scheduling: claims shrink as the job nears its end, so that the threads finish together.
-ThreadPool::Claim ThreadPool::claim_pieces(Job& job) const {
-  uint64_t first = job.claimed_pieces_.load(std::memory_order_relaxed);
-  while (first != job.pieces_) {
-    const uint64_t grains = (job.pieces_ - first) / (4 * count) / job.grain_ + 1;
-    const uint64_t end = std::min(first + grains * job.grain_, job.pieces_);
-    const bool won = job.claimed_pieces_.compare_exchange_weak(first, end, std::memory_order_relaxed);
-    if (won) return {first, end};
-  }
-  return {first, first};
 }
 
 // Works on the job of the first ready queue until all of its pieces are claimed.
@@ -163,15 +181,17 @@ void ThreadPool::serve_ready_queue(size_t worker, std::unique_lock<std::mutex>& 
   const std::shared_ptr<JobQueue> queue = ready_.front();
   ready_.splice(ready_.end(), ready_, ready_.begin());  // round robin: the next thread serves another queue
   Job& job = *queue->steps.front().job;
-  Claim claim = claim_pieces(job);
-  if (claim.end == job.pieces_) unlink_queue(ready_, std::prev(ready_.end()));
+  WorkShares& shares = *queue->shares;
+  WorkShares::Claim claim{worker};
+  bool has_claim = shares.claim_next(claim);
+  if (shares.is_all_claimed()) unlink_queue(ready_, std::prev(ready_.end()));
   // Each thread wakes two more, so that a large job soon has every core and a small job wakes few threads.
   for (int woken = 0; woken < 2 && !ready_.empty(); ++woken) wake_or_start_thread();
-  if (claim.empty()) return;
+  if (!has_claim) return;
 
   ++job.running_threads_;
   lock.unlock();
-  for (; !claim.empty(); claim = claim_pieces(job)) job.run(worker, claim.first, claim.end);
+  for (; has_claim; has_claim = shares.claim_next(claim)) job.run(worker, claim.first, claim.end);
   lock.lock();
   --job.running_threads_;
   if (job.running_threads_ > 0) return;
@@ -187,9 +207,10 @@ void ThreadPool::run_worker() {
   std::fesetenv(FE_DFL_ENV);  // a new thread inherits the application's rounding mode and floating-point traps
   std::unique_lock lock(mutex_);
   const size_t worker = running_threads_++;
+  PollBackoff backoff;
   while (true) {
     if (ready_.empty()) {
-      sleep_until_woken(lock);
+      sleep_until_woken(backoff, lock);
     } else {
       serve_ready_queue(worker, lock);
     }

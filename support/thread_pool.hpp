@@ -2,6 +2,7 @@
 //
 // A JobQueue behaves like a CUDA stream: its steps run one after another, and the threads share out the pieces of the
 // job at its front. A Marker behaves like an event: one queue passes it, and other queues or a caller can wait for it.
+// A thread with nothing to do polls briefly before it blocks, since the next of a series of short jobs comes soon.
 #pragma once
 
 #include <atomic>
@@ -11,9 +12,12 @@
 #include <list>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string_view>
 
 #include "support/os/process.hpp"
+#include "support/poll_backoff.hpp"
+#include "support/work_shares.hpp"
 
 namespace shim {
 
@@ -33,7 +37,6 @@ class Job {
  private:
   friend class ThreadPool;
   const uint64_t pieces_, grain_;
-  std::atomic<uint64_t> claimed_pieces_{0};
   size_t running_threads_ = 0;  // guarded by the pool's mutex
 };
 
@@ -44,7 +47,7 @@ class ThreadPool {
 
   // A point in a queue. It is passed when all earlier steps of that queue have finished.
   struct Marker {
-    bool passed = false;
+    std::atomic<bool> passed = false;              // written with the pool's mutex held, and polled without it
     std::chrono::steady_clock::time_point time{};  // when it was passed
     JobQueues waiting_queues;
     std::condition_variable was_passed;
@@ -61,7 +64,8 @@ class ThreadPool {
   };
 
   struct JobQueue {
-    std::deque<Step> steps;  // the first is in progress
+    std::deque<Step> steps;            // the first is in progress
+    std::optional<WorkShares> shares;  // of the job in progress
     // The node that links the queue into the ready list or a marker's list. It is kept here while the queue is in
     // neither, so that advancing a queue allocates nothing and cannot fail.
     JobQueues spare_node{nullptr};
@@ -80,14 +84,10 @@ class ThreadPool {
 
   // The maximum number of threads.
   const size_t count;
+  // The most waits that block at once after a poll has failed. Only benchmarks change it.
+  std::atomic<uint32_t> max_poll_pause{63};
 
  private:
-  // The pieces of a job that one thread has claimed.
-  struct Claim {
-    bool empty() const { return first == end; }
-    uint64_t first, end;
-  };
-
   explicit ThreadPool(size_t count) : count(count) {}
 
   // These are called with mutex_ held.
@@ -96,19 +96,20 @@ class ThreadPool {
   void advance(const std::shared_ptr<JobQueue>& queue);
   void pass(Marker& marker);
   void wake_or_start_thread();
-  void sleep_until_woken(std::unique_lock<std::mutex>& lock);
+  void sleep_until_woken(PollBackoff& backoff, std::unique_lock<std::mutex>& lock);
   void serve_ready_queue(size_t worker, std::unique_lock<std::mutex>& lock);
 
   [[noreturn]] void run_worker();
-  Claim claim_pieces(Job& job) const;
 
   std::mutex mutex_;
+  PollBackoff callers_backoff_;  // each worker has its own
   std::condition_variable has_work_, has_room_;
   JobQueues ready_;             // the queues whose first job may have unclaimed pieces
   size_t started_threads_ = 0;  // these have been created
   size_t running_threads_ = 0;  // these have also reached run_worker()
   size_t sleeping_threads_ = 0;
-  size_t pending_wakeups_ = 0;  // sent to sleeping threads, and not yet received
+  size_t polling_threads_ = 0;               // those of the sleeping threads that have not blocked yet
+  std::atomic<size_t> pending_wakeups_ = 0;  // sent to sleeping threads, and not yet received
 };
 
 }  // namespace shim
