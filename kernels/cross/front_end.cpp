@@ -4,6 +4,7 @@
 #include "kernels/cross/front_end.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <optional>
 
 #include "kernels/cross/compiler.hpp"
@@ -19,6 +20,32 @@ struct Shortcuts {
   bool common_libclc = false;
 };
 
+// A file that the front end reads, and that the cache keeps: a library's bitcode, or the precompiled prelude.
+struct CachedFile {
+  std::string name;  // in the temporary folder
+  std::string key;
+  std::function<ClangRunner::Job()> prepare_job;  // whose output is the file
+};
+
+// Puts the files in the temporary folder. Those that the cache lacks are made at the same time.
+void write_cached_files(const ClangRunner& clang, const std::vector<CachedFile>& files) {
+  std::vector<const CachedFile*> missing;
+  std::vector<ClangRunner::Job> jobs;
+  for (const CachedFile& file : files) {
+    if (const std::optional<std::string> bytes = cache::find(file.key)) {
+      clang.temp_dir.put(file.name, *bytes);
+    } else {
+      missing.push_back(&file);
+      jobs.push_back(file.prepare_job());
+    }
+  }
+  const std::vector<std::string> outputs = clang.run_together(jobs);
+  for (size_t index = 0; index < missing.size(); ++index) {
+    cache::store(missing[index]->key, outputs[index]);
+    clang.temp_dir.put(missing[index]->name, outputs[index]);
+  }
+}
+
 // One source with one set of features.
 class FrontEnd {
  public:
@@ -26,8 +53,10 @@ class FrontEnd {
       : clang_(clang), source_(source), user_flags_(user_flags), features_(features) {}
 
   FrontEndOutput run(Shortcuts shortcuts = {}) const {
-    Flags flags = language_flags() + prelude_flags(shortcuts);
-    flags = flags + link_flags(shortcuts);
+    std::vector<CachedFile> files;
+    Flags flags = language_flags() + prelude_flags(shortcuts, files);
+    flags = flags + link_flags(shortcuts, files);
+    write_cached_files(clang_, files);
     flags = flags + write_headers();
     std::string log;
     const std::string text = clang_.run(flags + user_flags_.front_end, "source/main.cl", source_.text, &log);
@@ -71,8 +100,10 @@ class FrontEnd {
     return flags + feature_flags(features_) + (has_user_flag("-Werror") ? Flags{} : lenient_warning_flags());
   }
 
-  // Writes the prelude, and returns the flags that include it.
-  Flags prelude_flags(Shortcuts shortcuts) const {
+  std::string path_in_folder(const std::string& name) const { return text_of(clang_.temp_dir.folder / name); }
+
+  // Writes the prelude, and returns the flags that include it. Adds the file that they need to `files`.
+  Flags prelude_flags(Shortcuts shortcuts, std::vector<CachedFile>& files) const {
     const std::string text = prelude_for(features_, user_flags_);
     Flags include_text{"-include", clang_.temp_dir.put("prelude.h", text)};
     if (!shortcuts.precompiled_prelude) return include_text;
@@ -80,31 +111,29 @@ class FrontEnd {
     // A precompiled header names the files that it came from, and clang reads them for its messages. Those names are
     // relative to -isysroot, so that they also hold in the temporary folder of a later build.
     const Flags root{"-isysroot", text_of(clang_.temp_dir.folder.lexically_normal())};
-    constexpr const char* kEmptySource = "empty.cl";
-    clang_.temp_dir.put(kEmptySource, "");
+    const std::string empty_source = clang_.temp_dir.put("empty.cl", "");
     Flags flags = language_flags() + user_flags_.front_end;
     std::erase_if(flags, [](const std::string& flag) { return flag.starts_with("-I"); });
     const std::string key = cache::key_of({"precompiled prelude", compiler_identity(), join(flags, " "), text});
-    const std::string header = cache::find_or_make(key, [&] {
-      const Flags precompile = split_flags("-Xclang -emit-pch -Xclang -relocatable-pch -Xclang -fno-pch-timestamp");
-      return clang_.run(flags + precompile + root + include_text, kEmptySource, "");
-    });
-    return root + Flags{"-include-pch", clang_.temp_dir.put("prelude.pch", header)};
+    const Flags precompile = split_flags("-Xclang -emit-pch -Xclang -relocatable-pch -Xclang -fno-pch-timestamp");
+    const ClangRunner::Job job{flags + precompile + root + include_text, empty_source};
+    files.push_back({"prelude.pch", key, [job] { return job; }});
+    return root + Flags{"-include-pch", path_in_folder(files.back().name)};
   }
 
-  // Writes the library as LLVM bitcode, and returns the file's path.
-  std::string write_bitcode(const Library& library) const {
+  CachedFile bitcode_of(const Library& library) const {
     const Flags own_flags = library.flags + Flags{clang_.target == Target::ptx ? "-DGPUSHIM_PTX" : "-DGPUSHIM_HOST"};
-    const Flags flags =
-        front_end_flags() + split_flags("-c -include opencl-c.h -Xclang -disable-llvm-passes") + own_flags;
+    const auto prepare_job = [this, library, own_flags] {
+      const Flags flags = front_end_flags() + split_flags("-c -include opencl-c.h -Xclang -disable-llvm-passes");
+      return ClangRunner::Job{flags + own_flags, clang_.temp_dir.put(format("{}.cl", library.name), library.text())};
+    };
     const std::string key = cache::key_of({"built-ins", library.name, compiler_identity(), join(own_flags, " ")});
-    const std::string bitcode =
-        cache::find_or_make(key, [&] { return clang_.run(flags, "library.cl", library.text()); });
-    return clang_.temp_dir.put(format("{}.bc", library.name), bitcode);
+    return {format("{}.bc", library.name), key, prepare_job};
   }
 
-  // Where two libraries define a function, the first one wins, so gpushim's built-ins replace libclc's.
-  Flags link_flags(Shortcuts shortcuts) const {
+  // Where two libraries define a function, the first one wins, so gpushim's built-ins replace libclc's. Adds the files
+  // that the flags need to `files`.
+  Flags link_flags(Shortcuts shortcuts, std::vector<CachedFile>& files) const {
     const Toolchain& toolchain = clang_.toolchain;
     Flags flags;
     // An older libclc spells the same data layout differently, and a newer one the same target.
@@ -112,8 +141,13 @@ class FrontEnd {
     const auto link = [&](const std::string& path) {
       flags = flags + Flags{"-Xclang", "-mlink-builtin-bitcode", "-Xclang", path};
     };
-    for (const Library& library : libraries_for(features_)) link(write_bitcode(library));
-    link(shortcuts.common_libclc ? write_bitcode(common_part_of(toolchain.libclc)) : text_of(toolchain.libclc));
+    std::vector<Library> libraries = libraries_for(features_);
+    if (shortcuts.common_libclc) libraries.push_back(common_part_of(toolchain.libclc));
+    for (const Library& library : libraries) {
+      files.push_back(bitcode_of(library));
+      link(path_in_folder(files.back().name));
+    }
+    if (!shortcuts.common_libclc) link(text_of(toolchain.libclc));
     return flags;
   }
 

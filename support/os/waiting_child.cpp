@@ -4,7 +4,10 @@
 
 #ifdef __linux__
 #include <fcntl.h>
+#include <linux/sockios.h>
+#include <poll.h>
 #include <spawn.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -12,6 +15,7 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
+#include <utility>
 
 #include "support/error.hpp"
 #include "support/os/process.hpp"
@@ -67,37 +71,58 @@ int wait_status_of(pid_t process) {
   return status;
 }
 
-// Linux resets the connection if the other end is closed with bytes unread.
-bool has_left_bytes_unread(int socket) {
+// If the other end was closed with bytes unread, Linux drops them and resets the connection. That is reported once.
+bool has_unread_bytes(int socket) {
+  int queued = 0;
+  ioctl(socket, SIOCOUTQ, &queued);
   char byte = 0;
-  return recv(socket, &byte, 1, MSG_DONTWAIT) < 0 && errno == ECONNRESET;
+  return queued != 0 || (recv(socket, &byte, 1, MSG_DONTWAIT) < 0 && errno == ECONNRESET);
+}
+
+// Returns false if the child ends first, or takes so long that the time of its exit no longer matters.
+bool file_appears_soon(const Path& file, int socket) {
+  constexpr timespec kInterval{.tv_sec = 0, .tv_nsec = 250'000};
+  constexpr int kMaxLooks = 2000;
+  pollfd hang_up{.fd = socket, .events = 0, .revents = 0};
+  for (int look = 0; look < kMaxLooks; ++look) {
+    if (is_file(file)) return true;
+    if (ppoll(&hang_up, 1, &kInterval, nullptr) > 0) return false;
+  }
+  return false;
 }
 
 }  // namespace
 
-WaitingChild::WaitingChild(const Path& program, const std::vector<std::string>& arguments, const Path& output) {
+WaitingChild::WaitingChild(const Path& program, const std::vector<std::string>& arguments, Path log)
+    : log_(std::move(log)) {
   std::vector<std::string> words{program};
   words.insert(words.end(), arguments.begin(), arguments.end());
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) return;
-  process_ = spawn_with_input(std::move(words), ends[1], output);
+  socket_ = ends[0];
+  process_ = spawn_with_input(std::move(words), ends[1], log_);
   close(ends[1]);
-  if (process_ != 0) {
-    socket_ = ends[0];
-  } else {
-    close(ends[0]);
-  }
+  is_waiting_ = process_ != 0;
 }
 
-std::optional<ChildResult> WaitingChild::finish(std::string_view input) {
-  if (socket_ < 0) return std::nullopt;
+WaitingChild::~WaitingChild() {
+  if (socket_ < 0) return;
+  shutdown(socket_, SHUT_WR);
+  if (process_ != 0) wait_status_of(process_);
+  close(socket_);
+}
+
+std::optional<ChildResult> WaitingChild::finish(std::string_view input, const Path& result_file) {
+  if (!is_waiting_) return std::nullopt;
+  is_waiting_ = false;
   const bool is_sent = send_all(socket_, input);
   shutdown(socket_, SHUT_WR);
-  const int status = wait_status_of(process_);
-  const bool is_read = is_sent && !has_left_bytes_unread(socket_);
-  close(socket_);
-  socket_ = -1;
-  if (!is_read || input.empty()) return std::nullopt;
+  if (!is_sent) return std::nullopt;
+
+  std::error_code ignored;
+  const bool has_succeeded = file_appears_soon(result_file, socket_) && std::filesystem::is_empty(log_, ignored);
+  const int status = has_succeeded ? 0 : wait_status_of(std::exchange(process_, 0));
+  if (has_unread_bytes(socket_)) return std::nullopt;
   if (WIFSIGNALED(status)) return ChildResult{format("signal {}", WTERMSIG(status))};
   return ChildResult{WEXITSTATUS(status) != 0 ? format("exit status {}", WEXITSTATUS(status)) : ""};
 }
@@ -106,9 +131,11 @@ std::optional<ChildResult> WaitingChild::finish(std::string_view input) {
 #else
 namespace shim {
 
-WaitingChild::WaitingChild(const Path&, const std::vector<std::string>&, const Path&) {}
+WaitingChild::WaitingChild(const Path&, const std::vector<std::string>&, Path log) : log_(std::move(log)) {}
 
-std::optional<ChildResult> WaitingChild::finish(std::string_view) { return std::nullopt; }
+WaitingChild::~WaitingChild() = default;
+
+std::optional<ChildResult> WaitingChild::finish(std::string_view, const Path&) { return std::nullopt; }
 
 }  // namespace shim
 #endif

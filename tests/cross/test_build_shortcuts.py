@@ -60,6 +60,6 @@ def test_the_code_and_the_warnings_are_those_of_a_build_without_the_cache(no_dri
 
 @pytest.mark.slow
 def test_a_clang_that_reads_neither_precompiled_headers_nor_stdin_still_builds(no_driver, tmp_path):
-    line = 'case "$*" in *-include-pch*) exit 1;; esac; exec "$CLANG" "$@" </dev/null'
+    line = 'case "$*" in *-include-pch*) exit 1;; esac; "$CLANG" "$@" </dev/null'
     env = clang_in_script(no_driver, tmp_path, line)
     assert buffers(env, *run_words(tmp_path, "*p = fabs(*p);")) == [[2.5]]
