@@ -39,7 +39,12 @@ std::string generate_host_code(const ClangRunner& clang, ir::Module module, Kern
     module = ir::Module(clang.run_on_ir(module.text(), "-S -emit-llvm -O0"), "c.");  // this splits the coroutines
     passes::make_regions(module, kernels);
   }
-  std::string object = clang.run_on_ir(with_work_item_loops(std::move(module), kernels), kHostCodeFlags);
+  std::string flags = kHostCodeFlags;
+  // These two passes gain little, and take quadratic time.
+  if (std::ranges::any_of(module.symbols, [](const auto& entry) { return is_long(entry.second); })) {
+    flags += " -mllvm -enable-misched=false -mllvm -disable-x86-domain-reassignment";
+  }
+  std::string object = clang.run_on_ir(with_work_item_loops(std::move(module), kernels), flags);
   link(object);  // so that an undefined symbol is reported now, and not on the machine that runs a bundle
   if (!kernels.empty()) record_stack_sizes(clang.stack_usage(), kernels);
   return object;

@@ -129,6 +129,12 @@ void add_ptx_entry_point(ir::Module& module, const KernelInfo& info, ir::Lines& 
 
 // ---- The host ----
 
+// LLVM would hoist hundreds of addresses out of the loop around a long function, and its passes over them take
+// quadratic time. So do unrolling and its own vectorisers, which the last two attributes turn off. One call costs
+// little beside so much work.
+constexpr const char* kLongFunctionAttributes =
+    R"(nounwind noinline noredzone "probe-stack"="inline-asm" optsize noimplicitfloat)";
+
 // The code that loads the state of the loop's first work-item. The loop itself defines the ids along the first `axes`.
 std::string state_load_code(size_t axes) {
   std::string code;
@@ -190,8 +196,14 @@ std::string add_loop_hints(ir::Module& module, const KernelInfo& info, const Loo
 
 void add_work_item_loop(ir::Module& module, const KernelInfo& info, uint64_t region, const LoopMetadata& metadata) {
   const char* return_type = info.has_barrier ? "i8*" : "void";
-  inline_into_entry_point(module, info, region, return_type);
-  std::string call = format("call {} {}", return_type, passes::region_function(info, region));
+  const std::string name = passes::region_function(info, region);
+  if (is_long(module.symbols.at(name))) {
+    module.symbols.at(name).set_header(
+        format("define internal {} {}({}) {}", return_type, name, join(info.inputs, ", "), kLongFunctionAttributes));
+  } else {
+    inline_into_entry_point(module, info, region, return_type);
+  }
+  std::string call = format("call {} {}", return_type, name);
   std::string store_next_region;
   if (info.has_barrier) {
     call = "%continuation = " + call;
@@ -214,7 +226,10 @@ void add_work_item_loop(ir::Module& module, const KernelInfo& info, uint64_t reg
 
 void add_vector_loop(ir::Module& module, const KernelInfo& info) {
   // Until now nothing has called the function, so clang would have dropped an internal one.
-  module.symbols.at(info.work_item_function()).header().insert(std::string_view("define ").size(), "internal ");
+  ir::Symbol& function = module.symbols.at(info.work_item_function());
+  function.set_header(format("define internal i1 {}({}) {}", info.work_item_function(),
+                             join(function.parameters(), ", "),
+                             is_long(function) ? kLongFunctionAttributes : "nounwind alwaysinline"));
   const auto size_along = [&](size_t axis) -> std::string {
     const uint64_t required = info.kernel.signature.required_local[axis];
     if (required != 0) return std::to_string(required);
@@ -239,6 +254,11 @@ std::string with_ptx_entry_points(ir::Module module, const KernelInfos& kernels)
   ir::Lines annotations;
   for (const KernelInfo& info : kernels) add_ptx_entry_point(module, info, annotations);
   return module.text() + format("!nvvm.annotations = !{{{}}}\n", join(annotations, ", "));
+}
+
+bool is_long(const ir::Symbol& function) {
+  constexpr size_t kMaxLinesToInline = 2000;
+  return function.lines.size() > kMaxLinesToInline;
 }
 
 std::string with_work_item_loops(ir::Module module, const KernelInfos& kernels) {

@@ -86,7 +86,7 @@ double replace_work_item_function(ir::Module& module, KernelInfo& info, VectorUn
   const VectorCode vector_code = write_vector_code(code, divergence, unit);
   if (vector_code.frame_bytes > kMaxFrameBytes) throw NotVectorized{"it keeps too much across a barrier"};
   const ir::Lines inputs(info.inputs.begin() + 2, info.inputs.end());  // all but the frames and the index
-  module.add(format("define i1 {}(i8* %frame, i1 %is_first_round, i{} %lanes, {}) nounwind alwaysinline {{\n{}}}\n{}",
+  module.add(format("define i1 {}(i8* %frame, i1 %is_first_round, i{} %lanes, {}) {{\n{}}}\n{}",
                     info.work_item_function(), unit.lanes, join(inputs, ", "), vector_code.body, vector_code.helpers));
   info.has_barrier = false;  // the function deals with them itself
   info.vector_frame_bytes = vector_code.frame_bytes;
