@@ -10,7 +10,7 @@ sys.path[0:1] = map(str, Path(__file__).resolve().parents[1:3])
 import host_targets  # noqa: E402
 import rigs  # noqa: E402
 
-from random_kernels.checking import check, reduce  # noqa: E402
+from random_kernels.checking import Checker  # noqa: E402
 from random_kernels.generator import generate, program_of  # noqa: E402
 
 
@@ -19,6 +19,7 @@ def main():
     parser.add_argument("first", type=int, help="the first seed")
     parser.add_argument("count", type=int, nargs="?", default=1, help="how many seeds")
     parser.add_argument("--target", action="append", help="by default, each target that this processor runs")
+    parser.add_argument("--vectorize", default="always", choices=["always", "auto", "off"], help="GPUSHIM_VECTORIZE")
     parser.add_argument("--batch", type=int, default=10, help="how many kernels to build as one program")
     parser.add_argument("--reduce", action="store_true", help="make each kernel that fails as short as it can be")
     parser.add_argument("--brief", action="store_true", help="do not print the kernels that fail")
@@ -35,14 +36,17 @@ def main():
     env = rigs.environment(
         **{name: os.environ[name] for name in ("GPUSHIM_CLANG", "GPUSHIM_LIBCLC") if name in os.environ}
     )
-    targets, failures = options.target or host_targets.RUNNABLE, 0
+    checkers = [Checker(env, target, options.vectorize) for target in options.target or host_targets.RUNNABLE]
+    failures = 0
     for start in range(0, len(seeds), options.batch):
-        for target in targets:
-            for failure in check([generate(seed) for seed in seeds[start : start + options.batch]], target, env):
+        for checker in checkers:
+            for failure in checker.check([generate(seed) for seed in seeds[start : start + options.batch]]):
                 failures += 1
-                shown = reduce(failure, env) if options.reduce else failure
+                shown = checker.reduce(failure) if options.reduce else failure
                 print(shown.summary if options.brief else shown, flush=True)
-    print(f"{len(seeds)} kernels on {', '.join(targets)}: {failures} failures")
+    for checker in checkers:
+        print(checker.variant, *(f"{count:6} {outcome}" for outcome, count in checker.outcomes.most_common()), sep="\n")
+    print(f"{len(seeds)} kernels, {failures} failures")
     return 1 if failures else 0
 
 

@@ -1,6 +1,6 @@
 """Runs kernels on `host` and on the reference, in a process of its own, since either may crash.
 
-It reads a pickled list of kernels, and prints a line of JSON for each one that gives another result.
+It reads a pickled list of kernels, and prints JSON: which kernels gave another result, and what the vectoriser did.
 """
 
 import ctypes
@@ -8,6 +8,7 @@ import json
 import math
 import mmap
 import pickle
+import re
 import sys
 import tempfile
 from pathlib import Path
@@ -15,8 +16,8 @@ from pathlib import Path
 import gpushim
 import numpy as np
 
-from .expressions import EDGE_LENGTH, TABLE_LENGTH
 from .generator import MAX_GROUP_SIZE, Output, program_of
+from .loads import EDGE_LENGTH, TABLE_LENGTH
 from .reference import SCRATCH, Reference
 from .statements import COUNTERS
 from .value_types import SIZES, UINT
@@ -45,7 +46,7 @@ def tables():
 
 
 def outputs_of(kernel):
-    return [Output("sums", UINT, 3), Output("counters", UINT, 0, COUNTERS), *kernel.outputs]
+    return [Output("sums", UINT, 3), Output("counters", UINT, 0, COUNTERS), Output("rows", UINT, 16), *kernel.outputs]
 
 
 def new_buffer(output, items):
@@ -101,14 +102,20 @@ def main():
     inputs = tables()
     with tempfile.TemporaryDirectory() as folder:
         reference = Reference(kernels, Path(folder))
-    program = gpushim.load(program_of(kernels), device="host", opencl_flags=["-w", *flags])
+    # A build with an include folder is not cached, so the trace always says what the vectoriser did.
+    with gpushim.record_trace() as events:
+        program = gpushim.load(program_of(kernels), device="host", opencl_flags=["-w", "-I.", *flags])
+    notes = [event.name for event in events if event.name.startswith("vectorize kernel=")]
+    outcomes = [re.search(r'reason="(.*)"|$', note)[1] or "vectorised" for note in notes]
+    problems = []
     for position, kernel in enumerate(kernels):
         for launch in kernel.launches:
             print(f"{launch} on the reference, and then on", end=" ", file=sys.stderr, flush=True)
             problem = compare(kernel, launch, inputs, reference, program)
             if problem:
-                print(json.dumps([position, *problem]))
+                problems.append([position, *problem])
                 break
+    json.dump({"problems": problems, "outcomes": [re.sub(r"\d\.\d+", "N", one) for one in outcomes]}, sys.stdout)
 
 
 if __name__ == "__main__":

@@ -2,15 +2,18 @@
 
 from .value_types import INTEGERS, UINT, ULONG, Type, as_bits
 
-# `in` points at the middle of a read-only table. From there it has this many elements of any scalar type each way.
-TABLE_LENGTH = 70000
-EDGE_LENGTH = 37  # `edge` has this many uints, and ends at a page that cannot be read. `brink` starts at one
-
 COMPONENTS = "0123456789abcdef"
+# The number of arguments of each. reference.h defines them.
+INTEGER_FUNCTIONS = {"popcount": 1, "clz": 1, "abs": 1, "select": 3, "bitselect": 3} | dict.fromkeys(
+    ["min", "max", "rotate", "hadd", "add_sat", "sub_sat", "mul_hi"], 2
+)
 
 
 class Expressions:
-    """`uniform` asks for a value that is the same in the whole work-group, if the scope is converged."""
+    """`uniform` asks for a value that is the same in the whole work-group, if the scope is converged.
+
+    The subclass in loads.py adds `load`.
+    """
 
     def __init__(self, random, style):
         self.random, self.style = random, style
@@ -177,7 +180,11 @@ class Expressions:
         elif kind == "divide":
             divisor = self.below(scope, 6, uniform or self.chance(0.3), 0)
             by = f"{operand()} {self.pick('/', '%')} ({wanted})"
-            text = self.pick(f"{divisor} ? {by}{divisor} : 1", f"{by}{self.pick(3, 4, 7, 10)}")
+            large = self.value(scope, wanted, uniform, 0)
+            is_safe = f"{large} != 0 && {large} != ({wanted})-1"
+            text = self.pick(
+                f"{divisor} ? {by}{divisor} : 1", f"{is_safe} ? {by}{large} : 2", f"{by}{self.pick(3, 4, 7, 10)}"
+            )
         elif kind == "small":  # signed arithmetic, which the compiler may assume never overflows
             text = f"{operand(Type('short'))} * {operand(Type('char'))} {self.pick('+', '-')} {operand(Type('short'))}"
         elif kind == "call":
@@ -190,8 +197,7 @@ class Expressions:
         return f"(({wanted})({text}))"
 
     def integer_call(self, wanted, operand):
-        name = self.pick("min", "max", "rotate", "hadd", "add_sat", "mul_hi", "popcount", "clz", "abs", "select")
-        count = {"popcount": 1, "clz": 1, "abs": 1, "select": 3}.get(name, 2)
+        name, count = self.random.choice(list(INTEGER_FUNCTIONS.items()))
         return f"{name}({', '.join(operand() for _ in range(count))})"
 
     def real(self, scope, wanted, uniform, depth):
@@ -202,7 +208,9 @@ class Expressions:
         if kind == "arithmetic":
             return f"({operand()} {self.pick('+', '+', '-', '*', '*', '/')} {operand()})"
         if kind == "call":
-            return self.pick("fabs({})", "floor({})", "sqrt(fabs({}))", "(-{})").format(operand())
+            return self.pick(
+                "fabs({})", "floor({})", "ceil({})", "rint({})", "trunc({})", "sqrt(fabs({}))", "(-{})"
+            ).format(operand())
         given = self.pick(Type("char"), Type("ushort"), self.random.choice(self.style.scalars))
         return self.converted(operand(given), given, wanted)
 
@@ -273,72 +281,3 @@ class Expressions:
         else:
             text = f"{text}.s{''.join(self.random.choices(COMPONENTS[: given.width], k=wanted.width))}"
         return self.converted(text, given.with_width(wanted.width), wanted)
-
-    def load(self, scope, wanted, uniform, depth):
-        if wanted.width > 1:
-            # An index of at most a few thousand keeps even 16 elements within the table.
-            index = (
-                self.below(scope, 99, True, 0)
-                if uniform
-                else self.pick("i", "x", "2 * i + 1", self.below(scope, 999, False, 0))
-            )
-            table = self.table(wanted.element)
-            return self.pick(f"vload{wanted.width}({index}, {table} + 1)", f"{self.table(wanted)}[{index}]")
-        if not uniform and self.chance(0.35):
-            return self.guarded_load(scope, wanted)
-        index = self.below(scope, 999, True, depth) if uniform else self.index(scope, depth)
-        return f"{self.table(wanted)}[{index}]"
-
-    def table(self, element):
-        """Reals have tables of their own, since random bits would be mostly huge or tiny."""
-        return f"((global const {element}*){element.name + 's' if element.is_real else 'in'})"
-
-    def index(self, scope, depth):
-        """An index into a table: consecutive, reversed, strided, clamped, wrapped or gathered."""
-        index_type = self.pick("int", "int", "uint", "uint", "size_t", "long")
-        position = self.pick("i", "x", "lid" if self.style.uses_groups else "x")
-        if self.style.has_small_offsets and self.chance(0.4):
-            position = "get_global_id(0)"
-        start = self.pick(str(self.random.randrange(20)), f"({index_type}){self.below(scope, 50, True, 0)}")
-        position = f"({index_type}){position}"
-        narrow, near_limit = self.pick(("uchar", 250), ("char", 120), ("ushort", 65530), ("short", 32760))
-        return self.pick(
-            position,
-            f"{position} + {start}",
-            f"{position} + {start}",
-            f"{start} * ({index_type})n + {position}",
-            f"2000 - {position}",
-            f"(int){position} - 9",
-            f"-(int){position}",
-            f"{self.pick(2, 3, 4, 16)} * {position} + {start}",
-            f"{position} * {start}",
-            f"{position} {self.pick('/ 2', '>> 2', '% 5', '& 15', '& ~3', '^ 1', '| 1', '& 31')}",
-            f"clamp((int){position} - {self.random.randrange(9)}, 0, (int)n - 3 + 2 * (n < 3))",
-            f"min({position} + 1, ({index_type})(n - 1))",
-            f"({narrow})({position} + {near_limit})",
-            f"({narrow})({position} + {near_limit} + {start}) + 3",
-            f"({narrow})get_global_id(0)",
-            "(uint)get_global_id(0) - (uint)get_global_offset(0)",
-            "(long)(int)get_global_id(0) % 1000",
-            self.value(scope, self.pick(Type("uchar"), Type("short")), False, depth),
-            self.below(scope, 1000, False, depth),
-        )
-
-    def guarded_load(self, scope, wanted):
-        """A load that faults if it is done for a work-item that does not ask for it."""
-        position = self.pick("i", "x")
-        shift = self.pick(str(self.random.randrange(1, 20)), "a % 20")
-        condition = self.condition(scope, False, 0)
-        text = self.pick(
-            f"{position} < {EDGE_LENGTH} ? edge[{position}] : 1",
-            f"{position} + {shift} < {EDGE_LENGTH} ? edge[{position} + {shift}] : 2",
-            f"{position} - {shift} < {EDGE_LENGTH} ? brink[{position} - {shift}] : 3",  # the first indices wrap around
-            f"(int){position} >= (int)({shift}) ? brink[(int){position} - (int)({shift})] : 4",
-            f"{position} < {EDGE_LENGTH} ? brink[{EDGE_LENGTH - 1} - {position}] : 5",
-            f"2 * {position} < {EDGE_LENGTH} ? edge[2 * {position}] : 6",
-            f"{position} > n ? nowhere[{self.pick('a', position, '0')}] : 7",
-            f"{position} == n + {shift} ? edge[far] : 8",
-            f"({condition} ? {position} % 9 : far + i) < 9 + zero ? edge[{condition} ? {position} % 9 : far + i] : 9",
-            f"({condition} ? edge : nowhere) ? ({condition} ? edge : nowhere)[{self.pick('3', 'a % 9', 'i % 9')}] : 10",
-        )
-        return f"(({wanted})({text}))"

@@ -29,6 +29,8 @@ PRELUDE = """\
   const uint size = get_local_size(0) * get_local_size(1) * get_local_size(2), \\
              lid = (get_local_id(2) * get_local_size(1) + get_local_id(1)) * get_local_size(0) + get_local_id(0), \\
              group = (get_group_id(2) * get_num_groups(1) + get_group_id(1)) * get_num_groups(0) + get_group_id(0)
+typedef struct { uint words[11]; } Row;
+constant short primes[8] = {2, -3, 5, 7, -11, 13, 17, 1009};
 uint fold(ulong v) { return (uint)v + 3 * (uint)(v >> 32); }
 uint bits_of_float(float v) { return v != v ? 1 : as_uint(v); }
 ulong bits_of_double(double v) { return v != v ? 1 : as_ulong(v); }
@@ -83,6 +85,7 @@ class Style:
         self.vectors = sometimes(0.35, 0.3)
         self.arrays = sometimes(0.35, 0.3)
         self.structs = sometimes(0.2, 0.25)
+        self.has_bulk_stores = rng.random() < 0.3
         self.atomics = sometimes(0.25, 1)
         self.gotos = sometimes(0.3, 1.2)
         self.returns = sometimes(0.5, 0.9)
@@ -111,8 +114,11 @@ class Generator(Statements):
         tree += [self.helper(f"helper{self.seed}_{number}") for number in range(self.style.helper_count)]
 
         outputs, own_elements = zip(*(self.output(f"out{number}") for number in range(self.pick(1, 2, 3))), strict=True)
-        parameters = "PARAMETERS, local ulong* scratch, global uint* sums, global uint* counters"
+        parameters = "PARAMETERS, local ulong* scratch, global uint* sums, global uint* counters, global uint* rows"
         parameters += "".join(f", global {one.type}* {one.name}" for one in outputs)
+        required = self.local_size(self.pick(1, 2, 3)) if self.style.uses_groups and self.chance(0.25) else None
+        if required:
+            tree.append(f"__attribute__((reqd_work_group_size{(*required, 1, 1)[:3]}))")
         tree.append(f"kernel void k{self.seed}({parameters}) {{")
         scope = Scope().declaring(*own_elements, CHECKSUM)
         start = [*self.positions(), "uint h = i;"]
@@ -124,7 +130,7 @@ class Generator(Statements):
         tree += [["  " + line for line in start], self.body(scope, self.pick(5, 10, 16)), "  sums[i] = h;", "}"]
         if self.style.structs:
             tree.append("#undef Record")
-        return Kernel(self.seed, tree, list(outputs), [self.launch() for _ in range(5)])
+        return Kernel(self.seed, tree, list(outputs), [self.launch(required) for _ in range(5)])
 
     def positions(self):
         return ["ITEM;", *(["GROUP;"] if self.style.uses_groups else [])]
@@ -189,18 +195,20 @@ class Generator(Statements):
             lines += [f"local {element}{declared};", f"{name}[lid] = i * {2 * number + 3};"]
         return lines
 
-    def launch(self):
-        dimensions = self.pick(1, 1, 1, 2, 2, 3)
+    def local_size(self, dimensions):
         while True:
-            local = (
-                self.pick(1, 2, 3, 4, 7, 8, 12, 15, 16, 17, 24, 32, 33, 48, 64, 100, 128, 256),
-                self.pick(1, 2, 3, 4),
-                self.pick(1, 2),
-            )
+            width = self.pick(1, 2, 3, 4, 7, 8, 12, 15, 16, 17, 24, 32, 33, 48, 64, 100, 128, 256)
+            local = (width, self.pick(1, 2, 3, 4), self.pick(1, 2))[:dimensions]
+            if math.prod(local) <= MAX_GROUP_SIZE:
+                return local
+
+    def launch(self, required):
+        dimensions = len(required) if required else self.pick(1, 1, 1, 2, 2, 3)
+        while True:
+            local = required or self.local_size(dimensions)
             groups = (self.pick(1, 2, 3, 5), self.pick(1, 2, 3), self.pick(1, 2))
-            local = local[:dimensions]
             size = tuple(one * count for one, count in zip(local, groups, strict=False))
-            if math.prod(local) <= MAX_GROUP_SIZE and math.prod(size) <= self.max_items:
+            if math.prod(size) <= self.max_items:
                 break
         # With the large offsets, a global id wraps around as an int or a uint.
         offsets = (0, 0, 5, 250) if self.style.has_small_offsets else (65530, 2**31 - 7, 2**32 - 5, 2**40 + 3)

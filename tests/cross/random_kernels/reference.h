@@ -14,7 +14,8 @@ void barrier(uint flags);
 // T is the type, S and U are the signed and the unsigned integer of its size, and W holds the product of two.
 #define VECTOR(N, T, S) \
   BUILT_IN T##N select(T##N a, T##N b, S##N c) { for (int k = 0; k < N; ++k) if (c[k] < 0) a[k] = b[k]; return a; } \
-  BUILT_IN T##N vload##N(size_t at, global const T* p) { T##N v; for (int k = 0; k < N; ++k) v[k] = p[at * N + k]; return v; }
+  BUILT_IN T##N vload##N(size_t at, global const T* p) { T##N v; for (int k = 0; k < N; ++k) v[k] = p[at * N + k]; return v; } \
+  BUILT_IN void vstore##N(T##N v, size_t at, global T* p) { for (int k = 0; k < N; ++k) p[at * N + k] = v[k]; }
 
 #define INTEGER_VECTOR(N, T) \
   BUILT_IN T##N min(T##N a, T##N b) { for (int k = 0; k < N; ++k) if (b[k] < a[k]) a[k] = b[k]; return a; } \
@@ -32,6 +33,8 @@ void barrier(uint flags);
   BUILT_IN T hadd(T a, T b) { return ((W)a + b) >> 1; } \
   BUILT_IN T mul_hi(T a, T b) { return (W)a * b >> 8 * sizeof(T); } \
   BUILT_IN T add_sat(T a, T b) { W sum = (W)a + b; return sum < LOWEST ? LOWEST : sum > HIGHEST ? HIGHEST : sum; } \
+  BUILT_IN T sub_sat(T a, T b) { return a < (W)LOWEST + b ? LOWEST : (W)a - b > HIGHEST ? HIGHEST : (W)a - b; } \
+  BUILT_IN T bitselect(T a, T b, T c) { return (a & ~c) | (b & c); } \
   BUILT_IN T popcount(T a) { return __builtin_popcountl((U)a); } \
   BUILT_IN T clz(T a) { return a == 0 ? 8 * sizeof(T) : __builtin_clzl((U)a) - 64 + 8 * sizeof(T); } \
   BUILT_IN T rotate(T a, T b) { uint by = (U)b % (8 * sizeof(T)); return by == 0 ? a : (ulong)(U)a << by | (U)a >> (8 * sizeof(T) - by); }
@@ -49,6 +52,9 @@ INTEGER(ulong, long, ulong, unsigned __int128, 0, ULONG_MAX)
   FOR_WIDTHS(VECTOR, T, S) \
   BUILT_IN T fabs(T a) { return __builtin_fabs##SUFFIX(a); } \
   BUILT_IN T floor(T a) { return __builtin_floor##SUFFIX(a); } \
+  BUILT_IN T ceil(T a) { return __builtin_ceil##SUFFIX(a); } \
+  BUILT_IN T rint(T a) { return __builtin_rint##SUFFIX(a); } \
+  BUILT_IN T trunc(T a) { return __builtin_trunc##SUFFIX(a); } \
   BUILT_IN T sqrt(T a) { return __builtin_sqrt##SUFFIX(a); }
 
 REAL(float, int, f)
@@ -60,5 +66,6 @@ REAL(double, long, )
   BUILT_IN uint atomic_##NAME(local uint* p, uint v) { uint old = *p; *p = RESULT; return old; }
 
 ATOMIC(add, old + v) ATOMIC(sub, old - v) ATOMIC(xor, old ^ v) ATOMIC(or, old | v) ATOMIC(max, max(old, v)) ATOMIC(xchg, v)
+BUILT_IN uint atomic_cmpxchg(global uint* p, uint expected, uint v) { return atomic_xchg(p, *p == expected ? v : *p); }
 #define atomic_inc(p) atomic_add(p, 1)
     // clang-format on

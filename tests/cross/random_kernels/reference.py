@@ -23,7 +23,7 @@ SCRATCH = 11  # and that of the `local` pointer
 
 def caller_of(kernel):
     """A function with no parameters, which calls the kernel with those in `arguments`."""
-    casts = ["(global void*)"] * (SCRATCH + 3 + len(kernel.outputs))
+    casts = ["(global void*)"] * (SCRATCH + 4 + len(kernel.outputs))
     casts[NUMBERS.start : SCRATCH + 1] = [""] * len(NUMBERS) + ["(local void*)"]
     values = ", ".join(f"{cast}argument({position})" for position, cast in enumerate(casts))
     return f"void call_{kernel.name}(void) {{ {kernel.name}({values}); }}\n"

@@ -15,6 +15,7 @@ class Variable(NamedTuple):
     is_uniform: bool = False  # it is only ever given uniform values
     is_fixed: bool = False
     is_private: bool = True
+    is_index: bool = False  # it is from 0 to a few thousand
 
 
 class Jump(NamedTuple):

@@ -3,15 +3,16 @@
 import itertools
 from dataclasses import replace
 
-from .expressions import COMPONENTS, Expressions
+from .expressions import COMPONENTS
+from .loads import Loads
 from .scopes import Block, Variable
-from .value_types import UINT, as_bits
+from .value_types import UINT, ULONG, as_bits
 
 MAX_DEPTH = 4
 COUNTERS = 256  # `counters` has this many uints. Each statement that uses them takes its own
 
 
-class Statements(Expressions):
+class Statements(Loads):
     def __init__(self, random, style):
         super().__init__(random, style)
         self.numbers = itertools.count()
@@ -78,6 +79,9 @@ class Statements(Expressions):
             self.branch: 5 * nests,
             self.switch: 1 * nests,
             self.loop: self.style.loops * loops,
+            self.strided_loop: self.style.loops * loops / 4,
+            self.chosen_index: 0.7 * nests,
+            self.bulk_store: 0.6 * in_kernel * self.style.has_bulk_stores,
             self.skipped_block: self.style.gotos * nests,
             self.goto_loop: self.style.gotos * loops,
             self.sharing: 5 * waits * (self.budget > 0),
@@ -157,7 +161,7 @@ class Statements(Expressions):
         limit = self.pick("count", self.below(scope, 6, True), str(self.pick(2, 3)))
         if not uniform and not is_shifted:
             limit = self.below(scope, self.pick(4, 7))
-        variable = Variable(counter, counter_type, is_uniform=not is_shifted, is_fixed=True)
+        variable = Variable(counter, counter_type, is_uniform=not is_shifted, is_fixed=True, is_index=True)
         inner = outer.declaring(variable).allowing("break", "continue")
         test = f"{counter} < {limit}"
         if self.chance(0.25):
@@ -169,6 +173,44 @@ class Statements(Expressions):
             loop = [f"for (; {test}; {counter} += {self.pick(1, 1, 1, 2)}) {{", body, "}"]
         after = Block([f"h = h * 33 + (uint){counter};"] if self.chance(0.5) else [])
         return [f"{{ {counter_type} {counter} = {start};", loop, after, "}"]
+
+    def strided_loop(self, scope):
+        """Each work-item steps through an array from its own start, with an index or with a pointer."""
+        counter, counter_type = self.new_name("k"), self.pick(UINT, UINT.signed, ULONG, ULONG.signed)
+        start, step = self.pick(("i", "n"), ("x", "get_global_size(0)"), ("i", "16"), ("2 * i", "1"))
+        if self.style.uses_groups and self.chance(0.5):
+            start, step = "lid", "size"
+        variable = Variable(counter, counter_type, is_fixed=True, is_index=True)
+        inner = replace(scope.nested(False), loop_depth=scope.loop_depth + 1).declaring(variable)
+        limit = self.pick(f"{start} + count * {step}", f"min(count * (uint){step} + a % 9, 1500u)")
+        element, pointer = self.random.choice(self.style.scalars), self.new_name("p")
+        inner = inner.declaring(Variable(f"(*{pointer})", element, is_fixed=True)).allowing("break", "continue")
+        return [
+            f"{{ global const {element}* {pointer} = {self.table(element)} + {start};",
+            f"{counter_type} {counter} = {start};",
+            f"for (; {counter} < {limit} && {counter} < 2000; {counter} += {step}, {pointer} += {step}) {{",
+            self.block(inner),
+            "}",
+            Block([f"h += {as_bits(element, f'{pointer}[0]')} + (uint){counter};"] if self.chance(0.5) else []),
+            "}",
+        ]
+
+    def chosen_index(self, scope):
+        """An index that has one of two strides, or one of two starts, by the path that was taken."""
+        name, uniform = self.new_name("j"), self.chance(0.5)
+        first, second = (
+            self.pick("i", "i + 3", "x + a % 9", "2 * i", "n - i", "5", "(uchar)(i + 250)") for _ in range(2)
+        )
+        index_type = self.pick(UINT, UINT.signed, ULONG)
+        inner = scope.nested(True).declaring(Variable(name, index_type, is_fixed=True, is_index=True))
+        return [
+            f"{{ {index_type} {name} = {first};",
+            f"if ({self.condition(scope, uniform)}) {{",
+            [f"  {name} = {second};", self.block(scope.nested(uniform), 1)],
+            "}",
+            Block([f"h += {self.table(UINT)}[{name}];", *self.block(inner, 1)]),
+            "}",
+        ]
 
     def skipped_block(self, scope):
         """A block that a goto can leave from any depth."""
@@ -210,6 +252,10 @@ class Statements(Expressions):
             return f"atomic_inc(&counters[{first + 1} + atomic_inc(&counters[{first}]) % 3]);"
         if self.chance(0.2):
             return f"h += atomic_{self.pick('add', 'xchg', 'max')}(&sums[n + i], {value});"
+        if self.chance(0.15):  # an addition by compare-and-swap
+            counter = f"&counters[{first}]"
+            swap = f"atomic_cmpxchg({counter}, seen, seen + added)"
+            return f"for (uint added = {value}, seen = 0, found; (found = {swap}) != seen;) seen = found;"
         operation = self.pick("add", "sub", "xor", "or", "max")
         return f"atomic_{operation}(&counters[{first} + {self.below(scope, 4, self.chance(0.5), 0)}], {value});"
 
@@ -224,6 +270,16 @@ class Statements(Expressions):
         if self.style.uses_groups:
             stores.append(f"if (lid == b % size) sums[2 * n + group] += {value};")
         return self.pick(*stores)
+
+    def bulk_store(self, scope):
+        """A vstore, a struct's copy or a loop that becomes memset, to the work-item's 16 uints of `rows`."""
+        width, row = self.pick(2, 3, 4, 8), f"rows + {self.pick('16 * i', '16 * (size_t)i', '16 * (int)i')}"
+        return self.pick(
+            f"vstore{width}({self.value(scope, UINT.with_width(width))}, {self.below(scope, 2, False, 0)}, {row});",
+            f"*(global Row*)({row}) = ((global const Row*)in)[{self.below(scope, 99)}];",
+            f"for (uint k = 0, end = {self.below(scope, 16)}; k < end; ++k) ({row})[k] = 0;",
+            f"h += ({row})[{self.below(scope, 16)}];",
+        )
 
     def barrier(self):
         return f"barrier({self.pick('CLK_LOCAL_MEM_FENCE', 'CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE')});"
