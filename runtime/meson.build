@@ -5,6 +5,7 @@ library_sources += files('launch/arguments.cpp', 'launch/checking.cpp', 'launch/
 library_sources += files('memory/collectors.cpp', 'memory/foreign_work.cpp', 'memory/lifetime_tracker.cpp',
   'memory/pool.cpp', 'memory/timeline.cpp')
 library_sources += files('transfer/buffer_copy.cpp', 'transfer/fill.cpp', 'transfer/host_arguments.cpp',
+  'transfer/host_copier.cpp',
   'transfer/pending_writes.cpp', 'transfer/pipelined_copy.cpp', 'transfer/routes.cpp', 'transfer/staging.cpp',
   'transfer/transfers.cpp')
 cold_sources += files('completions.cpp', 'program.cpp', 'properties.cpp', 'registry.cpp', 'selector.cpp',

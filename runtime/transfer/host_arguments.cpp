@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "runtime/transfer/host_copier.hpp"
 #include "runtime/transfer/transfers.hpp"
 
 namespace shim::runtime {
@@ -155,6 +156,7 @@ ObjectFacts HostArgumentStager::facts_of(const Group& group) const {
 // The facts assume that a staging buffer can be had, and that the object can be pinned. Only a route that needs one of
 // these finds out. If it is not so, the route is chosen again.
 Route HostArgumentStager::choose_route(const Group& group, ObjectFacts facts) {
+  if (should_pipeline(group.members.front()->object, facts)) return Route::driver;
   const Route route = object_route(device_.thresholds, device_.facts, facts);
   if (uses_staging_buffer(route)) {
     facts.fits_staging_buffer = try_borrow_staging_buffer();
@@ -162,6 +164,14 @@ Route HostArgumentStager::choose_route(const Group& group, ObjectFacts facts) {
     facts.may_pin = try_pin_for_copies(*group.members.front());
   }
   return object_route(device_.thresholds, device_.facts, facts);
+}
+
+bool HostArgumentStager::should_pipeline(const CallObject& object, const ObjectFacts& facts) {
+  if (!prefers_pipeline(device_.thresholds, device_.facts, facts)) return false;
+  if (max_helper_threads() < device_.thresholds.min_helpers_for_object) return false;
+  const uint64_t bytes_to_copy = object.size * (facts.is_read_and_written ? 2 : 1);
+  return device_.run(
+      [&] { return !is_pinned(device_, object.memory, object.size) && device_.pipeline.try_prepare(bytes_to_copy); });
 }
 
 bool HostArgumentStager::try_borrow_staging_buffer() {

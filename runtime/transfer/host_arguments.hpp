@@ -48,6 +48,7 @@ class HostArgumentStager {
   void place(Group group);
   ObjectFacts facts_of(const Group& group) const;
   Route choose_route(const Group& group, ObjectFacts facts);
+  bool should_pipeline(const CallObject& object, const ObjectFacts& facts);
   bool try_borrow_staging_buffer();
   bool try_pin_for_copies(HostArgument& argument);
   void place_in_device_memory(const Group& group, Route route, const ObjectFacts& facts);

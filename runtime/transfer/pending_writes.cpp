@@ -1,11 +1,22 @@
 #include "runtime/transfer/pending_writes.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 #include "runtime/buffer.hpp"
+#include "support/os/machine.hpp"
 #include "support/trace/trace.hpp"
 
 namespace shim::runtime {
+namespace {
+
+constexpr uint64_t kStagingHalfSize = kStagingBufferSize / 2;
+// A write is sent in pieces of this size, so that the device copies one while the next is copied aside.
+constexpr uint64_t kPendingPieceSize = 256 << 10;
+// From this size, non-temporal stores fill the staging buffer faster.
+constexpr uint64_t kMinNonTemporalWrite = 64 << 10;
+
+}  // namespace
 
 bool PendingWrites::enqueue(Allocation& allocation, uint64_t offset, const void* from, uint64_t size) {
   const std::lock_guard lock(mutex_);
@@ -18,17 +29,38 @@ bool PendingWrites::enqueue(Allocation& allocation, uint64_t offset, const void*
     pageable_.reset(new std::byte[kStagingBufferSize]);
   }
   if (size >= thresholds_.min_size_to_ask_if_pinned && !staging_) staging_.emplace(staging_pool_);
-  if (size > kStagingBufferSize - bytes_used_) wait_locked();
-  if (failure_) return false;
-
   const bool has_staging = staging_ && staging_->data != nullptr;
-  std::byte* copy = (has_staging ? staging_->data : pageable_.get()) + bytes_used_;
-  std::memcpy(copy, from, size);
+  // From the pageable buffer, the driver would copy the data a second time.
+  if (failure_ || (!has_staging && size >= kPendingPieceSize)) return false;
+
   allocation.pending_writes = this;
-  queue_->write({allocation.memory.get(), offset}, copy, size, /*wait=*/false);
-  bytes_used_ += round_up(size, 256);  // so that each copy starts well aligned
-  needs_flush_ = true;
+  for (uint64_t done = 0; done < size; done += kPendingPieceSize) {
+    const uint64_t piece_size = std::min(kPendingPieceSize, size - done);
+    const std::byte* piece = static_cast<const std::byte*>(from) + done;
+    std::byte* copy = (has_staging ? staging_->data : pageable_.get()) + reserve(piece_size);
+    if (has_staging && size >= kMinNonTemporalWrite) {
+      machine::copy_non_temporal(copy, piece, piece_size);
+    } else {
+      std::memcpy(copy, piece, piece_size);
+    }
+    queue_->write({allocation.memory.get(), offset + done}, copy, piece_size, /*wait=*/false);
+    needs_flush_ = true;
+  }
   return true;
+}
+
+// Returns an offset in the buffer.
+uint64_t PendingWrites::reserve(uint64_t size) {
+  if (size > kStagingHalfSize - bytes_used_) {
+    if (other_half_sent_) other_half_sent_->synchronize();
+    other_half_sent_ = queue_->record();
+    trace::kept("event", other_half_sent_->handle);
+    current_half_ = 1 - current_half_;
+    bytes_used_ = 0;
+  }
+  const uint64_t offset = current_half_ * kStagingHalfSize + bytes_used_;
+  bytes_used_ += round_up(size, 256);  // so that each copy starts well aligned
+  return offset;
 }
 
 void PendingWrites::wait_locked() noexcept {
@@ -38,6 +70,8 @@ void PendingWrites::wait_locked() noexcept {
   } catch (const std::exception&) {
     if (!failure_) failure_ = std::current_exception();
   }
+  other_half_sent_.reset();
+  current_half_ = 0;
   bytes_used_ = 0;
   needs_flush_ = bool(failure_);
 }

@@ -1,4 +1,4 @@
-// Small writes that have returned to the caller, and are still on their way to a GPU.
+// Writes that have returned to the caller, and are still on their way to a GPU.
 //
 // Each is copied aside, and queued asynchronously on a queue that only these writes use. Device::run() flushes them
 // before anything else reaches the device. So nobody can tell that a write returned early, and a series of writes pays
@@ -18,7 +18,8 @@ class PendingWrites {
   PendingWrites(backend::Device& device, StagingPool& staging, const TransferThresholds& thresholds)
       : device_(device), staging_pool_(staging), thresholds_(thresholds) {}
 
-  // False if nothing was queued: others have the memory's handle, or an earlier write has failed.
+  // False if nothing was queued: others have the memory's handle, or an earlier write has failed. A large write also
+  // needs a staging buffer.
   bool enqueue(Allocation& allocation, uint64_t offset, const void* from, uint64_t size);
 
   // False while there is a write to wait for, or a failure to report.
@@ -31,6 +32,7 @@ class PendingWrites {
   void trim() noexcept;
 
  private:
+  uint64_t reserve(uint64_t size);
   void wait_locked() noexcept;
 
   backend::Device& device_;
@@ -42,7 +44,10 @@ class PendingWrites {
   // write that is faster from pinned memory borrows a staging buffer.
   std::optional<StagingBuffer> staging_;
   std::unique_ptr<std::byte[]> pageable_;
-  uint64_t bytes_used_ = 0;
+  // The buffer's two halves are filled in turn, so that the device can empty one meanwhile.
+  uint64_t current_half_ = 0;
+  uint64_t bytes_used_ = 0;                          // of the current half
+  std::unique_ptr<backend::Event> other_half_sent_;  // null if the other half is free
   std::exception_ptr failure_;
   std::atomic<bool> needs_flush_{false};
 };

@@ -10,6 +10,8 @@
 
 namespace shim::runtime {
 
+class HostCopier;
+
 // A write or a read.
 struct HostTransfer {
   bool to_device;
@@ -21,8 +23,8 @@ struct HostTransfer {
 // A device's one ring, which serves one copy at a time.
 class CopyPipeline {
  public:
-  CopyPipeline(backend::Device& device, const TransferThresholds& thresholds)
-      : device_(device), thresholds_(thresholds) {}
+  CopyPipeline(backend::Device& device, const TransferThresholds& thresholds);
+  ~CopyPipeline();
 
   // Call within Device::run(). It returns when the copy is done. Even after a failure, no thread touches the host
   // memory once it has returned.
@@ -30,6 +32,8 @@ class CopyPipeline {
   // False if it copied nothing: the ring is busy, is not yet worth pinning or cannot be pinned, or there is no core for
   // a helper thread.
   bool try_copy(const HostTransfer& transfer);
+  // Call within Device::run(). True if the ring is pinned and free. If there is none yet, `bytes` count towards it.
+  bool try_prepare(uint64_t bytes);
 
   uint64_t pinned_bytes() const { return pinned_bytes_; }
   // Frees the ring, unless it is in use.
@@ -43,6 +47,7 @@ class CopyPipeline {
   std::mutex mutex_;
   std::unique_ptr<backend::Memory> ring_;
   std::unique_ptr<backend::Queue> queue_;
+  std::unique_ptr<HostCopier> host_copier_;
   uint64_t bytes_without_ring_ = 0;  // of the copies that went to the driver because there was no ring yet
   std::atomic<uint64_t> pinned_bytes_{0};
 };

@@ -68,6 +68,12 @@ Route object_route(const TransferThresholds& thresholds, const DeviceFacts& devi
   return can_pin && repays_pinning ? Route::pinned_copy : Route::driver;
 }
 
+bool prefers_pipeline(const TransferThresholds& thresholds, const DeviceFacts& device, const ObjectFacts& object) {
+  if (!device.has_own_memory || !object.may_pin || object.size < thresholds.min_pipelined_write) return false;
+  const Route route = object_route(thresholds, device, object);
+  return route == Route::staged || route == Route::pinned_copy;
+}
+
 bool may_spill_to_host(const TransferThresholds& thresholds, const DeviceFacts& device, const ObjectFacts& object) {
   return !thresholds.is_direct && device.can_access_host_memory && object.may_use_in_place;
 }

@@ -17,13 +17,13 @@ struct TransferThresholds {
 
   // A smaller copy takes about as long from pageable as from pinned memory, so the driver is not asked which it is.
   uint64_t min_size_to_ask_if_pinned = 16 << 10;
-  // A larger write arrives sooner through the driver's own copy. Neither of these two counts above kStagingBufferSize.
-  uint64_t max_pending_write = 128 << 10;
-  uint64_t max_staged_read = kStagingBufferSize;
   // From these sizes, helper threads save more time than it takes to wake them. A read's threads wake while the device
   // is already copying, so they pay off sooner.
-  uint64_t min_pipelined_write = 6 << 20;
-  uint64_t min_pipelined_read = 2 << 20;
+  uint64_t min_pipelined_write = 1 << 20;
+  uint64_t min_pipelined_read = (512 << 10) + 1;
+  // Below them, the caller's thread copies alone. Neither of these two counts above kStagingBufferSize.
+  uint64_t max_pending_write = min_pipelined_write - 1;
+  uint64_t max_staged_read = min_pipelined_read - 1;
   // Pinning the pipeline's ring takes about as long as the driver takes to copy this much.
   uint64_t bytes_to_repay_ring = 128 << 20;
 
@@ -32,8 +32,10 @@ struct TransferThresholds {
   uint64_t max_zero_copy_items = 4096;
   // A zero-copy call that takes longer than this would have been faster with copies.
   uint64_t max_zero_copy_nanoseconds = 60'000;
-  // Up to this size, an object that is copied both ways is faster pinned than pipelined.
+  // Up to this size, an object that is copied both ways is faster pinned than by the driver's copies.
   uint64_t max_pinned_object = 16 << 20;
+  // With fewer helper threads, the pipeline is slower than pinning an object.
+  uint64_t min_helpers_for_object = 3;
 };
 
 // The defaults, with `is_direct` from a value of GPUSHIM_TRANSFER. Fails with invalid_argument.
@@ -89,6 +91,10 @@ struct ObjectFacts {
 // in_place, zero_copy, staged, pinned_copy or driver. With the last two, the copies then take the route of any write or
 // read of that size.
 Route object_route(const TransferThresholds& thresholds, const DeviceFacts& device, const ObjectFacts& object);
+
+// Whether an object leaves the staged or the pinned_copy route for the driver route, if the ring and enough
+// helper threads are there to pipeline its copies.
+bool prefers_pipeline(const TransferThresholds& thresholds, const DeviceFacts& device, const ObjectFacts& object);
 
 // Whether an object for which the device has no room takes the in_place route instead.
 bool may_spill_to_host(const TransferThresholds& thresholds, const DeviceFacts& device, const ObjectFacts& object);

@@ -25,12 +25,25 @@ bool round_trip_is_exact(uint64_t size, const gpushim::Queue& queue = {}) {
 
 TEST_SUITE("large") {
   TEST_CASE("writes and reads of every size are exact at odd addresses") {
-    for (const uint64_t size : {70 * kMiB + 1, 32 * kMiB, 32 * kMiB - 2, 6 * kMiB + 77, 2 * kMiB, kMiB, kMiB - 2,
-                                128 * kKiB + 1, 128 * kKiB, 16 * kKiB, 16 * kKiB - 3}) {
+    for (const uint64_t size :
+         {70 * kMiB + 1, 32 * kMiB, 32 * kMiB - 2, 6 * kMiB + 77, 2 * kMiB, kMiB, kMiB - 2, kMiB - 3, 512 * kKiB,
+          512 * kKiB - 2, 256 * kKiB + 1, 64 * kKiB, 16 * kKiB, 16 * kKiB - 3}) {
       CAPTURE(size);
       CHECK(round_trip_is_exact(size));
     }
     CHECK(device().property<int64_t>("staging_memory") <= 48 * kMiB);
+  }
+
+  TEST_CASE("a series of writes of mixed sizes is exact, with no wait between them") {
+    const Bytes sent = noise(24 * kMiB, 3);
+    const auto buffer = device().allocate<uint8_t>(sent.size());
+    uint64_t done = 0;
+    for (uint64_t step = 1; done < sent.size(); ++step) {
+      const uint64_t size = std::min(step * 333'331 % (1300 * kKiB), sent.size() - done);
+      buffer.write(done, &sent[done], size);
+      done += size;
+    }
+    CHECK((buffer.download() == sent));
   }
 
   TEST_CASE("threads can write and read large buffers while the device is trimmed") {

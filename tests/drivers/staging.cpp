@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <iterator>
 #include <numeric>
+#include <thread>
 
 #include "tests/conformance/packed.hpp"
 #include "tests/drivers/machine.hpp"
@@ -178,6 +179,22 @@ TEST_CASE("a run of small writes is waited for once, and the caller's memory is 
   CHECK(buffer.download() == expected);
 }
 
+TEST_CASE("pending writes that fill the staging buffer many times all arrive, with no wait for the whole queue") {
+  const Machine machine;
+  constexpr size_t kCount = 170'001, kWrites = 6;
+  const auto buffer = gpushim::device().allocate<uint32_t>(kCount * kWrites);
+  std::vector<uint32_t> values(kCount * kWrites);
+  std::iota(values.begin(), values.end(), 1);
+  machine.hold_work(true);  // so that a write that reused the buffer too soon would overwrite an earlier one's data
+  const std::jthread timer([&] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    machine.hold_work(false);
+  });
+  for (size_t first = 0; first < values.size(); first += kCount) buffer.write(4 * first, &values[first], 4 * kCount);
+  CHECK(machine.count("cuda cuStreamSynchronize") == 0);
+  CHECK((buffer.download() == values));
+}
+
 TEST_CASE("a pending write holds up neither a poll nor the release of other memory") {
   const Machine machine;
   const auto device = gpushim::device();
@@ -258,6 +275,16 @@ TEST_CASE("an object of a few mebibytes that goes both ways is pinned for its co
   CHECK(machine.count("cuda cuMemHostRegister_v2") == 1);
   CHECK(machine.count("cuda cuMemHostUnregister") == 1);
   CHECK(machine.count("cuda cuMemcpyDtoHAsync_v2") == 1);
+}
+
+TEST_CASE("once there is a ring, an object is pinned only if there are too few cores to pipeline its copies") {
+  if (cores() < 2) return harness::skip("there is one core");
+  const Machine machine;
+  check_round_trip(gpushim::device(), 16 * kMebibyte);
+  const Notes notes = routes_of_saxpy(kMebibyte);
+  const bool is_pinned = cores() < 4;
+  CHECK(machine.count("cuda cuMemHostRegister_v2") == int(is_pinned));
+  CHECK(notes.back() == (is_pinned ? "read route=driver size=4194304" : "read route=pipelined size=4194304"));
 }
 
 TEST_CASE("a packed call pins an object for which the device has no room") {

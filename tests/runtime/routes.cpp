@@ -26,14 +26,11 @@ struct CopyRow {
 const std::vector<CopyRow> kCopies{
     {kCudaGpu, {.size = 1, .may_defer = true}, "pending", "staged"},
     {kCudaGpu, {.size = 1}, "driver", "staged"},
-    {kCudaGpu, {.size = 128 * kKiB, .may_defer = true}, "pending", "staged"},
-    {kCudaGpu, {.size = 128 * kKiB + 1, .may_defer = true}, "driver", "staged"},
-    {kCudaGpu, {.size = kMiB}, "driver", "staged"},
-    {kCudaGpu, {.size = kMiB + 1}, "driver", "driver"},
-    {kCudaGpu, {.size = 2 * kMiB - 1}, "driver", "driver"},
-    {kCudaGpu, {.size = 2 * kMiB}, "driver", "pipelined"},
-    {kCudaGpu, {.size = 6 * kMiB - 1}, "driver", "pipelined"},
-    {kCudaGpu, {.size = 6 * kMiB, .may_defer = true}, "pipelined", "pipelined"},
+    {kCudaGpu, {.size = 512 * kKiB, .may_defer = true}, "pending", "staged"},
+    {kCudaGpu, {.size = 512 * kKiB + 1, .may_defer = true}, "pending", "pipelined"},
+    {kCudaGpu, {.size = kMiB - 1, .may_defer = true}, "pending", "pipelined"},
+    {kCudaGpu, {.size = kMiB - 1}, "driver", "pipelined"},
+    {kCudaGpu, {.size = kMiB, .may_defer = true}, "pipelined", "pipelined"},
     {kCudaGpu, {.size = 80 * kGiB}, "pipelined", "pipelined"},
     {kCudaGpu, {.size = 64 * kKiB, .is_pinned = true, .may_defer = true}, "driver", "driver"},
     {kCudaGpu, {.size = kGiB, .is_pinned = true}, "driver", "driver"},
@@ -108,15 +105,27 @@ TEST_CASE("the ring is pinned once 128 MiB have needed it") {
   CHECK(is_ring_worth_pinning(kDefaults, 128 * kMiB));
 }
 
+TEST_CASE("on a GPU, an object of 1 MiB or more that cannot move is pipelined rather than staged or pinned") {
+  constexpr ObjectFacts kStaged{.size = kMiB, .may_pin = true, .fits_staging_buffer = true};
+  CHECK(prefers_pipeline(kDefaults, kCudaGpu, kStaged));
+  CHECK(prefers_pipeline(kDefaults, kOpenClGpu, kStaged));
+  CHECK(prefers_pipeline(kDefaults, kCudaGpu, {.size = 4 * kMiB, .is_read_and_written = true, .may_pin = true}));
+  CHECK_FALSE(prefers_pipeline(kDefaults, kOpenClCpu, kStaged));
+  CHECK_FALSE(prefers_pipeline(kDirect, kCudaGpu, kStaged));
+  CHECK_FALSE(prefers_pipeline(kDefaults, kCudaGpu, {.size = kMiB - 1, .may_pin = true, .fits_staging_buffer = true}));
+  CHECK_FALSE(prefers_pipeline(kDefaults, kCudaGpu, {.size = kMiB, .fits_staging_buffer = true}));
+}
+
 TEST_CASE("a route follows the thresholds that it is given") {
-  const TransferThresholds low{.max_pending_write = 10, .max_staged_read = 20, .min_pipelined_write = 30};
+  const TransferThresholds low{.min_pipelined_write = 30, .max_pending_write = 10, .max_staged_read = 20};
   CHECK(write_route(low, kCudaGpu, {.size = 11, .may_defer = true}) == Route::driver);
   CHECK(read_route(low, kCudaGpu, {.size = 21}) == Route::driver);
   CHECK(write_route(low, kCudaGpu, {.size = 30}) == Route::pipelined);
 }
 
 TEST_CASE("no threshold sends more through a staging buffer than it holds") {
-  const TransferThresholds high{.max_pending_write = kGiB, .max_staged_read = kGiB};
+  const TransferThresholds high{
+      .min_pipelined_write = kGiB, .min_pipelined_read = kGiB, .max_pending_write = kGiB, .max_staged_read = kGiB};
   CHECK(write_route(high, kCudaGpu, {.size = kMiB, .may_defer = true}) == Route::pending);
   CHECK(write_route(high, kCudaGpu, {.size = kMiB + 1, .may_defer = true}) == Route::driver);
   CHECK(read_route(high, kCudaGpu, {.size = kMiB + 1}) == Route::driver);
