@@ -101,8 +101,8 @@ class Device final : public Object {
   TransferThresholds thresholds;
   const DeviceFacts facts;
 
-  LifetimeTracker lifetimes;
   Pool pool{info.memory, descriptor.trace_label, !thresholds.is_direct};
+  LifetimeTracker lifetimes{pool};
   collectors::Trigger collection_trigger{info};
   StagingPool staging{native};
   CopyPipeline pipeline{native, thresholds};

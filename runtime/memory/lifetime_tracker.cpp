@@ -107,9 +107,10 @@ bool LifetimeTracker::try_add_unfenced(std::unique_ptr<Resource>& resource) noex
   return true;
 }
 
+// A fence costs the host about 5 us, in which a fast GPU writes 16 MiB. So where the pool has room, a batch is larger.
 bool LifetimeTracker::is_batch_full() const {
-  constexpr uint64_t kBatchResources = 32, kBatchBytes = 16 << 20;
-  return unfenced_.size() >= kBatchResources || unfenced_bytes_ >= kBatchBytes;
+  constexpr uint64_t kBatchResources = 32, kMinBatchBytes = 16 << 20;
+  return unfenced_.size() >= kBatchResources || unfenced_bytes_ >= std::max(kMinBatchBytes, pool_.limit() / 16);
 }
 
 // ---- From state 2 to 3 ----

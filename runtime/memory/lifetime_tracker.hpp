@@ -29,6 +29,7 @@
 #include <span>
 #include <vector>
 
+#include "runtime/memory/pool.hpp"
 #include "runtime/memory/timeline.hpp"
 
 namespace shim::runtime {
@@ -36,6 +37,8 @@ namespace shim::runtime {
 // One for each device.
 class LifetimeTracker {
  public:
+  explicit LifetimeTracker(const Pool& pool) : pool_(pool) {}
+
   std::shared_ptr<Timeline> add_queue(std::unique_ptr<backend::Queue> queue);
 
   // Puts the resource in state 1. The last copy of the result retires it.
@@ -116,6 +119,7 @@ class LifetimeTracker {
   bool have_fences_passed(Released& entry) const noexcept;
   void forget_closed_queues() noexcept;
 
+  const Pool& pool_;
   std::atomic<Epoch> epoch_{1};
   std::atomic<size_t> released_count_{0};   // in states 2 and 3
   std::atomic<size_t> being_destroyed_{0};  // by collect()

@@ -41,6 +41,18 @@ TEST_CASE("memory is not handed out again while any queue may use it") {
   CHECK(pooled(device) == 100 * 64);
 }
 
+TEST_CASE("released buffers share an event until they come to a sixteenth of the pool's limit") {
+  const Machine machine;
+  gpushim::set("pool_limit", "512M");
+  const auto device = gpushim::device();
+  machine.hold_work(true);
+  for (int released = 1; released <= 4; ++released) {
+    device.allocate<char>(16 * kMebibyte).fill(1);
+    CHECK(machine.count("cuda cuEventRecord") == released / 2);
+  }
+  machine.hold_work(false);
+}
+
 TEST_CASE("work that does not end holds back one allocation and not each") {
   const Machine machine;
   gpushim::set("pool_limit", "20M");
