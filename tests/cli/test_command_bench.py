@@ -13,12 +13,13 @@ COPY_SIZES = [
     *(f"{size}KiB" for size in (1, 4, 16, 32, 64, 128, 256, 512)),
     *("1MiB", "2MiB", "4MiB", "pinned"),
 ]
+POOL_ROWS = [f"allocate.{name}" for name in ("pooled", "64KiB", "4MiB", "64MiB")]
 QUICK_ROWS = [
     *(f"launch.{name}" for name in ("queued", "calls", "wait", "share", "heap", "threads")),
-    "graph.replay",
+    *("graph.replay", "graph.captured"),
     *(f"copy.{size}.{way}" for size in COPY_SIZES for way in ("up", "down")),
-    *(f"call.{size}" for size in ("small", "4KiB", "16KiB", "64KiB", "256KiB", "1MiB", "2MiB", "4MiB")),
-    *("held.threads", "held.pinned", "allocate.bare", "allocate.used", "flat.host", "flat.device"),
+    *(f"call.{size}" for size in ("small", "4KiB", "16KiB", "64KiB", "256KiB", "512KiB", "1MiB", "2MiB", "4MiB")),
+    *("held.threads", "held.pinned", "allocate.bare", "allocate.used", *POOL_ROWS, "flat.host", "flat.device"),
     *("start.warm", "start.bundle"),
 ]
 ROWS_WITHOUT_RAW = {"launch.heap", "held.threads", "held.pinned", "flat.host", "flat.device"}
@@ -29,7 +30,7 @@ def rows_of(env, *starts, quick=True):
     return {row["id"]: row for row in as_json(env, "bench", *words)["rows"]}
 
 
-def measured(env, *expected_skips):
+def measured(env, *expected_skips, is_cuda=False):
     """The rows of a quick run. Each must be ok, except `expected_skips`, and start.bundle if there is no clang."""
     rows = rows_of(env)
     assert list(rows) == QUICK_ROWS
@@ -37,6 +38,8 @@ def measured(env, *expected_skips):
         assert rows.pop(name) == {"id": name, "status": "skipped", "reason": "host has no driver"}
     if "it needs clang" in rows["launch.queued"].get("reason", ""):
         rigs.missing("clang", rows["launch.queued"]["reason"])
+    for name in [] if is_cuda else ["graph.captured", *POOL_ROWS]:
+        assert rows.pop(name)["reason"].startswith("only CUDA has ")
     if "it needs clang" in rows["start.bundle"].get("reason", ""):
         del rows["start.bundle"]
     assert [row for row in rows.values() if row["status"] != "ok"] == []
@@ -60,7 +63,7 @@ def test_on_host_only_copies_and_allocations_have_a_raw_side(no_driver):
 
 @pytest.mark.parametrize("rig", ["cuda", "opencl-gpu"])
 def test_on_a_gpu_each_verdict_follows_from_its_figure(rig):
-    for row in measured(on_gpu(rig)).values():
+    for row in measured(on_gpu(rig), is_cuda=rig == "cuda").values():
         if row["target"] is not None:
             [(bound, limit)] = row["target"].items()
             figure = (row["ratio"] or row["gpushim"])["median"]
@@ -111,8 +114,8 @@ def test_the_table_has_a_line_for_each_row(no_driver):
     assert lines[0].startswith("host, ")
     assert lines[1].split() == ["row", "raw", "gpushim", "ratio", "quartiles", "target"]
     assert [(line.split()[0], line.split()[-2:]) for line in lines[2:4]] == [
-        ("copy.4B.up", [">=", "0.95"]),
-        ("copy.4B.down", [">=", "0.95"]),
+        ("copy.4B.up", [">=", "0.97"]),
+        ("copy.4B.down", [">=", "0.97"]),
     ]
     assert lines[4:] == ["copy.pinned.up    skipped: host has no driver"]
 

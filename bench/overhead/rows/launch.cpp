@@ -70,6 +70,26 @@ double replay_graph(Launchers& launchers, int launches) {
   });
 }
 
+// A kernel this short takes longer or shorter with the addresses of its code and its buffers. So raw's graph launches
+// gpushim's own kernel, on gpushim's own buffers.
+Measurement measure_against_captured_graph(TestDevice& device, int rounds, int replays) {
+  const std::unique_ptr<Launcher> library = device.library->new_launcher();
+  const std::unique_ptr<Launcher> raw = device.raw->new_capturing_launcher(device.library->native_launch_of(*library));
+  const int launches = replays * kLaunchesPerGraph;
+  int expected = 0;
+  const auto sample = [&](SideId side) {
+    Launcher& launcher = side == kRaw ? *raw : *library;
+    const double time = microseconds([&] {
+      launcher.replay(replays);
+      launcher.wait();
+    });
+    expected += launches;
+    expect(side, "the count of launches", launcher.total(), expected);
+    return time / launches;
+  };
+  return {alternate_sides({rounds}, sample), "us", Metric::time, 1.01};
+}
+
 // The nanoseconds that a launch takes on the host when the driver's launch functions do nothing.
 Measurement measure_host_cost(TestDevice& device, int rounds, int launches) {
   const std::array launchers{device.raw->new_launcher(), device.library->new_launcher()};
@@ -137,6 +157,9 @@ void add_launch_rows(std::vector<Row>& rows, bool quick) {
        .launches = 10 * kLaunchesPerGraph,
        .metric = Metric::speed,
        .target = 4});
+  rows.push_back({"graph.captured", [=](TestDevice& device) {
+                    return measure_against_captured_graph(device, quick ? 3 : 41, quick ? 1 : 10);
+                  }});
 }
 
 }  // namespace gpushim::bench

@@ -27,24 +27,54 @@ std::optional<int64_t> process_status(const char* label) {
   return std::nullopt;
 }
 
-Measurement measure_allocation(TestDevice& device, AllocationUse use, bool quick) {
-  const uint64_t size = quick ? kMiB : 64 * kMiB;
-  const int times = quick ? 2 : 20;
+// Where the raw side's memory comes from.
+enum class RawAllocator { plain, pooled };
+
+struct AllocationRow {
+  const char* id;
+  AllocationUse use;
+  RawAllocator raw;
+  uint64_t size;
+  const char* note;
+};
+
+constexpr const char* kWaitedNote = ", with a fill of 4 bytes and a wait";
+constexpr const char* kQueuedNote = ", filled, with one wait at the end";
+constexpr std::array<AllocationRow, 6> kAllocationRows{{
+    {"allocate.bare", AllocationUse::none, RawAllocator::plain, 64 * kMiB, ""},
+    {"allocate.used", AllocationUse::fill, RawAllocator::plain, 64 * kMiB, kWaitedNote},
+    {"allocate.pooled", AllocationUse::fill, RawAllocator::pooled, 64 * kMiB, kWaitedNote},
+    {"allocate.64KiB", AllocationUse::queued_fill, RawAllocator::pooled, 64 * kKiB, kQueuedNote},
+    {"allocate.4MiB", AllocationUse::queued_fill, RawAllocator::pooled, 4 * kMiB, kQueuedNote},
+    {"allocate.64MiB", AllocationUse::queued_fill, RawAllocator::pooled, 64 * kMiB, kQueuedNote},
+}};
+
+std::optional<double> target_of(const AllocationRow& row, const BackendInfo& backend) {
+  if (row.raw == RawAllocator::pooled) return 1;
+  // If the driver allocates at once, `allocate.bare` already shows the whole cost, and `allocate.used` needs no target.
+  if (row.use != AllocationUse::none && !backend.allocates_at_first_use) return std::nullopt;
+  return 50;
+}
+
+Measurement measure_allocation(TestDevice& device, const AllocationRow& row, bool quick) {
+  const uint64_t size = quick ? std::min(row.size, kMiB) : row.size;
+  const bool is_pooled = row.raw == RawAllocator::pooled;
+  const int full_times = is_pooled ? 200 : 20;
+  const int times = quick ? 2 : full_times;
   require_memory(device, size, 2);
+  const auto allocate = [&](SideId side, AllocationUse use, uint32_t fill, int count) {
+    if (side == kRaw && is_pooled) return device.raw->allocate_and_free_pooled(size, use, fill, count);
+    return device.side(side).allocate_and_free(size, use, fill, count);
+  };
   uint32_t word = 0x5EED1234;
   const auto sample = [&](SideId side) {
     // Each fill uses a new word, so that recycled memory cannot pass the check with its old contents.
     word += 2;
-    expect(side, "the word filled in", device.side(side).allocate_and_free(size, AllocationUse::fill_and_read, word, 1),
-           word);
-    return microseconds([&] { device.side(side).allocate_and_free(size, use, word + 1, times); }) / times;
+    expect(side, "the word filled in", allocate(side, AllocationUse::fill_and_read, word, 1), word);
+    return microseconds([&] { allocate(side, row.use, word + 1, times); }) / times;
   };
-  Measurement measurement{alternate_sides({quick ? 3 : 21}, sample), "us", Metric::speed, 50, size_name(size)};
-  if (use == AllocationUse::none) return measurement;
-  measurement.note += ", with a fill of 4 bytes and a wait";
-  // If the driver allocates at once, `allocate.bare` already shows the whole cost, and this row needs no target.
-  if (!device.backend->allocates_at_first_use) measurement.target.reset();
-  return measurement;
+  return {alternate_sides({quick ? 3 : 21}, sample), "us", Metric::speed, target_of(row, *device.backend),
+          size_name(size) + row.note};
 }
 
 // Looks for leaks: how much memory grows between the first tenth of a long run and its end. One run serves two rows.
@@ -119,10 +149,9 @@ void record_initial_threads() { initial_threads = process_status("Threads:"); }
 void add_memory_rows(std::vector<Row>& rows, bool quick) {
   rows.push_back({"held.threads", threads_started});
   rows.push_back({"held.pinned", pinned_memory});
-  rows.push_back(
-      {"allocate.bare", [=](TestDevice& device) { return measure_allocation(device, AllocationUse::none, quick); }});
-  rows.push_back(
-      {"allocate.used", [=](TestDevice& device) { return measure_allocation(device, AllocationUse::fill, quick); }});
+  for (const AllocationRow& row : kAllocationRows) {
+    rows.push_back({row.id, [=](TestDevice& device) { return measure_allocation(device, row, quick); }});
+  }
   const auto leaks = std::make_shared<LeakTest>(quick ? 1000 : 1'000'000);
   rows.push_back({"flat.host", [=](TestDevice& device) { return leaks->host_growth(device); }});
   rows.push_back({"flat.device", [=](TestDevice& device) { return leaks->device_growth(device); }});

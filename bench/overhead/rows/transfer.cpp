@@ -63,6 +63,8 @@ uint64_t next_size(uint64_t size, uint64_t fine_from) {
   return size >= fine_from && size < 16 * kMiB ? size * 2 : size * 4;
 }
 
+double target_for(uint64_t size) { return size >= 8 * kMiB ? 1.5 : 0.97; }
+
 // An upload and then a download, which checks the upload. One measurement serves both rows.
 class RoundTrip {
  public:
@@ -71,7 +73,7 @@ class RoundTrip {
 
   Measurement measurement(TestDevice& device, bool up) {
     if (up_[kLibrary].empty()) measure(device);
-    Measurement measurement{up ? up_ : down_, "us", Metric::speed, raw_is_pinned_ ? 0.75 : 0.95};
+    Measurement measurement{up ? up_ : down_, "us", Metric::speed, raw_is_pinned_ ? 0.75 : target_for(size_)};
     if (raw_is_pinned_) measurement.note = size_name(size_) + "; only raw's memory is pinned";
     // Small copies are reported as latency, and large ones as bandwidth.
     if (size_ < kMiB) return measurement;
@@ -154,7 +156,9 @@ void add_transfer_rows(std::vector<Row>& rows, bool quick) {
   };
   add_call("small", 64, 10);
   const uint64_t max_call = quick ? 4 * kMiB : kGiB;
-  for (uint64_t size = 4 * kKiB; size <= max_call; size = next_size(size, kMiB)) add_call(size_name(size), size, 1);
+  for (uint64_t size = 4 * kKiB; size <= max_call; size = next_size(size, 256 * kKiB)) {
+    add_call(size_name(size), size, target_for(size));
+  }
 }
 
 }  // namespace gpushim::bench

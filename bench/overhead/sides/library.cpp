@@ -46,6 +46,8 @@ class GpushimLauncher final : public Launcher {
     }
   }
 
+  NativeLaunch native() const { return {kernel_.native().handle, factor_.native().handle, total_.native().handle}; }
+
   void wait() override { queue_.wait(); }
   int total() override { return total_.download(queue_).front(); }
 
@@ -92,14 +94,16 @@ class GpushimSide final : public LibrarySide {
 
   uint32_t allocate_and_free(uint64_t size, AllocationUse use, uint32_t fill, int times) override {
     uint32_t word = 0;
+    const uint64_t filled = use == AllocationUse::queued_fill ? size : sizeof word;
     for (int done = 0; done < times; ++done) {
       const Buffer buffer = device_.allocate<char>(size);
       if (use != AllocationUse::none) {
-        check(gpushim_buffer_fill(nullptr, buffer.get(), 0, sizeof word, &fill, sizeof word));
-        queue_.wait();
+        check(gpushim_buffer_fill(nullptr, buffer.get(), 0, filled, &fill, sizeof word));
       }
+      if (use == AllocationUse::fill) queue_.wait();
       if (use == AllocationUse::fill_and_read) buffer.read(0, &word, sizeof word);
     }
+    if (use == AllocationUse::queued_fill) queue_.wait();
     return word;
   }
 
@@ -133,6 +137,10 @@ class GpushimSide final : public LibrarySide {
 
   void launch_on_new_buffers(Launcher& launcher, int times) override {
     static_cast<GpushimLauncher&>(launcher).launch_on_new_buffers(times);
+  }
+
+  NativeLaunch native_launch_of(Launcher& launcher) const override {
+    return static_cast<GpushimLauncher&>(launcher).native();
   }
 
   std::string pack() const override {

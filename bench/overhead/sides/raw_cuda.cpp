@@ -1,5 +1,6 @@
 // The raw side for CUDA: direct calls to the driver API.
 #include <array>
+#include <optional>
 
 #include "bench/overhead/sides/backends.hpp"
 #include "bench/overhead/sides/driver_stub.hpp"
@@ -22,16 +23,16 @@ std::string library_path() {
   throw std::logic_error("no CUDA driver is open");
 }
 
-// gpushim never calls the synchronous functions, so they are not in the loader's table and are looked up here.
-struct SynchronousApi {
-  template <class Pointer>
-  static void look_up(Pointer& function, const char* name) {
-    std::string error;
-    const auto library = shim::loader::Library::open(shim::path_of(library_path()), error);
-    function = library ? reinterpret_cast<Pointer>(library.symbol(name)) : nullptr;
-    if (function == nullptr) throw Skipped(std::string("the driver lacks ") + name);
-  }
+// For a function that gpushim never calls, which is therefore not in the loader's table.
+template <class Pointer>
+void look_up(Pointer& function, const char* name) {
+  std::string error;
+  const auto library = shim::loader::Library::open(shim::path_of(library_path()), error);
+  function = library ? reinterpret_cast<Pointer>(library.symbol(name)) : nullptr;
+  if (function == nullptr) throw Skipped(std::string("the driver lacks ") + name);
+}
 
+struct SynchronousApi {
   SynchronousApi() {
     look_up(to_device, "cuMemcpyHtoD_v2");
     look_up(to_host, "cuMemcpyDtoH_v2");
@@ -89,55 +90,165 @@ class CudaBuffer final : public DeviceBuffer {
   const SynchronousApi& synchronous_ = synchronous();
 };
 
-class CudaLauncher final : public Launcher {
+class CudaStream {
  public:
-  CudaLauncher(CUcontext context, CUfunction function)
-      : context_(context), function_(function), factor_(context, sizeof(int)), total_(context, sizeof(int)) {
-    const int one = 1, zero = 0;
-    factor_.write(&one, 1);
-    total_.write(&zero, 1);
+  explicit CudaStream(CUcontext context) : context_(context) {
     const CurrentContext current(context_);
-    check_cuda(direct(cu_.cuStreamCreate)(&stream_, CU_STREAM_NON_BLOCKING));
+    check_cuda(direct(driver().cuStreamCreate)(&handle, CU_STREAM_NON_BLOCKING));
   }
-  ~CudaLauncher() override {
+  CudaStream(const CudaStream&) = delete;
+  CudaStream& operator=(const CudaStream&) = delete;
+  ~CudaStream() {
     const CurrentContext current(context_);
-    cu_.cuStreamDestroy.pointer()(stream_);
+    driver().cuStreamDestroy.pointer()(handle);
   }
 
-  void launch(int times) override { run<false>(times); }
-  void launch_and_wait(int times) override { run<true>(times); }
+  CUstream handle = nullptr;
+
+ private:
+  CUcontext context_;
+};
+
+// The device's default pool, used on one stream.
+class CudaPool {
+ public:
+  CudaPool(CUdevice device, CUcontext context) : context_(context), stream_(context) {
+    CUresult (*get_default_pool)(void**, CUdevice) = nullptr;
+    CUresult (*set_attribute)(void*, int, void*) = nullptr;
+    look_up(get_default_pool, "cuDeviceGetDefaultMemPool");
+    look_up(set_attribute, "cuMemPoolSetAttribute");
+    look_up(allocate_, "cuMemAllocAsync");
+    look_up(free_, "cuMemFreeAsync");
+
+    const CurrentContext current(context_);
+    void* pool = nullptr;
+    if (get_default_pool(&pool, device) != CUDA_SUCCESS) throw Skipped("the device has no memory pools");
+    // At the default threshold of 0, the pool would give its memory back at every wait.
+    constexpr int kReleaseThreshold = 4;  // CU_MEMPOOL_ATTR_RELEASE_THRESHOLD
+    uint64_t threshold = UINT64_MAX;
+    check_cuda(set_attribute(pool, kReleaseThreshold, &threshold));
+  }
+
+  uint32_t allocate_and_free(uint64_t size, AllocationUse use, uint32_t fill, int times) const {
+    const CurrentContext current(context_);
+    const auto set = direct(driver().cuMemsetD32Async);
+    const auto read = direct(driver().cuMemcpyDtoHAsync);
+    const auto synchronize = direct(driver().cuStreamSynchronize);
+    CUstream stream = stream_.handle;
+    const size_t filled_words = use == AllocationUse::queued_fill ? size / sizeof fill : 1;
+    uint32_t word = 0;
+    for (int done = 0; done < times; ++done) {
+      CUdeviceptr address = 0;
+      check_cuda(allocate_(&address, size, stream));
+      if (use != AllocationUse::none) check_cuda(set(address, fill, filled_words, stream));
+      if (use == AllocationUse::fill_and_read) check_cuda(read(&word, address, sizeof word, stream));
+      if (use == AllocationUse::fill || use == AllocationUse::fill_and_read) check_cuda(synchronize(stream));
+      check_cuda(free_(address, stream));
+    }
+    if (use == AllocationUse::queued_fill) check_cuda(synchronize(stream));
+    return word;
+  }
+
+ private:
+  CUcontext context_;
+  CudaStream stream_;
+  CUresult (*allocate_)(CUdeviceptr*, size_t, CUstream) = nullptr;
+  CUresult (*free_)(CUdeviceptr, CUstream) = nullptr;
+};
+
+// A buffer with one int.
+std::unique_ptr<CudaBuffer> new_cuda_int(CUcontext context, int value) {
+  auto buffer = std::make_unique<CudaBuffer>(context, sizeof value);
+  buffer->write(&value, 1);
+  return buffer;
+}
+
+class CudaLauncher final : public Launcher {
+ public:
+  // With buffers of its own.
+  CudaLauncher(CUcontext context, CUfunction function)
+      : context_(context),
+        function_(function),
+        own_buffers_{new_cuda_int(context, 1), new_cuda_int(context, 0)},
+        factor_(own_buffers_[0]->address),
+        total_(own_buffers_[1]->address) {}
+  CudaLauncher(CUcontext context, const NativeLaunch& launch)
+      : context_(context),
+        function_(reinterpret_cast<CUfunction>(launch.kernel)),
+        factor_(launch.factor),
+        total_(launch.total) {}
+  ~CudaLauncher() override {
+    const CurrentContext current(context_);
+    if (graph_ != nullptr) cu_.cuGraphExecDestroy.pointer()(graph_);
+  }
+
+  // Makes replay() launch a graph.
+  void capture() {
+    CUresult (*begin_capture)(CUstream, int) = nullptr;
+    CUresult (*end_capture)(CUstream, CUgraph*) = nullptr;
+    look_up(begin_capture, "cuStreamBeginCapture_v2");
+    look_up(end_capture, "cuStreamEndCapture");
+
+    const CurrentContext current(context_);
+    CUgraph captured = nullptr;
+    check_cuda(begin_capture(stream_.handle, CU_STREAM_CAPTURE_MODE_RELAXED));
+    launch_in_context<false>(kLaunchesPerGraph);
+    check_cuda(end_capture(stream_.handle, &captured));
+    check_cuda(direct(cu_.cuGraphInstantiateWithFlags)(&graph_, captured, 0));
+    check_cuda(direct(cu_.cuGraphDestroy)(captured));
+  }
+
+  void replay(int times) override {
+    if (graph_ == nullptr) return Launcher::replay(times);
+    const CurrentContext current(context_);
+    const auto launch_graph = direct(cu_.cuGraphLaunch);
+    for (int done = 0; done < times; ++done) check_cuda(launch_graph(graph_, stream_.handle));
+  }
+
+  void launch(int times) override {
+    const CurrentContext current(context_);
+    launch_in_context<false>(times);
+  }
+
+  void launch_and_wait(int times) override {
+    const CurrentContext current(context_);
+    launch_in_context<true>(times);
+  }
 
   void wait() override {
     const CurrentContext current(context_);
-    check_cuda(direct(cu_.cuStreamSynchronize)(stream_));
+    check_cuda(direct(cu_.cuStreamSynchronize)(stream_.handle));
   }
 
   int total() override {
     int total = 0;
     wait();
-    total_.read(&total, 1);
+    const CurrentContext current(context_);
+    check_cuda(synchronous().to_host(&total, total_, sizeof total));
     return total;
   }
 
  private:
   template <bool kWait>
-  void run(int times) {
-    const CurrentContext current(context_);
+  void launch_in_context(int times) {
     const auto launch_kernel = direct(cu_.cuLaunchKernel);
     const auto synchronize = direct(cu_.cuStreamSynchronize);
+    CUstream stream = stream_.handle;
     int step = 1;
-    std::array<void*, 3> arguments{&step, &factor_.address, &total_.address};
+    std::array<void*, 3> arguments{&step, &factor_, &total_};
     for (int done = 0; done < times; ++done) {
-      check_cuda(launch_kernel(function_, 1, 1, 1, kCountWorkItems, 1, 1, 0, stream_, arguments.data(), nullptr));
-      if (kWait) check_cuda(synchronize(stream_));
+      check_cuda(launch_kernel(function_, 1, 1, 1, kCountWorkItems, 1, 1, 0, stream, arguments.data(), nullptr));
+      if (kWait) check_cuda(synchronize(stream));
     }
   }
 
   const Driver& cu_ = driver();
   CUcontext context_;
   CUfunction function_;
-  CudaBuffer factor_, total_;
-  CUstream stream_ = nullptr;
+  std::array<std::unique_ptr<CudaBuffer>, 2> own_buffers_;
+  CUdeviceptr factor_, total_;
+  CudaStream stream_{context_};
+  CUgraphExec graph_ = nullptr;
 };
 
 class CudaSide final : public RawSide {
@@ -147,6 +258,12 @@ class CudaSide final : public RawSide {
   std::unique_ptr<Launcher> new_launcher() override {
     load();
     return std::make_unique<CudaLauncher>(context_, count_);
+  }
+
+  std::unique_ptr<Launcher> new_capturing_launcher(const NativeLaunch& launch) override {
+    auto launcher = std::make_unique<CudaLauncher>(context_, launch);
+    launcher->capture();
+    return launcher;
   }
 
   std::unique_ptr<DeviceBuffer> new_buffer(uint64_t size) override {
@@ -167,6 +284,11 @@ class CudaSide final : public RawSide {
       check_cuda(direct(cu_.cuMemFree)(address));
     }
     return word;
+  }
+
+  uint32_t allocate_and_free_pooled(uint64_t size, AllocationUse use, uint32_t fill, int times) override {
+    if (!pool_) pool_.emplace(device_, context_);
+    return pool_->allocate_and_free(size, use, fill, times);
   }
 
   // Each call allocates the result, pins the memory for zero-copy access, launches, reads the result, and undoes it
@@ -226,6 +348,7 @@ class CudaSide final : public RawSide {
   CUcontext context_;
   const char* code_;
   CUfunction count_ = nullptr, bump_ = nullptr;
+  std::optional<CudaPool> pool_;
 };
 
 }  // namespace

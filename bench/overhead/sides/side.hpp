@@ -32,6 +32,11 @@ auto direct(const Function& function) {
   return function.pointer();
 }
 
+// The driver's handles of the `count` kernel, and of its two buffers.
+struct NativeLaunch {
+  uint64_t kernel, factor, total;
+};
+
 // Launches the `count` kernel on a queue of its own. Each launch adds 1 to a total in device memory.
 class Launcher {
  public:
@@ -53,8 +58,9 @@ class DeviceBuffer {
 };
 
 // What is done with an allocation before it is freed. `fill` writes its first 4 bytes and waits. `fill_and_read` also
-// reads them back.
-enum class AllocationUse { none, fill, fill_and_read };
+// reads them back. `queued_fill` fills all of it and does not wait: there is one wait after the last allocation is
+// freed.
+enum class AllocationUse { none, fill, fill_and_read, queued_fill };
 
 class Side {
  public:
@@ -72,6 +78,15 @@ class RawSide : public Side {
  public:
   // A side that has no driver supports only new_buffer() and allocate_and_free().
   virtual bool has_driver() const { return true; }
+  // A launcher that replays a graph of that launch, which it has captured with the driver's own calls.
+  virtual std::unique_ptr<Launcher> new_capturing_launcher(const NativeLaunch& /*launch*/) {
+    throw Skipped("only CUDA has graphs of its own");
+  }
+  // Like allocate_and_free(), from the driver's stream-ordered pool.
+  virtual uint32_t allocate_and_free_pooled(uint64_t /*size*/, AllocationUse /*use*/, uint32_t /*fill*/,
+                                            int /*times*/) {
+    throw Skipped("only CUDA has a pool of its own");
+  }
   virtual std::shared_ptr<void> allocate_pinned(uint64_t size) = 0;
   // Runs `work` with the driver's launch functions replaced by stubs, for both sides. Returns the number of launches.
   virtual int with_launches_stubbed(const std::function<void()>& work) = 0;
@@ -85,6 +100,7 @@ class LibrarySide : public Side {
   virtual uint64_t property(const char* name) const = 0;
   // Allocates a buffer, fills it, launches `count` with it and releases it, and never waits. `times` must be even.
   virtual void launch_on_new_buffers(Launcher& launcher, int times) = 0;
+  virtual NativeLaunch native_launch_of(Launcher& launcher) const = 0;
   // Returns the kernels as a bundle.
   virtual std::string pack() const = 0;
 };
