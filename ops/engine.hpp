@@ -35,13 +35,11 @@ struct ReductionPass {
 };
 
 // c = alpha a b + beta c, where c is not read if beta is 0. The depth is the inner dimension, which BLAS calls k.
-//
-// For a split-k product, the depth is cut into slices of `slice_depth`, which is at most the whole depth. Each slice
-// has a c of its own, which starts `slice_stride` elements after the one before.
 struct Product {
+  // The same work, as c^T = b^T a^T.
+  Product transposed() const { return {c.transposed(), b.transposed(), a.transposed(), alpha, beta}; }
+
   View c, a, b, alpha, beta;
-  uint64_t slice_depth = a.columns;
-  int64_t slice_stride = 0;
 };
 
 class Engine {
@@ -88,6 +86,14 @@ std::unique_ptr<Engine> new_host_engine();
 // A product of reals adds up this many terms at a time, because the rounding error of a sum grows with its length.
 // OpenBLAS takes about as many.
 inline constexpr uint64_t kProductBlockDepth = 256;
+
+// The fewest slices that an engine cuts a product's depth into. A compensated sum adds their results. In a deep product
+// most of the rounding error comes from adding up the blocks, so slices make it more accurate. Their results may take
+// up to half as much memory as the larger factor.
+constexpr uint64_t slices_for_accuracy(Type type, uint64_t rows, uint64_t depth, uint64_t columns) {
+  constexpr uint64_t kSlices = 4, kDeep = 32 * kProductBlockDepth;
+  return is_real(type) && depth >= kDeep && 2 * kSlices * std::min(rows, columns) <= depth ? kSlices : 1;
+}
 
 // The most terms that one compensated sum adds in sequence. Beyond it, the compensation itself starts to lose digits.
 inline constexpr uint64_t kMaxChainLength = 4096;

@@ -61,11 +61,20 @@ template <class T>
 void pack(const Elements<T>& from, uint64_t top, uint64_t rows, uint64_t left, uint64_t depth, uint64_t height, T* to) {
   for (uint64_t strip = 0; strip < rows; strip += height) {
     const uint64_t present = std::min(height, rows - strip);
-    for (uint64_t k = 0; k < depth; ++k) {
-      const T* first = &from(top + strip, left + k);
-      for (uint64_t row = 0; row < height; ++row) to[row] = row < present ? first[int64_t(row) * from.row_stride] : 0;
-      to += height;
+    if (present == height) {
+      for (uint64_t k = 0; k < depth; ++k) {
+        const T* first = &from(top + strip, left + k);
+        for (uint64_t row = 0; row < height; ++row) to[k * height + row] = first[int64_t(row) * from.row_stride];
+      }
+    } else {
+      // A thin matrix has only this strip. Its rows are few, so the loop along each is the inner one.
+      std::fill_n(to, height * depth, 0);
+      for (uint64_t row = 0; row < present; ++row) {
+        const T* first = &from(top + strip + row, left);
+        for (uint64_t k = 0; k < depth; ++k) to[k * height + row] = first[int64_t(k) * from.column_stride];
+      }
     }
+    to += height * depth;
   }
 }
 
@@ -115,19 +124,64 @@ struct ProductTask {
   uint64_t tiles = tile_rows * divide_up(c.columns, kTile);
 };
 
+// Multiplies each slice of the depth into a c of its own, which starts `slice_stride` elements after the one before.
+void multiply_slices(Queue& queue, const Product& product, uint64_t slice_depth, int64_t slice_stride) {
+  dispatch_working_type(product.c.type, [&](auto zero) {
+    using T = Wrapping<decltype(zero)>;
+    const ProductTask<T> task{Elements<T>(product.c),
+                              Elements<T>(product.a),
+                              Elements<T>(product.b.transposed()),
+                              product.alpha.value<T>(),
+                              product.beta.value<T>(),
+                              slice_depth,
+                              slice_stride};
+    const uint64_t pieces = task.tiles * divide_up(product.a.columns, slice_depth);
+    const uint64_t tile_elements = std::min(product.c.rows, kTile) * std::min(product.c.columns, kTile);
+    // A vector does about 8 at once, and a tile costs as much as a micro-tile at least.
+    const uint64_t cost = std::max(tile_elements, task.kernel.rows * kMicroColumns) * divide_up(slice_depth, 8);
+    submit(queue, "product", {&product.c, &product.a, &product.b}, pieces, cost, task);
+  });
+}
+
+// c = alpha s + beta c. Each column of `partial` holds the c of one slice, and s is their compensated sum.
+void add_slices(Queue& queue, const Product& product, const View& partial) {
+  dispatch_working_type(partial.type, [&](auto zero) {
+    using T = Wrapping<decltype(zero)>;
+    using Formulas = CompiledFormulas<decltype(zero)>;
+    const auto task = [c = Elements<T>(product.c), slices = Elements<T>(partial), alpha = product.alpha.value<T>(),
+                       beta = product.beta.value<T>()](uint64_t first, uint64_t end) {
+      for (uint64_t element = first; element < end; ++element) {
+        auto sum = Formulas::sum_of(0);
+        for (uint64_t slice = 0; slice < slices.columns; ++slice)
+          sum = Formulas::add_sums(sum, Formulas::sum_of(slices(element, slice)));
+        T& out = c(element % c.rows, element / c.rows);
+        out = alpha * T(Formulas::sum_value(sum)) + (beta != 0 ? beta * out : 0);
+      }
+    };
+    submit(queue, "add_slices", {&product.c, &partial}, partial.rows, 4 * partial.columns, task);
+  });
+}
+
+// A small c with a large depth, such as a covariance, has too few tiles for the threads. Its depth is cut into slices.
+uint64_t count_slices(const View& c, uint64_t depth) {
+  constexpr uint64_t kMinSlices = 4;
+  const uint64_t tiles = divide_up(c.rows, 64) * divide_up(c.columns, 64);
+  const uint64_t min_slice_depth = tiles == 1 ? 128 : 512;
+  const uint64_t for_threads = std::min(4 * c.device->info.compute_units / tiles, depth / min_slice_depth);
+  return for_threads >= kMinSlices ? for_threads : slices_for_accuracy(c.type, c.rows, depth, c.columns);
+}
+
 }  // namespace
 
 void multiply(Queue& queue, const Product& product) {
-  dispatch_working_type(product.c.type, [&](auto zero) {
-    using T = Wrapping<decltype(zero)>;
-    const ProductTask<T> task{Elements<T>(product.c),   Elements<T>(product.a),  Elements<T>(product.b.transposed()),
-                              product.alpha.value<T>(), product.beta.value<T>(), product.slice_depth,
-                              product.slice_stride};
-    const uint64_t pieces = task.tiles * divide_up(product.a.columns, product.slice_depth);
-    const uint64_t tile_elements = std::min(product.c.rows, kTile) * std::min(product.c.columns, kTile);
-    const uint64_t cost = tile_elements * divide_up(product.slice_depth, 8);  // a vector does about 8 at once
-    submit(queue, "product", {&product.c, &product.a, &product.b}, pieces, cost, task);
-  });
+  const View& c = product.c;
+  const uint64_t depth = product.a.columns, slice_depth = round_up(divide_up(depth, count_slices(c, depth)), 16);
+  if (slice_depth >= depth) return multiply_slices(queue, product, depth, 0);
+  const View partial = View::create(*c.device, c.type, c.count(), divide_up(depth, slice_depth));
+  const View one = View::scalar(c.type, 1), zero = View::scalar(c.type, 0);
+  multiply_slices(queue, {partial.reshaped(c.rows, c.columns), product.a, product.b, one, zero}, slice_depth,
+                  partial.column_stride);
+  add_slices(queue, product, partial);
 }
 
 }  // namespace shim::ops::host

@@ -4,6 +4,7 @@
 
 #include "embedded/kPtx.hpp"
 #include "embedded/kSources.hpp"
+#include "ops/engine.hpp"
 #include "support/error.hpp"
 
 namespace shim::ops::catalogue {
@@ -75,7 +76,7 @@ const char* family_name(Family family) {
     case Family::reduce: return "reduce";
     case Family::reduce_states: return "reduce_states";
     case Family::product: return "product";
-    case Family::large_product: return "large_product";
+    case Family::add_slices: return "add_slices";
     case Family::lu_panel: return "lu_panel";
     case Family::swap_rows: return "swap_rows";
     case Family::gather_rows: return "gather_rows";
@@ -87,10 +88,12 @@ const char* family_name(Family family) {
   return "";
 }
 
-// The family whose name the .cl file has.
-Family source_family(Family family) {
-  if (family == Family::reduce_states) return Family::reduce;
-  return family == Family::large_product ? Family::product : family;
+// Both kinds of reduction pass have one source, and share their rows of formulas.hpp.
+Family source_family(Family family) { return family == Family::reduce_states ? Family::reduce : family; }
+
+std::string file_name(const KernelId& id) {
+  if (id.family == Family::product && is_direct(Tiling(id.operation))) return "direct_product.cl";
+  return format("{}.cl", family_name(source_family(id.family)));
 }
 
 // Null if there is none, as for any family that is not a map or a reduction.
@@ -167,16 +170,14 @@ void add_convert_defines(KernelSource& source, const KernelId& id) {
   define(source, "BATCH", batch_size(id));
 }
 
-// How much of the depth a work-group holds in local memory at a time.
-uint64_t product_tile_depth(const KernelId& id, const Tuning& tuning) {
-  if (tuning.product_side < 16) return 4;
-  return id.family == Family::product && size_of(id.type) == 4 ? 16 : 8;
-}
-
-void add_product_defines(KernelSource& source, const KernelId& id, const Tuning& tuning) {
-  define(source, "SIDE", tuning.product_side);
-  define(source, "PER_ITEM", tuning.product_tile(id.family) / tuning.product_side);
-  define(source, "TILE_DEPTH", product_tile_depth(id, tuning));
+void add_product_defines(KernelSource& source, const Tile& tile) {
+  define(source, "ITEMS", tile.work_group_size);
+  define(source, "TILE_ROWS", tile.rows);
+  define(source, "TILE_COLUMNS", tile.columns);
+  define(source, "TILE_DEPTH", tile.depth);
+  define(source, "ITEM_ROWS", tile.item_rows);
+  define(source, "ITEM_COLUMNS", tile.item_columns);
+  define(source, "CHAIN_LENGTH", kProductBlockDepth);
 }
 
 void add_formula_defines(KernelSource& source, const KernelId& id, const FormulaRow& row) {
@@ -187,17 +188,28 @@ void add_formula_defines(KernelSource& source, const KernelId& id, const Formula
   define(source, "READS_STATES", int(id.family == Family::reduce_states));
 }
 
+void add_product_kernels(std::vector<KernelId>& ids, Type type) {
+  for (const Tiling tiling : kTilings) {
+    if (has_tiling(tiling, type) && tiling != Tiling::direct_on_cpu)
+      ids.push_back({Family::product, type, int(tiling)});
+  }
+  ids.push_back({Family::add_slices, type});
+}
+
 }  // namespace
 
-uint64_t Tuning::work_group_size(Family family) const {
-  switch (family) {
-    case Family::product:
-    case Family::large_product: return product_side * product_side;
+uint64_t Tuning::work_group_size(const KernelId& id) const {
+  switch (id.family) {
+    case Family::product: return product_tile(id).work_group_size;
     case Family::cholesky: return triangle_rows;
     case Family::lu_panel: return large_group;
     case Family::swap_rows: return small_group;
     default: return group;
   }
+}
+
+bool is_optional(const KernelId& id) {
+  return id.family == Family::product && Tiling(id.operation) != Tiling::square && !is_direct(Tiling(id.operation));
 }
 
 bool has_formula(Formula formula, Type type) { return find_row({Family::map, type, int(formula)}) != nullptr; }
@@ -215,6 +227,10 @@ std::string kernel_name(const KernelId& id) {
   const FormulaRow* row = find_row(id);
   const std::string family = family_name(id.family), type = name_of(id.type);
   if (id.family == Family::map) return format("{}_{}", row->name, type);
+  if (id.family == Family::product && Tiling(id.operation) != Tiling::square) {
+    const Tile tile = kTunings.front().product_tile(id);
+    return format("product_{}x{}_{}", tile.rows, tile.columns, type);
+  }
   return row != nullptr ? format("{}_{}_{}", family, row->name, type) : format("{}_{}", family, type);
 }
 
@@ -238,8 +254,7 @@ std::vector<KernelId> all_kernels() {
       if (row.family == Family::reduce) ids.push_back({Family::reduce_states, opencl_type.type, row.operation});
     }
   }
-  for (const Type type : {Type::f32, Type::f64, Type::i32, Type::i64}) ids.push_back({Family::product, type});
-  for (const Type type : {Type::f32, Type::f64, Type::i32}) ids.push_back({Family::large_product, type});
+  for (const Type type : {Type::f32, Type::f64, Type::i32, Type::i64}) add_product_kernels(ids, type);
   for (const Type type : {Type::i32, Type::i64}) ids.push_back({Family::transpose, type});
   for (const Type type : {Type::f32, Type::f64}) {
     using enum Family;
@@ -256,13 +271,14 @@ KernelSource opencl_source(const KernelId& id, const Tuning& tuning) {
   source.text = embedded_section(kSources, "types.cl");
   add_shared_defines(source, id, tuning);
   if (file == Family::convert) add_convert_defines(source, id);
-  if (file == Family::product) add_product_defines(source, id, tuning);
-  if (const FormulaRow* row = find_row(id)) {
-    add_formula_defines(source, id, *row);
+  if (file == Family::product) add_product_defines(source, tuning.product_tile(id));
+  const FormulaRow* row = find_row(id);
+  if (row != nullptr) add_formula_defines(source, id, *row);
+  if (row != nullptr || file == Family::add_slices) {
     source.options.math = Math::strict;  // a compensated sum depends on each rounding, so nothing may be fused
     source.text += embedded_section(kSources, "scalars.cl");
   }
-  source.text += embedded_section(kSources, format("{}.cl", family_name(file)));
+  source.text += embedded_section(kSources, file_name(id));
   return source;
 }
 

@@ -3,6 +3,7 @@
 
 #include "ops/engine.hpp"
 #include "ops/kernels/kernel_cache.hpp"
+#include "ops/kernels/product_launch.hpp"
 
 namespace shim::ops {
 namespace {
@@ -42,8 +43,6 @@ InputKind input_kind(Type in, Type out) {
   if (is_real(in)) return InputKind::real;
   return is_signed(in) ? InputKind::signed_integer : InputKind::unsigned_integer;
 }
-
-uint64_t count_tiles(const View& c, uint64_t tile) { return divide_up(c.rows, tile) * divide_up(c.columns, tile); }
 
 class KernelEngine final : public Engine {
  public:
@@ -102,24 +101,12 @@ class KernelEngine final : public Engine {
                           pass.position_column_stride, pass.out, pass.is_last, pass.divisor);
   }
 
-  void multiply(Queue& queue, const Product& product) const override {
-    const View& c = product.c;
-    const Family family = suits_large_tiles(product) ? Family::large_product : Family::product;
-    const CompiledKernel& kernel = kernels_.get({family, c.type});
-    const uint64_t tiles = count_tiles(c, kernel.tuning.product_tile(family));
-    // Each block of the depth is a launch. A loop over them in the kernel doubles its registers on NVIDIA's GPUs.
-    // Integers have no rounding error, and so need no blocks.
-    const uint64_t block_depth = is_real(c.type) ? kProductBlockDepth : product.slice_depth;
-    for (uint64_t first = 0; first < product.slice_depth; first += block_depth) {
-      const uint64_t depth = product.a.columns - first;
-      const uint64_t length = std::min(block_depth, product.slice_depth - first);
-      const View a = product.a.block(0, first, c.rows, depth);
-      const View b = product.b.block(first, 0, depth, c.columns);
-      const View beta = first == 0 ? product.beta : View::scalar(c.type, 1);  // a later block adds to c
-      const Grid grid{tiles, divide_up(depth, product.slice_depth)};
-      kernel.launch(queue, grid, c.rows, c.columns, depth, product.slice_depth, length, c, product.slice_stride, a,
-                    b.transposed(), product.alpha, beta);
-    }
+  void multiply(Queue& queue, const Product& given) const override {
+    const Product product = given.c.rows >= given.c.columns ? given : given.transposed();
+    const ProductSize size{product.c.type, product.c.rows, product.a.columns, product.c.columns};
+    const ProductDevice device{info_.type == backend::DeviceType::cpu, std::max<uint64_t>(info_.compute_units, 1),
+                               std::min(info_.max_local_items, info_.max_local_size[0]), info_.local_memory};
+    launch_product(kernels_, queue, product, plan_product(size, device));
   }
 
   uint64_t max_block_size(Family step, Type type) const override {
@@ -178,16 +165,6 @@ class KernelEngine final : public Engine {
         pass.x.is_column_major() ? 1 : std::bit_ceil(std::min({pass.x.columns, uint64_t{64}, items}));
     const uint32_t lane_shift = lane_shift_for(divide_up(pass.x.rows, kernel.batch_size), items / min_columns);
     return {&kernel, lane_shift, divide_up(pass.x.columns, items >> lane_shift)};
-  }
-
-  // Large tiles are for a GPU, when c fills more than half a tile each way and every compute unit gets a tile.
-  bool suits_large_tiles(const Product& product) const {
-    const View& c = product.c;
-    if (info_.type == backend::DeviceType::cpu || !(is_real(c.type) || c.type == Type::i32)) return false;
-    const uint64_t tile = catalogue::kTunings.front().product_tile(Family::large_product);
-    const uint64_t slices = divide_up(product.a.columns, product.slice_depth);
-    if (std::min(c.rows, c.columns) <= tile / 2 || count_tiles(c, tile) * slices < info_.compute_units) return false;
-    return kernels_.get({Family::large_product, c.type}).kernel.get() != nullptr;
   }
 
   // The kernels loop over the columns only. The rows are those of a matrix that is factored, so the grid reaches all.

@@ -3,7 +3,6 @@
 namespace shim::ops {
 namespace {
 
-using catalogue::Family;
 using catalogue::KernelId;
 using catalogue::KernelSource;
 using catalogue::Tuning;
@@ -31,13 +30,6 @@ Ref<runtime::Kernel> compile(Device& device, const KernelId& id, const Tuning& t
   return program->kernel(program->module->native->signatures.front().symbol);
 }
 
-// A large product exists only for work-groups of 16 x 16, and needs more local memory than any other kernel.
-bool allows_large_product(const backend::DeviceInfo& info, const Tuning& tuning, uint64_t max_items) {
-  constexpr uint64_t kLocalMemory = 40 << 10;
-  return tuning.work_group_size(Family::large_product) <= max_items && tuning.product_side >= 16 &&
-         info.local_memory >= kLocalMemory;
-}
-
 }  // namespace
 
 void CompiledKernel::launch_with(Queue& queue, const Grid& grid, KernelArguments& arguments) const {
@@ -53,8 +45,7 @@ CompiledKernel KernelCache::build(const KernelId& id) const {
   uint64_t max_items = std::min(info.max_local_items, info.max_local_size[0]);
   if (info.type == backend::DeviceType::cpu) max_items = std::min(max_items, kMaxItemsOnCpu);
   for (const Tuning& tuning : catalogue::kTunings) {
-    if (id.family == Family::large_product && !allows_large_product(info, tuning, max_items)) return {};
-    const uint64_t items = tuning.work_group_size(id.family);
+    const uint64_t items = tuning.work_group_size(id);
     if (items > max_items || tuning.local_memory > info.local_memory) continue;
     Ref<runtime::Kernel> kernel = compile(device_, id, tuning);
     // Once compiled, a kernel may allow fewer work-items, or need more local memory, than the device's limits suggest.
@@ -64,11 +55,12 @@ CompiledKernel KernelCache::build(const KernelId& id) const {
     }
     max_items = std::min(items - 1, kernel->native.max_local_items);
   }
+  if (is_optional(id)) return {};
   const Tuning& smallest = catalogue::kTunings.back();
   fail(
       Status::unsupported,
       "{} needs work-groups of {} work-items and {} bytes of local memory, but {} allows it {} work-items and {} bytes",
-      kernel_name(id), smallest.work_group_size(id.family), smallest.local_memory, device_.title(), max_items,
+      kernel_name(id), smallest.work_group_size(id), smallest.local_memory, device_.title(), max_items,
       info.local_memory);
 }
 

@@ -21,7 +21,7 @@ struct CompiledKernel {
   }
   void launch_with(Queue& queue, const Grid& grid, KernelArguments& arguments) const;
 
-  runtime::Ref<runtime::Kernel> kernel;  // null for a large product that the device cannot run
+  runtime::Ref<runtime::Kernel> kernel;  // null for an optional kernel that the device cannot run
   catalogue::Tuning tuning;
   uint64_t work_group_size;
   catalogue::KernelId id;
@@ -32,7 +32,8 @@ class KernelCache {
  public:
   explicit KernelCache(Device& device) : device_(device) {}
 
-  // The kernel has the first tuning that the device can run. Fails with unsupported if it can run none.
+  // The kernel has the first tuning that the device can run. If it can run none, this fails with unsupported,
+  // unless the kernel is optional.
   const CompiledKernel& get(const catalogue::KernelId& wanted) const;
 
  private:

@@ -18,14 +18,17 @@
 #define f64 double
 #define INLINE static inline
 
-// BY_SIZE picks a constant for a `number` of four or of eight bytes. UNPACK copies a `wide` into an array.
+// BY_SIZE picks a constant for a `number` of four or of eight bytes. UNPACK copies a `wide` into an array, and
+// PACK makes one from an array.
 #if SIZE == 8
 #define BY_SIZE(four, eight) (eight)
 #define UNPACK(from, to) { const wide all = from; (to)[0] = all.s0; (to)[1] = all.s1; }
+#define PACK(from) (wide)((from)[0], (from)[1])
 #else
 #define BY_SIZE(four, eight) (four)
 #define UNPACK(from, to) \
   { const wide all = from; (to)[0] = all.s0; (to)[1] = all.s1; (to)[2] = all.s2; (to)[3] = all.s3; }
+#define PACK(from) (wide)((from)[0], (from)[1], (from)[2], (from)[3])
 #endif
 
 // MATRIX declares the parameters that pass a matrix, and AT is one of its elements. The offset and the strides count

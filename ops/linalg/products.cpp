@@ -1,7 +1,5 @@
 #include "ops/linalg/products.hpp"
 
-#include <algorithm>
-
 #include "ops/checks.hpp"
 #include "ops/elementwise.hpp"
 #include "ops/promotion.hpp"
@@ -13,8 +11,7 @@ namespace {
 
 // Engines and vendor libraries need a column-major c. A row-major one is computed as c^T = b^T a^T.
 Product with_column_major_c(const Product& product) {
-  if (product.c.is_column_major()) return product;
-  return {product.c.transposed(), product.b.transposed(), product.a.transposed(), product.alpha, product.beta};
+  return product.c.is_column_major() ? product : product.transposed();
 }
 
 // c = beta c. As in BLAS, c is not read if beta is 0, so a NaN in it does not survive.
@@ -26,52 +23,24 @@ void scale(Queue& queue, const View& c, const View& beta) {
   }
 }
 
-// c = alpha s + beta c, where s is the reduction of each column of x and y. Those results are c's elements in
-// column-major order.
-void finish_by_reduction(Queue& queue, const Product& product, Reduction reduction, const View& x, const View& y) {
+// A matrix times a vector reads each element of the matrix only once. Tiles would gain nothing, so it is a reduction.
+void multiply_by_vector(Queue& queue, const Product& product) {
   const View& c = product.c;
-  View sums = View::create(*c.device, sum_type(c.type), c.count());
-  reduce_columns(queue, reduction, sums, x, y);
+  const View rows = product.a.transposed(), repeated = product.b.repeated_column(c.rows);
+  const bool is_plain = product.alpha.bits == View::scalar(c.type, 1).bits && product.beta.is_zero();
+  if (is_plain && sum_type(c.type) == c.type) return reduce_columns(queue, Reduction::dot, c, rows, repeated);
+  View sums = View::create(*c.device, sum_type(c.type), c.rows);
+  reduce_columns(queue, Reduction::dot, sums, rows, repeated);
   if (sums.type != c.type) sums = copy_of(queue, sums, c.type);
-  sums = sums.reshaped(c.rows, c.columns);
   if (product.beta.is_zero()) return map(queue, Formula::multiply, c, {sums, product.alpha});
   scale(queue, c, product.beta);
   map(queue, Formula::axpy, c, {sums, c, product.alpha});
 }
 
-// A matrix times a vector reads each element of the matrix only once. Tiles would gain nothing, so it is a reduction.
-void multiply_by_vector(Queue& queue, const Product& product) {
-  finish_by_reduction(queue, product, Reduction::dot, product.a.transposed(),
-                      product.b.repeated_column(product.c.rows));
-}
-
-// How many slices to cut the depth into (split-k). Each slice is multiplied by itself, and a compensated sum adds them.
-uint64_t count_slices(const View& c, uint64_t depth) {
-  constexpr uint64_t kTile = 64, kMinSlices = 4, kDeep = 32 * kProductBlockDepth;
-  // A small c with a large depth, such as a covariance, has too few tiles to fill the device.
-  const uint64_t tiles = divide_up(c.rows, kTile) * divide_up(c.columns, kTile);
-  const uint64_t min_slice_depth = tiles == 1 ? 128 : 512;
-  const uint64_t to_fill_device = std::min(4 * c.device->info.compute_units / tiles, depth / min_slice_depth);
-  if (to_fill_device >= kMinSlices) return to_fill_device;
-  // From kDeep on, most of the rounding error comes from adding up the blocks, so slices make the result more accurate.
-  // Their results may take up to half as much memory as the larger factor.
-  const bool is_deep = is_real(c.type) && depth >= kDeep && 2 * kMinSlices * std::min(c.rows, c.columns) <= depth;
-  return is_deep ? kMinSlices : 1;
-}
-
-// False, with nothing queued, if the product needs no slices.
-bool multiply_in_slices(Queue& queue, const Product& product) {
-  const View& c = product.c;
-  const uint64_t depth = product.a.columns, wanted = count_slices(c, depth);
-  if (wanted == 1) return false;
-  const uint64_t slice_depth = round_up(divide_up(depth, wanted), 16);
-  // Each column holds the c of one slice.
-  const View partial = View::create(*c.device, c.type, c.count(), divide_up(depth, slice_depth));
-  const View one = View::scalar(c.type, 1), zero = View::scalar(c.type, 0);
-  Engine::of(*c.device).multiply(queue, {partial.reshaped(c.rows, c.columns), product.a, product.b, one, zero,
-                                         slice_depth, partial.column_stride});
-  finish_by_reduction(queue, product, Reduction::sum, partial.transposed(), partial.transposed());
-  return true;
+// `product` has a column-major c.
+void multiply_matrices(Queue& queue, const Product& product) {
+  Device& device = *product.c.device;
+  if (!Vendor::of(device).multiply(queue, product)) Engine::of(device).multiply(queue, product);
 }
 
 bool transposes_left(const View& a, bool transpose_a) { return transpose_a || a.rank == View::Rank::vector; }
@@ -126,13 +95,11 @@ void product(Queue* queue, const Product& given, bool transpose_a, bool transpos
   if (checked.a.columns == 0 || checked.alpha.is_zero()) return scale(chosen, checked.c, checked.beta);
   const Product whole = with_column_major_c(checked);
   if (whole.c.columns == 1) return multiply_by_vector(chosen, whole);
-  const bool is_queued = Vendor::of(device).multiply(chosen, whole) || multiply_in_slices(chosen, whole);
-  if (!is_queued) Engine::of(device).multiply(chosen, whole);
+  multiply_matrices(chosen, whole);
 }
 
 void subtract_product(Queue& queue, const View& c, const View& a, const View& b) {
-  const Product whole = with_column_major_c({c, a, b, View::scalar(c.type, -1), View::scalar(c.type, 1)});
-  if (!Vendor::of(*c.device).multiply(queue, whole)) Engine::of(*c.device).multiply(queue, whole);
+  multiply_matrices(queue, with_column_major_c({c, a, b, View::scalar(c.type, -1), View::scalar(c.type, 1)}));
 }
 
 }  // namespace shim::ops

@@ -61,6 +61,17 @@ TEST_CASE("a product that is very deep, or that fills a GPU, agrees with BLAS") 
   });
 }
 
+TEST_CASE("a thin product agrees with BLAS, whichever of its three sizes is the large one") {
+  for_each_type([]<class T>(T) {
+    for (const uint64_t thin : {2, 4, 7, 30}) {
+      const uint64_t large = 2100 + random_below(1000), other = 2 + random_below(2 * thin);
+      check_product<T>(large, other, thin);
+      check_product<T>(thin, other, large);
+      check_product<T>(thin, large, other);
+    }
+  });
+}
+
 // The root mean square of the relative errors in a corner of each product, in epsilons.
 template <class T>
 std::array<double, 2> errors_of(const std::array<Matrix<T>, 2>& products, const Matrix<T>& a, const Matrix<T>& b) {
@@ -112,18 +123,27 @@ TEST_CASE("deep products sum in blocks, so that their error is no worse than a B
   gpushim::check(gpushim_setting_set("vendor_libraries", nullptr));
 }
 
+TEST_CASE("a repeated product has the same bits") {
+  for (const uint64_t size : {4, 70}) {
+    const DeviceMatrix<float> x(random_matrix<float>(9000, size));
+    const std::vector<float> first = product(x.transposed(), x).download<float>();
+    for (int round = 0; round < 3; ++round) CHECK(product(x.transposed(), x).download<float>() == first);
+  }
+}
+
 TEST_CASE("a product with a vector on either side agrees with BLAS") {
   for_each_type([]<class T>(T) {
     for (int round = 0; round < 12; ++round) {
       const auto a = random_matrix<T>(random_size(300), random_size(300)), x = random_matrix<T>(a.columns, 1);
       const auto y = random_matrix<T>(a.rows, 1);
       const DeviceMatrix<T> out(y, true), vector(x, true);
+      const T alpha = round % 3 == 0 ? 1 : 2, beta = round % 3 == 1 ? -1 : 0;
       if (round % 2 == 0) {
-        product_into(out, DeviceMatrix<T>(a), vector, 2, -1);
+        product_into(out, DeviceMatrix<T>(a), vector, alpha, beta);
       } else {
-        product_into(out, vector, DeviceMatrix<T>(a.transposed()), 2, -1);
+        product_into(out, vector, DeviceMatrix<T>(a.transposed()), alpha, beta);
       }
-      check_result<T>(out.fetch(), 2, a, x, -1, y);
+      check_result<T>(out.fetch(), alpha, a, x, beta, y);
     }
   });
 }

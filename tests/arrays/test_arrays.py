@@ -15,6 +15,7 @@ import pytest
 import rigs
 
 PROGRAM = rigs.BUILD / "tests" / "arrays" / "arrays"
+TILINGS = PROGRAM.with_name("tilings")
 PTX = rigs.ROOT / "ops" / "kernels" / "kernels.ptx"
 
 
@@ -125,17 +126,49 @@ RUNS = [
 ]
 
 
-@pytest.mark.parametrize(("setup", "case"), RUNS)
-def test_case(setup, case, missing_for, tmp_path):
-    rig, _, settings = SETUPS[setup]
+def run_case(program, case, rig, settings, missing_for, tmp_path):
     if reason := missing_for(rig):
         rigs.missing(rig, reason)
     settings = REFERENCE | {"GPUSHIM_CLANG": "off", "GPUSHIM_VENDOR_LIBRARIES": "off"} | settings
     env = environment_of(rig, tmp_path) | {name: str(value) for name, value in settings.items()}
-    done = rigs.run_case(PROGRAM, case, env)
+    done = rigs.run_case(program, case, env)
     log = tmp_path / "oclgrind.log"
     assert not log.exists() or log.read_text() == ""
     assert done.stderr == "" or rig not in ("host", "pocl")  # other drivers and libraries print what they like
+
+
+@pytest.mark.parametrize(("setup", "case"), RUNS)
+def test_case(setup, case, missing_for, tmp_path):
+    rig, _, settings = SETUPS[setup]
+    run_case(PROGRAM, case, rig, settings, missing_for, tmp_path)
+
+
+# A CPU never chooses the tilings that a GPU does, so the tilings program runs each of them on whatever device it has.
+# Each setup has a rig, a pattern that picks its cases, its settings and its marks.
+TILING_SETUPS = {
+    "plans": ("host", "plan", {}, []),
+    "oclgrind": ("oclgrind", "not full", {"OCLGRIND_LOCAL_MEM_SIZE": 48 << 10}, [pytest.mark.slow]),
+    "oclgrind-4-kib": ("oclgrind", "not full", {"OCLGRIND_LOCAL_MEM_SIZE": 4 << 10}, [pytest.mark.exhaustive]),
+    "pocl": ("pocl", "any size", {}, [pytest.mark.exhaustive]),
+    "pocl-64-items": ("pocl", "any size", {"POCL_MAX_WORK_GROUP_SIZE": 64}, [pytest.mark.exhaustive]),
+    "pocl-16-items": ("pocl", "any size", {"POCL_MAX_WORK_GROUP_SIZE": 16}, [pytest.mark.exhaustive]),
+    "intel-cpu": ("intel-cpu", "any size", {}, [pytest.mark.exhaustive]),
+    "cuda": ("cuda", "every tiling", {}, []),
+    "opencl-gpu": ("opencl-gpu", "every tiling", {}, []),
+}
+TILING_CASES = rigs.cases(TILINGS)
+TILING_RUNS = [
+    pytest.param(setup, case, marks=marks)
+    for setup, (_, pattern, _, marks) in TILING_SETUPS.items()
+    for case in TILING_CASES
+    if re.search(pattern, case)
+]
+
+
+@pytest.mark.parametrize(("setup", "case"), TILING_RUNS)
+def test_tilings(setup, case, missing_for, tmp_path):
+    rig, _, settings, _ = TILING_SETUPS[setup]
+    run_case(TILINGS, case, rig, settings, missing_for, tmp_path)
 
 
 @pytest.mark.parametrize("device", ["host", "opencl"])
