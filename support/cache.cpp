@@ -50,9 +50,23 @@ bool is_entry(const Path& file) {
          is_regular_file(fs::symlink_status(file, ignored));
 }
 
+// This takes one system call a file, and choosing what to evict takes three. It may count too much, but not too little.
+uint64_t size_of_files(const std::vector<Path>& files) {
+  uint64_t total = 0;
+  for (const Path& file : files) {
+    std::error_code error;
+    const uint64_t size = fs::file_size(file, error);
+    if (!error) total += size;
+  }
+  return total;
+}
+
 // Deletes the least recently used entries until the rest fit the limit. Other processes may be doing the same, so a
 // file can vanish at any point.
 void evict(const Path& folder, uint64_t limit) {
+  const std::vector<Path> files = entries_of(folder);
+  if (size_of_files(files) <= limit) return;
+
   struct Entry {
     fs::file_time_type used;
     uint64_t size;
@@ -61,7 +75,7 @@ void evict(const Path& folder, uint64_t limit) {
   std::vector<Entry> entries;
   uint64_t total = 0;
   std::error_code gone;
-  for (const Path& file : entries_of(folder)) {
+  for (const Path& file : files) {
     if (!is_entry(file)) continue;
     Entry entry{fs::last_write_time(file, gone), fs::file_size(file, gone), file};
     if (gone) continue;

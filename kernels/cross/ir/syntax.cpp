@@ -14,10 +14,25 @@ size_t end_of_string(std::string_view text, size_t quote) {
   return std::min(text.find('"', quote + 1), text.size() - 1) + 1;
 }
 
+// The passes spend much of their time here, and find_first_not_of() would search a list for each character.
+bool is_in_name(char character) {
+  const bool is_letter = (character >= 'a' && character <= 'z') || (character >= 'A' && character <= 'Z');
+  const bool is_digit = character >= '0' && character <= '9';
+  return is_letter || is_digit || character == '_' || character == '.' || character == '$' || character == '-';
+}
+
 size_t end_of_name(std::string_view text, size_t sigil) {
   if (text.substr(sigil + 1).starts_with('"')) return end_of_string(text, sigil + 1);
-  constexpr std::string_view kAllowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.$-";
-  return std::min(text.find_first_not_of(kAllowed, sigil + 1), text.size());
+  size_t end = sigil + 1;
+  while (end < text.size() && is_in_name(text[end])) ++end;
+  return end;
+}
+
+// Plain text is all but names, strings and comments.
+size_t end_of_plain_text(std::string_view text) {
+  size_t end = 0;
+  while (end < text.size() && text[end] != '%' && text[end] != '@' && text[end] != '"' && text[end] != ';') ++end;
+  return end;
 }
 
 // A group is a bracket with all that it encloses, or a string, or else a single character.
@@ -44,7 +59,7 @@ void for_each_part(std::string_view line, const Visit& visit) {
     } else if (line[0] == '"') {
       length = end_of_string(line, 0);
     } else {
-      length = std::min(line.find_first_of("%@\";"), line.size());
+      length = end_of_plain_text(line);
     }
     visit(line.substr(0, length));
     line.remove_prefix(length);
