@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 class Kind(NamedTuple):
     line: str  # {n} is the line's number
-    count: int  # of lines in the shorter kernel
+    length: int  # of the shorter kernel, in lines
 
 
 KINDS = {

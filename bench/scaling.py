@@ -93,7 +93,7 @@ def build_seconds(target: str, kind: str, count: int) -> float:
 def report_builds(target: str, kinds: list[str], rounds: int) -> None:
     build_seconds(target, kinds[0], 1)
     for kind in kinds:
-        count = KINDS[kind].count
+        count = KINDS[kind].length
         pairs = [[build_seconds(target, kind, size) for size in (count, 10 * count)] for _ in range(rounds)]
         less, more = (statistics.median(column) for column in zip(*pairs, strict=True))
         print_ratio(f"{kind}, {count} and {10 * count} lines", "s", less, more, BUILD_TARGET)

@@ -116,8 +116,8 @@ class FrontEnd {
     std::erase_if(flags, [](const std::string& flag) { return flag.starts_with("-I"); });
     const std::string key = cache::key_of({"precompiled prelude", compiler_identity(), join(flags, " "), text});
     const Flags precompile = split_flags("-Xclang -emit-pch -Xclang -relocatable-pch -Xclang -fno-pch-timestamp");
-    const ClangRunner::Job job{flags + precompile + root + include_text, empty_source};
-    files.push_back({"prelude.pch", key, [job] { return job; }});
+    ClangRunner::Job job{flags + precompile + root + include_text, empty_source};
+    files.push_back({"prelude.pch", key, [job = std::move(job)] { return job; }});
     return root + Flags{"-include-pch", path_in_folder(files.back().name)};
   }
 

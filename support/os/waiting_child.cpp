@@ -23,16 +23,17 @@
 namespace shim {
 namespace {
 
-// Returns the child's id, or 0.
-pid_t spawn_with_input(std::vector<std::string> words, int input, const Path& output) {
+std::vector<std::string> variables_for_starting() {
   std::vector<std::string> variables;
   for (const char* name : {"PATH", "LD_LIBRARY_PATH"}) {
     const std::string value = environment_variable(name);
     if (!value.empty()) variables.push_back(format("{}={}", name, value));
   }
-  const auto argv = pointers_to(words);
-  const auto environment = pointers_to(variables);
+  return variables;
+}
 
+// Returns the child's id, or 0.
+pid_t spawn_with_input(char* const* argv, char* const* environment, int input, const Path& output) noexcept {
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
   posix_spawn_file_actions_adddup2(&files, input, STDIN_FILENO);
@@ -49,7 +50,7 @@ pid_t spawn_with_input(std::vector<std::string> words, int input, const Path& ou
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
 
   pid_t process = 0;
-  const int error = posix_spawn(&process, argv[0], &files, &attributes, argv.data(), environment.data());
+  const int error = posix_spawn(&process, argv[0], &files, &attributes, argv, environment);
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&files);
   return error == 0 ? process : 0;
@@ -97,10 +98,15 @@ WaitingChild::WaitingChild(const Path& program, const std::vector<std::string>& 
     : log_(std::move(log)) {
   std::vector<std::string> words{program};
   words.insert(words.end(), arguments.begin(), arguments.end());
+  std::vector<std::string> variables = variables_for_starting();
+  const auto argv = pointers_to(words);
+  const auto environment = pointers_to(variables);
+
+  // Nothing may throw from here on, or the sockets would stay open.
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) return;
   socket_ = ends[0];
-  process_ = spawn_with_input(std::move(words), ends[1], log_);
+  process_ = spawn_with_input(argv.data(), environment.data(), ends[1], log_);
   close(ends[1]);
   is_waiting_ = process_ != 0;
 }
