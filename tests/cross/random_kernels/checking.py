@@ -3,6 +3,7 @@
 import json
 import os
 import pickle
+import signal
 import subprocess
 import sys
 from collections import Counter
@@ -14,7 +15,7 @@ import rigs
 from .generator import Kernel, program_of
 from .scopes import Block
 
-SECONDS_PER_KERNEL = 20  # far more than any takes, unless it hangs
+SECONDS_PER_KERNEL = 20  # far more than any takes to build
 
 
 class Failure(NamedTuple):
@@ -34,7 +35,7 @@ class Failure(NamedTuple):
 def kind_of_ending(status, log):
     """The comparison logs each launch before it starts, so its last line tells which side ended the process."""
     if log.endswith("host\n"):
-        return "hang" if status is None else "crash"
+        return "hang" if status in (None, -signal.SIGVTALRM) else "crash"
     return "build failure" if status is None or "gpushim.Error" in log else "fault of the test"
 
 

@@ -9,6 +9,7 @@ import math
 import mmap
 import pickle
 import re
+import signal
 import sys
 import tempfile
 from pathlib import Path
@@ -22,6 +23,7 @@ from .reference import SCRATCH, Reference
 from .statements import COUNTERS
 from .value_types import SIZES, UINT
 
+MAX_SECONDS = 3  # of CPU time for a launch, after which a signal ends the process. One takes milliseconds
 PADDING = 64  # elements after each output, which show a store beyond its end
 
 
@@ -90,9 +92,11 @@ def compare(kernel, launch, inputs, reference, program):
 
     # The device takes NumPy's arrays as they are, so `edge` and `brink` keep their unreadable neighbours.
     print("host", file=sys.stderr, flush=True)
+    signal.setitimer(signal.ITIMER_VIRTUAL, MAX_SECONDS)
     run = getattr(program, kernel.name)
     run(*arguments, gpushim.Local(scratch.nbytes), *found, size=launch.size, local=launch.local, offset=launch.offset)
     program.device.queue.wait()
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0)
     wrong = difference(kernel, found, expected)
     return ("wrong result", f"{launch}: {wrong}") if wrong else None
 

@@ -45,7 +45,10 @@ class Loads(Expressions):
             else:
                 position = variable.pattern
         position = f"({index_type}){position}"
-        narrow, near_limit = self.pick(("uchar", 250), ("char", 120), ("ushort", 65530), ("short", 32760))
+        narrow, limit = self.pick(("uchar", 256), ("char", 128), ("ushort", 65536), ("short", 32768))
+        near_limit = limit - self.pick(
+            7, 15, 15, self.random.randint(1, 20)
+        )  # most wrap around in a vector's last lane
         return self.pick(
             position,
             f"{position} + {start}",

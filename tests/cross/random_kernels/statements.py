@@ -80,6 +80,7 @@ class Statements(Loads):
             self.switch: 1 * nests,
             self.loop: self.style.loops * loops,
             self.strided_loop: self.style.loops * loops / 4,
+            self.nested_recurrence: self.style.loops * loops / 8,
             self.chosen_index: 0.7 * nests,
             self.bulk_store: 0.6 * in_kernel * self.style.has_bulk_stores,
             self.skipped_block: self.style.gotos * nests,
@@ -162,17 +163,35 @@ class Statements(Loads):
         if not uniform and not is_shifted:
             limit = self.below(scope, self.pick(4, 7))
         variable = Variable(counter, counter_type, is_uniform=not is_shifted, is_fixed=True, is_index=True)
-        inner = outer.declaring(variable).allowing("break", "continue")
+        # This is uniform within the loop, and after it differs between work-items that left at different times.
+        carried = Variable(self.new_name("carried"), UINT, is_uniform=True)
+        inner = outer.declaring(carried, variable).allowing("break", "continue")
         test = f"{counter} < {limit}"
         if self.chance(0.25):
             test += f" && {self.condition(inner, uniform)}"
         body = self.block(inner)
-        if self.chance(0.25):
+        updated = [one.pattern for one in inner.variables if one.pattern.startswith("carried") and not one.is_fixed]
+        body[:0] = [f"{one} = {one} * 3 ^ {self.value(inner, UINT, True, 1)};" for one in updated if self.chance(0.6)]
+        if self.chance(0.5 if scope.loop_depth > 0 else 0.25):
             loop = ["do {", body, f"}} while (++{test});"]
         else:
             loop = [f"for (; {test}; {counter} += {self.pick(1, 1, 1, 2)}) {{", body, "}"]
-        after = Block([f"h = h * 33 + (uint){counter};"] if self.chance(0.5) else [])
-        return [f"{{ {counter_type} {counter} = {start};", loop, after, "}"]
+        after = Block(f"h = h * 33 + (uint){one.pattern};" for one in (carried, variable) if self.chance(0.7))
+        return [f"{{ {counter_type} {counter} = {start}; uint {carried.pattern} = b;", loop, after, "}"]
+
+    def nested_recurrence(self, scope):
+        """A value of a uniform inner loop, which is used after the divergent loop around that."""
+        value, outer, inner = (self.new_name(word) for word in ("v", "k", "k"))
+        body = replace(scope.nested(False), loop_depth=scope.loop_depth + 1)
+        return [
+            f"{{ uint {value} = a, {outer} = 0;",
+            "do {",
+            f"  uint {inner} = 0;",
+            f"  do {value} = {value} * 3 ^ {self.table(UINT)}[{inner}]; while (++{inner} < count);",
+            self.block(body.allowing("break", "continue"), 1),
+            f"}} while (++{outer} < {self.below(scope, 5)});",
+            f"h += {value}; }}",
+        ]
 
     def strided_loop(self, scope):
         """Each work-item steps through an array from its own start, with an index or with a pointer."""
@@ -197,10 +216,12 @@ class Statements(Loads):
 
     def chosen_index(self, scope):
         """An index that has one of two strides, or one of two starts, by the path that was taken."""
-        name, uniform = self.new_name("j"), self.chance(0.5)
+        name, uniform = self.new_name("j"), self.chance(0.7)
         first, second = (
             self.pick("i", "i + 3", "x + a % 9", "2 * i", "n - i", "5", "(uchar)(i + 250)") for _ in range(2)
         )
+        if self.chance(0.4):  # one stride, which holds on only one of the paths
+            first, second = self.random.sample(["i", self.pick("(uchar)(i + 250)", "min(i, 9u)", "(i + 5) % n")], 2)
         index_type = self.pick(UINT, UINT.signed, ULONG)
         inner = scope.nested(True).declaring(Variable(name, index_type, is_fixed=True, is_index=True))
         return [
