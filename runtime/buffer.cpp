@@ -10,7 +10,8 @@ void allocate_pooled(Device& device, uint64_t size, Allocation& allocation) {
   Pool::Block block = device.pool.take(size);
   if (!block.memory) {
     // Released memory whose work has finished since the last wait is not in the pool yet.
-    device.lifetimes.throttle(device.pool.limit());
+    // What is released and this block should fit in the pool together, or a loop would free and allocate each round.
+    device.lifetimes.throttle(device.pool.limit() - size);
     device.lifetimes.collect(LifetimeTracker::Sweep::oldest);
     block = device.pool.take(size);
   }

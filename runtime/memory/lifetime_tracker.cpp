@@ -298,7 +298,7 @@ void LifetimeTracker::throttle(uint64_t max_bytes) noexcept try {
   // The work may be waiting for this thread, or be one long kernel on another queue. So each wait has a time limit, and
   // no fence is waited for twice.
   constexpr uint64_t kMaxWait = 50'000'000, kMaxFenced = 2048;
-  const auto is_far_ahead = [&] { return fenced_bytes_ > max_bytes || fenced_.size() > kMaxFenced; };
+  const auto is_far_ahead = [&] { return fenced_bytes_ + unfenced_bytes_ > max_bytes || fenced_.size() > kMaxFenced; };
   std::unique_lock lock(mutex_);
   if (!is_far_ahead()) return;
 

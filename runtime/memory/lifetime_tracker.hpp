@@ -85,7 +85,7 @@ class LifetimeTracker {
   void collect_all_finished() noexcept;
   // Waits until every released resource has been destroyed. The application can interrupt it.
   void drain();
-  // Slows down a caller that allocates and releases faster than the device works, once `max_bytes` are fenced.
+  // Slows down a caller that allocates and releases faster than the device works, once `max_bytes` are released.
   void throttle(uint64_t max_bytes) noexcept;
 
  private:

@@ -53,6 +53,23 @@ TEST_CASE("released buffers share an event until they come to a sixteenth of the
   machine.hold_work(false);
 }
 
+TEST_CASE("an allocation waits for released memory if the two would not fit in the pool together") {
+  const Machine machine;
+  gpushim::set("pool_limit", "40M");
+  const auto device = gpushim::device();
+  machine.hold_work(true);
+  for (int round = 0; round < 2; ++round) device.allocate<char>(16 * kMebibyte).fill(1);
+  // Without a wait, an allocation asks once whether the oldest work has finished, and its release asks again.
+  const auto queries_to_allocate = [&](int64_t size) {
+    const int before = machine.count("cuda cuEventQuery");
+    device.allocate<char>(size);
+    return machine.count("cuda cuEventQuery") - before;
+  };
+  CHECK(queries_to_allocate(8 * kMebibyte) <= 2);
+  CHECK(queries_to_allocate(9 * kMebibyte) > 2);
+  machine.hold_work(false);
+}
+
 TEST_CASE("work that does not end holds back one allocation and not each") {
   const Machine machine;
   gpushim::set("pool_limit", "20M");
