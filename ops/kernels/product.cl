@@ -158,13 +158,14 @@ KERNEL(ITEMS)(ulong rows, ulong columns, ulong depth, ulong slice_depth, MATRIX(
   global const number* b_next = &AT(bt, left, start) + b_share.offset;
 
   // For accuracy, a sum of reals moves to its total after every CHAIN_LENGTH terms. Integers need no totals.
+  // They still go by chains, because with a single loop NVIDIA's compiler makes i32 6% slower.
   wrapping sums[SUMS], totals[SUMS], a_staged[A_COUNT], b_staged[B_COUNT];
 #pragma unroll
   for (int i = 0; i < SUMS; ++i) sums[i] = totals[i] = 0;
   int depth_left = min(depth - start, slice_depth);
 #pragma unroll 1
   do {
-    int chain_left = REAL ? min(depth_left, CHAIN_LENGTH * LAYERS) : depth_left;
+    int chain_left = min(depth_left, CHAIN_LENGTH * LAYERS);
     depth_left -= chain_left;
     fetch_global(a_share, a_next, height, chain_left, a_staged, A_COUNT);
     fetch_global(b_share, b_next, width, chain_left, b_staged, B_COUNT);
