@@ -34,6 +34,7 @@ void record_stack_sizes(const std::string& report, KernelInfos& kernels) {
 std::string generate_host_code(const ClangRunner& clang, ir::Module module, KernelInfos& kernels) {
   const Vectorizing setting = vectorizing_setting();
   for (KernelInfo& info : kernels) vectorize(module, info, clang.target, setting);
+  passes::unlock_local_atomics(module);
   if (std::any_of(kernels.begin(), kernels.end(), [](const KernelInfo& info) { return info.has_barrier; })) {
     passes::make_coroutines(module, kernels);
     module = ir::Module(clang.run_on_ir(module.text(), "-S -emit-llvm -O0"), "c.");  // this splits the coroutines

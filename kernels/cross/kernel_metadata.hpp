@@ -31,6 +31,7 @@ struct KernelInfo {
   ir::Lines private_types{};        // the type of each private variable, if the kernel has a barrier
   uint64_t private_alignment = 1;   // the largest alignment among those variables
   uint64_t vector_frame_bytes = 0;  // what one vector of work-items keeps across barriers, if it is vectorised
+  bool vectors_may_split = false;   // a vector may need several frames; see vectorizer/vector_control_flow.cpp
   bool has_barrier = false;
   bool has_private_memory = false;  // it has a private variable that the optimiser could not keep in registers
 };

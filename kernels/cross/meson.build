@@ -2,7 +2,7 @@ compiler_sources = files('clang_flags.cpp', 'compiler.cpp', 'elf_linker.cpp', 'k
   'clang_runner.cpp', 'front_end.cpp', 'host_code.cpp',
   'toolchain.cpp', 'entry_points/entry_points.cpp', 'ir/module.cpp', 'ir/syntax.cpp', 'passes/address_spaces.cpp',
   'passes/coroutines.cpp', 'passes/division_guards.cpp', 'passes/halves.cpp', 'passes/images.cpp',
-  'passes/libclc_fixes.cpp', 'passes/portability.cpp', 'passes/printf.cpp', 'passes/ptx_passes.cpp',
+  'passes/libclc_fixes.cpp', 'passes/local_atomics.cpp', 'passes/portability.cpp', 'passes/printf.cpp', 'passes/ptx_passes.cpp',
   'passes/reachability.cpp', 'passes/refusals.cpp', 'passes/regions.cpp', 'passes/sub_groups.cpp',
   'passes/work_item_functions.cpp')
 compiler_headers = files('clang_flags.hpp', 'compiled.hpp', 'compiler.hpp', 'elf_linker.hpp', 'image_arguments.hpp',

@@ -243,6 +243,7 @@ void add_vector_loop(ir::Module& module, const KernelInfo& info) {
                                              {"INPUTS", state_and_arguments(info)},
                                              {"LANES", std::to_string(info.kernel.lanes)},
                                              {"FRAME_BYTES", std::to_string(info.vector_frame_bytes)},
+                                             {"MAY_SPLIT", info.vectors_may_split ? "true" : "false"},
                                              {"WIDTH", size_along(0)},
                                              {"ROWS", size_along(1)},
                                              {"LAYERS", size_along(2)}}));

@@ -32,17 +32,39 @@ row:
   %state10 = and i64 %y, 1023
   br label %vector
 vector:
-  %x = phi i64 [ 0, %row ], [ %x.next, %vector ]
-  %frame = phi i8* [ %frame.of_row, %row ], [ %frame.next, %vector ]
-  %stopped = phi i1 [ %stopped.before_row, %row ], [ %stopped.next, %vector ]
+  %x = phi i64 [ 0, %row ], [ %x.next, %vector.end ]
+  %frame = phi i8* [ %frame.of_row, %row ], [ %frame.next, %vector.end ]
+  %stopped.before_vector = phi i1 [ %stopped.before_row, %row ], [ %stopped.next, %vector.end ]
   %state0 = add i64 %first.state0, %x
   %state9 = and i64 %x, 1023
   %x.next = add nuw nsw i64 %x, $LANES$
   %has_next_vector = icmp ult i64 %x.next, $WIDTH$
   %lanes = select i1 %has_next_vector, i$LANES$ -1, i$LANES$ %last_lanes
-  %is_at_barrier = call i1 $FUNCTION$(i8* %frame, i1 %is_first_round, i$LANES$ %lanes, $INPUTS$)
+  br i1 $MAY_SPLIT$, label %count_parts, label %part
+count_parts: ; a part that splits off in this round has already reached its barrier
+  %parts.address = bitcast i8* %frame to i32*
+  %parts.stored = load i32, i32* %parts.address
+  %parts.so_far = select i1 %is_first_round, i32 1, i32 %parts.stored
+  store i32 %parts.so_far, i32* %parts.address
+  br label %part
+part:
+  %parts = phi i32 [ 1, %vector ], [ %parts.so_far, %count_parts ], [ %parts.left, %part ]
+  %frame.of_part = phi i8* [ %frame, %vector ], [ %frame, %count_parts ], [ %frame.of_next_part, %part ]
+  %stopped = phi i1 [ %stopped.before_vector, %vector ], [ %stopped.before_vector, %count_parts ], [ %stopped.next, %part ]
+  %is_at_barrier = call i1 $FUNCTION$(i8* %frame, i8* %frame.of_part, i1 %is_first_round, i$LANES$ %lanes, $INPUTS$)
   %stopped.next = or i1 %stopped, %is_at_barrier
-  %frame.next = getelementptr i8, i8* %frame, i64 $FRAME_BYTES$
+  %frame.of_next_part = getelementptr i8, i8* %frame.of_part, i64 $FRAME_BYTES$
+  %parts.left = sub i32 %parts, 1
+  %is_any_left = icmp ne i32 %parts.left, 0
+  %has_next_part = and i1 $MAY_SPLIT$, %is_any_left
+  br i1 %has_next_part, label %part, label %vector.end
+vector.end: ; each work-item may need a frame, and one more keeps the vectors out of each other's cache sets
+  %items.of_last = sub i64 $WIDTH$, %x
+  %items = select i1 %has_next_vector, i64 $LANES$, i64 %items.of_last
+  %frames.if_split = add i64 %items, 1
+  %frames.of_vector = select i1 $MAY_SPLIT$, i64 %frames.if_split, i64 1
+  %bytes.of_vector = mul i64 %frames.of_vector, $FRAME_BYTES$
+  %frame.next = getelementptr i8, i8* %frame, i64 %bytes.of_vector
   br i1 %has_next_vector, label %vector, label %row.end
 row.end:
   %y.next = add nuw nsw i64 %y, 1

@@ -120,7 +120,12 @@ void use_approximate_sqrt(ir::Module& module);
 std::string forbid_implicit_floats(std::string_view text);
 std::string allow_implicit_floats(std::string_view text);
 
-// ---- Or for the host, if a kernel has a barrier ----
+// ---- Or for the host, after the vectoriser (../vectorizer/) ----
+
+// One thread runs a whole work-group, so an atomic operation on local memory need not lock the bus. (local_atomics.cpp)
+void unlock_local_atomics(ir::Module& module);
+
+// ---- And if a kernel that was not vectorised has a barrier ----
 
 // Turns the work-item function into a coroutine that suspends at each barrier. LLVM then splits it into regions, and
 // works out which values must be kept from one region to the next. (coroutines.cpp)

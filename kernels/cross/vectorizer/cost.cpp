@@ -58,8 +58,8 @@ class CostModel {
       const bool is_access = operation.kind == Kind::load || operation.kind == Kind::store;
       return is_access && Access(code_, operation, divergence_.shapes).pattern == Access::Pattern::scattered;
     };
-    return block.latch == id + 1 && std::ranges::none_of(block.parameters, is_float) &&
-           std::ranges::any_of(block.operations, is_scattered);
+    return block.latch == id + 1 && !divergence_.blocks[id].has_early_exits &&
+           std::ranges::none_of(block.parameters, is_float) && std::ranges::any_of(block.operations, is_scattered);
   }
 
   double vector_cost(BlockId id) const {
@@ -83,7 +83,7 @@ class CostModel {
 
   double access_cost(const Access& access) const {
     const auto count = double(access.elements.size());
-    if (access.pattern == Access::Pattern::uniform) return count;
+    if (access.pattern == Access::Pattern::uniform || access.pattern == Access::Pattern::broadcast) return count;
     const double shuffles = count * (1 + std::log2(count)) * instruction_cost(access.type);
     if (access.pattern == Access::Pattern::scattered) return lanes_ * kScatteredAccess + shuffles;
     return double(access.pitch) * instruction_cost(access.type) + shuffles;

@@ -27,7 +27,7 @@ class DivergenceAnalysis {
       if (code.values[value].is_id_along_x) shapes_[value].stride = 1;
     }
     for (const PrivateVariable& variable : code.private_variables) {
-      shapes_[variable.address].stride = int64_t(variable.size);
+      shapes_[variable.address].stride = int64_t(variable.lane_stride);
     }
     blocks_[0].is_reached = true;
   }
@@ -61,6 +61,7 @@ class DivergenceAnalysis {
   void schedule_successors(BlockId id) {
     const BlockSchedule block = blocks_[id];
     if (block.may_be_empty && !block.waiting.empty()) jump(id, {});
+    if (code_.blocks[id].ends_at_barrier) return schedule_barrier(id);
     std::set<BlockId> targets;
     for (const Edge& edge : code_.blocks[id].edges) {
       blocks_[edge.target].merges_lanes |= block.waiting.contains(edge.target);
@@ -68,6 +69,15 @@ class DivergenceAnalysis {
       if (!block.diverges) jump(id, {edge.target});
     }
     if (block.diverges) jump(id, targets);
+  }
+
+  // Lanes that are elsewhere go on without those at the barrier. To each group, the other is as good as finished.
+  void schedule_barrier(BlockId id) {
+    BlockSchedule& block = blocks_[id];
+    block.may_split = block.waiting.size() > block.waiting.count(code_.exit());
+    if (block.may_split) jump(id, {code_.exit()});
+    blocks_[id + 1].is_reached = true;
+    if (!block.waiting.empty()) blocks_[id + 1].waiting = {code_.exit()};
   }
 
   // Records where the vector goes from a block whose lanes go to these targets.

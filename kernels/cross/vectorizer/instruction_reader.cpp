@@ -24,9 +24,6 @@ constexpr std::string_view kHints = " assume lifetime.start lifetime.end experim
 // Other flags, such as nsw, are dropped: they do not hold for the lanes that are not active.
 constexpr std::string_view kFastMathFlags = " fast reassoc nnan ninf nsz arcp contract afn ";
 
-// The attributes that an argument of an intrinsic may have.
-constexpr std::string_view kNumberAttributes = " noundef signext zeroext immarg nofpclass range ";
-
 bool is_among(std::string_view word, std::string_view list) { return contains(list, format(" {} ", word)); }
 
 // Such as "sadd.sat" for "@llvm.sadd.sat.v4i32". It is empty for any other function.
@@ -39,6 +36,13 @@ std::string intrinsic_name(std::string_view function) {
     if (!names_a_type) words.emplace_back(word);
   }
   return join(words, ".");
+}
+
+// A value is a name, a single word, a bracket, or an expression such as "bitcast (...)".
+bool starts_with_attribute(std::string_view text) {
+  const std::string_view rest = after_first_word(text);
+  return text[0] >= 'a' && text[0] <= 'z' && !rest.empty() && !rest.starts_with('(') &&
+         !text.starts_with("getelementptr ");
 }
 
 std::string integer_type(uint64_t bits) { return format("i{}", bits); }
@@ -64,7 +68,8 @@ Composite InstructionReader::value_of(const std::string& type, std::string_view 
 Composite InstructionReader::operand(std::string_view text) {
   const std::string type = ir::type_at(text);
   text = trim(text.substr(type.size()));
-  while (is_among(text.substr(0, text.find_first_of(" (")), kNumberAttributes)) text = after_first_word(text);
+  while (starts_with_attribute(text))
+    text = after_first_word(text.starts_with("align ") ? after_first_word(text) : text);
   return value_of(type, text);
 }
 
@@ -123,7 +128,7 @@ Composite InstructionReader::result_of(const std::string& line) {
   if (opcode == "extractvalue" || opcode == "insertvalue") return struct_member(opcode, operands);
   if (opcode == "alloca") return private_variable(line, operands);
   if (opcode == "atomicrmw") return serial(line, ir::type_at(operands.at(1)));
-  if (opcode == "cmpxchg") return serial(line, format("{{ {}, i1 }}", ir::type_at(operands.at(1))));
+  if (opcode == "cmpxchg") return compare_and_exchange(line, operands);
   throw NotVectorized{format("it has the instruction {}", opcode)};
 }
 
@@ -305,7 +310,7 @@ std::string InstructionReader::type_in_memory(const std::string& type) const {
 Composite InstructionReader::load(const ir::Lines& operands) {
   const ValueIds address = operand(operands.at(1)).scalars;
   const ValueIds elements = new_results(type_in_memory(operands[0]));
-  code_.blocks[block].operations.push_back({Kind::load, "load", address, elements});
+  add_access({Kind::load, "load", address, elements}, operands.at(2));
   return reinterpret(elements, operands[0]);
 }
 
@@ -313,7 +318,41 @@ void InstructionReader::store(const ir::Lines& operands) {
   const Composite value = operand(operands.at(0));
   ValueIds scalars = reinterpret(value.scalars, type_in_memory(value.type)).scalars;
   scalars.insert(scalars.begin(), operand(operands.at(1)).scalars.at(0));
-  code_.blocks[block].operations.push_back({Kind::store, "store", scalars});
+  add_access({Kind::store, "store", scalars}, operands.at(2));
+}
+
+void InstructionReader::add_access(Operation access, std::string_view with_alignment) {
+  access.alignment = ir::number_after(with_alignment, "align ");
+  code_.blocks[block].operations.push_back(std::move(access));
+}
+
+// LLVM copies a struct with memcpy, and clears an array with memset. Short ones become loads and stores of words. The
+// arguments are the destination, the source or the byte, the size, and whether it is volatile.
+bool InstructionReader::expand_memory_function(bool copies, const ir::Lines& arguments) {
+  constexpr uint64_t kWordSize = 4;
+  constexpr uint64_t kMaxSize = 4 * kMaxAccessSize;
+  const uint64_t size = parse_unsigned(ir::value_of(arguments.at(2))).value_or(UINT64_MAX);
+  const bool is_plain = arguments.at(3).ends_with(" false") && (copies || arguments[1].ends_with(" 0"));
+  if (!is_plain || size > kMaxSize || size % kWordSize != 0) return false;
+  for (uint64_t offset = 0; offset < size; offset += kMaxAccessSize) {
+    const auto address_in = [&](const std::string& argument) {
+      return compute(Kind::arithmetic, "add", "i64",
+                     {operand(argument).scalars.at(0), integer("i64", int64_t(offset))});
+    };
+    const std::string type = format("<{} x i32>", std::min(size - offset, kMaxAccessSize) / kWordSize);
+    ValueIds words = copies ? new_results(type) : value_of(type, "zeroinitializer").scalars;
+    if (copies) add_access({Kind::load, "load", {address_in(arguments[1])}, words}, arguments[1]);
+    words.insert(words.begin(), address_in(arguments[0]));
+    add_access({Kind::store, "store", words}, arguments[0]);
+  }
+  return true;
+}
+
+Composite InstructionReader::compare_and_exchange(const std::string& line, const ir::Lines& operands) {
+  const Composite expected = operand(operands.at(1));
+  Composite result = serial(line, format("{{ {}, i1 }}", expected.type));
+  code_.expected_values[result.scalars.back()] = expected.scalars.at(0);
+  return result;
 }
 
 Composite InstructionReader::call(const std::string& line, const Modifiers& modifiers) {
@@ -321,9 +360,10 @@ Composite InstructionReader::call(const std::string& line, const Modifiers& modi
   const std::string function = ir::first_global(line);
   const std::string name = intrinsic_name(function);
   if (!name.empty() && is_among(name, kHints)) return {};
-  if (name.empty() || !is_among(name, kVectorIntrinsics)) return serial(line, type);
-
   ir::Lines texts = ir::bracketed_list(line, line.find(function));
+  const bool is_expanded = (name == "memcpy" || name == "memset") && expand_memory_function(name == "memcpy", texts);
+  if (is_expanded) return {};
+  if (name.empty() || !is_among(name, kVectorIntrinsics)) return serial(line, type);
   if (is_among(name, " abs ctlz cttz ")) texts.pop_back();
   std::vector<Composite> operands;
   for (const std::string& text : texts) operands.push_back(operand(text));

@@ -47,6 +47,9 @@ class InstructionReader {
   Composite private_variable(const std::string& line, const ir::Lines& operands);
   Composite load(const ir::Lines& operands);
   void store(const ir::Lines& operands);
+  void add_access(Operation access, std::string_view with_alignment);
+  bool expand_memory_function(bool copies, const ir::Lines& arguments);
+  Composite compare_and_exchange(const std::string& line, const ir::Lines& operands);
   std::string type_in_memory(const std::string& type) const;
   Composite call(const std::string& line, const Modifiers& modifiers);
   Composite serial(const std::string& line, const std::string& type);

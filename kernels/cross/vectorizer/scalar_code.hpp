@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -40,11 +41,15 @@ enum class Kind {
 };
 
 struct Operation {
+  // What a load or a store moves.
+  ValueIds elements() const { return kind == Kind::load ? results : ValueIds(operands.begin() + 1, operands.end()); }
+
   Kind kind;
   std::string opcode;  // such as "add", "icmp slt" or "llvm.sqrt". For a serial operation, the function's name
   ValueIds operands;
   ValueIds results{};
   std::string flags{};               // LLVM's fast-math flags
+  uint64_t alignment = 1;            // of a load or a store
   bool reads_shared_memory = false;  // of a serial operation: it is atomic or volatile, and its result is used
   BlockId left_loop = kNoBlock;      // of keep: the header of the outermost loop that the value leaves
 };
@@ -73,6 +78,7 @@ struct PrivateVariable {
   ValueId address;
   uint64_t size;  // a multiple of the alignment
   uint64_t alignment;
+  uint64_t lane_stride = size;  // from one lane's address to the next's; see interleave_private_arrays()
 };
 
 // The first block is the entry. The last is the only exit, and is empty.
@@ -101,8 +107,9 @@ struct ScalarCode {
   std::vector<Value> values;
   std::vector<Block> blocks;
   std::vector<PrivateVariable> private_variables;
-  std::string prologue;  // LLVM instructions that take the inputs apart into scalars
-  std::string helpers;   // the LLVM functions that the serial operations call
+  std::map<ValueId, ValueId> expected_values;  // of each compare-and-exchange, by its flag of success
+  std::string prologue;                        // LLVM instructions that take the inputs apart into scalars
+  std::string helpers;                         // the LLVM functions that the serial operations call
 };
 
 // Thrown for a kernel that must run one work-item at a time.

@@ -28,6 +28,9 @@ ScalarCode scalarize(const ir::Module& module, const KernelInfo& info);
 // lead to the exit. The later steps would otherwise count them. (dead_code.cpp)
 void remove_dead_code(ScalarCode& code);
 
+// If all lanes use one index of a private array, their elements should be consecutive. (private_arrays.cpp)
+void interleave_private_arrays(ScalarCode& code, const VectorUnit& unit);
+
 // Finds the loops, and gives each one block that jumps back. It orders the blocks so that no other edge leads
 // backwards, and a loop's blocks are consecutive. (loops.cpp)
 void order_blocks(ScalarCode& code);
@@ -38,8 +41,8 @@ void keep_values_of_loops(ScalarCode& code);
 
 // How a value differs between the active lanes.
 struct Shape {
-  bool is_uniform() const { return !is_varying && stride == 0; }
-  bool is_strided() const { return !is_varying && stride != 0; }
+  bool is_uniform() const { return is_likely_uniform() && !is_checked; }
+  bool is_likely_uniform() const { return !is_varying && stride == 0; }
   bool operator==(const Shape&) const = default;
 
   int64_t stride = 0;       // lane N has the value of lane 0 plus N times this
@@ -55,6 +58,7 @@ struct BlockSchedule {
   bool may_be_empty = false;     // it may be reached with no active lane, and is then skipped
   bool merges_lanes = false;     // its lanes may have come by different edges
   bool diverges = false;         // its lanes may leave by different edges
+  bool may_split = false;        // it ends at a barrier, and some lanes may be elsewhere; see vector_control_flow.cpp
   bool has_early_exits = false;  // of a loop's header: lanes may leave the loop while others stay in it
 };
 
@@ -66,6 +70,9 @@ struct Divergence {
 // Finds what is the same for all lanes, so that it is computed once and branches on it stay branches. It also finds
 // the addresses that are consecutive. (divergence.cpp)
 Divergence analyze_divergence(const ScalarCode& code, const VectorUnit& unit);
+
+// Refuses a kernel whose work-items may spin on a lock. (locks.cpp)
+void refuse_locks(const ScalarCode& code, const Divergence& divergence);
 
 // Estimates how many times as fast the vector code is, if this many of its lanes have a work-item. It may be slower if
 // each lane has to access memory by itself. (cost.cpp)

@@ -72,7 +72,7 @@ class StridedOperation {
 
   StrideRule exact(int64_t stride) const {
     const bool is_checked = first_.is_checked || last_.is_checked;
-    if (!fits(stride, bits_, lanes_) || (stride == 0 && is_checked)) return {kVarying};
+    if (!fits(stride, bits_, lanes_)) return {kVarying};
     return {{stride, is_checked}};
   }
 
@@ -93,24 +93,34 @@ class StridedOperation {
   const std::optional<int64_t> constant_;
 };
 
-// An index that is clamped or wrapped at the edges of an array is still consecutive everywhere else. This returns that
-// stride, or 0.
-int64_t likely_stride(const ScalarCode& code, const Operation& operation, const std::vector<Shape>& shapes,
-                      uint64_t lanes) {
+// An index is often cut into a row and a column. Within most vectors the row is uniform, and the column is consecutive.
+std::optional<int64_t> likely_stride_of_part(const ScalarCode& code, const Operation& operation,
+                                             const std::vector<Shape>& shapes, uint64_t lanes) {
   const std::string& opcode = operation.opcode;
-  const ValueId last = operation.operands.back();
-  if (opcode == "urem" || opcode == "srem" || opcode == "and") {
-    const ValueId other = operation.operands.front();
-    const bool is_swapped = opcode == "and" && shapes[other].is_uniform();
-    const int64_t stride = shapes[is_swapped ? last : other].stride;
-    const std::optional<int64_t> period = constant_of(code.values[last]);
-    const bool is_long = !period || (opcode != "and" && *period / int64_t(4 * lanes) >= std::abs(stride));
-    return is_long && shapes[is_swapped ? other : last].is_uniform() ? stride : 0;
+  const bool is_swapped = opcode == "and" && shapes[operation.operands[0]].is_uniform();
+  const Shape& whole = shapes[operation.operands[is_swapped ? 1 : 0]];
+  const ValueId cut = operation.operands[is_swapped ? 0 : 1];
+  if (whole.is_varying || !shapes[cut].is_uniform()) return std::nullopt;
+  const std::optional<int64_t> constant = constant_of(code.values[cut]);
+  if (constant && opcode == "and") return std::nullopt;  // StridedOperation has a cheaper check
+  int64_t row_length = constant.value_or(INT64_MAX);
+  if (constant && opcode.ends_with("shr")) row_length = int64_t{1} << std::clamp<int64_t>(*constant, 0, 62);
+  if (row_length / int64_t(lanes) < std::abs(whole.stride)) return std::nullopt;
+  return opcode == "and" || opcode.ends_with("rem") ? whole.stride : 0;
+}
+
+// An index that is clamped at the edges of an array is still consecutive everywhere else.
+std::optional<int64_t> likely_stride(const ScalarCode& code, const Operation& operation,
+                                     const std::vector<Shape>& shapes, uint64_t lanes) {
+  const std::string& opcode = operation.opcode;
+  if (opcode == "and" || opcode.ends_with("div") || opcode.ends_with("rem") || opcode.ends_with("shr")) {
+    return likely_stride_of_part(code, operation, shapes, lanes);
   }
-  if (opcode != "select" && !opcode.ends_with("min") && !opcode.ends_with("max")) return 0;
+  if (opcode != "select" && !opcode.ends_with("min") && !opcode.ends_with("max")) return std::nullopt;
   const Shape& first = shapes[operation.operands[operation.operands.size() - 2]];
-  if (first.is_varying || shapes[last].is_varying) return 0;
-  return first.stride != 0 ? first.stride : shapes[last].stride;
+  const Shape& second = shapes[operation.operands.back()];
+  if (first.is_varying || second.is_varying || (first.is_uniform() && second.is_uniform())) return std::nullopt;
+  return first.stride != 0 ? first.stride : second.stride;
 }
 
 }  // namespace
@@ -118,15 +128,21 @@ int64_t likely_stride(const ScalarCode& code, const Operation& operation, const 
 StrideRule stride_rule(const ScalarCode& code, const Operation& operation, const std::vector<Shape>& shapes,
                        uint64_t lanes) {
   const auto is_uniform = [&](ValueId operand) { return shapes[operand].is_uniform(); };
+  const auto is_likely_uniform = [&](ValueId operand) { return shapes[operand].is_likely_uniform(); };
   const auto is_varying = [&](ValueId operand) { return shapes[operand].is_varying; };
   if (std::ranges::all_of(operation.operands, is_uniform)) return {};
   const std::string& type = code.values[operation.results[0]].type;
   if (!is_integer(type) || bits_of(type) < 8 || bits_of(type) > 64) return {kVarying};
 
-  const int64_t guess = likely_stride(code, operation, shapes, lanes);
-  if (guess != 0) return {{guess, true}, StrideCheck::each_lane};
-  if (std::ranges::any_of(operation.operands, is_varying)) return {kVarying};
-  return StridedOperation(code, operation, shapes, lanes).rule();
+  // The base of a likely value may be anything, so it must not take part in a division, which could trap.
+  if (std::ranges::all_of(operation.operands, is_likely_uniform)) {
+    if (!divides_by_variable(code, operation)) return {{0, true}};
+  } else if (std::ranges::none_of(operation.operands, is_varying)) {
+    const StrideRule rule = StridedOperation(code, operation, shapes, lanes).rule();
+    if (!rule.shape.is_varying) return rule;
+  }
+  const std::optional<int64_t> guess = likely_stride(code, operation, shapes, lanes);
+  return guess ? StrideRule{{*guess, true}, StrideCheck::each_lane} : StrideRule{kVarying};
 }
 
 bool divides_by_variable(const ScalarCode& code, const Operation& operation) {
@@ -136,19 +152,19 @@ bool divides_by_variable(const ScalarCode& code, const Operation& operation) {
 }
 
 Access::Access(const ScalarCode& code, const Operation& operation, const std::vector<Shape>& shapes)
-    : elements(operation.kind == Kind::load ? operation.results
-                                            : ValueIds(operation.operands.begin() + 1, operation.operands.end())),
-      type(code.values[elements[0]].type),
-      size(bits_of(type) / 8) {
+    : elements(operation.elements()), type(code.values[elements[0]].type), size(bits_of(type) / 8) {
   // With wider gaps, loading the whole stretch would be slower than a gather.
   const uint64_t max_pitch = std::max<uint64_t>(elements.size(), 4);
   const Shape& address = shapes[operation.operands[0]];
-  const uint64_t distance = uint64_t(address.stride) / size;
-  if (address.is_uniform()) pattern = Pattern::uniform;
-  if (address.stride > 0 && uint64_t(address.stride) % size == 0 && distance >= elements.size() &&
-      distance <= max_pitch) {
+  const auto distance = uint64_t(std::abs(address.stride));
+  if (address.is_uniform()) {
+    pattern = Pattern::uniform;
+  } else if (address.is_likely_uniform() && operation.kind == Kind::load) {
+    pattern = Pattern::broadcast;
+  } else if (distance % size == 0 && distance / size >= elements.size() && distance / size <= max_pitch) {
     pattern = Pattern::contiguous;
-    pitch = distance;
+    pitch = distance / size;
+    is_reversed = address.stride < 0;
   }
 }
 

@@ -31,6 +31,7 @@ bool divides_by_variable(const ScalarCode& code, const Operation& operation);
 struct Access {
   enum class Pattern {
     uniform,     // all lanes use one address
+    broadcast,   // it is a load, and they probably do
     contiguous,  // the lanes' elements lie in one short stretch of memory
     scattered
   };
@@ -41,7 +42,8 @@ struct Access {
   std::string type;   // of each element
   uint64_t size;      // of each element, in bytes
   Pattern pattern = Pattern::scattered;
-  uint64_t pitch = 0;  // if it is contiguous, the distance from one lane to the next, in elements
+  uint64_t pitch = 0;        // if it is contiguous, the distance from one lane to the next, in elements
+  bool is_reversed = false;  // if it is contiguous, lane 0 has the highest address
 };
 
 }  // namespace shim::cross::vectorizer

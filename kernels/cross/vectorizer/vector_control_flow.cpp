@@ -3,6 +3,10 @@
 // Each block has a variable with the mask of the lanes that wait for it, and variables with the arguments that they
 // have brought. Taking an edge adds lanes to those. The code then jumps to the first block that lanes may be waiting
 // for.
+//
+// At a barrier the function returns, and its next call goes on from there. Rarely, some lanes are still elsewhere then,
+// as when work-items return early and have work left to do. The vector splits: the lanes at the barrier move to a copy
+// of the frame, and are a vector of their own from the next round on. The others go on now.
 #include <algorithm>
 
 #include "kernels/cross/vectorizer/vector_values.hpp"
@@ -25,22 +29,24 @@ class FunctionWriter {
     }
     writer_.start_block(label_of(code_.exit()));
     if (code_.has_barrier()) values_.write(resume_block(), std::to_string(code_.exit()));
-    writer_.write("ret i1 false");
+    writer_.write("ret i1 " + values_.read(has_split()));
 
-    const std::string spare = format(
+    const std::string start = format(
+        "start:\n"
+        "%frame_bytes = add i32 0, {1}\n"
         "%spare.memory = alloca [{0} x i8], align 64\n"
         "%spare = ptrtoint [{0} x i8]* %spare.memory to i64\n",
-        kMaxAccessSize);
+        kMaxAccessSize, values_.frame_bytes());
     std::string helpers = code_.helpers;
     for (const std::string& callee : writer_.callees) helpers += callee;
-    return {"start:\n" + spare + values_.declarations() + code_.prologue + writer_.code, helpers,
-            values_.frame_bytes()};
+    return {start + values_.declarations() + code_.prologue + writer_.code, helpers, values_.frame_bytes()};
   }
 
  private:
   bool has_all_lanes(BlockId block) const { return schedule_[block].waiting.empty(); }
   bool follows_barrier(BlockId block) const { return block > 0 && code_.blocks[block - 1].ends_at_barrier; }
 
+  const Variable& has_split() { return values_.variable("has_split", "i1"); }
   const Variable& resume_block() { return values_.variable("resume.block", "i32", true); }
 
   const Variable& lanes_of(BlockId block) {
@@ -55,6 +61,7 @@ class FunctionWriter {
   // After the first round, the work-items go on from where the frame says.
   void write_entry() {
     all_lanes_ = writer_.compute(format("bitcast {} %lanes to {}", writer_.bits_type(), writer_.mask_type));
+    values_.write(has_split(), "false");
     if (!code_.has_barrier()) return writer_.write("br label %" + label_of(0));
     writer_.branch("%is_first_round", label_of(0), "resume");
     writer_.start_block("resume");
@@ -87,14 +94,38 @@ class FunctionWriter {
     }
     for (const Operation& operation : block.operations) write_operation(operation);
     if (block.ends_at_barrier) {
-      if (!has_all_lanes(id + 1)) values_.write(lanes_of(id + 1), values_.mask);
-      values_.write(resume_block(), std::to_string(id + 1));
-      writer_.write("ret i1 true");
+      write_barrier(id);
     } else if (schedule_[id].diverges) {
       write_divergent_branch(id);
     } else {
       write_uniform_branch(id);
     }
+  }
+
+  void write_barrier(BlockId id) {
+    if (!has_all_lanes(id + 1)) values_.write(lanes_of(id + 1), values_.mask);
+    values_.write(resume_block(), std::to_string(id + 1));
+    if (!schedule_[id].may_split) return writer_.write("ret i1 true");
+
+    std::string elsewhere = "zeroinitializer";
+    for (const BlockId block : schedule_[id].waiting) {
+      if (block != code_.exit()) elsewhere = writer_.either(elsewhere, values_.read(lanes_of(block)));
+    }
+    const std::string split = writer_.new_label();
+    const std::string stop = writer_.new_label();
+    writer_.branch(writer_.expect(writer_.any(elsewhere), false), split, stop);
+    writer_.start_block(stop);
+    writer_.write("ret i1 true");
+
+    writer_.start_block(split);
+    const Variable part_count{"i32", "%part_count"};
+    const std::string count = values_.read(part_count);
+    values_.write(part_count, writer_.compute(format("add i32 {}, 1", count)));
+    const std::string offset = writer_.compute(format("mul i32 {}, %frame_bytes", count));
+    const std::string copy = writer_.compute(format("getelementptr i8, i8* %first_frame, i32 {}", offset));
+    writer_.call("void", "llvm.memcpy.p0i8.p0i8.i32", {"i8* " + copy, "i8* %frame", "i32 %frame_bytes", "i1 false"});
+    values_.write(has_split(), "true");
+    jump(id, {code_.exit()});
   }
 
   void write_operation(const Operation& operation) {
@@ -155,8 +186,7 @@ class FunctionWriter {
   void take_edge(BlockId from, const Edge& edge, const std::string& mask) {
     const bool joins_others = schedule_[from].waiting.contains(edge.target);
     const Variable& lanes = lanes_of(edge.target);
-    values_.write(lanes,
-                  joins_others ? writer_.compute(format("or {} {}, {}", lanes.type, values_.read(lanes), mask)) : mask);
+    values_.write(lanes, joins_others ? writer_.either(values_.read(lanes), mask) : mask);
     for (size_t index = 0; index < edge.arguments.size(); ++index) {
       const ValueId parameter = code_.blocks[edge.target].parameters[index];
       for (const Part part : values_.parts_of(parameter)) {

@@ -11,9 +11,9 @@ namespace {
 
 using Indices = std::vector<int64_t>;
 
-Indices indices_from(uint64_t first, uint64_t count, uint64_t step = 1) {
+Indices indices_from(uint64_t first, uint64_t count, int64_t step = 1) {
   Indices indices;
-  for (uint64_t index = 0; index < count; ++index) indices.push_back(int64_t(first + index * step));
+  for (uint64_t index = 0; index < count; ++index) indices.push_back(int64_t(first) + int64_t(index) * step);
   return indices;
 }
 
@@ -31,17 +31,17 @@ class AccessWriter {
   // A stretch of memory with `pitch` elements for each lane. Without `is_masked`, all of it is accessed.
   ir::Lines load_stretch(const std::string& address, bool is_masked) {
     const std::string type = writer_.vector_of(type_, access_.pitch);
-    const std::string pointer = pointer_to(type, address);
+    const std::string pointer = pointer_to(type, lowest_address(address));
     const std::string stretch = is_masked ? writer_.call(type, stretch_intrinsic("load"),
                                                          {pointer, "i32 1", stretch_mask(), type + " zeroinitializer"})
                                           : writer_.compute(format("load {}, {}, align 1", type, pointer));
-    return deinterleave(stretch, access_.pitch);
+    return in_order(deinterleave(stretch, access_.pitch));
   }
 
   void store_stretch(const ir::Lines& vectors, const std::string& address, bool is_masked) {
     const std::string type = writer_.vector_of(type_, access_.pitch);
-    const std::string stretch = type + ' ' + interleave(vectors, access_.pitch);
-    const std::string pointer = pointer_to(type, address);
+    const std::string stretch = type + ' ' + interleave(in_order(vectors), access_.pitch);
+    const std::string pointer = pointer_to(type, lowest_address(address));
     if (is_masked) {
       writer_.call("void", stretch_intrinsic("store"), {stretch, pointer, "i32 1", stretch_mask()});
     } else {
@@ -84,12 +84,12 @@ class AccessWriter {
     writer_.call("void", lane_intrinsic("scatter"), {writer_.vector_of(type_) + ' ' + vector, pointers, "i32 1", mask});
   }
 
- private:
-  // These return operands with their types.
+  // This and the next two return operands with their types.
   std::string pointer_to(const std::string& type, const std::string& address) {
     return format("{}* {}", type, writer_.compute(format("inttoptr i64 {} to {}*", address, type)));
   }
 
+ private:
   std::string pointer_of_lane(const std::string& type, const std::string& addresses, uint64_t lane) {
     return pointer_to(
         type, writer_.compute(format("extractelement {} {}, i32 {}", writer_.vector_of("i64"), addresses, lane)));
@@ -109,14 +109,29 @@ class AccessWriter {
     return writer_.select(mask_, "i64", addresses, writer_.splat("i64", "%spare"));
   }
 
+  // The lane whose elements come at this position among the lanes in memory.
+  uint64_t lane_at(uint64_t position) const { return access_.is_reversed ? lanes_ - 1 - position : position; }
+
+  std::string lowest_address(const std::string& base) {
+    return writer_.compute(format("sub i64 {}, {}", base, lane_at(0) * access_.pitch * access_.size));
+  }
+
+  ir::Lines in_order(ir::Lines vectors) {
+    if (!access_.is_reversed) return vectors;
+    for (std::string& vector : vectors)
+      vector = writer_.shuffle(type_, lanes_, vector, "undef", indices_from(lanes_ - 1, lanes_, -1));
+    return vectors;
+  }
+
   std::string stretch_mask() {
     Indices indices;
     for (uint64_t index = 0; index < lanes_ * access_.pitch; ++index) {
       const bool is_gap = index % access_.pitch >= count_;
-      indices.push_back(int64_t(is_gap ? lanes_ : index / access_.pitch));
+      indices.push_back(int64_t(is_gap ? lanes_ : lane_at(index / access_.pitch)));
     }
-    const std::string mask =
-        access_.pitch == 1 ? mask_ : writer_.shuffle("i1", lanes_, mask_, "zeroinitializer", indices);
+    const std::string mask = access_.pitch == 1 && !access_.is_reversed
+                                 ? mask_
+                                 : writer_.shuffle("i1", lanes_, mask_, "zeroinitializer", indices);
     return writer_.vector_of("i1", access_.pitch) + ' ' + mask;
   }
 
@@ -146,7 +161,8 @@ class AccessWriter {
     if (pitch == 1) return {stretch};
     ir::Lines vectors;
     for (uint64_t element = 0; element < count_; ++element) {
-      vectors.push_back(writer_.shuffle(type_, lanes_ * pitch, stretch, "undef", indices_from(element, lanes_, pitch)));
+      vectors.push_back(
+          writer_.shuffle(type_, lanes_ * pitch, stretch, "undef", indices_from(element, lanes_, int64_t(pitch))));
     }
     return vectors;
   }
@@ -178,7 +194,8 @@ class MemoryOperation {
         address_(operation.operands[0]),
         access_(values.code, operation, values.shapes),
         instructions_(values.writer, access_, values.mask),
-        vector_type_(values.writer.vector_of(access_.type)) {}
+        vector_type_(values.writer.vector_of(access_.type)),
+        base_(values.shapes[address_].is_varying ? "" : values.get(address_, Part::base)) {}
 
   void write() {
     if (access_.pattern == Access::Pattern::uniform) return write_uniform();
@@ -189,7 +206,9 @@ class MemoryOperation {
     const VectorUnit& unit = writer_.unit;
     const bool is_masked = access_.size >= (is_load_ ? unit.min_masked_load : unit.min_masked_store);
     const bool has_gaps = access_.pitch != access_.elements.size();
-    if (access_.pattern == Access::Pattern::contiguous && (is_masked || !has_gaps)) {
+    if (access_.pattern == Access::Pattern::broadcast) {
+      vectors = write_usual_and_rare(vectors, values_.get(address_, Part::stride_holds), [&] { return broadcast(); });
+    } else if (access_.pattern == Access::Pattern::contiguous && (is_masked || !has_gaps)) {
       vectors = write_contiguous(vectors, is_masked);
     } else {
       vectors = access_each_lane(vectors, values_.get(address_, Part::vector));
@@ -202,18 +221,31 @@ class MemoryOperation {
  private:
   // A block runs only if some lane is active, so the address is a good one.
   void write_uniform() {
-    const std::string& type = access_.type;
     for (size_t index = 0; index < access_.elements.size(); ++index) {
       const ValueId element = access_.elements[index];
-      const std::string address =
-          writer_.compute(format("add i64 {}, {}", values_.get(address_, Part::base), index * access_.size));
-      const std::string pointer = writer_.compute(format("inttoptr i64 {} to {}*", address, type));
       if (is_load_) {
-        values_.set(element, Part::base, writer_.compute(format("load {0}, {0}* {1}, align 1", type, pointer)));
+        values_.set(element, Part::base, load_at_base(index));
       } else {
-        writer_.write(format("store {0} {1}, {0}* {2}, align 1", type, of_last_active_lane(element), pointer));
+        writer_.write(
+            format("store {} {}, {}, align 1", access_.type, of_last_active_lane(element), pointer_at_base(index)));
       }
     }
+  }
+
+  ir::Lines broadcast() {
+    ir::Lines vectors;
+    for (size_t index = 0; index < access_.elements.size(); ++index)
+      vectors.push_back(writer_.splat(access_.type, load_at_base(index)));
+    return vectors;
+  }
+
+  std::string load_at_base(size_t index) {
+    return writer_.compute(format("load {}, {}, align 1", access_.type, pointer_at_base(index)));
+  }
+
+  std::string pointer_at_base(size_t index) {
+    return instructions_.pointer_to(access_.type,
+                                    writer_.compute(format("add i64 {}, {}", base_, index * access_.size)));
   }
 
   std::string of_last_active_lane(ValueId value) {
@@ -226,7 +258,7 @@ class MemoryOperation {
         format("extractelement {} {}, {} {}", vector_type_, values_.get(value, Part::vector), bits, lane));
   }
 
-  // This and the next two return the loaded vectors, if it is a load.
+  // These return the loaded vectors, if it is a load.
   ir::Lines access_each_lane(const ir::Lines& stored, const std::string& addresses) {
     if (is_load_) return instructions_.load_each_lane(addresses);
     instructions_.store_each_lane(stored, addresses);
@@ -235,23 +267,27 @@ class MemoryOperation {
 
   // The stretch is accessed as a whole if the stride holds. Without masked instructions, every lane must be active too.
   ir::Lines write_contiguous(const ir::Lines& stored, bool is_masked) {
-    const std::string base = values_.get(address_, Part::base);
     const auto access_whole = [&] {
-      if (is_load_) return instructions_.load_stretch(base, is_masked);
-      instructions_.store_stretch(stored, base, is_masked);
+      if (is_load_) return instructions_.load_stretch(base_, is_masked);
+      instructions_.store_stretch(stored, base_, is_masked);
       return ir::Lines{};
     };
     const std::string may_access_whole =
         writer_.both(values_.get(address_, Part::stride_holds), is_masked ? "true" : writer_.all(values_.mask));
-    if (may_access_whole == "true") return access_whole();
+    return write_usual_and_rare(stored, may_access_whole, access_whole);
+  }
+
+  ir::Lines write_usual_and_rare(const ir::Lines& stored, const std::string& is_usual,
+                                 const std::function<ir::Lines()>& access_usually) {
+    if (is_usual == "true") return access_usually();
 
     const std::string addresses = values_.get(address_, Part::vector);
     const std::string usual = writer_.new_label();
     const std::string rare = writer_.new_label();
     const std::string after = writer_.new_label();
-    writer_.branch(writer_.call("i1", "llvm.expect.i1", {"i1 " + may_access_whole, "i1 true"}), usual, rare);
+    writer_.branch(writer_.expect(is_usual, true), usual, rare);
     writer_.start_block(usual);
-    ir::Lines loaded = access_whole();
+    ir::Lines loaded = access_usually();
     writer_.write("br label %" + after);
     writer_.start_block(rare);
     const ir::Lines gathered = access_rarely(stored, addresses);
@@ -305,6 +341,7 @@ class MemoryOperation {
   const Access access_;
   AccessWriter instructions_;
   const std::string vector_type_;
+  const std::string base_;  // of the address
 };
 
 }  // namespace

@@ -16,11 +16,13 @@ constexpr uint64_t kCacheLine = 64;
 VectorValues::VectorValues(const ScalarCode& scalar_code, const std::vector<Shape>& value_shapes,
                            VectorWriter& code_writer)
     : code(scalar_code), shapes(value_shapes), writer(code_writer), lifetimes_(find_lifetimes(code)) {
+  if (code.has_barrier()) allocate("%part_count", "i32", {4, 4}, "%first_frame");
   for (const PrivateVariable& variable : code.private_variables) {
     const std::string& name = code.values[variable.address].text;
     const uint64_t size = variable.size * writer.unit.lanes;
     const std::string type = format("[{} x i8]", size);
-    allocate(name + ".lanes", type, {size, std::max(variable.alignment, kCacheLine)}, code.has_barrier());
+    allocate(name + ".lanes", type, {size, std::max(variable.alignment, kCacheLine)},
+             code.has_barrier() ? "%first_frame" : "");
     declarations_ += format("{0} = ptrtoint {1}* {0}.lanes to i64\n", name, type);
   }
 }
@@ -73,18 +75,19 @@ const Variable& VectorValues::variable(const std::string& name, const std::strin
   if (!is_new) return found->second;
   const uint64_t bits = bits_of(ir::element_of(type)) * std::max<uint64_t>(ir::lanes_of(type), 1);
   const uint64_t size = std::bit_ceil((bits + 7) / 8);
-  allocate('%' + name, type, {size, size}, is_in_frame);
+  allocate('%' + name, type, {size, size}, is_in_frame ? "%frame" : "");
   return found->second;
 }
 
-void VectorValues::allocate(const std::string& address, const std::string& type, ir::Layout layout, bool is_in_frame) {
-  if (!is_in_frame) {
+void VectorValues::allocate(const std::string& address, const std::string& type, ir::Layout layout,
+                            std::string_view frame) {
+  if (frame.empty()) {
     declarations_ += format("{} = alloca {}, align {}\n", address, type, layout.alignment);
     return;
   }
   const uint64_t offset = round_up(frame_.size, layout.alignment);
   frame_ = {offset + layout.size, std::max(frame_.alignment, layout.alignment)};
-  declarations_ += format("{}.byte = getelementptr inbounds i8, i8* %frame, i64 {}\n", address, offset);
+  declarations_ += format("{}.byte = getelementptr inbounds i8, i8* {}, i64 {}\n", address, frame, offset);
   declarations_ += format("{0} = bitcast i8* {0}.byte to {1}*\n", address, type);
 }
 

@@ -52,7 +52,8 @@ class VectorValues {
 
  private:
   const Variable& variable_of(ValueId value, Part part);
-  void allocate(const std::string& address, const std::string& type, ir::Layout layout, bool is_in_frame);
+  // `frame` is empty for the stack.
+  void allocate(const std::string& address, const std::string& type, ir::Layout layout, std::string_view frame);
 
   const std::vector<Lifetime> lifetimes_;
   std::map<std::pair<ValueId, Part>, std::string> names_;

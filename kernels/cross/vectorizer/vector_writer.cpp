@@ -85,6 +85,14 @@ std::string VectorWriter::all(const std::string& mask) {
   return compute(format("icmp eq {} {}, -1", bits_type(), bits_of_mask(mask)));
 }
 
+std::string VectorWriter::either(const std::string& first_mask, const std::string& second_mask) {
+  return compute(format("or {} {}, {}", mask_type, first_mask, second_mask));
+}
+
+std::string VectorWriter::expect(const std::string& condition, bool usual) {
+  return call("i1", "llvm.expect.i1", {"i1 " + condition, format("i1 {}", usual)});
+}
+
 std::string VectorWriter::both(const std::string& first, const std::string& second) {
   if (first == "true" || first == second) return second;
   return second == "true" ? first : compute(format("and i1 {}, {}", first, second));

@@ -42,6 +42,9 @@ class VectorWriter {
   std::string bits_type() const;
   std::string any(const std::string& mask);
   std::string all(const std::string& mask);
+  std::string either(const std::string& first_mask, const std::string& second_mask);
+  // Returns the condition, and tells LLVM what it usually is.
+  std::string expect(const std::string& condition, bool usual);
   // The and of two scalar conditions.
   std::string both(const std::string& first, const std::string& second);
 

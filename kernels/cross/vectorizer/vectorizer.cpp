@@ -45,23 +45,6 @@ void refuse_by_features(const ir::Module& module, const KernelInfo& info) {
   }
 }
 
-// Lanes run in lockstep, and that must not show.
-void refuse_by_schedule(const ScalarCode& code, const Divergence& divergence) {
-  for (BlockId id = 0; id < code.blocks.size(); ++id) {
-    const Block& block = code.blocks[id];
-    const std::set<BlockId>& waiting = divergence.blocks[id].waiting;
-    // Lanes that wait elsewhere would do their work after the barrier, and not before it.
-    if (block.ends_at_barrier && waiting.size() > waiting.count(code.exit())) {
-      throw NotVectorized{"some work-items may go past a barrier that others wait at"};
-    }
-    // A lane that has taken a lock would wait for the others to leave the loop, and they would wait for the lock.
-    if (std::ranges::none_of(block.operations, &Operation::reads_shared_memory)) continue;
-    for (BlockId loop = block.loop; loop != kNoBlock; loop = code.blocks[loop].outer_loop) {
-      if (divergence.blocks[loop].has_early_exits) throw NotVectorized{"a loop may wait for a lock"};
-    }
-  }
-}
-
 // Returns the estimated speed-up.
 double replace_work_item_function(ir::Module& module, KernelInfo& info, VectorUnit unit, Vectorizing setting) {
   refuse_by_features(module, info);
@@ -74,10 +57,11 @@ double replace_work_item_function(ir::Module& module, KernelInfo& info, VectorUn
   for (const PrivateVariable& variable : code.private_variables) private_bytes += variable.size;
   if (private_bytes > kMaxPrivateBytes) throw NotVectorized{"its private arrays are large"};
   remove_dead_code(code);
+  interleave_private_arrays(code, unit);
   order_blocks(code);
   keep_values_of_loops(code);
   const Divergence divergence = analyze_divergence(code, unit);
-  refuse_by_schedule(code, divergence);
+  refuse_locks(code, divergence);
   const double speedup = estimate_speedup(code, divergence, unit, used_lanes);
   if (speedup < 1 && setting != Vectorizing::always) {
     throw NotVectorized{format("it would have about {:.2f} times the speed", speedup)};
@@ -86,13 +70,14 @@ double replace_work_item_function(ir::Module& module, KernelInfo& info, VectorUn
   const VectorCode vector_code = write_vector_code(code, divergence, unit);
   if (vector_code.frame_bytes > kMaxFrameBytes) throw NotVectorized{"it keeps too much across a barrier"};
   const ir::Lines inputs(info.inputs.begin() + 2, info.inputs.end());  // all but the frames and the index
-  module.add(format("define i1 {}(i8* %frame, i1 %is_first_round, i{} %lanes, {}) {{\n{}}}\n{}",
+  module.add(format("define i1 {}(i8* %first_frame, i8* %frame, i1 %is_first_round, i{} %lanes, {}) {{\n{}}}\n{}",
                     info.work_item_function(), unit.lanes, join(inputs, ", "), vector_code.body, vector_code.helpers));
   info.has_barrier = false;  // the function deals with them itself
   info.vector_frame_bytes = vector_code.frame_bytes;
   info.kernel.lanes = unit.lanes;
-  // Along x, a work-group may be only one work-item wide.
-  info.kernel.frame_bytes = vector_code.frame_bytes * kMaxWorkGroupSize;
+  info.vectors_may_split = std::ranges::any_of(divergence.blocks, &BlockSchedule::may_split);
+  // Along x, a work-group may be only one work-item wide. vector_loop.ll lays the frames out.
+  info.kernel.frame_bytes = vector_code.frame_bytes * kMaxWorkGroupSize * (info.vectors_may_split ? 2 : 1);
   return speedup;
 }
 
