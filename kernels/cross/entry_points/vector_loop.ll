@@ -8,10 +8,9 @@ start:
   %local = addrspacecast i8* %local.any to i8 addrspace(3)*
   $LOAD_STATE$
   $LOAD_ARGUMENTS$
-  %negated_width = sub i64 0, $WIDTH$
-  %spare_lanes.wide = urem i64 %negated_width, $LANES$
-  %spare_lanes = trunc i64 %spare_lanes.wide to i$LANES$
-  %last_lanes = lshr i$LANES$ -1, %spare_lanes ; those of the last vector of a row
+  %last_x = sub i64 $WIDTH$, 1
+  %last_lane = urem i64 %last_x, $LANES$
+  %items.of_last_vector = add i64 %last_lane, 1
   %is_first_row = icmp eq i64 %first, 0
   br i1 %is_first_row, label %round, label %done
 round:
@@ -39,7 +38,8 @@ vector:
   %state9 = and i64 %x, 1023
   %x.next = add nuw nsw i64 %x, $LANES$
   %has_next_vector = icmp ult i64 %x.next, $WIDTH$
-  %lanes = select i1 %has_next_vector, i$LANES$ -1, i$LANES$ %last_lanes
+  %items = select i1 %has_next_vector, i64 $LANES$, i64 %items.of_last_vector
+  %items.narrow = trunc i64 %items to i32
   br i1 $MAY_SPLIT$, label %count_parts, label %part
 count_parts: ; a part that splits off in this round has already reached its barrier
   %parts.address = bitcast i8* %frame to i32*
@@ -51,7 +51,7 @@ part:
   %parts = phi i32 [ 1, %vector ], [ %parts.so_far, %count_parts ], [ %parts.left, %part ]
   %frame.of_part = phi i8* [ %frame, %vector ], [ %frame, %count_parts ], [ %frame.of_next_part, %part ]
   %stopped = phi i1 [ %stopped.before_vector, %vector ], [ %stopped.before_vector, %count_parts ], [ %stopped.next, %part ]
-  %is_at_barrier = call i1 $FUNCTION$(i8* %frame, i8* %frame.of_part, i1 %is_first_round, i$LANES$ %lanes, $INPUTS$)
+  %is_at_barrier = call i1 $FUNCTION$(i8* %frame, i8* %frame.of_part, i1 %is_first_round, i32 %items.narrow, $INPUTS$)
   %stopped.next = or i1 %stopped, %is_at_barrier
   %frame.of_next_part = getelementptr i8, i8* %frame.of_part, i64 $FRAME_BYTES$
   %parts.left = sub i32 %parts, 1
@@ -59,8 +59,6 @@ part:
   %has_next_part = and i1 $MAY_SPLIT$, %is_any_left
   br i1 %has_next_part, label %part, label %vector.end
 vector.end: ; each work-item may need a frame, and one more keeps the vectors out of each other's cache sets
-  %items.of_last = sub i64 $WIDTH$, %x
-  %items = select i1 %has_next_vector, i64 $LANES$, i64 %items.of_last
   %frames.if_split = add i64 %items, 1
   %frames.of_vector = select i1 $MAY_SPLIT$, i64 %frames.if_split, i64 1
   %bytes.of_vector = mul i64 %frames.of_vector, $FRAME_BYTES$

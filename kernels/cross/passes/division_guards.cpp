@@ -1,7 +1,5 @@
 // The pass that keeps integer divisions from trapping on a CPU. In OpenCL, a division by zero or an overflowing one
 // only has an unspecified result, so such a division is given the divisor 1.
-#include <algorithm>
-
 #include "kernels/cross/passes/passes.hpp"
 #include "support/text.hpp"
 
@@ -13,14 +11,16 @@ constexpr std::string_view kGuardedUnsignedDivision =
     "$R$.divisor = select $BOOL$ $R$.by_zero, $TYPE$ $ONE$, $TYPE$ $DIVISOR$\n"
     "$R$ = $OPCODE$ $DIVIDEND$, $R$.divisor";
 
+// The test leaves the dividend out, so that a divisor that all work-items share stays shared. A division by -1 becomes
+// one by 1, whose quotient is then negated.
 constexpr std::string_view kGuardedSignedDivision =
     "$R$.by_zero = icmp eq $TYPE$ $DIVISOR$, zeroinitializer\n"
-    "$R$.of_min = icmp eq $DIVIDEND$, $MIN$\n"
     "$R$.by_minus_one = icmp eq $TYPE$ $DIVISOR$, $MINUS_ONE$\n"
-    "$R$.overflows = and $BOOL$ $R$.of_min, $R$.by_minus_one\n"
-    "$R$.traps = or $BOOL$ $R$.by_zero, $R$.overflows\n"
-    "$R$.divisor = select $BOOL$ $R$.traps, $TYPE$ $ONE$, $TYPE$ $DIVISOR$\n"
-    "$R$ = $OPCODE$ $DIVIDEND$, $R$.divisor";
+    "$R$.may_trap = or $BOOL$ $R$.by_zero, $R$.by_minus_one\n"
+    "$R$.divisor = select $BOOL$ $R$.may_trap, $TYPE$ $ONE$, $TYPE$ $DIVISOR$\n"
+    "$R$.plain = $OPCODE$ $DIVIDEND$, $R$.divisor\n"
+    "$R$.negated = sub $TYPE$ zeroinitializer, $R$.plain\n"
+    "$R$ = select $BOOL$ $R$.by_minus_one, $TYPE$ $R$.$IF_MINUS_ONE$, $TYPE$ $R$.plain";
 
 // A constant of that type, with the value in every lane if it is a vector.
 std::string splat(const std::string& type, const std::string& value) {
@@ -38,17 +38,15 @@ std::string guarded_division(const ir::Instruction& division, std::string_view c
 
   const std::string type = ir::type_at(operands[0]);
   const uint64_t lanes = ir::lanes_of(type);
-  const uint64_t bits = ir::number_after(ir::element_of(type), "i");
-  const std::string minimum = format("-{}", uint64_t{1} << std::min<uint64_t>(bits - 1, 63));
   return ir::fill_template(code_template, {{"R", std::string(division.result)},
                                            {"OPCODE", std::string(division.opcode)},
                                            {"TYPE", type},
                                            {"BOOL", lanes != 0 ? format("<{} x i1>", lanes) : "i1"},
                                            {"DIVIDEND", operands[0]},
                                            {"DIVISOR", operands[1]},
+                                           {"IF_MINUS_ONE", division.opcode == "sdiv" ? "negated" : "plain"},
                                            {"ONE", splat(type, "1")},
-                                           {"MINUS_ONE", splat(type, "-1")},
-                                           {"MIN", splat(type, minimum)}});
+                                           {"MINUS_ONE", splat(type, "-1")}});
 }
 
 }  // namespace

@@ -21,12 +21,16 @@ constexpr double kEarlyExitFactor = 1.3;
 // What LLVM gains when it vectorises a work-item's own loop.
 constexpr double kOwnLoopSpeedup = 4;
 
+// For bytes and shorts, LLVM fills a register with more lanes than we do.
+constexpr double kShareOfNarrowLanes = 0.5;
+
 class CostModel {
  public:
   CostModel(const ScalarCode& code, const Divergence& divergence, const VectorUnit& unit)
       : code_(code), divergence_(divergence), unit_(unit), lanes_(double(unit.lanes)) {}
 
   double speedup(uint64_t used_lanes) const {
+    if (is_plain_map_of_bytes()) return kShareOfNarrowLanes;
     double scalar = 0;
     double vector = 0;
     for (BlockId id = 0; id < code_.blocks.size(); ++id) {
@@ -43,6 +47,16 @@ class CostModel {
   }
 
  private:
+  // LLVM vectorises the work-item loop of such a kernel.
+  bool is_plain_map_of_bytes() const {
+    const auto is_plain = [&](const Operation& operation) {
+      if (!operation.is_access()) return operation.kind != Kind::serial && operation.kind != Kind::select;
+      const Access access(code_, operation, divergence_.shapes);
+      return access.pattern == Access::Pattern::contiguous && access.pitch == 1 && access.size < 4;
+    };
+    return code_.exit() == 1 && std::ranges::all_of(code_.blocks[0].operations, is_plain);
+  }
+
   double scalar_cost(BlockId id) const {
     const Block& block = code_.blocks[id];
     const double cost =
@@ -55,25 +69,32 @@ class CostModel {
     const Block& block = code_.blocks[id];
     const auto is_float = [&](ValueId value) { return !is_integer(code_.values[value].type); };
     const auto is_scattered = [&](const Operation& operation) {
-      const bool is_access = operation.kind == Kind::load || operation.kind == Kind::store;
-      return is_access && Access(code_, operation, divergence_.shapes).pattern == Access::Pattern::scattered;
+      return operation.is_access() &&
+             Access(code_, operation, divergence_.shapes).pattern == Access::Pattern::scattered;
     };
     return block.latch == id + 1 && !divergence_.blocks[id].has_early_exits &&
            std::ranges::none_of(block.parameters, is_float) && std::ranges::any_of(block.operations, is_scattered);
   }
 
   double vector_cost(BlockId id) const {
-    double cost = divergence_.blocks[id].diverges ? 4 : 1;
-    for (const Operation& operation : code_.blocks[id].operations) cost += vector_cost(operation);
+    const double mask_cost = unit_.has_mask_registers ? 1 : 3;
+    double cost = divergence_.blocks[id].diverges ? 4 * mask_cost : 1;
+    for (const Operation& operation : code_.blocks[id].operations) cost += vector_cost(operation, is_seldom_full(id));
     return cost;
   }
 
-  double vector_cost(const Operation& operation) const {
+  // Outside loops, most divergent branches only test a bound, which all the lanes of most vectors pass.
+  bool is_seldom_full(BlockId id) const {
+    const BlockId loop = code_.blocks[id].loop;
+    return loop != kNoBlock && divergence_.blocks[id].waiting != divergence_.blocks[loop].waiting;
+  }
+
+  double vector_cost(const Operation& operation, bool has_idle_lanes) const {
     if (operation.kind == Kind::serial) {
       return lanes_ * (kSerialCall + double(operation.operands.size() + operation.results.size()));
     }
-    if (operation.kind == Kind::load || operation.kind == Kind::store) {
-      return access_cost(Access(code_, operation, divergence_.shapes));
+    if (operation.is_access()) {
+      return access_cost(Access(code_, operation, divergence_.shapes), has_idle_lanes);
     }
     if (!divergence_.shapes[operation.results[0]].is_varying) return 1;
     const std::string& type = code_.values[operation.results[0]].type;
@@ -81,11 +102,12 @@ class CostModel {
     return instruction_cost(type);
   }
 
-  double access_cost(const Access& access) const {
+  double access_cost(const Access& access, bool has_idle_lanes) const {
     const auto count = double(access.elements.size());
     if (access.pattern == Access::Pattern::uniform || access.pattern == Access::Pattern::broadcast) return count;
     const double shuffles = count * (1 + std::log2(count)) * instruction_cost(access.type);
-    if (access.pattern == Access::Pattern::scattered) return lanes_ * kScatteredAccess + shuffles;
+    const bool lacks_mask = (has_idle_lanes || access.has_gaps()) && access.size < unit_.min_masked_access;
+    if (access.pattern == Access::Pattern::scattered || lacks_mask) return lanes_ * kScatteredAccess + shuffles;
     return double(access.pitch) * instruction_cost(access.type) + shuffles;
   }
 

@@ -11,8 +11,6 @@
 namespace shim::cross::vectorizer {
 namespace {
 
-bool is_access(const Operation& operation) { return operation.kind == Kind::load || operation.kind == Kind::store; }
-
 class Interleaver {
  public:
   Interleaver(ScalarCode& code, PrivateVariable& variable, uint64_t lanes)
@@ -29,7 +27,7 @@ class Interleaver {
 
     for (block_ = 0; block_ < code_.blocks.size(); ++block_) {
       for (Operation& operation : std::exchange(code_.blocks[block_].operations, {})) {
-        if (is_access(operation) && is_pointer(operation.operands[0])) {
+        if (operation.is_access() && is_pointer(operation.operands[0])) {
           translate(operation, compute("sub", operation.operands[0], imaginary));
         } else {
           code_.blocks[block_].operations.push_back(std::move(operation));
@@ -72,7 +70,7 @@ class Interleaver {
       for (const Operation& operation : block.operations) {
         if (count_pointers(operation.operands) == 0) continue;
         if (!is_plain_use(operation)) return std::nullopt;
-        if (is_access(operation)) size = std::max(size, element_size(operation));
+        if (operation.is_access()) size = std::max(size, element_size(operation));
       }
       for (const Edge& edge : block.edges) {
         if (count_pointers(edge.arguments) != count_pointers(code_.blocks[edge.target].parameters)) return std::nullopt;
@@ -84,7 +82,7 @@ class Interleaver {
   // An aligned element never lies across two words.
   bool is_plain_use(const Operation& operation) const {
     const size_t count = count_pointers(operation.operands);
-    if (is_access(operation)) {
+    if (operation.is_access()) {
       return count == 1 && is_pointer(operation.operands[0]) && operation.alignment >= element_size(operation);
     }
     return operation.kind == Kind::compare || (operation.opcode == "add" && count == 1) ||

@@ -41,6 +41,7 @@ enum class Kind {
 };
 
 struct Operation {
+  bool is_access() const { return kind == Kind::load || kind == Kind::store; }
   // What a load or a store moves.
   ValueIds elements() const { return kind == Kind::load ? results : ValueIds(operands.begin() + 1, operands.end()); }
 

@@ -38,6 +38,8 @@ struct Access {
 
   Access(const ScalarCode& code, const Operation& operation, const std::vector<Shape>& shapes);
 
+  bool has_gaps() const { return pitch != elements.size(); }
+
   ValueIds elements;  // of one lane
   std::string type;   // of each element
   uint64_t size;      // of each element, in bytes

@@ -100,7 +100,7 @@ void write_elementwise(VectorValues& values, const Operation& operation) {
   if (rule.check == StrideCheck::range) {
     holds = writer.compute(format("icmp {} {} {}, {}", shape.stride > 0 ? "sle" : "sge", type, base, rule.limit));
   }
-  for (const ValueId operand : operation.operands) holds = writer.both(holds, values.get(operand, Part::stride_holds));
+  for (const ValueId operand : operation.operands) holds = writer.both(values.get(operand, Part::stride_holds), holds);
   values.set(result, Part::stride_holds, holds);
 }
 

@@ -60,7 +60,10 @@ class FunctionWriter {
 
   // After the first round, the work-items go on from where the frame says.
   void write_entry() {
-    all_lanes_ = writer_.compute(format("bitcast {} %lanes to {}", writer_.bits_type(), writer_.mask_type));
+    const std::string items = writer_.splat("i32", "%items");
+    all_lanes_ =
+        writer_.compute(format("icmp slt {} {}, {}", writer_.vector_of("i32"), writer_.steps("i32", 1), items));
+    is_full_ = writer_.compute(format("icmp eq i32 %items, {}", writer_.unit.lanes));
     values_.write(has_split(), "false");
     if (!code_.has_barrier()) return writer_.write("br label %" + label_of(0));
     writer_.branch("%is_first_round", label_of(0), "resume");
@@ -78,6 +81,7 @@ class FunctionWriter {
     writer_.start_block(label_of(id));
     values_.forget_names();
     values_.mask = has_all_lanes(id) ? all_lanes_ : values_.read(lanes_of(id));
+    values_.is_full = has_all_lanes(id) ? is_full_ : writer_.all(values_.mask);
     if (schedule_[id].may_be_empty && !has_all_lanes(id)) {
       const std::string skip = writer_.new_label();
       const std::string run = writer_.new_label();
@@ -218,6 +222,7 @@ class FunctionWriter {
   VectorWriter writer_;
   VectorValues values_;
   std::string all_lanes_;  // the mask of the lanes that have a work-item
+  std::string is_full_;    // whether all do
 };
 
 }  // namespace

@@ -1,6 +1,6 @@
 // The vector code of loads and stores. An inactive lane must not touch its address, which may be anything.
+#include <array>
 #include <bit>
-#include <numeric>
 
 #include "kernels/cross/vectorizer/strides.hpp"
 #include "kernels/cross/vectorizer/vector_values.hpp"
@@ -203,12 +203,10 @@ class MemoryOperation {
     for (size_t index = 0; index < access_.elements.size() && !is_load_; ++index) {
       vectors.push_back(values_.get(access_.elements[index], Part::vector));
     }
-    const VectorUnit& unit = writer_.unit;
-    const bool is_masked = access_.size >= (is_load_ ? unit.min_masked_load : unit.min_masked_store);
-    const bool has_gaps = access_.pitch != access_.elements.size();
+    const bool is_masked = access_.size >= writer_.unit.min_masked_access;
     if (access_.pattern == Access::Pattern::broadcast) {
       vectors = write_usual_and_rare(vectors, values_.get(address_, Part::stride_holds), [&] { return broadcast(); });
-    } else if (access_.pattern == Access::Pattern::contiguous && (is_masked || !has_gaps)) {
+    } else if (access_.pattern == Access::Pattern::contiguous && (is_masked || !access_.has_gaps())) {
       vectors = write_contiguous(vectors, is_masked);
     } else {
       vectors = access_each_lane(vectors, values_.get(address_, Part::vector));
@@ -269,12 +267,26 @@ class MemoryOperation {
   ir::Lines write_contiguous(const ir::Lines& stored, bool is_masked) {
     const auto access_whole = [&] {
       if (is_load_) return instructions_.load_stretch(base_, is_masked);
-      instructions_.store_stretch(stored, base_, is_masked);
+      store_whole(stored, is_masked);
       return ir::Lines{};
     };
     const std::string may_access_whole =
-        writer_.both(values_.get(address_, Part::stride_holds), is_masked ? "true" : writer_.all(values_.mask));
+        writer_.both(values_.get(address_, Part::stride_holds), is_masked ? "true" : values_.is_full);
     return write_usual_and_rare(stored, may_access_whole, access_whole);
+  }
+
+  void store_whole(const ir::Lines& stored, bool is_masked) {
+    if (!is_masked || writer_.unit.has_mask_registers || access_.has_gaps())
+      return instructions_.store_stretch(stored, base_, is_masked);
+    const std::array labels{writer_.new_label(), writer_.new_label()};
+    const std::string after = writer_.new_label();
+    writer_.branch(values_.is_full, labels[0], labels[1]);
+    for (const bool needs_mask : {false, true}) {
+      writer_.start_block(labels[needs_mask ? 1 : 0]);
+      instructions_.store_stretch(stored, base_, needs_mask);
+      writer_.write("br label %" + after);
+    }
+    writer_.start_block(after);
   }
 
   ir::Lines write_usual_and_rare(const ir::Lines& stored, const std::string& is_usual,

@@ -48,7 +48,8 @@ class VectorValues {
   const ScalarCode& code;
   const std::vector<Shape>& shapes;
   VectorWriter& writer;
-  std::string mask;  // the lanes that are active in the block that is being written
+  std::string mask;     // the lanes that are active in the block that is being written
+  std::string is_full;  // whether all are
 
  private:
   const Variable& variable_of(ValueId value, Part part);

@@ -95,7 +95,7 @@ std::string VectorWriter::expect(const std::string& condition, bool usual) {
 
 std::string VectorWriter::both(const std::string& first, const std::string& second) {
   if (first == "true" || first == second) return second;
-  return second == "true" ? first : compute(format("and i1 {}, {}", first, second));
+  return second == "true" ? first : compute(format("select i1 {}, i1 {}, i1 false", first, second));
 }
 
 }  // namespace shim::cross::vectorizer

@@ -45,7 +45,7 @@ class VectorWriter {
   std::string either(const std::string& first_mask, const std::string& second_mask);
   // Returns the condition, and tells LLVM what it usually is.
   std::string expect(const std::string& condition, bool usual);
-  // The and of two scalar conditions.
+  // The and of two scalar conditions. The second may be poison where the first is false.
   std::string both(const std::string& first, const std::string& second);
 
   const VectorUnit& unit;

@@ -20,11 +20,13 @@ constexpr uint64_t kMaxFrameBytes = 64 << 10;
 // A mask with fewer lanes would not fill a byte.
 constexpr uint64_t kMinLanes = 8;
 
-// AVX2 has masked stores and gathers too, but AMD's processors are faster without them.
+// AVX2 has gathers too, but on many processors they are slower than a load for each lane.
 VectorUnit vector_unit_of(Target target) {
-  if (target == Target::x86_64_avx512) return {16, 512, 1, 1, 4};
-  if (target == Target::x86_64_avx2) return {8, 256, 4};
-  return {8, 128};
+  if (target == Target::x86_64_avx512)
+    return {.lanes = 16, .register_bits = 512, .min_masked_access = 1, .min_gather = 4, .has_mask_registers = true};
+  if (target == Target::x86_64_avx2) return {.lanes = 8, .register_bits = 256, .min_masked_access = 4};
+  // With no masked instructions, the estimate is often twice too high.
+  return {.lanes = 8, .register_bits = 128, .min_speedup = 2};
 }
 
 void refuse_by_features(const ir::Module& module, const KernelInfo& info) {
@@ -63,15 +65,15 @@ double replace_work_item_function(ir::Module& module, KernelInfo& info, VectorUn
   const Divergence divergence = analyze_divergence(code, unit);
   refuse_locks(code, divergence);
   const double speedup = estimate_speedup(code, divergence, unit, used_lanes);
-  if (speedup < 1 && setting != Vectorizing::always) {
-    throw NotVectorized{format("it would have about {:.2f} times the speed", speedup)};
+  if (speedup < unit.min_speedup && setting != Vectorizing::always) {
+    throw NotVectorized{format("the estimated speed-up is only {:.2f}", speedup)};
   }
 
   const VectorCode vector_code = write_vector_code(code, divergence, unit);
   if (vector_code.frame_bytes > kMaxFrameBytes) throw NotVectorized{"it keeps too much across a barrier"};
   const ir::Lines inputs(info.inputs.begin() + 2, info.inputs.end());  // all but the frames and the index
-  module.add(format("define i1 {}(i8* %first_frame, i8* %frame, i1 %is_first_round, i{} %lanes, {}) {{\n{}}}\n{}",
-                    info.work_item_function(), unit.lanes, join(inputs, ", "), vector_code.body, vector_code.helpers));
+  module.add(format("define i1 {}(i8* %first_frame, i8* %frame, i1 %is_first_round, i32 %items, {}) {{\n{}}}\n{}",
+                    info.work_item_function(), join(inputs, ", "), vector_code.body, vector_code.helpers));
   info.has_barrier = false;  // the function deals with them itself
   info.vector_frame_bytes = vector_code.frame_bytes;
   info.kernel.lanes = unit.lanes;

@@ -16,10 +16,10 @@ Vectorizing vectorizing_setting();
 
 // Replaces a kernel's work-item function by this one, unless it cannot or that would be slower:
 //
-//   i1 (i8* %first_frame, i8* %frame, i1 %is_first_round, iN %lanes, the work-item state, the kernel's parameters)
+//   i1 (i8* %first_frame, i8* %frame, i1 %is_first_round, i32 %items, the work-item state, the kernel's parameters)
 //
 // It runs one vector of consecutive work-items along x, up to their next barrier, and returns true if it stopped at
-// one. `lanes` has a bit for each lane that has a work-item. `frame` is that vector's own memory, of
+// one. The first `items` lanes have a work-item. `frame` is that vector's own memory, of
 // `info.vector_frame_bytes`. If the vector splits, it is called once for each part. Their frames follow `first_frame`,
 // which starts with an i32 that counts them.
 //
