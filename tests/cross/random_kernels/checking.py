@@ -76,7 +76,7 @@ class Checker:
         half = len(kernels) // 2
         alone = self.check(kernels[:half]) + self.check(kernels[half:]) if half else []
         kind = kind_of_ending(status, log)
-        details = log.splitlines()[-1] if kind in ("crash", "hang") else log[-3000:]
+        details = log.splitlines()[-1] if kind in ("crash", "hang") else log.rpartition("gpushim.Error: ")[2][-3000:]
         company = f" in one program with the seeds up to {kernels[-1].seed}" if half else ""
         return alone or [Failure(kernels[0], self.variant, kind, f"exit status {status}{company}: {details}")]
 
