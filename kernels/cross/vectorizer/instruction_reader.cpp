@@ -55,7 +55,7 @@ std::optional<uint64_t> constant_index(const Value& value) {
 }  // namespace
 
 Composite InstructionReader::value_of(const std::string& type, std::string_view value) {
-  if (value.starts_with('%')) return composites_.at(std::string(value));
+  if (value.starts_with('%')) return {type, composites_.at(std::string(value)).scalars};
   const ir::Lines types = scalar_types_of(module_, type);
   const ir::Lines constants = scalars_of_constant(module_, type, value);
   Composite result{type, {}};

@@ -26,6 +26,7 @@ class FunctionWriter {
     write_entry();
     for (BlockId block = 0; block < code_.exit(); ++block) {
       if (schedule_[block].is_reached) write_block(block);
+      release_incoming_variables(block);
     }
     writer_.start_block(label_of(code_.exit()));
     if (code_.has_barrier()) values_.write(resume_block(), std::to_string(code_.exit()));
@@ -51,11 +52,34 @@ class FunctionWriter {
 
   const Variable& lanes_of(BlockId block) {
     if (follows_barrier(block)) return values_.variable("resume.lanes", writer_.mask_type, true);
-    return values_.variable(format("lanes{}", block), writer_.mask_type);
+    return incoming_variable(block, "lanes", writer_.mask_type);
   }
 
   const Variable& argument_for(ValueId parameter, Part part) {
-    return values_.variable(format("argument{}.{}", parameter, int(part)), values_.type_of(parameter, part));
+    return incoming_variable(code_.values[parameter].block, format("{}.{}", parameter, int(part)),
+                             values_.type_of(parameter, part));
+  }
+
+  // LLVM takes time in proportion to the variables times the blocks. So once a block has been written, later ones reuse
+  // the variables through which lanes came to it.
+  const Variable& incoming_variable(BlockId block, const std::string& role, const std::string& type) {
+    const Variable*& variable = incoming_[block][role];
+    if (variable != nullptr) return *variable;
+    std::vector<const Variable*>& spare = spare_variables_[type];
+    if (spare.empty()) spare.push_back(&values_.variable("incoming." + writer_.new_label(), type));
+    variable = spare.back();
+    spare.pop_back();
+    return *variable;
+  }
+
+  // A latch still needs those of its header.
+  void release_incoming_variables(BlockId written) {
+    const Block& block = code_.blocks[written];
+    const auto release = [&](BlockId id) {
+      for (const auto& [role, variable] : incoming_[id]) spare_variables_[variable->type].push_back(variable);
+    };
+    if (block.latch == kNoBlock) release(written);
+    if (block.loop != kNoBlock && code_.blocks[block.loop].latch == written) release(block.loop);
   }
 
   // After the first round, the work-items go on from where the frame says.
@@ -221,8 +245,10 @@ class FunctionWriter {
   const std::vector<BlockSchedule>& schedule_;
   VectorWriter writer_;
   VectorValues values_;
-  std::string all_lanes_;  // the mask of the lanes that have a work-item
-  std::string is_full_;    // whether all do
+  std::map<BlockId, std::map<std::string, const Variable*>> incoming_;   // by block and role
+  std::map<std::string, std::vector<const Variable*>> spare_variables_;  // by type
+  std::string all_lanes_;                                                // the mask of the lanes that have a work-item
+  std::string is_full_;                                                  // whether all do
 };
 
 }  // namespace
