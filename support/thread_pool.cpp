@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cfenv>
-#include <tuple>
 #include <utility>
 
 #include "support/error.hpp"
@@ -20,6 +19,8 @@ constexpr size_t kMaxQueuedSteps = 1 << 14;
 
 // This is about what it takes, on a virtual machine, to wake a worker and then its caller.
 constexpr std::chrono::microseconds kPollTime{50};
+// No running thread holds the mutex for longer, even while it wakes another.
+constexpr std::chrono::microseconds kLockTime{10};
 
 // Appends a queue to a list, in the queue's own node.
 void link_queue(ThreadPool::JobQueues& list, const std::shared_ptr<ThreadPool::JobQueue>& queue) {
@@ -34,6 +35,21 @@ std::shared_ptr<ThreadPool::JobQueue> unlink_queue(ThreadPool::JobQueues& list, 
   return queue;
 }
 
+// Takes the lock, and returns whether that was within `limit` and after `is_ready()`. Until then it polls, and only
+// tries the lock, since lock() blocks as soon as another thread holds it. It does not yield, since on a busy machine
+// that gives up the core for milliseconds.
+template <class IsReady>
+bool lock_by_polling(std::unique_lock<std::mutex>& lock, std::chrono::microseconds limit, const IsReady& is_ready) {
+  const auto deadline = std::chrono::steady_clock::now() + limit;
+  do {
+    if (!is_ready()) continue;
+    const bool has_lock = lock.try_lock();
+    if (has_lock) return true;
+  } while (std::chrono::steady_clock::now() < deadline);
+  lock.lock();
+  return false;
+}
+
 // Polls for at most kPollTime until `is_over()`, without the lock. It holds the lock again when it returns.
 template <class IsOver>
 void poll_briefly(std::unique_lock<std::mutex>& lock, PollBackoff& backoff, uint32_t max_pause, const IsOver& is_over) {
@@ -41,15 +57,7 @@ void poll_briefly(std::unique_lock<std::mutex>& lock, PollBackoff& backoff, uint
   const bool polls = backoff.should_poll();
   if (!polls) return;
   lock.unlock();
-  const auto deadline = std::chrono::steady_clock::now() + kPollTime;
-  // It does not yield, since on a busy machine that gives up the core for milliseconds. It only tries the lock, since
-  // the thread that ends the wait still holds it, and lock() would block after all.
-  while (!lock.owns_lock() && std::chrono::steady_clock::now() < deadline) {
-    if (is_over()) std::ignore = lock.try_lock();
-  }
-  const bool succeeded = lock.owns_lock();
-  if (!succeeded) lock.lock();
-  backoff.report(succeeded, max_pause);
+  backoff.report(lock_by_polling(lock, kPollTime, is_over), max_pause);
 }
 
 }  // namespace
@@ -192,7 +200,8 @@ void ThreadPool::serve_ready_queue(size_t worker, std::unique_lock<std::mutex>& 
   ++job.running_threads_;
   lock.unlock();
   for (; has_claim; has_claim = shares.claim_next(claim)) job.run(worker, claim.first, claim.end);
-  lock.lock();
+  // The threads finish together. If one blocked here, the queue would stand still until it had been woken.
+  lock_by_polling(lock, kLockTime, [] { return true; });
   --job.running_threads_;
   if (job.running_threads_ > 0) return;
 
