@@ -1,8 +1,9 @@
 // Runs a kernel's work-items on the host's threads.
+// A vectorised kernel is one function, which runs a whole work-group and deals with its barriers itself.
 //
-// The cross-compiler cuts a kernel at its barriers into regions. Region 0 starts at the kernel's entry, and each other
-// region starts just after a barrier. Each region becomes a work-item loop: a function that runs the region for
-// consecutive work-items along x. Values that live across a barrier are kept in the work-group's frames.
+// The cross-compiler cuts any other kernel at its barriers into regions. Region 0 starts at the kernel's entry, and
+// each other region starts just after a barrier. Each region becomes a work-item loop: a function that runs the region
+// for consecutive work-items along x. Values that live across a barrier are kept in the work-group's frames.
 //
 // One worker thread runs a whole work-group, in rounds. A round takes every work-item to its next barrier, or to its
 // end, and the loop stores which region each one runs next. No work-item passes a barrier until the round is over, so

@@ -153,6 +153,25 @@ def test_unknown_sections_and_targets_are_skipped(tmp_path, saxpy, host):
     assert succeed(host, "kernels", tmp_path / "grown.gsb").stdout.startswith("saxpy(float a, ")
 
 
+def test_vectorised_code_is_right_for_a_reader_that_calls_it_for_each_row(tmp_path, host):
+    """gpushim 1.0 does so, since it does not know LANE."""
+    (tmp_path / "k.cl").write_text("""kernel void reverse(global int* values) {
+      local int shared[60];
+      int me = get_local_id(1) * 20 + get_local_id(0);
+      shared[me] = values[me];
+      barrier(CLK_LOCAL_MEM_FENCE);
+      values[me] = shared[59 - me];
+    }""")
+    target = ["--targets", host_targets.RUNNABLE[0]]
+    sections = parse(pack(tmp_path / "k.cl", tmp_path / "k.gsb", *target).read_bytes()[SECTIONS])
+    kernel = find_one(find_one(find_one(sections, "VRNT"), "CODE"), "KERN")
+    assert find_one(kernel, "LANE") != number(1)
+    older = transform(sections, lambda level: [section for section in level if section[0] != "LANE"])
+    (tmp_path / "k.gsb").write_bytes(bundle_bytes(serialize(older)))
+    sizes = ["--global", "20,3", "--local", "20,3"]
+    assert buffers(host, tmp_path / "k.gsb", "reverse", *sizes, "range:i32:60") == [list(reversed(range(60)))]
+
+
 @pytest.mark.parametrize(("name", "best"), [("x86-64", 2), ("x86-64-avx2", 3), ("x86-64-avx512", 5)])
 def test_host_runs_the_best_target_that_a_bundle_has(tmp_path, saxpy, host, name, best):
     """The better targets get an unknown number, and the worse ones lose their code."""

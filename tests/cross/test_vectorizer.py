@@ -1,0 +1,104 @@
+"""Which kernels `host` vectorises across work-items, and that no result shows it.
+
+test_random_kernels.py covers the language. These are the cases that a race-free kernel cannot reach, and past faults.
+"""
+
+import functools
+import operator
+import re
+from pathlib import Path
+
+import host_targets
+import numpy as np
+import pytest
+from command_line import buffers, fail, succeed
+
+LANES = Path(__file__).parent / "kernels" / "lanes.cl"
+BEST = host_targets.RUNNABLE[0]
+
+
+@pytest.fixture(params=[(BEST, "always"), (BEST, "off"), (host_targets.RUNNABLE[-1], "always")], ids="-".join)
+def host(request, no_driver):
+    target, vectorize = request.param
+    return no_driver | {"GPUSHIM_HOST_TARGET": target, "GPUSHIM_VECTORIZE": vectorize}
+
+
+def run(env, kernel, size, *arguments):
+    return buffers(env, LANES, kernel, "--global", size, *arguments)
+
+
+def ints(values):
+    return "buf:i32:" + ",".join(map(str, values))
+
+
+def test_the_trace_says_which_kernels_were_vectorised_and_why_not(no_driver, tmp_path):
+    command = ["pack", LANES, "--targets", "x86-64-avx512", "-o", tmp_path / "lanes.gsb"]
+    trace = succeed(no_driver | {"GPUSHIM_TRACE": "1", "GPUSHIM_CACHE": "off"}, *command).stderr
+    notes = dict(re.findall(r'vectorize kernel="(\w+)" (.*)', trace))
+    for kernel in ("add_floats", "leave_a_note", "rows_and_columns", "record_across_barrier", "own_loop"):
+        assert notes[kernel].startswith("lanes=16 "), kernel
+    assert notes["spin_lock"] == notes["semaphore"] == 'lanes=1 reason="a loop may wait for a lock"'
+    assert notes["own_row"].startswith('lanes=1 reason="the estimated speed-up is only 0.')
+
+
+def test_a_wrong_value_of_the_setting_is_refused_by_name(no_driver):
+    message = fail(no_driver | {"GPUSHIM_VECTORIZE": "wide"}, 1, "run", LANES, "own_row", "--global", 1, "buf:f32:1", 1)
+    assert 'GPUSHIM_VECTORIZE is "wide"; expected auto, always or off' in message
+
+
+def test_work_items_that_take_a_lock_all_get_their_turn(host):
+    assert run(host, "spin_lock", 100, ints([0]), ints([0])) == [[0], [100]]
+    assert run(host, "semaphore", 100, ints([1]), ints([0])) == [[1], [100]]
+
+
+def test_a_compare_and_exchange_loop_adds_every_float(host):
+    [[bits]] = run(host, "add_floats", 100, "zeros:u32:1")
+    assert np.uint32(bits).view("f4") == sum(range(100))
+
+
+@pytest.mark.parametrize("local", [64, 20])
+def test_what_a_work_item_writes_as_it_returns_is_there_after_the_barrier(host, local):
+    [found] = run(host, "leave_a_note", 2 * local, "--local", local, f"zeros:i32:{2 * local}", 4)
+    assert found == 2 * [sum(100 + left for left in range(me // 4 * 4, me)) for me in range(local)]
+
+
+def test_an_index_may_wrap_around_within_a_vector(host):
+    expected = np.roll([*range(1, 41), *[0] * 216], 250).tolist()
+    assert run(host, "byte_index", 40, "zeros:i32:256", 250) == [expected]
+
+
+def test_an_index_may_pass_the_largest_int_between_an_idle_lane_and_an_active_one(host):
+    assert run(host, "signed_index", 40, "zeros:i32:35", 2**31 - 5, -(2**31)) == [list(range(5, 40))]
+
+
+@pytest.mark.parametrize("width", [1, 7, 48])
+def test_a_vector_may_span_several_rows(host, width):
+    [found, _] = run(host, "rows_and_columns", 5 * width, f"zeros:i32:{5 * width}", ints(range(0, 500, 100)), width)
+    assert found == [100 * row + column for row in range(5) for column in reversed(range(width))]
+
+
+@pytest.mark.parametrize("divisor", [-1, 1, 7, -(2**31)])
+def test_integer_quotients_are_exact_at_the_ends_of_the_range(host, divisor):
+    values = [2**31 - 1, 2**31 - 2, -(2**31) + 1, -8, -7, 0, 6, 7]
+    quotients = [abs(value) // abs(divisor) * (-1 if (value < 0) != (divisor < 0) else 1) for value in values]
+    remainders = [value - quotient * divisor for value, quotient in zip(values, quotients, strict=True)]
+    assert run(host, "quotients", 8, ints(values), "zeros:i32:8", divisor) == [quotients, remainders]
+
+
+def test_atomics_on_local_memory_count_every_work_item(host):
+    squares = functools.reduce(operator.xor, (me * me for me in range(50)))
+    assert run(host, "local_atomics", 50, "--local", 50, "zeros:i32:7") == [[1225, -44, -1, squares, -(2**20), 49, 50]]
+
+
+@pytest.mark.parametrize("vectorize", ["off", "always"])
+def test_a_division_that_the_first_lane_skips_is_done_for_the_others(clang, vectorize):
+    env = clang | {"GPUSHIM_VECTORIZE": vectorize}
+    [found, _] = run(env, "shared_divisor", 1 << 14, ints([0, 1] * (1 << 13)), "range:i32:10", 17, 10)
+    assert found == [0, 7] * (1 << 13)
+
+
+@pytest.mark.parametrize("vectorize", ["off", "always"])
+def test_a_private_struct_lasts_across_a_barrier(clang, vectorize):
+    env = clang | {"GPUSHIM_VECTORIZE": vectorize}
+    [found, _] = run(env, "record_across_barrier", 20, "--local", 20, "range:i32:20", "range:i32:80")
+    assert found == [4 * item + 1 + item % 3 for item in range(20)]
