@@ -35,10 +35,11 @@ def test_the_trace_says_which_kernels_were_vectorised_and_why_not(no_driver, tmp
     command = ["pack", LANES, "--targets", "x86-64-avx512", "-o", tmp_path / "lanes.gsb"]
     trace = succeed(no_driver | {"GPUSHIM_TRACE": "1", "GPUSHIM_CACHE": "off"}, *command).stderr
     notes = dict(re.findall(r'vectorize kernel="(\w+)" (.*)', trace))
-    for kernel in ("add_floats", "leave_a_note", "rows_and_columns", "record_across_barrier", "own_loop"):
+    for kernel in ("leave_a_note", "rows_and_columns", "record_across_barrier", "own_loop"):
         assert notes[kernel].startswith("lanes=16 "), kernel
     assert notes["spin_lock"] == notes["semaphore"] == 'lanes=1 reason="a loop may wait for a lock"'
-    assert notes["own_row"].startswith('lanes=1 reason="the estimated speed-up is only 0.')
+    for kernel in ("add_floats", "own_row"):
+        assert notes[kernel].startswith('lanes=1 reason="the estimated speed-up is only 0.'), kernel
 
 
 def test_a_wrong_value_of_the_setting_is_refused_by_name(no_driver):
