@@ -547,9 +547,9 @@ GPUSHIM_API gpushim_status gpushim_program_global(gpushim_program* program, cons
 typedef struct gpushim_pack_options {
   uint32_t struct_size;
   uint32_t flags; /* none is defined */
-  /* Joined by ",". For OpenCL C: ptx, x86-64, x86-64-avx2 and aarch64. For CUDA C++: such as sm_90a for a cubin,
-   * compute_75 for PTX, and sm_oldest for the oldest generation that the code compiles for. A language with no target
-   * here gets all of its own. It may be NULL. */
+  /* Joined by ",". For OpenCL C: ptx, x86-64, x86-64-avx2, x86-64-avx512 and aarch64. For CUDA C++: such as sm_90a
+   * for a cubin, compute_75 for PTX, and sm_oldest for the oldest generation that the code compiles for. A language
+   * with no target here gets all of its own. It may be NULL. */
   const char* targets;
   /* Their include folders and headers must be the same, and selectors are ignored. NULL stands for a variant with no
    * options, as does a count of 0. */

@@ -68,4 +68,4 @@ REAL(double, long, )
 ATOMIC(add, old + v) ATOMIC(sub, old - v) ATOMIC(xor, old ^ v) ATOMIC(or, old | v) ATOMIC(max, max(old, v)) ATOMIC(xchg, v)
 BUILT_IN uint atomic_cmpxchg(global uint* p, uint expected, uint v) { return atomic_xchg(p, *p == expected ? v : *p); }
 #define atomic_inc(p) atomic_add(p, 1)
-    // clang-format on
+// clang-format on
