@@ -134,11 +134,13 @@ void record_live_items(Exchange& exchange, NextRegions& next, uint64_t items) {
 }
 
 // How many work-groups, or work-items, a worker takes at a time. Work-items go 64 at a time, so that the loop runs on
-// whole vectors. In a small launch each may be a long one, so they go one vector at a time, and keep every worker busy.
-uint64_t grain_of(bool uses_groups, uint64_t lanes, const LaunchConfig& config) {
+// whole vectors. In a small launch each may be a long one, so they go at most one vector at a time, and keep every
+// worker busy.
+uint64_t grain_of(bool uses_groups, uint64_t lanes, uint64_t workers, const LaunchConfig& config) {
   constexpr uint64_t kSmallLaunch = 1 << 14;
   if (uses_groups) return 1;
-  return product(config.global) < kSmallLaunch ? lanes : 64;
+  const uint64_t items = product(config.global);
+  return items < kSmallLaunch ? std::min(lanes, (items + workers - 1) / workers) : 64;
 }
 
 // There is no driver whose call could be traced, so the launch writes a line of its own.
@@ -157,7 +159,7 @@ class Kernel::LaunchJob final : public Job {
  public:
   LaunchJob(const Kernel& kernel, const LaunchConfig& config, std::span<const backend::Argument> arguments)
       : Job(product(kernel.uses_groups_ ? config.groups : config.global),
-            grain_of(kernel.uses_groups_, kernel.lanes_, config)),
+            grain_of(kernel.uses_groups_, kernel.lanes_, kernel.copy_offsets_.size(), config)),
         kernel_(kernel),
         config_(config) {
     pack(arguments);

@@ -20,6 +20,8 @@ inline constexpr const char* kImageDescriptorType = "<8 x i32>";
 struct KernelInfo {
   // The function that runs one work-item, and that the kernel is inlined into. See passes::add_work_item_functions().
   std::string work_item_function() const { return "@item." + kernel.entry; }
+  // A copy of it from before it was vectorised, if `keeps_scalar_code` is set.
+  std::string scalar_function() const { return "@scalar." + kernel.entry; }
   // The type in which the work-item function takes a parameter: a descriptor for an image, and bits for a sampler.
   std::string input_type(size_t position) const;
 
@@ -32,6 +34,7 @@ struct KernelInfo {
   uint64_t private_alignment = 1;   // the largest alignment among those variables
   uint64_t vector_frame_bytes = 0;  // what one vector of work-items keeps across barriers, if it is vectorised
   bool vectors_may_split = false;   // a vector may need several frames; see vectorizer/vector_control_flow.cpp
+  bool keeps_scalar_code = false;   // it is vectorised, but a row that is shorter than a vector runs without that
   bool has_barrier = false;
   bool has_private_memory = false;  // it has a private variable that the optimiser could not keep in registers
 };

@@ -35,7 +35,7 @@ def test_the_trace_says_which_kernels_were_vectorised_and_why_not(no_driver, tmp
     command = ["pack", LANES, "--targets", "x86-64-avx512", "-o", tmp_path / "lanes.gsb"]
     trace = succeed(no_driver | {"GPUSHIM_TRACE": "1", "GPUSHIM_CACHE": "off"}, *command).stderr
     notes = dict(re.findall(r'vectorize kernel="(\w+)" (.*)', trace))
-    for kernel in ("leave_a_note", "rows_and_columns", "record_across_barrier", "own_loop"):
+    for kernel in ("leave_a_note", "rows_and_columns", "record_across_barrier", "own_loop", "sum_of_own_row"):
         assert notes[kernel].startswith("lanes=16 "), kernel
     assert notes["spin_lock"] == notes["semaphore"] == 'lanes=1 reason="a loop may wait for a lock"'
     for kernel in ("add_floats", "own_row"):
@@ -103,3 +103,12 @@ def test_a_private_struct_lasts_across_a_barrier(clang, vectorize):
     env = clang | {"GPUSHIM_VECTORIZE": vectorize}
     [found, _] = run(env, "record_across_barrier", 20, "--local", 20, "range:i32:20", "range:i32:80")
     assert found == [4 * item + 1 + item % 3 for item in range(20)]
+
+
+@pytest.mark.parametrize("width", [1, 7, 21])
+def test_a_kernel_that_keeps_its_scalar_code_is_right_for_short_rows_and_long_ones(no_driver, width):
+    items = 2 * width * 3
+    squares = "buf:f32:" + ",".join(str((item * column) ** 2) for item in range(items) for column in (1, 2))
+    arguments = ["--local", f"{width},3", f"zeros:f32:{items}", squares, 2]
+    [found, _] = run(no_driver, "sum_of_own_row", f"{2 * width},3", *arguments)
+    assert found == [2 * item + item % width for item in range(items)]

@@ -129,6 +129,7 @@ void add_ptx_entry_point(ir::Module& module, const KernelInfo& info, ir::Lines& 
 
 // ---- The host ----
 
+constexpr const char* kCalledFunctionAttributes = R"(nounwind noinline noredzone "probe-stack"="inline-asm")";
 // LLVM would hoist hundreds of addresses out of the loop around a long function, and its passes over them take
 // quadratic time. So do unrolling and its own vectorisers, which the last two attributes turn off. One call costs
 // little beside so much work.
@@ -230,6 +231,13 @@ void add_vector_loop(ir::Module& module, const KernelInfo& info) {
   function.set_header(format("define internal i1 {}({}) {}", info.work_item_function(),
                              join(function.parameters(), ", "),
                              is_long(function) ? kLongFunctionAttributes : "nounwind alwaysinline"));
+  std::string scalar_call;
+  if (info.keeps_scalar_code) {
+    ir::Symbol& scalar = module.symbols.at(info.scalar_function());
+    scalar.set_header(format("define internal void {}({}) {}", info.scalar_function(), join(info.inputs, ", "),
+                             is_long(scalar) ? kLongFunctionAttributes : kCalledFunctionAttributes));
+    scalar_call = format("call void {}(i8* null, i64 0, {})", info.scalar_function(), state_and_arguments(info));
+  }
   const auto size_along = [&](size_t axis) -> std::string {
     const uint64_t required = info.kernel.signature.required_local[axis];
     if (required != 0) return std::to_string(required);
@@ -244,6 +252,8 @@ void add_vector_loop(ir::Module& module, const KernelInfo& info) {
                                              {"LANES", std::to_string(info.kernel.lanes)},
                                              {"FRAME_BYTES", std::to_string(info.vector_frame_bytes)},
                                              {"MAY_SPLIT", info.vectors_may_split ? "true" : "false"},
+                                             {"HAS_SCALAR_CODE", info.keeps_scalar_code ? "true" : "false"},
+                                             {"CALL_SCALAR_CODE", scalar_call},
                                              {"WIDTH", size_along(0)},
                                              {"ROWS", size_along(1)},
                                              {"LAYERS", size_along(2)}}));

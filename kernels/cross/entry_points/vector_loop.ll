@@ -11,6 +11,9 @@ start:
   %last_x = sub i64 $WIDTH$, 1
   %last_lane = urem i64 %last_x, $LANES$
   %items.of_last_vector = add i64 %last_lane, 1
+  %is_short = icmp ult i64 $WIDTH$, $LANES$
+  %runs_scalar_code = and i1 $HAS_SCALAR_CODE$, %is_short
+  %step = select i1 %runs_scalar_code, i64 1, i64 $LANES$
   %is_first_row = icmp eq i64 %first, 0
   br i1 %is_first_row, label %round, label %done
 round:
@@ -36,10 +39,15 @@ vector:
   %stopped.before_vector = phi i1 [ %stopped.before_row, %row ], [ %stopped.next, %vector.end ]
   %state0 = add i64 %first.state0, %x
   %state9 = and i64 %x, 1023
-  %x.next = add nuw nsw i64 %x, $LANES$
+  %x.next = add nuw nsw i64 %x, %step
   %has_next_vector = icmp ult i64 %x.next, $WIDTH$
   %items = select i1 %has_next_vector, i64 $LANES$, i64 %items.of_last_vector
   %items.narrow = trunc i64 %items to i32
+  br i1 %runs_scalar_code, label %one_item, label %all_lanes
+one_item:
+  $CALL_SCALAR_CODE$
+  br label %vector.end
+all_lanes:
   br i1 $MAY_SPLIT$, label %count_parts, label %part
 count_parts: ; a part that splits off in this round has already reached its barrier
   %parts.address = bitcast i8* %frame to i32*
@@ -48,17 +56,18 @@ count_parts: ; a part that splits off in this round has already reached its barr
   store i32 %parts.so_far, i32* %parts.address
   br label %part
 part:
-  %parts = phi i32 [ 1, %vector ], [ %parts.so_far, %count_parts ], [ %parts.left, %part ]
-  %frame.of_part = phi i8* [ %frame, %vector ], [ %frame, %count_parts ], [ %frame.of_next_part, %part ]
-  %stopped = phi i1 [ %stopped.before_vector, %vector ], [ %stopped.before_vector, %count_parts ], [ %stopped.next, %part ]
+  %parts = phi i32 [ 1, %all_lanes ], [ %parts.so_far, %count_parts ], [ %parts.left, %part ]
+  %frame.of_part = phi i8* [ %frame, %all_lanes ], [ %frame, %count_parts ], [ %frame.of_next_part, %part ]
+  %stopped = phi i1 [ %stopped.before_vector, %all_lanes ], [ %stopped.before_vector, %count_parts ], [ %stopped.after_part, %part ]
   %is_at_barrier = call i1 $FUNCTION$(i8* %frame, i8* %frame.of_part, i1 %is_first_round, i32 %items.narrow, $INPUTS$)
-  %stopped.next = or i1 %stopped, %is_at_barrier
+  %stopped.after_part = or i1 %stopped, %is_at_barrier
   %frame.of_next_part = getelementptr i8, i8* %frame.of_part, i64 $FRAME_BYTES$
   %parts.left = sub i32 %parts, 1
   %is_any_left = icmp ne i32 %parts.left, 0
   %has_next_part = and i1 $MAY_SPLIT$, %is_any_left
   br i1 %has_next_part, label %part, label %vector.end
 vector.end: ; each work-item may need a frame, and one more keeps the vectors out of each other's cache sets
+  %stopped.next = phi i1 [ false, %one_item ], [ %stopped.after_part, %part ]
   %frames.if_split = add i64 %items, 1
   %frames.of_vector = select i1 $MAY_SPLIT$, i64 %frames.if_split, i64 1
   %bytes.of_vector = mul i64 %frames.of_vector, $FRAME_BYTES$

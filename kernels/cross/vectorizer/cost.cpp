@@ -18,16 +18,26 @@ constexpr double kSerialCall = 4;
 constexpr double kScalarBarrier = 20;
 // Lanes idle once their work-items have left a loop.
 constexpr double kEarlyExitFactor = 1.3;
-// What LLVM gains when it vectorises a work-item's own loop.
-constexpr double kOwnLoopSpeedup = 4;
+// What LLVM gains for each lane, when it vectorises a work-item's own loop.
+constexpr double kOwnLoopEfficiency = 0.5;
 
 // For bytes and shorts, LLVM fills a register with more lanes than we do.
 constexpr double kShareOfNarrowLanes = 0.5;
 
+bool has_scattered_access(const ScalarCode& code, const Divergence& divergence, const Block& block) {
+  return std::ranges::any_of(block.operations, [&](const Operation& operation) {
+    return operation.is_access() && Access(code, operation, divergence.shapes).pattern == Access::Pattern::scattered;
+  });
+}
+
 class CostModel {
  public:
   CostModel(const ScalarCode& code, const Divergence& divergence, const VectorUnit& unit)
-      : code_(code), divergence_(divergence), unit_(unit), lanes_(double(unit.lanes)) {}
+      : code_(code), divergence_(divergence), unit_(unit), lanes_(double(unit.lanes)) {
+    for (BlockId id = 0; id < code.blocks.size(); ++id) {
+      if (code.blocks[id].loop == id && is_loop_over_own_array(id)) own_array_loops_.insert(id);
+    }
+  }
 
   double speedup(uint64_t used_lanes) const {
     if (is_plain_map_of_bytes()) return kShareOfNarrowLanes;
@@ -61,19 +71,23 @@ class CostModel {
     const Block& block = code_.blocks[id];
     const double cost =
         block.scalar_cost + (block.edges.size() > 1 ? 1 : 0) + (block.ends_at_barrier ? kScalarBarrier : 0);
-    return is_loop_over_own_array(id) ? cost / kOwnLoopSpeedup : cost;
+    return own_array_loops_.contains(block.loop) ? cost / (kOwnLoopEfficiency * lanes_) : cost;
   }
 
-  // LLVM vectorises a loop of one block, unless it would have to reorder a sum of floats. That beats a gather.
+  // LLVM vectorises an innermost loop that carries only counters, or a short one that also sums integers. That beats a
+  // gather.
   bool is_loop_over_own_array(BlockId id) const {
-    const Block& block = code_.blocks[id];
-    const auto is_float = [&](ValueId value) { return !is_integer(code_.values[value].type); };
-    const auto is_scattered = [&](const Operation& operation) {
-      return operation.is_access() &&
-             Access(code_, operation, divergence_.shapes).pattern == Access::Pattern::scattered;
+    const Block& header = code_.blocks[id];
+    const auto may_be_carried = [&](ValueId value) {
+      return is_integer(code_.values[value].type) && (header.latch == id + 1 || !divergence_.shapes[value].is_varying);
     };
-    return block.latch == id + 1 && !divergence_.blocks[id].has_early_exits &&
-           std::ranges::none_of(block.parameters, is_float) && std::ranges::any_of(block.operations, is_scattered);
+    if (divergence_.blocks[id].has_early_exits || !std::ranges::all_of(header.parameters, may_be_carried)) return false;
+    bool gathers = false;
+    for (BlockId block = id; block < header.latch; ++block) {
+      if (code_.blocks[block].loop != id || code_.blocks[block].ends_at_barrier) return false;
+      gathers |= has_scattered_access(code_, divergence_, code_.blocks[block]);
+    }
+    return gathers;
   }
 
   double vector_cost(BlockId id) const {
@@ -119,9 +133,16 @@ class CostModel {
   const Divergence& divergence_;
   const VectorUnit& unit_;
   const double lanes_;
+  std::set<BlockId> own_array_loops_;  // their headers
 };
 
 }  // namespace
+
+bool gathers_in_a_loop(const ScalarCode& code, const Divergence& divergence) {
+  return std::ranges::any_of(code.blocks, [&](const Block& block) {
+    return block.loop != kNoBlock && has_scattered_access(code, divergence, block);
+  });
+}
 
 double estimate_speedup(const ScalarCode& code, const Divergence& divergence, const VectorUnit& unit,
                         uint64_t used_lanes) {

@@ -80,6 +80,10 @@ void refuse_locks(const ScalarCode& code, const Divergence& divergence);
 double estimate_speedup(const ScalarCode& code, const Divergence& divergence, const VectorUnit& unit,
                         uint64_t used_lanes);
 
+// A gather takes about as long for one lane as for all. So a kernel of this kind is slow for a few work-items, as for a
+// matrix with one long row, and keeps its scalar code too. (cost.cpp)
+bool gathers_in_a_loop(const ScalarCode& code, const Divergence& divergence);
+
 // How a value gets to the blocks that use it.
 enum class Storage {
   none,       // only its own block does

@@ -71,6 +71,12 @@ double replace_work_item_function(ir::Module& module, KernelInfo& info, VectorUn
 
   const VectorCode vector_code = write_vector_code(code, divergence, unit);
   if (vector_code.frame_bytes > kMaxFrameBytes) throw NotVectorized{"it keeps too much across a barrier"};
+  info.keeps_scalar_code = !code.has_barrier() && setting != Vectorizing::always && gathers_in_a_loop(code, divergence);
+  if (info.keeps_scalar_code) {
+    ir::Symbol& scalar = module.symbols[info.scalar_function()];
+    scalar = module.symbols.at(info.work_item_function());
+    scalar.rename({{info.work_item_function(), info.scalar_function()}});
+  }
   const ir::Lines inputs(info.inputs.begin() + 2, info.inputs.end());  // all but the frames and the index
   module.add(format("define i1 {}(i8* %first_frame, i8* %frame, i1 %is_first_round, i32 %items, {}) {{\n{}}}\n{}",
                     info.work_item_function(), join(inputs, ", "), vector_code.body, vector_code.helpers));

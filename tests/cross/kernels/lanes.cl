@@ -104,3 +104,10 @@ kernel void own_loop(global float* out, int count) {
 kernel void own_row(global float* out, int count) {
   for (int column = 0; column < count; ++column) out[ID * count + column] *= 3;
 }
+
+kernel void sum_of_own_row(global float* sums, global const float* rows, int count) {
+  int row = get_global_id(1) * get_global_size(0) + ID;
+  float sum = 0;
+  for (int column = 0; column < count; ++column) sum += sqrt(rows[row * count + column]) / (column + 1);
+  sums[row] = sum + get_local_id(0);
+}
