@@ -19,7 +19,7 @@ Path log_beside(Path output) { return output.replace_extension("log"); }
 ClangRunner::Process::Process(const Path& clang, const Flags& flags, const std::string& input_file, Path output_file)
     : output(std::move(output_file)),
       arguments(clang_arguments(flags, input_file, output)),
-      child(clang, arguments, log_beside(output)) {}
+      child({clang, arguments}, log_beside(output)) {}
 
 std::string ClangRunner::run(const Flags& flags, const char* input_name, std::string_view input,
                              std::string* user_log) const {

@@ -1,4 +1,6 @@
 // Runs a child process with posix_spawn.
+#include "support/os/child_process_posix.hpp"
+
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -11,7 +13,6 @@
 #include <thread>
 
 #include "support/error.hpp"
-#include "support/os/child_process.hpp"
 #include "support/os/process.hpp"
 
 extern char** environ;  // NOLINT(readability-redundant-declaration): only glibc declares it
@@ -45,8 +46,9 @@ void init_spawn_attributes(posix_spawnattr_t& attributes, const ChildProcess& ch
   posix_spawnattr_setflags(&attributes, short(flags));
 }
 
-// Returns an errno value, or 0.
-int spawn_child(pid_t& process, const ChildProcess& child, const Path& output) {
+}  // namespace
+
+int spawn_child(pid_t& process, const ChildProcess& child, const Path& output, std::optional<int> input) {
   std::vector<std::string> words{child.program};
   words.insert(words.end(), child.arguments.begin(), child.arguments.end());
   std::vector<std::string> variables = environment_for(child);
@@ -55,7 +57,11 @@ int spawn_child(pid_t& process, const ChildProcess& child, const Path& output) {
 
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
-  posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  if (input) {
+    posix_spawn_file_actions_adddup2(&files, *input, STDIN_FILENO);
+  } else {
+    posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  }
   posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, output.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0600);
   posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
   posix_spawnattr_t attributes;
@@ -75,7 +81,6 @@ int spawn_child(pid_t& process, const ChildProcess& child, const Path& output) {
   return error;
 }
 
-// Returns the wait status, or nothing after a timeout. The status is 0 if the application has reaped the child.
 std::optional<int> wait_for_child(pid_t process, uint64_t timeout_seconds) {
   const bool has_timeout = timeout_seconds != 0;
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(timeout_seconds);
@@ -92,8 +97,6 @@ std::string failure_in_wait_status(int status) {
   if (WIFSIGNALED(status)) return format("signal {}", WTERMSIG(status));
   return WEXITSTATUS(status) != 0 ? format("exit status {}", WEXITSTATUS(status)) : "";
 }
-
-}  // namespace
 
 const char* const kProgramSuffix = "";
 

@@ -3,58 +3,20 @@
 #include "support/os/waiting_child.hpp"
 
 #ifdef __linux__
-#include <fcntl.h>
 #include <linux/sockios.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
-#include <csignal>
 #include <utility>
 
-#include "support/error.hpp"
-#include "support/os/process.hpp"
+#include "support/os/child_process_posix.hpp"
 
 namespace shim {
 namespace {
-
-std::vector<std::string> variables_for_starting() {
-  std::vector<std::string> variables;
-  for (const char* name : {"PATH", "LD_LIBRARY_PATH"}) {
-    const std::string value = environment_variable(name);
-    if (!value.empty()) variables.push_back(format("{}={}", name, value));
-  }
-  return variables;
-}
-
-// Returns the child's id, or 0.
-pid_t spawn_with_input(char* const* argv, char* const* environment, int input, const Path& output) noexcept {
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  posix_spawn_file_actions_adddup2(&files, input, STDIN_FILENO);
-  posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, output.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0600);
-  posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
-  // The child must not inherit the signals that the application blocks or ignores.
-  sigset_t no_signals, all_signals;
-  sigemptyset(&no_signals);
-  sigfillset(&all_signals);
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setsigmask(&attributes, &no_signals);
-  posix_spawnattr_setsigdefault(&attributes, &all_signals);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-
-  pid_t process = 0;
-  const int error = posix_spawn(&process, argv[0], &files, &attributes, argv, environment);
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&files);
-  return error == 0 ? process : 0;
-}
 
 bool send_all(int socket, std::string_view bytes) {
   while (!bytes.empty()) {
@@ -63,13 +25,6 @@ bool send_all(int socket, std::string_view bytes) {
     if (sent > 0) bytes.remove_prefix(size_t(sent));
   }
   return true;
-}
-
-// The status is 0 if the application has reaped the child.
-int wait_status_of(pid_t process) {
-  int status = 0;
-  while (waitpid(process, &status, 0) < 0 && errno == EINTR) continue;
-  return status;
 }
 
 // If the other end was closed with bytes unread, Linux drops them and resets the connection. That is reported once.
@@ -94,27 +49,24 @@ bool file_appears_soon(const Path& file, int socket) {
 
 }  // namespace
 
-WaitingChild::WaitingChild(const Path& program, const std::vector<std::string>& arguments, Path log)
-    : log_(std::move(log)) {
-  std::vector<std::string> words{program};
-  words.insert(words.end(), arguments.begin(), arguments.end());
-  std::vector<std::string> variables = variables_for_starting();
-  const auto argv = pointers_to(words);
-  const auto environment = pointers_to(variables);
-
-  // Nothing may throw from here on, or the sockets would stay open.
+WaitingChild::WaitingChild(const ChildProcess& child, Path log) : log_(std::move(log)) {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) return;
+  try {
+    is_waiting_ = spawn_child(process_, child, log_, ends[1]) == 0;
+  } catch (...) {
+    for (const int end : ends) close(end);
+    throw;
+  }
+  if (!is_waiting_) process_ = 0;
   socket_ = ends[0];
-  process_ = spawn_with_input(argv.data(), environment.data(), ends[1], log_);
   close(ends[1]);
-  is_waiting_ = process_ != 0;
 }
 
 WaitingChild::~WaitingChild() {
   if (socket_ < 0) return;
   shutdown(socket_, SHUT_WR);
-  if (process_ != 0) wait_status_of(process_);
+  if (process_ != 0) wait_for_child(process_);
   close(socket_);
 }
 
@@ -127,17 +79,16 @@ std::optional<ChildResult> WaitingChild::finish(std::string_view input, const Pa
 
   std::error_code ignored;
   const bool has_succeeded = file_appears_soon(result_file, socket_) && std::filesystem::is_empty(log_, ignored);
-  const int status = has_succeeded ? 0 : wait_status_of(std::exchange(process_, 0));
+  const int status = has_succeeded ? 0 : wait_for_child(std::exchange(process_, 0)).value_or(0);
   if (has_unread_bytes(socket_)) return std::nullopt;
-  if (WIFSIGNALED(status)) return ChildResult{format("signal {}", WTERMSIG(status))};
-  return ChildResult{WEXITSTATUS(status) != 0 ? format("exit status {}", WEXITSTATUS(status)) : ""};
+  return ChildResult{failure_in_wait_status(status)};
 }
 
 }  // namespace shim
 #else
 namespace shim {
 
-WaitingChild::WaitingChild(const Path&, const std::vector<std::string>&, Path log) : log_(std::move(log)) {}
+WaitingChild::WaitingChild(const ChildProcess&, Path log) : log_(std::move(log)) {}
 
 WaitingChild::~WaitingChild() = default;
 

@@ -10,8 +10,8 @@ namespace shim {
 // This only saves time, so the caller must be ready to use run_child() in its place. It starts nothing except on Linux.
 class WaitingChild {
  public:
-  // Its stdout and stderr go to the file `log`. It inherits only the environment variables that it needs to start.
-  WaitingChild(const Path& program, const std::vector<std::string>& arguments, Path log);
+  // Its stdout and stderr go to the file `log`. It must have no timeout.
+  WaitingChild(const ChildProcess& child, Path log);
   WaitingChild(const WaitingChild&) = delete;
   WaitingChild& operator=(const WaitingChild&) = delete;
   // Waits for the child to end. If it has had no input, it gets an empty one.
