@@ -37,7 +37,9 @@ bool PendingWrites::enqueue(Allocation& allocation, uint64_t offset, const void*
   for (uint64_t done = 0; done < size; done += kPendingPieceSize) {
     const uint64_t piece_size = std::min(kPendingPieceSize, size - done);
     const std::byte* piece = static_cast<const std::byte*>(from) + done;
-    std::byte* copy = (has_staging ? staging_->data : pageable_.get()) + reserve(piece_size);
+    const std::optional<uint64_t> place = reserve(piece_size);
+    if (!place) return false;
+    std::byte* copy = (has_staging ? staging_->data : pageable_.get()) + *place;
     if (has_staging && size >= kMinNonTemporalWrite) {
       machine::copy_non_temporal(copy, piece, piece_size);
     } else {
@@ -49,10 +51,16 @@ bool PendingWrites::enqueue(Allocation& allocation, uint64_t offset, const void*
   return true;
 }
 
-// Returns an offset in the buffer.
-uint64_t PendingWrites::reserve(uint64_t size) {
+// Returns an offset in the buffer, or nothing if an earlier write has failed.
+std::optional<uint64_t> PendingWrites::reserve(uint64_t size) {
   if (size > kStagingHalfSize - bytes_used_) {
-    if (other_half_sent_) other_half_sent_->synchronize();
+    try {
+      if (other_half_sent_) other_half_sent_->synchronize();
+    } catch (const std::exception&) {
+      // It is kept for flush(). Device::run() would take out_of_memory for this write's own, and just try again.
+      failure_ = std::current_exception();
+      return std::nullopt;
+    }
     other_half_sent_ = queue_->record();
     trace::kept("event", other_half_sent_->handle);
     current_half_ = 1 - current_half_;

@@ -18,8 +18,8 @@ class PendingWrites {
   PendingWrites(backend::Device& device, StagingPool& staging, const TransferThresholds& thresholds)
       : device_(device), staging_pool_(staging), thresholds_(thresholds) {}
 
-  // False if nothing was queued: others have the memory's handle, or an earlier write has failed. A large write also
-  // needs a staging buffer.
+  // False if the write must take another route: others have the memory's handle, or an earlier write has failed. A
+  // large write also needs a staging buffer.
   bool enqueue(Allocation& allocation, uint64_t offset, const void* from, uint64_t size);
 
   // False while there is a write to wait for, or a failure to report.
@@ -32,7 +32,7 @@ class PendingWrites {
   void trim() noexcept;
 
  private:
-  uint64_t reserve(uint64_t size);
+  std::optional<uint64_t> reserve(uint64_t size);
   void wait_locked() noexcept;
 
   backend::Device& device_;

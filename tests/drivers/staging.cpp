@@ -219,6 +219,19 @@ TEST_CASE("a pending write that fails is reported even after its buffer is relea
   CHECK(failure_of([&] { device.queue().wait(); }).status == "ok");
 }
 
+TEST_CASE("a pending write that fails is reported by the write that waits for its half of the staging buffer") {
+  const Machine machine;
+  const std::vector<char> half(kMebibyte / 2, 7);
+  const auto buffer = gpushim::device().allocate<char>(half.size());
+  buffer.upload(half);
+  buffer.upload(half);
+  set_variable("FAKE_CUDA_EVENT_WAIT", "2");
+  CHECK(failure_of([&] { buffer.upload(half); }).status == "out_of_memory");
+  set_variable("FAKE_CUDA_EVENT_WAIT", "0");
+  buffer.upload(half);
+  CHECK((buffer.download() == half));
+}
+
 TEST_CASE("a write to memory that another queue uses, and a copy between devices, have arrived on return") {
   const Machine machine("cuda", 2);
   const auto device = gpushim::device("cuda:0");

@@ -6,6 +6,7 @@
 //   FAKE_CUDA_MEMORY        the bytes that each has (256 MiB)
 //   FAKE_CUDA_INIT          what cuInit returns (0)
 //   FAKE_CUDA_EVENT         what cuEventCreate returns (0)
+//   FAKE_CUDA_EVENT_WAIT    what cuEventSynchronize returns (0)
 //   FAKE_CUDA_SYNCHRONIZE   what cuStreamSynchronize returns (0)
 //
 // Tests control it through the functions named fake_cuda_*.

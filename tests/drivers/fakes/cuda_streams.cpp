@@ -135,7 +135,10 @@ FAKE_EXPORT int cuEventQuery(Event* event) {
 }
 
 FAKE_EXPORT int cuEventSynchronize(Event* event) {
-  return call(__func__, Requires::context, [&] { return wait(checked(event).sequence); });
+  return call(__func__, Requires::context, [&] {
+    const auto status = Status(env_number("FAKE_CUDA_EVENT_WAIT", 0));
+    return status != kSuccess ? status : wait(checked(event).sequence);
+  });
 }
 
 FAKE_EXPORT int cuEventElapsedTime(float* milliseconds, Event* start, Event* end) {
