@@ -18,6 +18,9 @@ constexpr uint64_t kBytesPerHelper = 128 << 10;
 // A sleeping thread can take 100 us to wake, which is as long as a copy of several mebibytes. So helpers wait this long
 // for another transfer, such as the read that ends a packed call.
 constexpr uint64_t kHelperLingerNanoseconds = 200'000;
+// Helpers that lingered through a whole series of transfers would keep the host device's work from the pool's threads.
+// So they leave once they have served this much, and their successors queue behind that work.
+constexpr uint64_t kBytesPerGeneration = 256 << 20;
 
 }  // namespace
 
@@ -39,14 +42,15 @@ uint64_t max_helper_threads() {
 // Each piece of the job is one helper.
 class HostCopier::HelperJob final : public Job {
  public:
-  HelperJob(HostCopier& copier, uint64_t helpers) : Job(helpers, 1), copier_(copier) {}
+  HelperJob(HostCopier& copier, uint64_t helpers) : Job(helpers, 1), copier_(copier), generation_(copier.generation_) {}
 
   void run(size_t /*worker*/, uint64_t first, uint64_t end) const override {
-    for (uint64_t helper = first; helper < end; ++helper) copier_.run_helper();
+    for (uint64_t helper = first; helper < end; ++helper) copier_.run_helper(generation_);
   }
 
  private:
   HostCopier& copier_;
+  const uint64_t generation_;
 };
 
 void HostCopier::begin(const HostTransfer& transfer, std::byte* ring) {
@@ -84,6 +88,13 @@ void HostCopier::end() {
   const uint64_t taken = next_ticket_.exchange(first_ticket_ + chunk_count_) - first_ticket_;
   while (chunks_done() < taken) std::this_thread::yield();
   helpers_leave_at_ = trace::now() + kHelperLingerNanoseconds;
+
+  generation_bytes_ += transfer_.size;
+  if (generation_bytes_ < kBytesPerGeneration) return;
+  generation_bytes_ = 0;
+  const std::lock_guard lock(helpers_mutex_);
+  ++generation_;
+  helpers_ = 0;
 }
 
 bool HostCopier::copy_next_chunk() {
@@ -107,9 +118,9 @@ bool HostCopier::copy_next_chunk() {
   return true;
 }
 
-void HostCopier::run_helper() {
+void HostCopier::run_helper(uint64_t generation) {
   SpinBackoff backoff;
-  while (!try_dismiss_helper()) {
+  while (!try_dismiss_helper(generation)) {
     if (copy_next_chunk()) {
       backoff.reset();
     } else {
@@ -119,12 +130,13 @@ void HostCopier::run_helper() {
 }
 
 // The time is checked again under the lock, so that start_helpers() never counts on a helper that then leaves.
-bool HostCopier::try_dismiss_helper() {
+bool HostCopier::try_dismiss_helper(uint64_t generation) {
+  if (generation != generation_) return true;
   const uint64_t now = trace::now();
   if (now < helpers_leave_at_) return false;
   const std::lock_guard lock(helpers_mutex_);
   if (now < helpers_leave_at_) return false;
-  --helpers_;
+  if (generation == generation_) --helpers_;
   return true;
 }
 

@@ -48,8 +48,8 @@ class HostCopier {
  private:
   class HelperJob;
 
-  void run_helper();
-  bool try_dismiss_helper();
+  void run_helper(uint64_t generation);
+  bool try_dismiss_helper(uint64_t generation);
 
   // A thread reads these only while it has a chunk, so begin() can change them.
   HostTransfer transfer_{};
@@ -62,12 +62,14 @@ class HostCopier {
   // Different threads write these groups, so each starts a cache line.
   alignas(64) std::atomic<uint64_t> allowed_tickets_end_{0};
   std::atomic<uint64_t> helpers_leave_at_{0};  // on trace::now()'s clock
+  std::atomic<uint64_t> generation_{0};        // a helper that was started in an earlier one leaves at once
   alignas(64) std::atomic<uint64_t> next_ticket_{0};
   alignas(64) std::array<std::atomic<uint64_t>, kRingSlots> slot_progress_{};  // each slot's latest ticket, plus 1
 
   uint64_t chunks_done_ = 0;
+  uint64_t generation_bytes_ = 0;
   std::mutex helpers_mutex_;
-  uint64_t helpers_ = 0;  // that are running or queued
+  uint64_t helpers_ = 0;  // of this generation, running or queued
 };
 
 // How many threads may copy beside the caller's.

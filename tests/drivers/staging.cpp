@@ -2,6 +2,7 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <atomic>
 #include <iterator>
 #include <numeric>
 #include <thread>
@@ -157,6 +158,31 @@ TEST_CASE("large copies go through a ring of pinned memory that is made once it 
   device.trim();
   CHECK(staged(device) == 0);
   CHECK(machine.count("cuda cuMemFreeHost") == 2);
+}
+
+TEST_CASE("a series of large copies does not keep the pool's threads from the host device") {
+  if (cores() < 2) return harness::skip("there is one core");
+  const Machine machine;
+  gpushim::set("threads", "1");
+  const auto host = gpushim::device("host");
+  const auto on_host = host.allocate<char>(kMebibyte);
+  const std::vector<char> bytes(128 * kMebibyte, 7);
+  const auto on_card = gpushim::device("cuda").allocate<char>(bytes.size());
+  on_host.fill(1);
+  host.queue().wait();
+  on_card.upload(bytes);
+
+  std::atomic<bool> is_queued = false;
+  const std::jthread waiter([&] {
+    while (!is_queued) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    CHECK(host.queue().wait_for(std::chrono::seconds(10)));
+    machine.hold_work(false);
+  });
+  on_card.upload(bytes);
+  on_host.fill(2);
+  machine.hold_work(true);  // so that the next copy stands for the rest of an endless series
+  is_queued = true;
+  on_card.write(0, bytes.data(), kMebibyte);
 }
 
 TEST_CASE("a run of small writes is waited for once, and the caller's memory is free at once") {
