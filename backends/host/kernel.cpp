@@ -72,8 +72,9 @@ inline void advance(Size3& position, uint64_t count, const Size3& sizes) {
   ++position[2];
 }
 
+// That of one call, which runs a whole vector of work-items if the kernel is vectorised.
 uint64_t private_memory_of(const cross::Kernel& kernel) {
-  return (kernel.stack_bytes + kernel.frame_bytes / kFrameSlots) / std::max<uint64_t>(kernel.lanes, 1);
+  return kernel.stack_bytes + kernel.frame_bytes / kFrameSlots;
 }
 
 // Fails if the kernel's private memory would not fit on a worker's stack.
@@ -353,7 +354,7 @@ Kernel::Kernel(const cross::Kernel& compiled, const Signature& kernel_signature,
   max_local_items = kMaxWorkGroupSize;
   local_multiple = lanes_ > 1 ? lanes_ : 8;  // LLVM may vectorise the loop, and an AVX2 vector has 8 floats
   local_memory = compiled.local_memory;
-  private_memory = private_memory_of(compiled);
+  private_memory = private_memory_of(compiled) / lanes_;
 }
 
 void Kernel::launch(backend::Queue& queue, const LaunchConfig& config, std::span<backend::Argument> arguments) {
