@@ -37,9 +37,35 @@ def test_the_trace_says_which_kernels_were_vectorised_and_why_not(no_driver, tmp
     notes = dict(re.findall(r'vectorize kernel="(\w+)" (.*)', trace))
     for kernel in ("leave_a_note", "rows_and_columns", "record_across_barrier", "own_loop", "sum_of_own_row"):
         assert notes[kernel].startswith("lanes=16 "), kernel
-    assert notes["spin_lock"] == notes["semaphore"] == 'lanes=1 reason="a loop may wait for a lock"'
+    for kernel in ("spin_lock", "semaphore", "ticket_lock", "wait_with_fence", "wait_with_copy"):
+        assert notes[kernel] == 'lanes=1 reason="a loop may wait for a lock"', kernel
     for kernel in ("add_floats", "own_row"):
         assert notes[kernel].startswith('lanes=1 reason="the estimated speed-up is only 0.'), kernel
+
+
+def test_a_large_switch_on_which_neighbours_disagree_is_not_vectorised(no_driver, tmp_path):
+    cases = "".join(
+        f"case {n}: v.s{n % 4} = v.s{3 * n % 4} * {n + 3} ^ v.s{(n + 1) % 4} >> {n % 7 + 1}; break;" for n in range(400)
+    )
+    source = tmp_path / "switch.cl"
+    source.write_text(
+        "kernel void k(global uint4* out) {"
+        f"uint4 v = out[get_global_id(0)]; switch (v.x) {{ {cases} }} out[get_global_id(0)] = v; }}"
+    )
+    command = ["pack", source, "--targets", "x86-64-avx512", "-o", tmp_path / "switch.gsb"]
+    trace = succeed(no_driver | {"GPUSHIM_TRACE": "1", "GPUSHIM_CACHE": "off"}, *command).stderr
+    assert 'lanes=1 reason="the estimated speed-up is only 0.' in trace
+
+
+def test_a_function_that_would_overflow_the_stack_is_refused(no_driver, tmp_path):
+    steps = 256 * "array[n & 1023] = n; n = n * 3 + array[n >> 1 & 1023];"  # too long to be inlined
+    source = tmp_path / "stack.cl"
+    source.write_text(
+        f"int large(int n) {{ int array[20 << 20]; {steps} return n; }}"
+        "kernel void k(global int* out) { out[get_global_id(0)] = large(large(out[get_global_id(0)])); }"
+    )
+    message = fail(no_driver | {"GPUSHIM_VECTORIZE": "always"}, 1, "run", source, "k", "--global", 8, "zeros:i32:8")
+    assert "of private memory for each work-item" in message
 
 
 def test_a_wrong_value_of_the_setting_is_refused_by_name(no_driver):
@@ -50,6 +76,12 @@ def test_a_wrong_value_of_the_setting_is_refused_by_name(no_driver):
 def test_work_items_that_take_a_lock_all_get_their_turn(host):
     assert run(host, "spin_lock", 100, ints([0]), ints([0])) == [[0], [100]]
     assert run(host, "semaphore", 100, ints([1]), ints([0])) == [[1], [100]]
+
+
+def test_work_items_that_wait_for_the_one_before_all_get_their_turn(host):
+    assert run(host, "ticket_lock", 8, ints([0]), "range:i32:8")[0] == [8]
+    assert run(host, "wait_with_fence", 8, ints([0])) == [[8]]
+    assert run(host, "wait_with_copy", 8, "zeros:i32:8") == [[8, 2, 1, 1, 1, 1, 1, 1]]
 
 
 def test_a_compare_and_exchange_loop_adds_every_float(host):
@@ -112,3 +144,15 @@ def test_a_kernel_that_keeps_its_scalar_code_is_right_for_short_rows_and_long_on
     arguments = ["--local", f"{width},3", f"zeros:f32:{items}", squares, 2]
     [found, _] = run(no_driver, "sum_of_own_row", f"{2 * width},3", *arguments)
     assert found == [2 * item + item % width for item in range(items)]
+
+
+def test_pointers_may_be_volatile_and_addresses_may_be_compared(clang):
+    env = clang | {"GPUSHIM_VECTORIZE": "always"}
+    assert run(env, "volatile_pointer", 20, "zeros:i32:20") == [list(range(20))]
+    [found] = run(env, "compare_addresses", 20, "zeros:i32:20")
+    assert np.abs(found).tolist() == list(range(20))
+
+
+def test_an_element_that_is_out_of_range_spoils_no_other(host):
+    [found] = run(host, "alpha_out_of_range", 20, "range:u8:80")
+    assert np.reshape(found, (20, 4))[:, :3].tolist() == (2 * np.arange(80).reshape(20, 4)[:, :3]).tolist()

@@ -68,6 +68,11 @@ ir::Lines scalars_of_constant(const ir::Module& module, const std::string& type,
   // Poison would spread to the whole of an integer that is put together from several scalars.
   if (constant == "undef" || constant == "poison") return repeated("undef");
   if (constant == "zeroinitializer" || constant == "null") return repeated("zeroinitializer");
+  // Without its cast, an address is spelled in only one way.
+  if (is_pointer(type) && constant.starts_with("bitcast (")) {
+    const std::string cast = ir::bracketed_list(constant).at(0);
+    return {format("ptrtoint ({} to i64)", cast.substr(0, cast.rfind(" to ")))};
+  }
   if (is_pointer(type)) return {format("ptrtoint ({} {} to i64)", type, constant)};
   if (members_of(module, type).empty()) return {std::string(constant)};
 

@@ -43,8 +43,9 @@ class CostModel {
     if (is_plain_map_of_bytes()) return kShareOfNarrowLanes;
     double scalar = 0;
     double vector = 0;
+    const std::vector<std::vector<BlockId>> sources = code_.sources();
     for (BlockId id = 0; id < code_.blocks.size(); ++id) {
-      double trips = 1;
+      double trips = share_of_runs(sources[id]);
       double idling = 1;
       for (BlockId loop = code_.blocks[id].loop; loop != kNoBlock; loop = code_.blocks[loop].outer_loop) {
         trips *= kLoopTrips;
@@ -57,6 +58,12 @@ class CostModel {
   }
 
  private:
+  // If the lanes disagree at a large switch, a vector tests for every case, but runs at most one for each lane.
+  double share_of_runs(const std::vector<BlockId>& sources) const {
+    if (sources.size() != 1 || !divergence_.blocks[sources[0]].diverges) return 1;
+    return std::min(1.0, lanes_ / double(code_.blocks[sources[0]].edges.size()));
+  }
+
   // LLVM vectorises the work-item loop of such a kernel.
   bool is_plain_map_of_bytes() const {
     const auto is_plain = [&](const Operation& operation) {
@@ -110,6 +117,7 @@ class CostModel {
     if (operation.is_access()) {
       return access_cost(Access(code_, operation, divergence_.shapes), has_idle_lanes);
     }
+    if (operation.opcode == "freeze") return 0;
     if (!divergence_.shapes[operation.results[0]].is_varying) return 1;
     const std::string& type = code_.values[operation.results[0]].type;
     if (divides_by_variable(code_, operation) && bits_of(type) > 32) return lanes_ * kSerialCall;

@@ -23,6 +23,7 @@ constexpr std::string_view kVectorIntrinsics =
 constexpr std::string_view kHints = " assume lifetime.start lifetime.end experimental.noalias.scope.decl ";
 // Other flags, such as nsw, are dropped: they do not hold for the lanes that are not active.
 constexpr std::string_view kFastMathFlags = " fast reassoc nnan ninf nsz arcp contract afn ";
+constexpr std::string_view kOrderings = " unordered monotonic acquire seq_cst ";  // those that a load may have
 
 bool is_among(std::string_view word, std::string_view list) { return contains(list, format(" {} ", word)); }
 
@@ -38,11 +39,13 @@ std::string intrinsic_name(std::string_view function) {
   return join(words, ".");
 }
 
-// A value is a name, a single word, a bracket, or an expression such as "bitcast (...)".
+// A value is a name, a single word, a bracket, or an expression such as "bitcast (...)" or "add nsw (...)".
 bool starts_with_attribute(std::string_view text) {
+  const std::string_view word = text.substr(0, text.find(' '));
   const std::string_view rest = after_first_word(text);
-  return text[0] >= 'a' && text[0] <= 'z' && !rest.empty() && !rest.starts_with('(') &&
-         !text.starts_with("getelementptr ");
+  const bool is_expression =
+      rest.starts_with('(') || is_among(word, kArithmetic) || is_among(word, " getelementptr icmp fcmp ");
+  return text[0] >= 'a' && text[0] <= 'z' && !rest.empty() && !is_expression;
 }
 
 std::string integer_type(uint64_t bits) { return format("i{}", bits); }
@@ -112,7 +115,7 @@ Composite InstructionReader::result_of(const std::string& line) {
 
   const ir::Lines operands = ir::split_list(modifiers.rest);
   const bool is_plain = modifiers.words.empty();  // neither atomic nor volatile
-  if (opcode == "load") return is_plain ? load(operands) : serial(line, operands.at(0));
+  if (opcode == "load") return read_at(operands.at(1), is_plain ? load(operands) : serial(line, operands.at(0)));
   if (opcode == "store" && !is_plain) return serial(line, "void");
   if (opcode == "store") {
     store(operands);
@@ -127,7 +130,7 @@ Composite InstructionReader::result_of(const std::string& line) {
   if (opcode == "shufflevector") return shuffle(operands);
   if (opcode == "extractvalue" || opcode == "insertvalue") return struct_member(opcode, operands);
   if (opcode == "alloca") return private_variable(line, operands);
-  if (opcode == "atomicrmw") return serial(line, ir::type_at(operands.at(1)));
+  if (opcode == "atomicrmw") return read_at(operands.at(0), serial(line, ir::type_at(operands.at(1))));
   if (opcode == "cmpxchg") return compare_and_exchange(line, operands);
   throw NotVectorized{format("it has the instruction {}", opcode)};
 }
@@ -289,7 +292,7 @@ Composite InstructionReader::private_variable(const std::string& line, const ir:
   const ValueId address = code_.add_constant("i64", format("%private{}", code_.private_variables.size()));
   const uint64_t size = std::max<uint64_t>(module_.layout_of(operands[0]).size, 1);
   code_.private_variables.push_back({address, round_up(size, alignment), alignment});
-  return {operands[0] + '*', {address}};
+  return {ir::pointer_to(operands[0]), {address}};
 }
 
 // Small elements, such as those of a uchar4, are accessed as whole words. Shifts are cheaper than shuffles of bytes.
@@ -315,8 +318,12 @@ Composite InstructionReader::load(const ir::Lines& operands) {
 }
 
 void InstructionReader::store(const ir::Lines& operands) {
-  const Composite value = operand(operands.at(0));
-  ValueIds scalars = reinterpret(value.scalars, type_in_memory(value.type)).scalars;
+  Composite value = operand(operands.at(0));
+  const std::string stored_type = type_in_memory(value.type);
+  // One element may be poison, as a float that is out of a uchar's range becomes. It must not spoil the rest of its
+  // word.
+  if (stored_type != value.type) value = elementwise(Kind::arithmetic, "freeze", value.type, {value}, Modifiers(""));
+  ValueIds scalars = reinterpret(value.scalars, stored_type).scalars;
   scalars.insert(scalars.begin(), operand(operands.at(1)).scalars.at(0));
   add_access({Kind::store, "store", scalars}, operands.at(2));
 }
@@ -350,9 +357,20 @@ bool InstructionReader::expand_memory_function(bool copies, const ir::Lines& arg
 
 Composite InstructionReader::compare_and_exchange(const std::string& line, const ir::Lines& operands) {
   const Composite expected = operand(operands.at(1));
-  Composite result = serial(line, format("{{ {}, i1 }}", expected.type));
+  Composite result = read_at(operands[0], serial(line, format("{{ {}, i1 }}", expected.type)));
   code_.expected_values[result.scalars.back()] = expected.scalars.at(0);
   return result;
+}
+
+// Records where a value came from, and returns it. An ordering may follow the pointer of an atomic load.
+Composite InstructionReader::read_at(std::string_view pointer, Composite value) {
+  const std::string type = ir::type_at(pointer);
+  std::string_view name = trim(pointer.substr(type.size()));
+  name = name.substr(0, name.find(" syncscope("));
+  if (is_among(ir::value_of(name), kOrderings)) name = name.substr(0, name.rfind(' '));
+  const ValueId address = value_of(type, name).scalars.at(0);
+  for (const ValueId scalar : value.scalars) code_.addresses[scalar] = address;
+  return value;
 }
 
 Composite InstructionReader::call(const std::string& line, const Modifiers& modifiers) {
@@ -376,6 +394,8 @@ Composite InstructionReader::serial(const std::string& line, const std::string& 
   ++helper_count_;
   const ir::Instruction instruction(line);
   operation.reads_shared_memory = instruction.opcode != "call";
+  const bool is_volatile_copy = intrinsic_name(ir::first_global(line)) == "memcpy" && contains(line, "i1 true)");
+  operation.refreshes_loads = instruction.opcode == "fence" || is_volatile_copy;
 
   CompositeWriter writer(module_);
   ir::Lines parameters;

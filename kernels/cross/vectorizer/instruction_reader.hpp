@@ -50,6 +50,7 @@ class InstructionReader {
   void add_access(Operation access, std::string_view with_alignment);
   bool expand_memory_function(bool copies, const ir::Lines& arguments);
   Composite compare_and_exchange(const std::string& line, const ir::Lines& operands);
+  Composite read_at(std::string_view pointer, Composite value);
   std::string type_in_memory(const std::string& type) const;
   Composite call(const std::string& line, const Modifiers& modifiers);
   Composite serial(const std::string& line, const std::string& type);

@@ -52,6 +52,7 @@ struct Operation {
   std::string flags{};               // LLVM's fast-math flags
   uint64_t alignment = 1;            // of a load or a store
   bool reads_shared_memory = false;  // of a serial operation: it is atomic or volatile, and its result is used
+  bool refreshes_loads = false;      // of a serial operation: it is a fence or a volatile copy
   BlockId left_loop = kNoBlock;      // of keep: the header of the outermost loop that the value leaves
 };
 
@@ -109,6 +110,7 @@ struct ScalarCode {
   std::vector<Block> blocks;
   std::vector<PrivateVariable> private_variables;
   std::map<ValueId, ValueId> expected_values;  // of each compare-and-exchange, by its flag of success
+  std::map<ValueId, ValueId> addresses;        // by each result of a load or an atomic operation
   std::string prologue;                        // LLVM instructions that take the inputs apart into scalars
   std::string helpers;                         // the LLVM functions that the serial operations call
 };

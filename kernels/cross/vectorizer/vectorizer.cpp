@@ -1,6 +1,7 @@
 #include "kernels/cross/vectorizer/vectorizer.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 
 #include "kernels/cross/passes/sub_groups.hpp"
@@ -41,7 +42,8 @@ void refuse_by_features(const ir::Module& module, const KernelInfo& info) {
     if (name == "@vprintf") throw NotVectorized{"it calls printf"};
     const ir::Symbol& symbol = module.symbols.at(name);
     const bool is_callee = symbol.is_function && symbol.is_defined && name != own_name;
-    if (is_callee && (symbol.has("atomic") || symbol.has("cmpxchg") || symbol.has("volatile"))) {
+    const auto has = [&](const char* text) { return symbol.has(text); };
+    if (is_callee && std::ranges::any_of(std::array{"atomic", "cmpxchg", "volatile", "fence "}, has)) {
       throw NotVectorized{"a function that is not inlined may wait for a lock"};
     }
   }

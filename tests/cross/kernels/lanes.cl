@@ -18,6 +18,31 @@ kernel void semaphore(volatile global int* free_places, volatile global int* cou
   atomic_inc(free_places);
 }
 
+// So does this one, but from another address.
+kernel void ticket_lock(global int* turn, global const int* tickets) {
+  int ticket;
+  do ticket = tickets[ID];
+  while (atomic_cmpxchg(turn, ticket, -1) != ticket);
+  atomic_xchg(turn, ticket + 1);
+}
+
+kernel void wait_with_fence(global int* turn) {
+  while (*turn != ID) mem_fence(CLK_GLOBAL_MEM_FENCE);
+  *turn = ID + 1;
+}
+
+typedef struct {
+  int turn, counts[7];
+} Queue;
+
+kernel void wait_with_copy(volatile global Queue* queue) {
+  Queue seen;
+  do seen = *queue;
+  while (seen.turn != ID);
+  queue->counts[ID % 7] = seen.counts[ID % 7] + 1;
+  queue->turn = ID + 1;
+}
+
 kernel void add_floats(volatile global uint* bits) {
   uint seen;
   do seen = *bits;
@@ -91,6 +116,25 @@ kernel void local_atomics(global int* out) {
   atomic_max(&results[5], atomic_inc(&results[6]));
   barrier(CLK_LOCAL_MEM_FENCE);
   if (me < 7) out[me] = results[me];
+}
+
+kernel void volatile_pointer(global int* out) {
+  global int* volatile mine = out + ID;
+  *mine = ID;
+}
+
+// LLVM 14 makes the comparison a constant expression.
+kernel void compare_addresses(global int* out) {
+  local int first[4], second[4];
+  out[ID] = (size_t)first < (size_t)second ? ID : -ID;
+}
+
+// ---- Elements that share a word ----
+
+kernel void alpha_out_of_range(global uchar4* pixels) {
+  float4 pixel = convert_float4(pixels[ID]);
+  pixel.w = 128;
+  pixels[ID] = convert_uchar4(2 * pixel);
 }
 
 // ---- The cost model ----
