@@ -126,9 +126,9 @@ Composite InstructionReader::result_of(const std::string& line) {
     return elementwise(Kind::select, "select", choice[1].type, choice, modifiers);
   }
   if (opcode == "getelementptr") return address(operands);
-  if (opcode == "extractelement" || opcode == "insertelement") return vector_member(opcode, operands);
+  if (is_among(opcode, " extractelement insertelement ")) return vector_member(opcode, operands);
   if (opcode == "shufflevector") return shuffle(operands);
-  if (opcode == "extractvalue" || opcode == "insertvalue") return struct_member(opcode, operands);
+  if (is_among(opcode, " extractvalue insertvalue ")) return struct_member(opcode, operands);
   if (opcode == "alloca") return private_variable(line, operands);
   if (opcode == "atomicrmw") return read_at(operands.at(0), serial(line, ir::type_at(operands.at(1))));
   if (opcode == "cmpxchg") return compare_and_exchange(line, operands);
