@@ -12,6 +12,12 @@
 namespace shim::cross {
 namespace {
 
+// These turn off what gains little, and takes quadratic time. The last two keep LLVM from turning branches into
+// selects, for each of which it would then walk up through all the blocks before it.
+constexpr const char* kLongFunctionFlags =
+    " -mllvm -enable-misched=false -mllvm -disable-machine-cse -mllvm -disable-x86-domain-reassignment"
+    " -mllvm -phi-node-folding-threshold=0 -mllvm -two-entry-phi-node-folding-threshold=0";
+
 // Reads the report of -fstack-usage, whose lines are "FILE:FUNCTION\tBYTES\tstatic". There is no recursion, so a
 // kernel needs at most the stack of its own work-item loops plus that of every function that was not inlined.
 void record_stack_sizes(const std::string& report, KernelInfos& kernels) {
@@ -53,9 +59,7 @@ std::string flags_for(const ClangRunner& clang, const ir::Module& module) {
                                [&](const auto& entry) { return entry.second.is_function && predicate(entry.second); });
   };
   std::string flags = kHostCodeFlags;
-  // These passes gain little, and take quadratic time.
-  if (any_symbol(is_long))
-    flags += " -mllvm -enable-misched=false -mllvm -disable-machine-cse -mllvm -disable-x86-domain-reassignment";
+  if (any_symbol(is_long)) flags += kLongFunctionFlags;
   // In `if (c[i]) x = t[a % b]`, LLVM's loop vectoriser divides only if the first lane is active, and the others then
   // load from anywhere. Versions 17 to 23 all do so.
   if (clang.toolchain.major >= 17 && any_symbol(has_scalar_division_by_variable)) flags += " -fno-vectorize";
