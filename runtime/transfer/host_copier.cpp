@@ -14,6 +14,8 @@ namespace {
 
 // A larger read would not stay in the processor's caches, so it is written past them.
 constexpr uint64_t kMaxCachedRead = 8 << 20;
+// A larger write goes round the ring many times. Ordinary stores are then a third faster, as measured on an H200.
+constexpr uint64_t kMaxNonTemporalWrite = 2 * kRingSize;
 constexpr uint64_t kBytesPerHelper = 128 << 10;
 // A sleeping thread can take 100 us to wake, which is as long as a copy of several mebibytes. So helpers wait this long
 // for another transfer, such as the read that ends a packed call.
@@ -106,9 +108,11 @@ bool HostCopier::copy_next_chunk() {
   const uint64_t chunk = ticket - first_ticket_;
   const uint64_t size = std::min(kChunkSize, transfer_.size - chunk * kChunkSize);
   std::byte* host = transfer_.host + chunk * kChunkSize;
-  if (transfer_.to_device) {
+  if (transfer_.to_device && transfer_.size <= kMaxNonTemporalWrite) {
     // Only the device reads the slot. Ordinary stores would first fetch each line, often from another core's cache.
     machine::copy_non_temporal(slot_of(chunk), host, size);
+  } else if (transfer_.to_device) {
+    std::memcpy(slot_of(chunk), host, size);
   } else if (transfer_.size < kMaxCachedRead) {
     std::memcpy(host, slot_of(chunk), size);
   } else {

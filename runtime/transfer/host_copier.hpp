@@ -12,7 +12,7 @@ namespace shim::runtime {
 // With a smaller ring, one thread that the system takes off its core stalls the rest.
 inline constexpr uint64_t kRingSize = 32 << 20;
 // A transfer is cut into chunks, which are numbered from 0. Chunk N passes through slot N % kRingSlots of the ring.
-inline constexpr uint64_t kChunkSize = 64 << 10, kRingSlots = kRingSize / kChunkSize;
+inline constexpr uint64_t kChunkSize = 128 << 10, kRingSlots = kRingSize / kChunkSize;
 
 // Yields while there is nothing to do, and sleeps once that has gone on for long.
 class SpinBackoff {

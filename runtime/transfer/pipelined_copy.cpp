@@ -12,7 +12,7 @@ namespace shim::runtime {
 namespace {
 
 // A host thread copies one chunk at a time, and the device a batch of them.
-constexpr uint64_t kMinBatchChunks = 4, kMaxBatchChunks = 64;
+constexpr uint64_t kMinBatchChunks = 2, kMaxBatchChunks = 32;
 
 // The device's half: queues asynchronous copies between the ring and device memory. Only the caller's thread uses it.
 class DeviceCopier {
