@@ -60,10 +60,10 @@ def test_a_transcript_is_what_is_printed(text, installed, folder):
 
 @pytest.mark.parametrize("text", samples_in("sh"))
 def test_the_commands_of_a_shell_sample_succeed(text, installed, folder):
-    """Commands that build the checkout are skipped here, because CI itself runs them."""
-    lines = [line for line in text.splitlines() if not re.search(r"\bscripts/|^meson ", line)]
+    """Commands that build or test the checkout are skipped here, because CI itself runs them."""
+    lines = [line for line in text.splitlines() if not re.search(r"\bscripts/| tests/|^meson ", line)]
     if not lines:
-        assert all((rigs.ROOT / script).exists() for script in re.findall(r"scripts/[\w-]+", text))
+        assert all((rigs.ROOT / script).exists() for script in re.findall(r"(?:scripts|tests)/[\w/-]+", text))
         return
     if "compute-sanitizer" in text:
         installed = on_gpu("cuda") | {name: installed[name] for name in ("PATH", "LD_LIBRARY_PATH", "PKG_CONFIG_PATH")}

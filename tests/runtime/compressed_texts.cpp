@@ -1,5 +1,6 @@
 // The compressed texts come back as their files have them. The short streams were made by Python's zlib.compress().
 #include "embedded/kBuiltins.hpp"
+#include "embedded/kCommonLibclc.hpp"
 #include "embedded/kFp16Builtins.hpp"
 #include "embedded/kImageBuiltins.hpp"
 #include "embedded/kOpencl2Builtins.hpp"
@@ -28,7 +29,7 @@ TEST_CASE("the embedded PTX is the whole of kernels.ptx, in sections that are na
 TEST_CASE("the embedded built-ins are every OpenCL C file of their folder") {
   const std::string embedded = inflate_all(kOverloadMacros) + inflate_all(kBuiltins) + inflate_all(kImageBuiltins) +
                                inflate_all(kFp16Builtins) + inflate_all(kSubGroupBuiltins) +
-                               inflate_all(kOpencl2Builtins);
+                               inflate_all(kOpencl2Builtins) + inflate_all(kCommonLibclc);
   size_t total_size = 0;
   for (const auto& file : std::filesystem::recursive_directory_iterator("kernels/cross/builtins")) {
     if (file.path().extension() != ".cl") continue;
