@@ -28,8 +28,9 @@ bool is_live_across_barrier(const ScalarCode& code, const std::vector<std::vecto
   return false;
 }
 
-// Whether each value takes only a few cheap operations, starting from inputs and constants.
-std::vector<bool> find_cheap_values(const ScalarCode& code) {
+// How many simple operations it takes to compute each value from inputs and constants. Any number above kMaxRecomputed
+// means too many, or that it cannot be done.
+std::vector<size_t> count_operations(const ScalarCode& code) {
   std::vector<size_t> counts(code.values.size());
   for (ValueId value = 0; value < code.values.size(); ++value) {
     if (code.values[value].block != kNoBlock) counts[value] = kMaxRecomputed + 1;
@@ -46,31 +47,39 @@ std::vector<bool> find_cheap_values(const ScalarCode& code) {
       counts[operation.results[0]] = std::min(count, kMaxRecomputed + 1);
     }
   }
-  std::vector<bool> is_cheap;
-  for (const size_t count : counts) is_cheap.push_back(count <= kMaxRecomputed);
-  return is_cheap;
+  return counts;
 }
 
-}  // namespace
-
-std::vector<Lifetime> find_lifetimes(const ScalarCode& code) {
-  std::vector<Lifetime> lifetimes(code.values.size());
+// The blocks that use each value.
+std::vector<std::set<BlockId>> find_users(const ScalarCode& code) {
   std::vector<std::set<BlockId>> users(code.values.size());
   for (BlockId id = 0; id < code.blocks.size(); ++id) {
     for (const Operation& operation : code.blocks[id].operations) {
       for (const ValueId operand : operation.operands) users[operand].insert(id);
-      for (const ValueId result : operation.results) lifetimes[result].definition = &operation;
     }
     for (const Edge& edge : code.blocks[id].edges) {
       users[edge.condition].insert(id);
       for (const ValueId argument : edge.arguments) users[argument].insert(id);
     }
   }
+  return users;
+}
+
+}  // namespace
+
+std::vector<Lifetime> find_lifetimes(const ScalarCode& code) {
+  std::vector<Lifetime> lifetimes(code.values.size());
+  for (const Block& block : code.blocks) {
+    for (const Operation& operation : block.operations) {
+      for (const ValueId result : operation.results) lifetimes[result].definition = &operation;
+    }
+  }
 
   // An operand comes before its result, so going backwards finds all that a recomputed value needs.
   const std::vector<std::vector<BlockId>> sources = code.sources();
   const bool has_barrier = code.has_barrier();
-  const std::vector<bool> is_cheap = find_cheap_values(code);
+  const std::vector<size_t> counts = count_operations(code);
+  std::vector<std::set<BlockId>> users = find_users(code);
   for (ValueId after = code.values.size(); after > 0; --after) {
     const ValueId value = after - 1;
     Lifetime& lifetime = lifetimes[value];
@@ -78,8 +87,9 @@ std::vector<Lifetime> find_lifetimes(const ScalarCode& code) {
     if (code.values[value].block == kNoBlock || users[value].empty()) continue;
     lifetime.storage = Storage::variable;
     if (!has_barrier || !is_live_across_barrier(code, sources, value, users[value])) continue;
-    lifetime.storage = is_cheap[value] ? Storage::recomputed : Storage::frame;
-    if (!is_cheap[value]) continue;
+    lifetime.storage = Storage::frame;
+    if (counts[value] > kMaxRecomputed) continue;
+    lifetime.storage = Storage::recomputed;
     for (const ValueId operand : lifetime.definition->operands)
       users[operand].insert(users[value].begin(), users[value].end());
   }
