@@ -18,7 +18,7 @@ struct VectorUnit {
   uint64_t min_masked_access = kNever;
   uint64_t min_gather = kNever;
   double min_speedup = 1;           // the estimate below which a kernel is not vectorised
-  bool has_mask_registers = false;  // without them, masks take more instructions, and a masked store is slow
+  bool has_mask_registers = false;  // without them, masks take more instructions, and a masked access is slow
 };
 
 // Reads a kernel's work-item function. Each scalar of one work-item can then become a vector over work-items, whatever

@@ -1,6 +1,6 @@
 // The vector code of loads and stores. An inactive lane must not touch its address, which may be anything.
-#include <array>
 #include <bit>
+#include <functional>
 
 #include "kernels/cross/vectorizer/strides.hpp"
 #include "kernels/cross/vectorizer/vector_values.hpp"
@@ -217,6 +217,9 @@ class MemoryOperation {
   }
 
  private:
+  // Writes one way to make the access. It returns the loaded vectors, if it is a load.
+  using Alternative = std::function<ir::Lines()>;
+
   // A block runs only if some lane is active, so the address is a good one.
   void write_uniform() {
     for (size_t index = 0; index < access_.elements.size(); ++index) {
@@ -265,49 +268,52 @@ class MemoryOperation {
 
   // The stretch is accessed as a whole if the stride holds. Without masked instructions, every lane must be active too.
   ir::Lines write_contiguous(const ir::Lines& stored, bool is_masked) {
-    const auto access_whole = [&] {
-      if (is_load_) return instructions_.load_stretch(base_, is_masked);
-      store_whole(stored, is_masked);
-      return ir::Lines{};
-    };
     const std::string may_access_whole =
         writer_.both(values_.get(address_, Part::stride_holds), is_masked ? "true" : values_.is_full);
-    return write_usual_and_rare(stored, may_access_whole, access_whole);
+    return write_usual_and_rare(stored, may_access_whole, [&] { return access_whole(stored, is_masked); });
   }
 
-  void store_whole(const ir::Lines& stored, bool is_masked) {
-    if (!is_masked || writer_.unit.has_mask_registers || access_.has_gaps())
-      return instructions_.store_stretch(stored, base_, is_masked);
-    const std::array labels{writer_.new_label(), writer_.new_label()};
-    const std::string after = writer_.new_label();
-    writer_.branch(values_.is_full, labels[0], labels[1]);
-    for (const bool needs_mask : {false, true}) {
-      writer_.start_block(labels[needs_mask ? 1 : 0]);
-      instructions_.store_stretch(stored, base_, needs_mask);
-      writer_.write("br label %" + after);
-    }
-    writer_.start_block(after);
+  // AVX2's masked stores are slow on AMD's processors, and on Zen 1 so are its masked loads. A full vector avoids them.
+  ir::Lines access_whole(const ir::Lines& stored, bool is_masked) {
+    if (!is_masked || writer_.unit.has_mask_registers || access_.has_gaps()) return access_stretch(stored, is_masked);
+    return write_either(
+        values_.is_full, [&] { return access_stretch(stored, false); }, [&] { return access_stretch(stored, true); });
+  }
+
+  ir::Lines access_stretch(const ir::Lines& stored, bool is_masked) {
+    if (is_load_) return instructions_.load_stretch(base_, is_masked);
+    instructions_.store_stretch(stored, base_, is_masked);
+    return {};
   }
 
   ir::Lines write_usual_and_rare(const ir::Lines& stored, const std::string& is_usual,
-                                 const std::function<ir::Lines()>& access_usually) {
+                                 const Alternative& access_usually) {
     if (is_usual == "true") return access_usually();
-
     const std::string addresses = values_.get(address_, Part::vector);
-    const std::string usual = writer_.new_label();
-    const std::string rare = writer_.new_label();
+    return write_either(writer_.expect(is_usual, true), access_usually,
+                        [&] { return access_rarely(stored, addresses); });
+  }
+
+  ir::Lines write_either(const std::string& condition, const Alternative& if_true, const Alternative& if_false) {
+    const std::string true_start = writer_.new_label();
+    const std::string false_start = writer_.new_label();
     const std::string after = writer_.new_label();
-    writer_.branch(writer_.expect(is_usual, true), usual, rare);
-    writer_.start_block(usual);
-    ir::Lines loaded = access_usually();
+    writer_.branch(condition, true_start, false_start);
+
+    writer_.start_block(true_start);
+    ir::Lines loaded = if_true();
+    const std::string true_end = writer_.label;
     writer_.write("br label %" + after);
-    writer_.start_block(rare);
-    const ir::Lines gathered = access_rarely(stored, addresses);
+
+    writer_.start_block(false_start);
+    const ir::Lines loaded_if_false = if_false();
+    const std::string false_end = writer_.label;
     writer_.write("br label %" + after);
+
     writer_.start_block(after);
     for (size_t index = 0; index < loaded.size(); ++index) {
-      loaded[index] = writer_.compute(
-          format("phi {} [ {}, %{} ], [ {}, %{} ]", vector_type_, loaded[index], usual, gathered[index], rare));
+      loaded[index] = writer_.compute(format("phi {} [ {}, %{} ], [ {}, %{} ]", vector_type_, loaded[index], true_end,
+                                             loaded_if_false[index], false_end));
     }
     return loaded;
   }
