@@ -68,6 +68,19 @@ def test_a_function_that_would_overflow_the_stack_is_refused(no_driver, tmp_path
     assert "of private memory for each work-item" in message
 
 
+def test_a_kernel_with_hundreds_of_accesses_leaves_the_elements_of_idle_lanes_alone(no_driver, tmp_path):
+    rows, width = 300, 21
+    lines = "".join(f"out[i + {row} * pitch] += {row + 1};" for row in range(rows))
+    source = tmp_path / "long.cl"
+    source.write_text(
+        f"kernel void k(global int* out, int pitch) {{ int i = get_global_id(0); if (i != 11) {{ {lines} }} }}"
+    )
+    env = no_driver | {"GPUSHIM_VECTORIZE": "always"}
+    [found] = buffers(env, source, "k", "--global", width, f"zeros:i32:{rows * 24}", 24)
+    is_active = [column < width and column != 11 for column in range(24)]
+    assert found == [(row + 1) * active for row in range(rows) for active in is_active]
+
+
 def test_a_wrong_value_of_the_setting_is_refused_by_name(no_driver):
     message = fail(no_driver | {"GPUSHIM_VECTORIZE": "wide"}, 1, "run", LANES, "own_row", "--global", 1, "buf:f32:1", 1)
     assert 'GPUSHIM_VECTORIZE is "wide"; expected auto, always or off' in message

@@ -20,6 +20,9 @@ constexpr uint64_t kMaxPrivateBytes = 4 << 10;
 constexpr uint64_t kMaxFrameBytes = 64 << 10;
 // A mask with fewer lanes would not fill a byte.
 constexpr uint64_t kMinLanes = 8;
+// With AVX2, an access has a plain, a masked and a rare path. LLVM takes quadratic time over thousands of those
+// branches, so a kernel with more accesses than this does without the masked path.
+constexpr int64_t kMaxAccessesWithThreePaths = 512;
 
 // AVX2 has gathers too, but on many processors they are slower than a load for each lane.
 VectorUnit vector_unit_of(Target target) {
@@ -49,6 +52,12 @@ void refuse_by_features(const ir::Module& module, const KernelInfo& info) {
   }
 }
 
+int64_t count_accesses(const ScalarCode& code) {
+  int64_t count = 0;
+  for (const Block& block : code.blocks) count += std::ranges::count_if(block.operations, &Operation::is_access);
+  return count;
+}
+
 // Returns the estimated speed-up.
 double replace_work_item_function(ir::Module& module, KernelInfo& info, VectorUnit unit, Vectorizing setting) {
   refuse_by_features(module, info);
@@ -61,6 +70,9 @@ double replace_work_item_function(ir::Module& module, KernelInfo& info, VectorUn
   for (const PrivateVariable& variable : code.private_variables) private_bytes += variable.size;
   if (private_bytes > kMaxPrivateBytes) throw NotVectorized{"its private arrays are large"};
   remove_dead_code(code);
+  if (!unit.has_mask_registers && count_accesses(code) > kMaxAccessesWithThreePaths) {
+    unit.min_masked_access = VectorUnit::kNever;
+  }
   interleave_private_arrays(code, unit);
   order_blocks(code);
   keep_values_of_loops(code);
