@@ -131,6 +131,21 @@ def test_integer_quotients_are_exact_at_the_ends_of_the_range(host, divisor):
     assert run(host, "quotients", 8, ints(values), "zeros:i32:8", divisor) == [quotients, remainders]
 
 
+@pytest.mark.parametrize("name, bits", [("uint", 32), ("ushort", 16), ("uchar", 8)])
+def test_unsigned_quotients_are_exact_on_both_sides_of_the_sign_bit(host, tmp_path, name, bits):
+    half = 2 ** (bits - 1)
+    numbers = [1, 2, 3, half - 1, half, half + 1, 2 * half - 2, 2 * half - 1]
+    pairs = [(dividend, divisor) for dividend in [0, *numbers] for divisor in numbers]
+    source = tmp_path / "divide.cl"
+    source.write_text(
+        f"kernel void k(global {name}* a, global {name}* b) {{ size_t i = get_global_id(0);"
+        f"{name} dividend = a[i], divisor = b[i]; a[i] = dividend / divisor; b[i] = dividend % divisor; }}"
+    )
+    arguments = [f"buf:u{bits}:" + ",".join(map(str, column)) for column in zip(*pairs, strict=True)]
+    found = buffers(host, source, "k", "--global", len(pairs), *arguments)
+    assert list(zip(*found, strict=True)) == [divmod(*pair) for pair in pairs]
+
+
 def test_atomics_on_local_memory_count_every_work_item(host):
     squares = functools.reduce(operator.xor, (me * me for me in range(50)))
     assert run(host, "local_atomics", 50, "--local", 50, "zeros:i32:7") == [[1225, -44, -1, squares, -(2**20), 49, 50]]
