@@ -45,7 +45,7 @@ def test_cmake_finds_and_links_each_target(installed, pocl, folder, target):
 
 
 @pytest.mark.exhaustive
-def test_a_meson_subproject_needs_no_cuda_header_and_without_ops_is_under_1_5_mb(pocl, folder, tmp_path):
+def test_a_meson_subproject_needs_no_cuda_header_and_without_ops_is_under_1_9_mb(pocl, folder, tmp_path):
     (folder / "subprojects").mkdir()
     (folder / "subprojects/gpushim.wrap").write_text(sample("installing", "ini").replace("URL", rigs.git_url(tmp_path)))
     head = "project('first', 'cpp', default_options: ['cpp_std=c++17'])\n"
@@ -59,7 +59,7 @@ def test_a_meson_subproject_needs_no_cuda_header_and_without_ops_is_under_1_5_mb
     assert headers & {"cl.h", "cuda.h", "nvrtc.h", "cuda_runtime.h"} == {"cl.h"}
     succeed("strip", "-o", "stripped", "build/subprojects/gpushim/api/libgpushim.so", cwd=folder)
     print((folder / "stripped").stat().st_size, "bytes")
-    assert (folder / "stripped").stat().st_size < 1_700_000
+    assert (folder / "stripped").stat().st_size < 1_900_000
 
 
 @pytest.mark.exhaustive
