@@ -131,7 +131,7 @@ def test_integer_quotients_are_exact_at_the_ends_of_the_range(host, divisor):
     assert run(host, "quotients", 8, ints(values), "zeros:i32:8", divisor) == [quotients, remainders]
 
 
-@pytest.mark.parametrize("name, bits", [("uint", 32), ("ushort", 16), ("uchar", 8)])
+@pytest.mark.parametrize(("name", "bits"), [("uint", 32), ("ushort", 16), ("uchar", 8)])
 def test_unsigned_quotients_are_exact_on_both_sides_of_the_sign_bit(host, tmp_path, name, bits):
     half = 2 ** (bits - 1)
     numbers = [1, 2, 3, half - 1, half, half + 1, 2 * half - 2, 2 * half - 1]
